@@ -1,0 +1,1 @@
+"""What follows from the records: tolerances, findings, retries, differences and search."""

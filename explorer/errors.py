@@ -1,0 +1,5 @@
+"""The one error that users see."""
+
+
+class ExploreError(Exception):
+    """Something the user can act on. Its text is one line, shown without a traceback."""

@@ -1,0 +1,1 @@
+"""Turns clean text into records. Does no I/O."""

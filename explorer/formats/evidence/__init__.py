@@ -1,0 +1,1 @@
+"""What a failure's text shows: mismatches, traces and compared values. Knows no runner."""

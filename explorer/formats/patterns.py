@@ -1,0 +1,11 @@
+"""Regular expressions that cost nothing until a log needs them."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import AnyStr
+
+
+def lazy(pattern: AnyStr, flags: int = 0) -> Callable[[], re.Pattern[AnyStr]]:
+    """Return a function that compiles the pattern on its first call, so that workers start quickly."""
+    return cache(lambda: re.compile(pattern, flags))

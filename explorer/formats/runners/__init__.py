@@ -1,0 +1,1 @@
+"""Test runners: which tests ran, and which text belongs to each failure."""

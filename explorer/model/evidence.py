@@ -1,0 +1,66 @@
+"""What a failure's text shows, apart from numeric mismatches."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Symptom(NamedTuple):
+    """The little that indexing keeps of a failure's text. White space in the log never changes it."""
+
+    kind: str
+    """`mismatch`, `exception`, `crash`, `timeout`, `filecheck`, `assertion`, `build` or `unknown`."""
+    signature: str
+    """Equal for failures of one group, and the same from night to night."""
+    title: str
+    """The group's name. It follows from the signature."""
+    reason: str
+    """Why failures with this signature are joined. It follows from the signature."""
+    message: str
+    """This failure's own message, on one short line."""
+    digest: int
+    """A 32-bit hash of the compared values, blind to timestamps, addresses and temporary names."""
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    file: str | None
+    line: int | None
+    function: str | None
+    code: str | None = None
+    """The source line, where the log prints it."""
+    module: str | None = None
+    """The binary or library of a native frame."""
+
+
+@dataclass(frozen=True, slots=True)
+class Stack:
+    """Another stack shown with a crash: a different thread, or an allocation."""
+
+    title: str
+    frames: tuple[Frame, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    kind: str
+    """`python` or `native`."""
+    error: str | None
+    message: str | None
+    frames: tuple[Frame, ...]
+    """Innermost first."""
+    link: str | None = None
+    """How it follows the trace before it: `cause`, `context`, `member` (of an exception group) or `crash`."""
+    others: tuple[Stack, ...] = ()
+    offset: int = 0
+    """Where it begins in the failure's text."""
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """Two values that are not arrays: EXPECT_EQ, assertEqual, or a FileCheck pattern and its closest input line."""
+
+    producer: str
+    lhs_label: str
+    rhs_label: str
+    lhs: str
+    rhs: str

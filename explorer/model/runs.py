@@ -1,0 +1,118 @@
+"""What ran, and what failed: files, targets, attempts, tests, failures and groups."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+Span = tuple[int, int]
+"""Half-open byte offsets in a file, after decompression and before any other change."""
+
+FAILING = ("failed", "error", "crashed", "timeout")
+TEST_STATUSES = (*FAILING, "passed", "skipped", "xfailed", "xpassed", "running")
+FAILING_TARGETS = ("failed", "timeout", "build_failed", "flaky")
+TARGET_STATUSES = (*FAILING_TARGETS, "no_status", "skipped", "passed")
+TABLE_KINDS = ("results", "profile", "records", "json")
+"""The kinds of file that open as a table."""
+
+
+@dataclass(slots=True, eq=False)
+class LogFile:
+    path: str
+    """As the user would write it. An archive's member follows the archive's path."""
+    size: int
+    kind: str | None = None
+    """The outermost runner, one of `TABLE_KINDS`, or `text`. None until it is read, and when it is skipped."""
+    skipped: str | None = None
+    warnings: list[str] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False)
+class Attempt:
+    """One execution of a Bazel shard or, with no target, one invocation of another runner."""
+
+    file: LogFile
+    build: int
+    runner: str
+    span: Span
+    target: str | None = None
+    shard: int | None = None
+    shards: int | None = None
+    run: int | None = None
+    number: int | None = None
+    status: str = "passed"
+    """`passed`, `failed`, `timeout`, `running` or `no_status`."""
+    counts: dict[str, int] = field(default_factory=dict)
+    """Its test rows, by status."""
+    totals: dict[str, int] | None = None
+    """What the runner itself counted, which includes tests shown only as dots."""
+    failures: list[Failure] = field(default_factory=list)
+
+
+class Target(NamedTuple):
+    name: str
+    status: str
+    build: int
+    seconds: float | None = None
+
+
+class Test(NamedTuple):
+    name: str
+    status: str
+    seconds: float | None
+    attempt: Attempt
+    failure: Failure | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Failure:
+    id: str
+    test: str | None
+    status: str
+    """One of `FAILING`, or `build_failed`."""
+    attempt: Attempt
+    """Where it happened. A target that left no output has one with no `number`."""
+    runner: str
+    """The innermost runner, such as `gtest` inside Bazel."""
+    spans: tuple[Span, ...]
+    stream: str
+    """The line tag that its text carries in an interleaved log, or ""."""
+    message: str
+    seconds: float | None
+    digest: int
+    """Equal for two failures that compared the same values."""
+    group: Group
+    case: Case
+
+    @property
+    def label(self) -> str:
+        """What to call it: its test, else its target, else its file."""
+        return self.test or self.attempt.target or self.attempt.file.path
+
+
+@dataclass(slots=True, eq=False)
+class Case:
+    """The attempts of one failure within one build, which screens fold into a row marked ×N."""
+
+    failures: list[Failure]
+
+
+@dataclass(slots=True, eq=False)
+class Group:
+    """Failures with one symptom."""
+
+    id: str
+    title: str
+    kind: str
+    """The `Symptom.kind` of its members."""
+    reason: str
+    """Why its members were joined."""
+    rows: list[Failure] = field(default_factory=list)
+    """For each case with this symptom, the first failure that shows it."""
+    count: int = 0
+    """Executions, retries included."""
+
+    @property
+    def distinct(self) -> int:
+        return len(self.rows)

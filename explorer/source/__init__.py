@@ -1,0 +1,1 @@
+"""Finds logs, reads their bytes and cleans them. Knows no log format."""

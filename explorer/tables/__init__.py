@@ -1,0 +1,1 @@
+"""Data files that open as tables. Does no I/O."""

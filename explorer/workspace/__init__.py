@@ -1,0 +1,1 @@
+"""The headless API that the app, the commands and the exports call."""

@@ -1,0 +1,69 @@
+"""The answers that a workspace gives."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from explorer.model.evidence import Comparison, Frame, Trace
+from explorer.model.mismatch import Finding, Mismatch
+from explorer.model.runs import Failure
+from explorer.source.dialect import Dialect
+from explorer.source.reader import Location, Source
+
+
+class Progress(NamedTuple):
+    phase: str
+    done: int
+    total: int | None
+    finished: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Overview:
+    targets: dict[str, int]
+    tests: dict[str, int]
+    unlisted: dict[str, int]
+    """Tests that the runners counted but did not name, by status."""
+    attempts: int
+    builds: int
+    failures: int
+    distinct: int
+    warnings: list[str]
+    partial: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Detail:
+    """All that a failure's text shows."""
+
+    failure: Failure
+    message: str
+    mismatches: list[Mismatch]
+    findings: list[list[Finding]]
+    """One list for each mismatch."""
+    traces: list[Trace]
+    comparisons: list[Comparison]
+    frame: Frame | None
+    """The innermost frame in the user's own code."""
+    rerun: str | None
+    retries: str
+    notes: list[str]
+    """What could not be read, and why."""
+
+
+class Hit(NamedTuple):
+    name: str
+    kind: str
+    """`test`, `target` or `message`."""
+    positions: tuple[int, ...]
+    """The characters of the name that matched."""
+    status: str
+    failure: Failure | None
+    target: str | None
+    position: int | None
+    """Its place among all tests or all targets, when it has no failure."""
+
+
+class Opened(NamedTuple):
+    source: Source
+    location: Location
+    dialect: Dialect
