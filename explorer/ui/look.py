@@ -1,0 +1,181 @@
+"""The glyphs and named styles that every pane draws with.
+
+Ask for them while drawing and keep none, since the theme can change. A widget that does cache styled lines drops them
+in `notify_style_update`, which Textual calls after a change of theme. Without an app the dark theme applies.
+"""
+
+from functools import lru_cache
+
+from rich.cells import cell_len, set_cell_size
+from rich.console import Console
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+from textual.strip import Strip
+
+from explorer.ui.theme import Palette, built_in
+
+# Each glyph is one cell wide in both forms, so a layout holds in either.
+_GLYPHS = {
+    "passed": "✓+",
+    "failed": "✗x",
+    "error": "!!",
+    "crashed": "‼#",
+    "timeout": "◷T",
+    "build_failed": "⊘B",
+    "flaky": "≈~",
+    "skipped": "–-",
+    "xfailed": "○o",
+    "xpassed": "◉O",
+    "running": "►>",
+    "no_status": "??",
+    "folded": "▸>",
+    "unfolded": "▾v",
+    "mark": "●*",
+    "bullet": "•*",
+    "dot": "·.",
+    "ellipsis": "…~",
+    "times": "×x",
+    "warning": "▲!",
+    "descending": "▼v",
+    "ascending": "▲^",
+    "left": "←<",
+    "right": "→>",
+    "up": "↑^",
+    "down": "↓v",
+    "prompt": "›>",
+    "rule": "─-",
+    "divider": "│|",
+    "gutter": "▌|",
+    "thumb": "┃#",
+    "heat0": "·.",
+    "heat1": "░:",
+    "heat2": "▒+",
+    "heat3": "▓*",
+    "heat4": "█#",
+    "nan": "NN",
+    "inf": "∞I",
+    "unknown": "??",
+}
+_STATUS_STYLES = {
+    "passed": "good",
+    "failed": "bad",
+    "error": "warn",
+    "crashed": "special",
+    "timeout": "warn",
+    "build_failed": "bad",
+    "flaky": "warn",
+    "xpassed": "warn",
+    "running": "accent",
+}
+_STATUS_WORDS = {"build_failed": "not built", "no_status": "no status", "timeout": "timed out"}
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+_ONE_CELL = (
+    dict.fromkeys(range(0x2500, 0x2580), "+")
+    | dict.fromkeys(range(0x2580, 0x25A0), "#")
+    | dict.fromkeys(map(ord, "━═╌┄—−"), "-")
+    | dict.fromkeys(map(ord, "║╎┆"), "|")
+    | {ord(pair[0]): pair[1] for pair in ("≥>", "≤<", "≠!", "±~", "µu", '“"', '”"', "‘'", "’'", "\xa0 ", "↵$")}
+    | {ord(pair[0]): pair[1] for pair in _GLYPHS.values()}
+)
+_SPELLED = _ONE_CELL | str.maketrans({"≥": ">=", "≤": "<=", "≠": "!=", "±": "+/-", "…": "...", "→": "->", "∞": "inf"})
+
+HEAT_LEVELS = 5
+"""`heat0` (within tolerance) to `heat4` (worst) are both glyphs and styles."""
+
+_console = Console(color_system=None, markup=False, emoji=False, highlight=False, legacy_windows=False)
+_palette: Palette | None = None
+_ascii = False
+
+
+def use(palette: Palette, *, ascii_only: bool) -> None:
+    global _palette, _ascii
+    _palette, _ascii = palette, ascii_only
+
+
+def is_ascii() -> bool:
+    return _ascii
+
+
+def style(name: str) -> Style:
+    """Return a style of the current theme.
+
+    Text: `text`, `title`, `muted`, `accent`, `good`, `bad`, `warn`, `special`, `code`, `key`, `header`, `border`.
+    Marks: `match` (fuzzy), `hit` and `current_hit` (search), `changed` (differing digits or words), `span` (the
+    selection's part of a log), `cursor`, `cursor_blurred`, `tab`, `tab_focused`, `heat0` to `heat4`.
+    """
+    global _palette
+    if _palette is None:
+        _palette = built_in()
+    return _palette.styles[name]
+
+
+def glyph(name: str) -> str:
+    """Return a one-cell glyph: a status, or another name in `_GLYPHS`."""
+    return _GLYPHS[name][_ascii]
+
+
+def status_style(status: str) -> Style:
+    return style(_STATUS_STYLES.get(status, "muted"))
+
+
+def status_word(status: str) -> str:
+    return _STATUS_WORDS.get(status, status)
+
+
+def status_mark(status: str) -> Text:
+    """Return a status's glyph in its colour."""
+    return Text.assemble((glyph(status if status in _GLYPHS else "no_status"), status_style(status)))
+
+
+def heat(level: int) -> tuple[str, Style]:
+    name = f"heat{max(0, min(level, HEAT_LEVELS - 1))}"
+    return glyph(name), style(name)
+
+
+def bar(share: float, width: int) -> str:
+    """Return a bar padded to `width` cells. Any share above zero is visible."""
+    if width <= 0 or not share > 0:
+        return " " * width
+    if _ascii:
+        return ("#" * max(1, round(min(share, 1) * width))).ljust(width)
+    whole, part = divmod(max(1, round(min(share, 1) * width * 8)), 8)
+    return ("█" * whole + _EIGHTHS[part].strip()).ljust(width)
+
+
+def plain(text: str) -> str:
+    """Spell our own symbols in ASCII where the terminal needs it (`≥` as `>=`). Call it before measuring."""
+    return text.translate(_SPELLED) if _ascii and not text.isascii() else text
+
+
+@lru_cache(4096)
+def ascii_cells(text: str) -> str:
+    """Return ASCII of the same width. The app passes all that it draws through this when the locale needs it."""
+    return "".join(char if char.isascii() else "?" * cell_len(char) for char in text.translate(_ONE_CELL))
+
+
+def fit(text: str, width: int, *, right: bool = False) -> str:
+    """Pad or cut printable text to exactly `width` cells."""
+    if width <= 0:
+        return ""
+    text = text[: width * 4 + 1]
+    spare = width - cell_len(text)
+    if spare < 0:
+        return set_cell_size(text, width - 1) + glyph("ellipsis")
+    return " " * spare + text if right else text + " " * spare
+
+
+def wrap(text: Text, width: int) -> list[Text]:
+    """Break text into lines of at most `width` cells, between words where it can."""
+    return list(text.wrap(_console, max(width, 2), overflow="fold"))
+
+
+def strip(text: Text, width: int, base: Style, over: Style | None = None) -> Strip:
+    """Draw one line at exactly `width` cells. `base` is the widget's `rich_style`; `over` is a cursor's style."""
+    if text.cell_len > width > 0:
+        text = text.copy()
+        text.truncate(width, overflow="ellipsis")
+    # Text.render leaves out the text's own style when it has no spans.
+    own = base + _console.get_style(text.style)
+    line = Strip(Segment.apply_style(text.render(_console), own)).adjust_cell_length(max(width, 0), base)
+    return (line if over is None else Strip(Segment.apply_style(line, post_style=over), line.cell_length)).simplify()

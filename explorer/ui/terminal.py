@@ -1,0 +1,108 @@
+"""What lies outside the app's own screen: the locale, the clipboard and the editor."""
+
+import base64
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from textual.app import App, SuspendNotSupported
+
+from explorer.errors import ExploreError
+
+MAX_OSC52_BYTES = 100_000
+"""Terminals drop longer sequences without a word; this is the lowest common limit."""
+CLIPBOARD_SECONDS = 3
+_GOTO_EDITORS = ("code", "codium", "cursor")
+_COLON_EDITORS = ("subl", "hx", "zed")
+
+
+class Copied(NamedTuple):
+    sent: bool
+    """The text went to the terminal, to tmux or to a clipboard program."""
+    certain: bool
+    """A clipboard program on the user's own desktop took it. OSC 52 never answers."""
+
+
+def needs_ascii(environ: Mapping[str, str]) -> bool:
+    """Whether the user's locale is one that is not UTF-8."""
+    # Python rewrites a C locale in LC_CTYPE, and turns on UTF-8 mode when it does.
+    coerced = sys.flags.utf8_mode and environ.get("LC_CTYPE") in ("C.UTF-8", "C.utf8", "UTF-8")
+    names = ("LC_ALL", "LANG") if coerced and environ.get("LANG") else ("LC_ALL", "LC_CTYPE", "LANG")
+    locale = next((environ[name] for name in names if environ.get(name)), "")
+    return bool(locale) and "utf8" not in locale.lower().replace("-", "")
+
+
+def _pipe(command: list[str], data: bytes) -> bool:
+    if shutil.which(command[0]) is None:
+        return False
+    try:
+        quiet = subprocess.DEVNULL
+        done = subprocess.run(command, input=data, stdout=quiet, stderr=quiet, timeout=CLIPBOARD_SECONDS, check=False)
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+    return done.returncode == 0
+
+
+def _desktop_commands() -> list[list[str]]:
+    if "SSH_CONNECTION" in os.environ or "SSH_TTY" in os.environ:
+        return []
+    if sys.platform == "darwin":
+        return [["pbcopy"]]
+    commands = [["wl-copy"]] if os.environ.get("WAYLAND_DISPLAY") else []
+    if os.environ.get("DISPLAY"):
+        commands += [["xclip", "-selection", "clipboard"], ["xsel", "--clipboard", "--input"]]
+    return commands
+
+
+def copy_text(app: App[Any], text: str) -> Copied:
+    """Send text towards the user's clipboard by every route there is. It blocks, so call it from a thread."""
+    data = text.encode(errors="replace")
+    certain = any(_pipe(command, data) for command in _desktop_commands())
+    # By default tmux drops a program's OSC 52, but sends its own for `load-buffer -w` (tmux 3.2 and later).
+    in_tmux = bool(os.environ.get("TMUX"))
+    sent = in_tmux and (_pipe(["tmux", "load-buffer", "-w", "-"], data) or _pipe(["tmux", "load-buffer", "-"], data))
+    if len(base64.b64encode(data)) <= MAX_OSC52_BYTES:
+        app.call_from_thread(app.copy_to_clipboard, data.decode())
+        sent = True
+    return Copied(sent or certain, certain)
+
+
+def editor_command(path: Path, line: int | None) -> list[str]:
+    try:
+        command = shlex.split(os.environ.get("EDITOR") or os.environ.get("VISUAL") or "vi")
+    except ValueError as error:
+        raise ExploreError(f"$EDITOR is not a command: {error}") from None
+    if not command:
+        raise ExploreError("$EDITOR is blank")
+    # An absolute path cannot be taken for an option.
+    file, name = str(path.absolute()), Path(command[0]).name
+    if line is None:
+        return [*command, file]
+    if name in _GOTO_EDITORS:
+        return [*command, "--goto", f"{file}:{line}"]
+    return [*command, f"{file}:{line}"] if name in _COLON_EDITORS else [*command, f"+{line}", file]
+
+
+def open_editor(app: App[Any], path: Path, line: int | None) -> None:
+    """Hand the terminal to the user's editor until it ends."""
+    command = editor_command(path, line)
+    if shutil.which(command[0]) is None:
+        raise ExploreError(f"The editor {command[0]} was not found; set $EDITOR")
+    problem = None
+    try:
+        with app.suspend():
+            # An exception that left this block would leave the app suspended.
+            try:
+                if status := subprocess.run(command, check=False).returncode:
+                    problem = f"{command[0]} ended with status {status}"
+            except (OSError, KeyboardInterrupt) as error:
+                problem = f"{command[0]} did not run to its end: {error}"
+    except SuspendNotSupported:
+        problem = "This terminal cannot be handed to an editor"
+    if problem:
+        raise ExploreError(problem)

@@ -1,0 +1,128 @@
+"""One line of typed input. Its cursor does not blink, so it sends nothing while idle."""
+
+from dataclasses import dataclass
+
+from rich.cells import cell_len
+from rich.text import Text
+from textual import events
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+
+from explorer.text import one_line
+from explorer.ui import look
+
+MAX_LENGTH = 1000
+
+
+class Prompt(Widget, can_focus=True):
+    """Hidden until `open`. Enter and Esc hide it again and give the focus back, unless it is `permanent`.
+
+    Keys that it has no use for, such as Up and Down, go on to its parent.
+    """
+
+    ALLOW_SELECT = False
+    DEFAULT_CSS = "Prompt { height: 1; width: 1fr; background: $surface; }"
+
+    @dataclass
+    class Changed(Message):
+        prompt: "Prompt"
+        value: str
+
+    @dataclass
+    class Submitted(Message):
+        prompt: "Prompt"
+        value: str
+
+    @dataclass
+    class Cancelled(Message):
+        prompt: "Prompt"
+
+    def __init__(self, label: str = "", *, hint: str = "", permanent: bool = False, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.label, self.hint, self.value = label, hint, ""
+        self.display = self._permanent = permanent
+        self._at = 0
+        self._came_from: Widget | None = None
+
+    def open(self, label: str, value: str = "", hint: str = "") -> None:
+        """Show the prompt and take the keys. `hint` shows while nothing is typed."""
+        self.label, self.hint = label, hint
+        self.set_value(value)
+        if self.screen.focused is not self:
+            self._came_from = self.screen.focused
+        self.display = True
+        # Widget.focus waits for a refresh, and keys typed meanwhile would run as commands.
+        self.screen.set_focus(self, scroll_visible=False)
+
+    def close(self) -> None:
+        if self._permanent or not self.display:
+            return
+        if self.screen.focused is self:
+            self.screen.set_focus(self._came_from, scroll_visible=False)
+        self.display = False
+
+    def set_value(self, value: str) -> None:
+        """Replace the text without posting `Changed`."""
+        self.value, self._at = value, len(value)
+        self.refresh()
+
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        return character is not None and character.isprintable()
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key in ("enter", "escape"):
+            self.close()
+            self.post_message(self.Submitted(self, self.value) if event.key == "enter" else self.Cancelled(self))
+        elif event.is_printable and event.character:
+            self._replace(self._at, self._at, event.character)
+        elif not self._edit(event.key):
+            return
+        event.stop()
+        event.prevent_default()
+
+    def on_paste(self, event: events.Paste) -> None:
+        event.stop()
+        self._replace(self._at, self._at, one_line(event.text, MAX_LENGTH))
+
+    def on_blur(self) -> None:
+        if self.screen.focused is not self:
+            self.close()
+
+    def _edit(self, key: str) -> bool:
+        at, end = self._at, len(self.value)
+        moves = {"left": at - 1, "right": at + 1, "home": 0, "ctrl+a": 0, "end": end, "ctrl+e": end}
+        cuts = {
+            "backspace": (max(0, at - 1), at),
+            "delete": (at, at + 1),
+            "ctrl+u": (0, at),
+            "ctrl+k": (at, end),
+            "ctrl+w": (self.value[:at].rstrip().rfind(" ") + 1, at),
+        }
+        if key in moves:
+            self._at = max(0, min(moves[key], end))
+            self.refresh()
+        elif key in cuts:
+            self._replace(*cuts[key], "")
+        return key in moves or key in cuts
+
+    def _replace(self, start: int, end: int, text: str) -> None:
+        value = (self.value[:start] + text + self.value[end:])[:MAX_LENGTH]
+        self._at = min(start + len(text), len(value))
+        if value != self.value:
+            self.value = value
+            self.post_message(self.Changed(self, value))
+        self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        line = Text.assemble((f" {look.plain(self.label).strip()} ", look.style("key")))
+        room = max(1, self.size.width - line.cell_len - 2)
+        before = self.value[max(0, self._at - room) : self._at]
+        while cell_len(before) > room:
+            before = before[1:]
+        line.append(before)
+        line.append(self.value[self._at : self._at + 1] or " ", "reverse" if self.has_focus else "")
+        line.append(self.value[self._at + 1 :])
+        if not self.value:
+            line.append(look.plain(self.hint), look.style("muted"))
+        return look.strip(line, self.size.width, self.rich_style)
