@@ -1,0 +1,305 @@
+"""Reads result lists: deqp-runner's `name,Status[,seconds]`, also as people and spreadsheets save it again."""
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from explorer.errors import ExploreError
+from explorer.formats.patterns import lazy
+from explorer.model.runs import Span
+from explorer.tables.decode import HEAD_BYTES, Read, chunks, encoding_of, repaired
+from explorer.text import one_line
+
+MAX_ROW_CHARS = 64 << 10
+MAX_COMMENT_CHARS = 2000
+MAX_TITLE_LINES = 8
+MAX_NAMES_CHECKED = 500_000
+"""How many names are remembered to find one that is listed twice. More would cost an indexer too much memory."""
+
+_WORDS = {
+    "passed": "pass passed ok success warn flake flaky knownflake qualitywarning compatibilitywarning",
+    "skipped": "skip skipped notsupported notrun",
+    "xfailed": "expectedfail xfail xfailed",
+    "xpassed": "xpass xpassed",
+    # deqp-runner fails the run on an unexpected improvement, as pytest does on a strict xpass.
+    "failed": "fail failed failure unexpectedpass unexpectedimprovement",
+    "error": "error missing",
+    "crashed": "crash crashed",
+    "timeout": "timeout",
+}
+_STATUS = {word: status for status, words in _WORDS.items() for word in words.split()}
+_ANY_WORD = rf"(?:{'|'.join(_STATUS)})(?:\(\w{{1,20}}\))?"
+_ROW_END = lazy(rf'(?<=\S) ?[,;\t] ?"?{_ANY_WORD}"?(?:[,;\t] ?"?\d[\d.,e-]{{0,24}}"?)?[,;]{{0,9}}(?=\s)', re.I)
+# Flattening turns a tab into a space.
+_SPACED_ROW_END = lazy(rf"(?<=\S) {_ANY_WORD}(?: \d[\d.,e-]{{0,24}})?(?=\s)", re.I)
+_LINE_END = lazy(r"\r\n?|\n")
+_SECONDS = lazy(r"(\d{1,12}(?:[.,]\d{0,20})?(?:e[-+]?\d{1,2})?|\.\d{1,20}) ?(s|ms)?", re.I)
+_NAME_TITLE = lazy(r"(?:test|case|name|full|[ _-])+", re.I)
+_STATUS_TITLE = lazy(r"(?:test[ _-]?)?(?:status|result|outcome|verdict|state|expect\w*)", re.I)
+_TIME_TITLE = lazy(r"duration|time(?!stamp)|elapsed|^sec", re.I)
+_MILLISECONDS = lazy(r"(?<![a-z])ms\b|Ms\b|[mM]illi")
+
+
+class Result(NamedTuple):
+    name: str
+    status: str
+    """One of `TEST_STATUSES`."""
+    word: str
+    """The status as printed."""
+    seconds: float | None
+    span: Span
+    comment: str | None
+
+
+class Layout(NamedTuple):
+    separator: str
+    flat: bool
+    name: int = 0
+    status: int = 1
+    seconds: int | None = 2
+    scale: float = 1.0
+    titles: tuple[str, ...] = ()
+
+
+def status_of(word: str) -> str | None:
+    word = word.lower()
+    return _STATUS.get(word) or (_STATUS.get(word.partition("(")[0]) if word.endswith(")") else None)
+
+
+def find_layout(head: str) -> Layout | None:
+    """Return how a result list that starts with this text is laid out, or None when it is not one."""
+    head = head.strip()
+    if "\n" not in head and "\r" not in head:
+        for separator, pattern in (("", _ROW_END()), (" ", _SPACED_ROW_END())):
+            ends = list(pattern.finditer(head + " "))
+            if len(ends) > 1 and _mostly_rows(head, ends):
+                return Layout(separator or ends[-1][0].lstrip(" ")[0], flat=True)
+    lines = [line for line in _LINE_END().split(head, 400)[:400] if line.strip(' \t,;"') and not _is_comment(line)]
+    for separator in ",;\t":
+        if layout := _layout_with(separator, lines[:50]):
+            return layout
+    return None
+
+
+def _mostly_rows(head: str, ends: list[re.Match[str]]) -> bool:
+    names = [head[before.end() : end.start()].split() for before, end in pairwise(ends)]
+    most_words = 1 if ends[0].re is _SPACED_ROW_END() else 6
+    good = sum(0 < len(words) <= most_words or "".join(words[:1]).startswith("#") for words in names)
+    lead = head[: ends[0].start()]
+    return good >= 0.9 * len(names) and (len(lead) < 1000 or "#" in lead[:200]) and len(head) - ends[-1].end() < 1000
+
+
+def _layout_with(separator: str, lines: list[str]) -> Layout | None:
+    layout = Layout(separator, flat=False)
+    for number, line in enumerate(lines[: MAX_TITLE_LINES + 1]):
+        cells = _cells(line, separator)
+        if header := _header(cells, separator):
+            layout = header
+        elif _status_place(cells, layout) is not None:
+            rest = lines[number:]
+            rows = sum(_status_place(_cells(row, separator), layout) is not None for row in rest)
+            narrow = layout.titles or len([cell for cell in _rejoined(cells, layout) if cell]) <= 4
+            return layout if narrow and rows > number / 3 and rows >= 0.6 * len(rest) else None
+    return None
+
+
+def _header(cells: list[str], separator: str) -> Layout | None:
+    def place(test: Callable[[str], object]) -> int | None:
+        return next((number for number, cell in enumerate(cells) if test(cell)), None)
+
+    name, status, seconds = (
+        place(_NAME_TITLE().fullmatch),
+        place(_STATUS_TITLE().fullmatch),
+        place(_TIME_TITLE().search),
+    )
+    if name is None or status is None:
+        return None
+    scale = 0.001 if seconds is not None and _MILLISECONDS().search(cells[seconds]) else 1.0
+    return Layout(separator, False, name, status, seconds, scale, tuple(cells))
+
+
+def _is_comment(line: str) -> bool:
+    return line.lstrip(' \t"').startswith("#")
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if '"' in line:
+        try:
+            return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+        except csv.Error:
+            pass
+    return [cell.strip() for cell in line.split(separator)]
+
+
+def _status_place(cells: list[str], layout: Layout) -> int | None:
+    """Return which cell is the status. It lies further right when the name holds separators, as in `f32[2,3]`."""
+    last = len(cells) if layout.status == layout.name + 1 else min(layout.status + 1, len(cells))
+    for place in range(layout.status, last):
+        if status_of(cells[place]) and any(cells[layout.name : max(place, layout.name + 1)]):
+            name = "".join(cells[layout.name : place])
+            if place == layout.status or not cells[0] or any(bracket in name for bracket in "[(<{"):
+                return place
+    return None
+
+
+def _rejoined(cells: list[str], layout: Layout) -> list[str]:
+    """Return a row's cells with its name in one piece."""
+    place = _status_place(cells, layout)
+    if place is None or place == layout.status:
+        return cells
+    name = layout.separator.join(cells[layout.name : place]).lstrip(layout.separator)
+    return [*cells[: layout.name], name, *cells[place:]]
+
+
+def _split(texts: Iterable[str], end: re.Pattern[str]) -> Iterator[str]:
+    """Yield pieces that add up to the whole text, each ending with a match."""
+    rest = ""
+    for text in texts:
+        rest += text
+        start = 0
+        for match in end.finditer(rest):
+            if match.end() < len(rest):
+                yield rest[start : match.end()]
+                start = match.end()
+        rest = rest[start:]
+        if len(rest) > MAX_ROW_CHARS:
+            raise ExploreError(f"a row of this result list is longer than {MAX_ROW_CHARS:,} characters")
+    yield rest
+
+
+def _unflattened(pieces: Iterable[str], layout: Layout) -> Iterator[str]:
+    """Part each row of a flattened list from the comment or title before it."""
+    end = _SPACED_ROW_END() if layout.separator == " " else _ROW_END()
+    spaced = None
+    for number, piece in enumerate(pieces):
+        match = end.search(piece + " ")
+        name = piece[: match.start()] if match else ""
+        if " " not in name.strip():
+            yield piece
+        elif number and not _is_comment(name):
+            spaced = name
+            yield piece
+        elif spaced:
+            raise ExploreError(
+                f"this list has no line breaks and names such as '{one_line(spaced, 40)}' hold spaces, "
+                f"so the end of the comment '{one_line(name, 40)}' cannot be told"
+            )
+        else:
+            cut = name.rindex(" ")
+            comment = name.find("#", 0, cut)
+            yield from filter(None, (piece[: max(comment, 0)], piece[max(comment, 0) : cut], piece[cut:]))
+
+
+def _row(line: str, layout: Layout) -> tuple[str, str, float | None, str] | None:
+    """Return a line's name, status word, seconds and further cells, or None when it is no row."""
+    cells = _cells(line, layout.separator)
+    if layout.separator == " ":
+        cells = [cell for cell in cells if cell]
+    if len(cells) <= max(layout.name, layout.status) or _status_place(cells, layout) is None:
+        return None
+    cells = _rejoined(cells, layout)
+    seconds, used = None, [layout.name, layout.status]
+    if layout.seconds is not None and layout.seconds < len(cells):
+        if match := _SECONDS().fullmatch(cells[layout.seconds]):
+            unit = (match[2] or "").lower()
+            seconds = float(match[1].replace(",", ".")) * (0.001 if unit == "ms" else 1.0 if unit else layout.scale)
+            used.append(layout.seconds)
+        if not layout.titles and layout.separator == "," and all(cell.isdigit() for cell in cells[2:4]) and cells[3:]:
+            raise ExploreError(f"'{cells[2]},{cells[3]}' may be one time or two columns; write it with a decimal point")
+    titles = dict(enumerate(layout.titles))
+    others = [
+        f"{titles[place]}: {cell}" if titles.get(place) else cell
+        for place, cell in enumerate(cells)
+        if cell and place not in used
+    ]
+    return cells[layout.name], cells[layout.status], seconds, "; ".join(others)
+
+
+def _refuse_broken_row(line: str, layout: Layout) -> None:
+    """Raise when a line that is no row was meant as one."""
+    for separator in ",;\t":
+        if separator != layout.separator and _row(line, Layout(separator, layout.flat)):
+            raise ExploreError(f"this row is separated by {separator!r} and the others by {layout.separator!r}")
+    cells = [*_cells(line, layout.separator), *[""] * max(layout.name, layout.status)]
+    name, word = cells[layout.name], cells[layout.status]
+    if name.lower().startswith(("total", "sum")):
+        return
+    if word.replace("_", "").isalpha():
+        raise ExploreError(f"'{one_line(word, 40)}' is not a status such as Pass, Fail, Crash, Timeout or Skip")
+    if name and " " not in name and not word and any(mark in name for mark in "./@_"):
+        raise ExploreError(f"'{one_line(name, 60)}' has no status")
+
+
+def read_results(read: Read, size: int, note: Callable[[str], None] = lambda text: None) -> Iterator[Result]:
+    """Yield a list's rows. `note` is given each line that is no row, header or comment on a row, such as a title.
+
+    A comment belongs to the rows below it, up to the next blank line or comment.
+    """
+    head = read(0, HEAD_BYTES)
+    encoding = encoding_of(head)
+    layout = find_layout(encoding.decode(head))
+    if layout is None:
+        raise ExploreError("no rows of the form name,Status were found")
+    texts = chunks(read, size, encoding)
+    if layout.flat:
+        lines = _unflattened(_split(texts, _SPACED_ROW_END() if layout.separator == " " else _ROW_END()), layout)
+    else:
+        lines = _split(texts, _LINE_END())
+    plain = (layout.name, layout.status) == (0, 1)
+    separator, length = layout.separator, encoding.length
+    seen: dict[int, str] = {}
+    comment, commented = "", False
+    end = encoding.start
+    for number, piece in enumerate(lines, 1):
+        start, end = end, end + length(piece)
+        line = repaired(piece.strip("\r\n "))
+        name, _, word = line.partition(separator)
+        seconds, extra = None, ""
+        if not (plain and word.lower() in _STATUS and name[:1].isalnum() and name[-1] != " "):
+            if not line.strip(' \t,;"'):
+                comment, commented = ("", False) if commented else (comment, False)
+                continue
+            if _is_comment(line):
+                text = line.strip(' \t,;"').lstrip("# ")
+                comment = (text if commented else f"{comment} {text}".strip())[:MAX_COMMENT_CHARS]
+                commented = False
+                continue
+            try:
+                row = _row(line, layout)
+                if row is None:
+                    if header := _header(_cells(line, separator), separator):
+                        layout = layout._replace(scale=header.scale)
+                        continue
+                    # A last line with no line break may have been cut short.
+                    if seen and (layout.flat or piece.endswith(("\n", "\r"))) and not (layout.flat and end >= size):
+                        _refuse_broken_row(line, layout)
+                    note(line.strip(' \t,;"'))
+                    continue
+            except ExploreError as error:
+                raise ExploreError(f"{_place(layout, number, start)}: {error}") from None
+            name, word, seconds, extra = row
+        status = status_of(word) or "error"
+        earlier = seen.setdefault(hash(name), status) if len(seen) < MAX_NAMES_CHECKED else seen.get(hash(name), status)
+        if earlier != status:
+            where = _place(layout, number, start)
+            raise ExploreError(f"{where}: '{one_line(name, 60)}' is listed twice, as {earlier} and as {status}")
+        commented = True
+        if layout.flat:
+            start += length(piece[: len(piece) - len(piece.lstrip())])
+        span = (start, end - length(piece[len(piece.rstrip("\r\n")) :]))
+        yield Result(
+            name,
+            status,
+            word,
+            seconds,
+            span,
+            (f"{comment}; {extra}" if comment and extra else comment or extra) or None,
+        )
+    if comment and not commented:
+        note(f"# {comment}")
+
+
+def _place(layout: Layout, line: int, offset: int) -> str:
+    return f"byte {offset:,}" if layout.flat else f"line {line:,}"

@@ -1,0 +1,113 @@
+"""Tells from the start of a file whether it opens as a table, and as which kind."""
+
+from collections import Counter
+
+from explorer.errors import ExploreError
+from explorer.formats.patterns import lazy
+from explorer.tables.decode import encoding_of
+
+_GLANCE_BYTES = 1024
+_BANNERS = (
+    "[ RUN ",
+    "[==========]",
+    "test session starts",
+    "Test output for ",
+    "Traceback (most recent",
+    "Running tests under Python",
+    "Executing tests from //",
+    "INFO: Analyzed ",
+    "Test project ",
+    "-- Testing: ",
+    "Fatal Python error",
+    "short test summary info",
+    "<testsuite",
+)
+_BANNER_BYTES = tuple(banner.encode() for banner in _BANNERS)
+_STATUS_CELL = lazy(
+    rb'(?i)[,;\t] ?"?(?:pass|fail|skip|crash|time|warn|flak|known|expec|unexp|miss|stat|res|ok|err|x[fp]|suc|not|outc)'
+)
+
+
+def table_kind(head: bytes, size: int) -> str | None:
+    """Return one of `TABLE_KINDS`, or None for a log. `head` is the first 64 KiB."""
+    glance = head[:_GLANCE_BYTES]
+    encoding = encoding_of(head)
+    if encoding.name != "utf-8":
+        glance = encoding.decode(glance).encode()
+    glance = glance.lstrip(b"\xef\xbb\xbf \t\r\n")
+    if not glance.startswith((b"{", b"[{", b'["', b"[\n", b"[\r")) and any(
+        banner in glance for banner in _BANNER_BYTES
+    ):
+        return None
+    text = encoding.decode(head)
+    whole = size <= len(head)
+    if (b"{" in glance or b"[" in glance) and (kind := _json_kind(text, whole)):
+        return kind
+    if _is_result_list(text, glance) and not _has_banner(text):
+        return "results"
+    if ': "' in text and not _has_banner(text) and _is_record_stream(text):
+        return "records"
+    return None
+
+
+def _has_banner(text: str) -> bool:
+    return any(banner in text for banner in _BANNERS)
+
+
+def _is_result_list(text: str, glance: bytes) -> bool:
+    if not (b"#" in glance or b"\n" not in glance.rstrip() or _STATUS_CELL().search(glance)):
+        return False
+    from explorer.tables.results import find_layout
+
+    layout = find_layout(text)
+    # pytest -v also prints a name, a space and a status.
+    return layout is not None and not (layout.separator == " " and "::" in text)
+
+
+def _json_kind(text: str, whole: bool) -> str | None:
+    from explorer.tables.documents import MAX_TITLE_CHARS, closed_prefix, json_start, scan
+    from explorer.tables.layers import find_layers
+
+    start = json_start(text)
+    if start is None:
+        return None
+    title = text[:start].strip()
+    try:
+        values, end, error = scan(text, start)
+        cut = error is not None and not whole and (error.pos > len(text) - 32 or error.msg.startswith("Unterminated"))
+        if (
+            cut
+            or end == len(text)
+            or (whole and not error and len(text) - end < min(MAX_TITLE_CHARS, (end - start) / 4))
+        ):
+            if _has_banner(title) or (not cut and _has_banner(text[end:])):
+                return None
+            value = values[0] if len(values) == 1 else values or closed_prefix(text[start:])
+            return "profile" if find_layers(value) else "json"
+    except ExploreError:
+        return None if _has_banner(text) else "json"
+    # What remains is broken JSON, or a log that begins with something like JSON.
+    if _has_banner(text):
+        return None
+    if values:
+        lines = [line for line in text[start:].splitlines() if line.strip()]
+        stray_bracket = len(values) == 1 and text[end] in ",]}"
+        return "json" if stray_bracket or sum(line.startswith('{"') for line in lines) > 0.7 * len(lines) else None
+    opened = text[start:].lstrip("[ \t\r\n")
+    quoted_keys = opened.startswith("{") and '":' in opened[:500].replace('" :', '":')
+    if title:
+        return "json" if quoted_keys and text[start - 1] == "\n" else None
+    return "json" if quoted_keys or (error is not None and error.pos - start > 40) else None
+
+
+def _is_record_stream(text: str) -> bool:
+    from explorer.tables.protos import find_records
+
+    try:
+        records = list(find_records(text))
+    except ExploreError:
+        return True
+    openers = Counter(record.fields[0][0] for record in records)
+    alike = max(openers.values(), default=0)
+    covered = sum(record.end - record.start for record in records)
+    return alike >= 2 and covered >= 0.3 * len(text)
