@@ -1,0 +1,310 @@
+"""Fuzzy search over a great many names.
+
+A query is a few terms, and a name's cost is the sum of how badly each term fits it. Terms are matched against the
+distinct identifiers, not the names; each block of names has one bit mask for each identifier in it, so the costs of a
+whole block come from a few operations on integers. A block is skipped only when it cannot beat the page so far.
+"""
+
+import re
+import threading
+import zlib
+from array import array
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
+from itertools import accumulate, islice
+from operator import or_
+from typing import NamedTuple
+
+from explorer.analysis.spelling import IDENTIFIER, NO_DIGITS, Fit, Vocabulary, spelled_places, words
+
+BLOCK = 2048
+"""Names in a block. It bounds how long one step holds the interpreter lock."""
+PAGE = 128
+"""Names compressed together in their own letter case, which only results need."""
+FEW = 96
+"""Up to this many names are looked at one by one, and more by a pass over their block."""
+MAX_QUERY = 1000
+MAX_TERM = 64
+MAX_TERMS = 24
+"""Further terms still count through the word that holds them."""
+
+EXACT_NAME, EXACT_END = -2, -1
+SCATTERED = 3
+"""The cost of finding the parts of a word such as `stride_2` apart from each other."""
+
+_SEPARATORS = str.maketrans(":/", "..")
+_ONLY_DIGITS = bytes(byte if byte in b"0123456789" else ord(" ") for byte in range(256))
+_BITS = [1 << row for row in range(BLOCK)]  # Shared by every identifier that only one name of a block holds.
+_NUMBER = re.compile(r"[0-9]+")
+
+
+class Match(NamedTuple):
+    number: int
+    """The name's place in the order of adding, from 0."""
+    name: str
+    positions: tuple[int, ...]
+    """The characters that matched."""
+
+
+def _rows(mask: int) -> Iterator[int]:
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest
+
+
+def _hashes(texts: Iterable[str]) -> bytes:
+    return array("q", map(hash, texts)).tobytes()
+
+
+class _Needle(NamedTuple):
+    text: str
+    pattern: re.Pattern[str]
+    numbers: list[bytes]
+    """What a block's list of numbers must hold, which is much quicker to check than its text."""
+
+
+def _needle(text: str, *, whole_numbers: bool) -> _Needle:
+    """With `whole_numbers`, a number at either end may not be part of a longer one."""
+    plain = re.escape(text)
+    digits = text.encode(errors="replace").translate(_ONLY_DIGITS)
+    if not whole_numbers:
+        return _Needle(text, re.compile(plain), digits.split())
+    # The look behind comes after the literal, which keeps the engine's fast scan for a fixed start.
+    edges = f"(?<![0-9]{plain})" * digits[:1].isdigit() + "(?![0-9])" * digits[-1:].isdigit()
+    return _Needle(text, re.compile(plain + edges), [b" %b " % number for number in digits.split()])
+
+
+class _Block:
+    def __init__(self, first: int, names: list[str], vocabulary: Vocabulary) -> None:
+        text = "\n".join(names)
+        if text.count("\n") >= len(names):
+            text = "\n".join(name.replace("\n", " ") for name in names)
+        self.first = first
+        self.size = len(names)
+        self.text = text.lower()
+        lines = self.text.split("\n")
+        self.starts = array("I", accumulate([len(line) + 1 for line in lines], initial=0))
+        self.wholes = _hashes(lines)
+        self.ends = _hashes([line.rpartition(".")[2] for line in self.text.translate(_SEPARATORS).split("\n")])
+        self._pages = [
+            zlib.compress("\0".join(names[at : at + PAGE]).encode(errors="surrogatepass"), 1)
+            for at in range(0, len(names), PAGE)
+        ]
+        self.numbers = b" %b " % b" ".join(set(text.encode(errors="replace").translate(_ONLY_DIGITS).split()))
+        stems: dict[str, int] = {}
+        for stem, bit in zip(text.translate(NO_DIGITS).split("\n"), _BITS, strict=False):
+            stems[stem] = stems[stem] | bit if stem in stems else bit
+        masks: dict[str, int] = {}
+        for stem, mask in stems.items():
+            for identifier in IDENTIFIER.findall(stem):
+                kept = vocabulary.spelled.get(identifier) or vocabulary.learn(identifier)
+                masks[kept] = masks[kept] | mask if kept in masks else mask
+        self.masks = masks
+
+    def name(self, row: int) -> str:
+        page = zlib.decompress(self._pages[row // PAGE]).split(b"\0")
+        return page[row % PAGE].decode(errors="surrogatepass")
+
+    def line(self, row: int) -> str:
+        return self.text[self.starts[row] : self.starts[row + 1] - 1]
+
+    def using(self, identifiers: set[str]) -> int:
+        """Return the mask of the names that hold one of the identifiers."""
+        if len(identifiers) < len(self.masks):
+            present = filter(self.masks.__contains__, identifiers)
+        else:
+            present = filter(identifiers.__contains__, self.masks)
+        return reduce(or_, map(self.masks.__getitem__, present), 0)
+
+    def matching(self, needle: _Needle, among: int) -> int:
+        """Return the mask of the names, of those in `among`, that hold the needle."""
+        text, starts, pattern = self.text, self.starts, needle.pattern
+        if not all(map(self.numbers.__contains__, needle.numbers)):
+            return 0
+        if among.bit_count() <= FEW:
+            return sum(1 << row for row in _rows(among) if pattern.search(text, starts[row], starts[row + 1]))
+        mask, at = 0, text.find(needle.text)
+        while at >= 0 and (found := pattern.search(text, at)):
+            row = bisect_right(starts, found.start()) - 1
+            mask |= 1 << row
+            at = text.find(needle.text, starts[row + 1])
+        return mask & among
+
+
+class _Words(NamedTuple):
+    """A demand on a name's identifiers."""
+
+    choices: list[tuple[int, set[str]]]
+    otherwise: int | None
+    """The cost of meeting none of the choices. None rules the name out."""
+
+
+class _Text(NamedTuple):
+    """A demand on a name's text, for what identifiers leave out: digits, punctuation and order."""
+
+    choices: list[tuple[int, _Needle]]
+    otherwise: int | None
+
+
+def _literal(text: str, otherwise: int | None) -> _Text:
+    """Demand `text`, and prefer it where a number at either end is not part of a longer one."""
+    whole, plain = _needle(text, whole_numbers=True), _needle(text, whole_numbers=False)
+    return _Text([(0, whole)] if whole.pattern == plain.pattern else [(0, whole), (1, plain)], otherwise)
+
+
+class _Query:
+    def __init__(self, query: str, vocabulary: Vocabulary, cancelled: Callable[[], bool]) -> None:
+        self.terms: list[list[Fit]] = []
+        self.literals: list[_Needle] = []
+        needed: list[_Words | _Text] = []
+        liked: list[_Words | _Text] = []
+        numbers: list[_Words | _Text] = []
+        for word in dict.fromkeys(query.split()):
+            lower = word.lower()
+            parts = [part.lower()[:MAX_TERM] for part in words(word.translate(NO_DIGITS))]
+            whole = vocabulary.whole(word) if parts else None
+            if whole:  # A known identifier is one term, which far fewer names fit than each of its words.
+                parts = ["".join(parts)[:MAX_TERM]]
+            digits = _NUMBER.findall(word)
+            for part in parts[: MAX_TERMS - len(self.terms)]:
+                self.terms.append(vocabulary.fits(part, cancelled))
+                needed.append(_Words([(fit.cost, fit.identifiers) for fit in self.terms[-1]], None))
+            if whole:
+                needed.append(_Words([(0, whole)], 1))
+            if parts != [lower]:
+                self.literals += [_needle(text, whole_numbers=True) for text in dict.fromkeys([lower, *digits])]
+                if digits != [lower]:
+                    numbers += [_Text([(0, _needle(number, whole_numbers=False))], None) for number in digits]
+                liked.append(_literal(lower, SCATTERED if parts or (digits and digits != [lower]) else None))
+        self.demands = needed + numbers + liked  # The cheap ones first, which leaves fewer names for the others.
+        self.possible = all(demand.choices for demand in self.demands)
+        self.floor = sum(demand.choices[0][0] for demand in self.demands) if self.possible else 0
+        """No name costs less."""
+
+    def costs(self, block: _Block, below: float) -> dict[int, int]:
+        """Return, for each cost under `below`, the mask of the block's names that have it."""
+        levels = {self.floor: (1 << block.size) - 1}
+        for demand in self.demands:
+            left, least = reduce(or_, levels.values()), demand.choices[0][0]
+            room = below - min(levels)
+            steps = []
+            for cost, wanted in demand.choices:
+                if left and cost - least < room:
+                    mask = block.using(wanted) & left if isinstance(wanted, set) else block.matching(wanted, left)
+                    steps.append((cost - least, mask))
+                    left ^= mask
+            if demand.otherwise is not None:
+                steps.append((demand.otherwise - least, left))
+            before, levels = levels, {}
+            for cost, names in before.items():
+                for step, mask in steps:
+                    if cost + step < below and names & mask:
+                        levels[cost + step] = levels.get(cost + step, 0) | names & mask
+            if not levels:
+                break
+        return levels
+
+    def positions(self, name: str) -> tuple[int, ...]:
+        marked: set[int] = set()
+        lower = "".join(letter.lower()[0] for letter in name) if not name.isascii() else name.lower()
+        for literal in self.literals:
+            if literal.text in lower and not any(lower.startswith(literal.text, at) for at in marked):
+                found = literal.pattern.search(lower)
+                at = found.start() if found else lower.index(literal.text)
+                marked.update(range(at, at + len(literal.text)))
+        identifiers = [(found.start(), *spelled_places(found[0])) for found in IDENTIFIER.finditer(name)]
+        for fits in self.terms:
+            marked.update(_best_place(fits, identifiers, marked))
+        return tuple(sorted(marked))
+
+
+def _best_place(fits: list[Fit], identifiers: list[tuple[int, str, list[int]]], marked: set[int]) -> list[int]:
+    """Return where a term fits best: inside what is marked already, else in the last identifier that suits it."""
+    for fit in fits:
+        places = [
+            [start + letters[min(at, len(letters) - 1)] for at, _ in found.regs[1:]]
+            for start, kept, letters in identifiers
+            if kept in fit.identifiers
+            for found in fit.pattern.finditer(kept)
+        ]
+        if places:
+            return next(filter(marked.issuperset, places), places[-1])
+    return []
+
+
+class Names:
+    """Names to search. Any thread may search while another adds."""
+
+    def __init__(self) -> None:
+        self._vocabulary = Vocabulary()
+        self._blocks: list[_Block] = []
+        self._pending: list[str] = []
+        self._sealed = 0
+        self._lock = threading.Lock()
+
+    def __len__(self) -> int:
+        return self._sealed + len(self._pending)
+
+    def add(self, names: Iterable[str]) -> None:
+        """Add names, which are numbered on from those before."""
+        source = iter(names)
+        while batch := list(islice(source, BLOCK)):
+            with self._lock:
+                self._pending += [name.replace("\0", "\ufffd") for name in batch]
+                if len(self._pending) >= BLOCK:
+                    self._seal()
+
+    def _seal(self) -> None:
+        if names := self._pending[:BLOCK]:
+            self._blocks.append(_Block(self._sealed, names, self._vocabulary))
+            self._sealed += len(names)
+            del self._pending[:BLOCK]
+
+    def search(self, query: str, limit: int = 200, cancelled: Callable[[], bool] = lambda: False) -> list[Match]:
+        """Return the best `limit` matches, best first. Earlier names win ties. A cancelled search returns nothing."""
+        query = query.strip()[:MAX_QUERY]
+        if not query or limit <= 0:
+            return []
+        with self._lock:
+            self._seal()
+            blocks = list(self._blocks)
+        asked = _Query(query, self._vocabulary, cancelled)
+        exact = _exact(blocks, query.lower(), limit)
+        best: list[tuple[int, int]] = []
+        below = float("inf")
+        for block in blocks if asked.possible else ():
+            if below <= asked.floor or cancelled():
+                break
+            if levels := asked.costs(block, below):
+                for cost, mask in levels.items():
+                    best += [(cost, block.first + row) for row in islice(_rows(mask), limit)]
+                best = sorted(best)[:limit]
+                if len(best) == limit:
+                    below = best[-1][0]
+        if cancelled():
+            return []
+        firsts = [block.first for block in blocks]
+        matches = []
+        for number in islice(dict.fromkeys(number for _, number in sorted(exact) + best), limit):
+            block = blocks[bisect_right(firsts, number) - 1]
+            name = block.name(number - block.first)
+            matches.append(Match(number, name, asked.positions(name)))
+        return matches
+
+
+def _exact(blocks: list[_Block], query: str, limit: int) -> list[tuple[int, int]]:
+    """Return the names that are the query, and those whose last component is."""
+    key = _hashes([query])
+    found: list[tuple[int, int]] = []
+    for cost in (EXACT_NAME, EXACT_END):
+        for block in blocks:
+            hashes = block.wholes if cost == EXACT_NAME else block.ends
+            at = hashes.find(key)
+            while at >= 0 and len(found) < 2 * limit:
+                row = at // len(key)
+                if block.line(row).endswith(query):
+                    found.append((cost, block.first + row))
+                at = hashes.find(key, at + 1)
+    return found

@@ -1,0 +1,26 @@
+"""How each of our exports begins, so that a folder scan does not read a report as one more log."""
+
+import re
+
+COMMENT = "<!-- explore report -->\n"
+CSV_COLUMNS = ("failure", "test", "mismatch", "index", "lhs", "rhs", "dif", "tol", "times_tol")
+
+EXPORT_MARKS = {
+    "md": COMMENT,
+    "text": "#### explore excerpt: ",
+    "csv": ",".join(CSV_COLUMNS),
+    "html": "<!DOCTYPE html>\n" + COMMENT,
+    "junit": '<?xml version="1.0" encoding="UTF-8"?>\n' + COMMENT,
+}
+"""The first characters of each format but JSON, which is told by its leading keys."""
+
+_STARTS = tuple(mark.rstrip("\n").encode() for mark in EXPORT_MARKS.values())
+_LONGEST = 2 * max(map(len, _STARTS))
+_JSON = re.compile(
+    rb'\{"id":"\w{1,64}","test":(?:null|"(?:[^"\\]|\\.){0,16384}"),"status":"\w{1,20}","file":"',
+)
+
+
+def is_own_export(head: bytes) -> bool:
+    """Say whether a file that begins with `head` is one of our exports."""
+    return head[:_LONGEST].replace(b"\r\n", b"\n").startswith(_STARTS) or _JSON.match(head) is not None

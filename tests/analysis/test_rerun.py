@@ -1,0 +1,83 @@
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from explorer.analysis.rerun import rerun
+from tests.export.records import failure
+
+
+@pytest.mark.parametrize(
+    ("runner", "test", "tail"),
+    [
+        ("gtest", "P/Suite.Case/3", " --test_filter=P/Suite.Case/3"),
+        ("gtest", "Suite.a-b:c", " --test_filter='Suite.a?b?c'"),
+        ("absltest", "T.test_p0 (1, 'a b')", " --test_filter=T.test_p0"),
+        ("unittest", "test_a (__main__.T.test_a)", " --test_filter=T.test_a"),
+        ("unittest", "setUpClass (__main__.T)", " --test_filter=T"),
+        ("unittest", "setUpModule (__main__)", ""),
+        ("pytest", "a/b.py::T::test_x[1::2]", " --test_filter=test_x"),
+        ("junit", "pkg/binary_shard_1/2", ""),
+        ("gtest", "Suite.\x1b[2J", ""),
+        ("bazel", None, ""),
+    ],
+)
+def test_under_bazel(runner, test, tail):
+    assert rerun(failure(test, runner, target="//p:t")) == "bazel test //p:t" + tail
+
+
+def test_a_target_that_was_not_built():
+    assert rerun(failure(None, "bazel", target="@r//p:t", status="build_failed")) == "bazel build @r//p:t"
+
+
+@pytest.mark.parametrize(
+    ("runner", "test", "command"),
+    [
+        ("unittest", "test_a (mod.T)", "python -m unittest mod.T.test_a"),
+        ("unittest", "test_a (mod.T.test_a)", "python -m unittest mod.T.test_a"),
+        ("unittest", "setUpClass (mod.T)", "python -m unittest mod.T"),
+        ("unittest", "pkg.m (unittest.loader._FailedTest.pkg.m)", "python -m unittest pkg.m"),
+        ("unittest", "test_a (__main__.T)", None),
+        ("nose", "test_a (pkg.mod.T)", "nosetests pkg.mod:T.test_a"),
+        ("nose", "pkg.mod.test_f(1, 2)", "nosetests pkg.mod:test_f"),
+        ("pytest", "t/a.py::test_x[a b]", "pytest 't/a.py::test_x[a b]'"),
+        ("pytest", "-p.py::test_x", "pytest ./-p.py::test_x"),
+        ("pytest", "T.test_x[3]", "pytest -k 'T and test_x'"),
+        ("pytest", "--help", None),
+        ("ctest", "-a.b+", r"ctest --output-on-failure -R '^-a\.b\+$'"),
+        ("lit", "S :: a/b.ll", r"lit -v --filter='^S :: a/b\.ll$' ."),
+        ("gtest", "Suite.Case", None),
+        ("absltest", "T.test_a", None),
+        ("junit", "T.test_a", None),
+        ("results", "a.b", None),
+        ("text", None, None),
+    ],
+)
+def test_on_its_own(runner, test, command):
+    assert rerun(failure(test, runner)) == command
+
+
+def test_googletest_inside_ctest_is_filtered_through_the_environment():
+    assert rerun(failure(outer="ctest")) == "env GTEST_FILTER=Suite.Case ctest --output-on-failure"
+
+
+def test_a_label_that_looks_like_an_option_gives_no_command():
+    assert rerun(failure(target="--config=x")) is None
+
+
+def test_the_pattern_matches_only_the_name():
+    name = r"a(b)[c]{2}|d*.$(e) 'f' \g"
+    pattern = shlex.split(rerun(failure(name, "ctest")))[-1]
+    assert re.search(pattern, name)
+    assert not re.search(pattern, name + "x")
+
+
+def test_the_real_pytest_runs_just_that_test(tmp_path):
+    (tmp_path / "-test_a.py").write_text(
+        "import pytest\n@pytest.mark.parametrize('v', ['a $(b)', 'c'])\ndef test_x(v):\n    assert v == 'c'\n"
+    )
+    command = rerun(failure("-test_a.py::test_x[a $(b)]", "pytest"))
+    done = subprocess.run(f"{shlex.quote(sys.executable)} -m {command}", shell=True, cwd=tmp_path, capture_output=True)
+    assert b"= 1 failed in" in done.stdout
