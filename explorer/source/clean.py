@@ -1,0 +1,163 @@
+"""Turns any stretch of a raw log into the text that its programs printed, and maps offsets between the two.
+
+Each rule looks at one line or at the file's dialect, never at the block, so a place reads the same in every window
+that holds it. Only the outer edge of a window's context can hold half an escape code or half a prefix.
+"""
+
+from explorer.model.runs import Span
+from explorer.source.dialect import BOM, ESCAPE, Dialect, compiled
+from explorer.source.edits import Draft, Halved, Shift, Transcoded
+from explorer.source.envelopes import drop_record_heads, gather_split_lines, unescape_json
+from explorer.source.loggers import drop_loggers, may_have_loggers
+from explorer.source.prefixes import Streams, drop_prefixes, may_have_prefixes
+from explorer.source.reader import Source
+
+BEFORE = 32 << 10
+AFTER = 64 << 10
+EXCERPT_LIMIT = 64 << 20
+_NEAR = 256  # context that shows whether an excerpt starts within a prefix
+_AROUND = 4 << 10  # context for an excerpt of lines of ordinary length
+
+_PLAIN = Dialect()
+_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
+
+
+class Window:
+    """Clean text around a raw stretch, which lies between `begin` and `end` of it."""
+
+    def __init__(self, draft: Draft, streams: Streams, start: int, end: int) -> None:
+        self.text = draft.text
+        self.streams = streams
+        """The offset and the new tag wherever the tag of the lines changes. Nested tags are joined by spaces."""
+        self.to_raw = draft.to_raw
+        self.to_clean = draft.to_clean
+        self.begin = draft.to_clean(start)
+        self.end = draft.to_clean(end)
+
+
+def window(source: Source, dialect: Dialect, start: int, end: int) -> Window:
+    """Return the clean text of [start, end) with context on both sides. The offsets may fall anywhere."""
+    draft = _decoded(source, dialect, start - BEFORE, end + AFTER)
+    streams, has_returns = _clean(draft, dialect)
+    if has_returns:
+        draft.text = draft.text.replace(b"\r", b"\n")
+    return Window(draft, streams, start, end)
+
+
+def readable(source: Source, dialect: Dialect, start: int, end: int) -> Draft:
+    """Return [start, end) as a person reads it: decoded and without colour, but with its prefixes and lone returns."""
+    draft = _decoded(source, dialect, start, end)
+    if dialect.escaped:
+        unescape_json(draft, dialect)
+    _drop_controls(draft)
+    return draft
+
+
+def verbatim(source: Source, dialect: Dialect, start: int, end: int) -> Draft:
+    """Return [start, end) as UTF-8, and otherwise unchanged."""
+    return _decoded(source, dialect, start, end)
+
+
+def decode(text: bytes) -> str:
+    """Return UTF-8 as a string, reading each stray byte as one Latin-1 character."""
+    try:
+        return text.decode()
+    except UnicodeDecodeError:
+        return text.decode("utf-8", "surrogateescape").translate(_LATIN_1)
+
+
+def excerpt(source: Source, dialect: Dialect, span: Span, stream: str = "", limit: int = EXCERPT_LIMIT) -> str:
+    """Return the clean text of a raw span, with the lines of each tag together and untagged lines first.
+
+    With a `stream`, only the lines that carry that tag, alone or with others inside it.
+    """
+    start, end = span
+    if end - start > limit:
+        head = excerpt(source, dialect, (start, start + limit // 2), stream, limit)
+        tail = excerpt(source, dialect, (end - limit // 2, end), stream, limit)
+        return f"{head}\n[... {end - start - limit // 2 * 2:,} bytes left out ...]\n{tail}"
+    if end <= start:
+        return ""
+    if not stream and dialect == _PLAIN:
+        lead = min(start, _NEAR)
+        data = source.read(start - lead, end - start + lead)
+        if _is_clean(b"\n" + data if lead == start else data):
+            return decode(data[lead:])
+    before = after = BEFORE
+    if not dialect.envelope:
+        after = _AROUND
+        if b"\n" in source.read(max(0, start - _AROUND), min(start, _AROUND // 2)):
+            before = _AROUND
+    draft = _decoded(source, dialect, start - before, end + after)
+    streams, _ = _clean(draft, dialect)
+    groups = _regrouped(draft.text, streams, draft.to_clean(start), draft.to_clean(end), stream)
+    texts = [drop_loggers(group).replace(b"\r", b"\n") for group in groups]
+    return decode(b"".join([text if text.endswith(b"\n") else text + b"\n" for text in texts[:-1]] + texts[-1:]))
+
+
+def _is_clean(data: bytes) -> bool:
+    if 27 in data or 13 in data or 0 in data:
+        return False
+    return 10 not in data or not (may_have_prefixes(data) or may_have_loggers(data))
+
+
+def _decoded(source: Source, dialect: Dialect, start: int, end: int) -> Draft:
+    start = max(0, start)
+    if dialect.encoding == "utf-8":
+        draft = Draft(source.read(start, max(0, end - start)), start)
+    else:
+        start -= start % 2
+        data = source.read(start, max(0, end + end % 2 - start))
+        text = data[: len(data) & ~1].decode(dialect.encoding, "replace")
+        draft = Draft(data, start)
+        draft.apply(text.encode(), Halved() if text.isascii() else Transcoded(text))
+    if start == 0 and draft.text.startswith(BOM):
+        draft.apply(draft.text[len(BOM) :], Shift(len(BOM)))
+    return draft
+
+
+def _drop_controls(draft: Draft) -> bool:
+    """Drop escape codes, NUL bytes and the returns that end lines. Return whether other returns may be left."""
+    if 0 in draft.text:
+        draft.cut(compiled(rb"(\0\0*)"))
+    if 27 in draft.text:
+        draft.cut(compiled(b"(%b)" % ESCAPE))
+    if 13 not in draft.text:
+        return False
+    draft.cut(compiled(rb"(\r\r{0,3}(?=\n))"))
+    return True
+
+
+def _clean(draft: Draft, dialect: Dialect) -> tuple[Streams, bool]:
+    if dialect.envelope:
+        gather_split_lines(draft, dialect)
+        if dialect.escaped:
+            unescape_json(draft, dialect)
+    has_returns = _drop_controls(draft)
+    if draft.origin:
+        drop_record_heads(draft, dialect)
+        return drop_prefixes(draft, dialect), has_returns
+    # The rules find a line by the line feed before it, which the first line lacks.
+    draft.apply(b"\n" + draft.text, Shift(-1))
+    drop_record_heads(draft, dialect)
+    streams = drop_prefixes(draft, dialect)
+    lead = int(draft.text.startswith(b"\n"))
+    draft.apply(draft.text[lead:], Shift(lead))
+    return [(at - lead, tag) for at, tag in streams], has_returns
+
+
+def _regrouped(text: bytes, streams: Streams, begin: int, end: int, wanted: str) -> list[bytes]:
+    groups: dict[str, list[bytes]] = {"": []}
+    stops = [at for at, _ in streams] + [len(text)]
+    for (at, tag), stop in zip([(0, ""), *streams], stops, strict=True):
+        piece = text[max(at, begin) : min(stop, end)]
+        if not piece or (wanted and not f"{tag} ".startswith(f"{wanted} ")):
+            continue
+        inner = tag[len(wanted) :].lstrip()
+        outer, _, last = inner.rpartition(" ")
+        if last.isdigit():
+            # Nobody asked for this number as a tag, so it is more likely part of what was printed.
+            number, inner = last.encode() + b": ", outer
+            piece = (number if at >= begin else b"") + piece[:-1].replace(b"\n", b"\n" + number) + piece[-1:]
+        groups.setdefault(inner, []).append(piece)
+    return [b"".join(pieces) for pieces in groups.values() if pieces]
