@@ -1,6 +1,7 @@
 """Reads JSON and JSON Lines, also under a title, with NaN and Infinity."""
 
 import json
+from collections import Counter
 from typing import Any, NamedTuple
 
 from explorer.errors import ExploreError
@@ -18,7 +19,6 @@ _OPENING = lazy(
 )
 _SPACE = lazy(r"[\s\x1e]*")
 _STRUCTURE = lazy(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[\[\]{},]')
-_DECODER = json.JSONDecoder(strict=False)
 
 
 class Document(NamedTuple):
@@ -45,13 +45,25 @@ def _skip(text: str, at: int) -> int:
     return match.end() if match else at
 
 
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Keep every value of a repeated key. Being Python, this also lets other threads run during a long parse."""
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        found, seen = {}, Counter[str]()
+        for key, value in pairs:
+            seen[key] += 1
+            found[key if seen[key] == 1 else f"{key} ({seen[key]})"] = value
+    return found
+
+
 def scan(text: str, start: int) -> tuple[list[Any], int, json.JSONDecodeError | None]:
     """Return the values that follow one another from `start`, where they end, and the error that ended them."""
     values: list[Any] = []
+    decoder = json.JSONDecoder(strict=False, object_pairs_hook=_object)
     at = start
     while at < len(text) and text[at] in "[{":
         try:
-            value, end = _DECODER.raw_decode(text, at)
+            value, end = decoder.raw_decode(text, at)
         except json.JSONDecodeError as error:
             return values, at, error
         except RecursionError:

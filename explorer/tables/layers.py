@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from explorer.formats.patterns import lazy
+from explorer.tables.table import is_number
 
 MAX_SEARCH_DEPTH = 3
 
@@ -27,13 +28,11 @@ _TOTAL = lazy(
 class Layers(NamedTuple):
     entries: list[tuple[str, dict[str, Any]]]
     """Each layer's name and its other fields."""
+    title: str
+    """The key under which the file holds them."""
     time_key: str
     rest: dict[str, Any]
     """All else that the file holds, totals included."""
-
-
-def is_number(value: object) -> bool:
-    return isinstance(value, (int, float)) and not isinstance(value, bool)
 
 
 def find_layers(root: Any) -> Layers | None:
@@ -53,7 +52,7 @@ def find_layers(root: Any) -> Layers | None:
         if about_layers and (about_time or exported) and (path or not plain_numbers):
             totals = {name: fields for name, fields in entries if _TOTAL().fullmatch(name)}
             if layers := [entry for entry in entries if entry[0] not in totals]:
-                return Layers(layers, time_key, {**rest, **others, **totals})
+                return Layers(layers, "".join(path[-1:]), time_key, {**rest, **others, **totals})
     return None
 
 

@@ -33,6 +33,8 @@ class Record(NamedTuple):
     fields: Fields
     start: int
     end: int
+    outer: int
+    """Where the name of a block such as `node { ... }` starts; otherwise the same as `start`."""
 
 
 class _Broken(Exception):
@@ -56,9 +58,9 @@ def find_records(text: str) -> Iterator[Record]:
         except _Broken as broken:
             at = broken.at
         if len(fields) == 1 and isinstance(fields[0][1], list) and fields[0][1]:
-            yield Record(fields[0][1], text.index("{", start.start()), end)
+            yield Record(fields[0][1], text.index("{", start.start()), end, start.start())
         elif len(fields) > 1 and any(isinstance(value, list) or value[0] == '"' for _, value in fields):
-            yield Record(fields, start.start(), end)
+            yield Record(fields, start.start(), end, start.start())
         at = max(at, end, start.start() + 1)
 
 

@@ -1,0 +1,180 @@
+"""What the parameters in test names say about which tests fail."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from itertools import compress
+from typing import NamedTuple
+
+from explorer.analysis.selection import natural_key
+from explorer.tables.names import POSITIONAL, Value, parse_names
+from explorer.text import one_line
+
+MAX_SUITE_FACTS = 6
+MIN_SUITE_FAILURES = 3
+MIN_SEPARATION = 0.3
+MIN_CHI_SQUARE = 3.84
+"""Chance alone gives more to one value in twenty."""
+NO_PASSES = "No passing tests are known, so a shared value proves no cause"
+
+
+class Tally(NamedTuple):
+    failed: int
+    passed: int
+
+
+class Separator(NamedTuple):
+    """A condition under which tests fail more often than otherwise."""
+
+    condition: str
+    inside: Tally
+    outside: Tally
+    score: float
+    """The phi coefficient: 1 when the condition holds for every failure and for no pass."""
+
+    @property
+    def beyond_chance(self) -> bool:
+        return self.score >= MIN_SEPARATION and self.score**2 * (sum(self.inside) + sum(self.outside)) >= MIN_CHI_SQUARE
+
+    def sentence(self) -> str:
+        inside, outside = (f"{tally.failed:,} of {sum(tally):,}" for tally in (self.inside, self.outside))
+        return f"{self.condition}: {inside} fail, against {outside} otherwise"
+
+
+class Parameters:
+    """The parameters of failing tests, and of the passing tests in the same suites."""
+
+    def __init__(
+        self, suites: Sequence[str], columns: dict[str, list[Value | None]], failed: Sequence[bool | None]
+    ) -> None:
+        """`failed` is None for a test that neither failed nor passed."""
+        self.failures = Counter(compress(suites, failed))
+        kept = [verdict is not None and suite in self.failures for suite, verdict in zip(suites, failed, strict=True)]
+        self._suites = list(compress(suites, kept))
+        self._failed = [bool(verdict) for verdict in compress(failed, kept)]
+        self._columns = {key: list(compress(values, kept)) for key, values in columns.items()}
+        self.passes = len(self._failed) - self.failures.total()
+        self.tallies = {key: tallies for key in self._columns if (tallies := self._tally(key))}
+        """For each parameter, its values in order."""
+
+    @classmethod
+    def of(cls, failing: Sequence[str], passing: Sequence[str]) -> "Parameters":
+        """A name in both lists counts as failing."""
+        verdicts = dict.fromkeys(failing, True)
+        for name in passing:
+            verdicts.setdefault(name, False)
+        parsed = parse_names(verdicts)
+        return cls(parsed.suites, parsed.parameters, list(verdicts.values()))
+
+    def within(self, suite: str) -> "Parameters":
+        failed = [verdict if name == suite else None for name, verdict in zip(self._suites, self._failed, strict=True)]
+        return Parameters(self._suites, self._columns, failed)
+
+    def _tally(self, key: str) -> dict[Value, Tally]:
+        counts = Counter(pair for pair in zip(self._columns[key], self._failed, strict=True))
+        values = sorted({value for value, _ in counts if value is not None}, key=natural_key)
+        return {value: Tally(counts[value, True], counts[value, False]) for value in values}
+
+    def grid(self, down: str, across: str) -> dict[tuple[Value, Value], Tally]:
+        counts = Counter(cell for cell in zip(self._columns[down], self._columns[across], self._failed, strict=True))
+        pairs = [(row, column) for row, column, _ in counts if row is not None and column is not None]
+        return {(row, column): Tally(counts[row, column, True], counts[row, column, False]) for row, column in pairs}
+
+    def _comparable(self) -> list[str]:
+        return [key for key in self.tallies if len(self.failures) == 1 or not key.startswith(POSITIONAL)]
+
+    def _shared(self) -> dict[str, Value]:
+        everyone = self.failures.total()
+        return {
+            key: value
+            for key in self._comparable()
+            for value, tally in self.tallies[key].items()
+            if tally.failed == everyone > 1
+        }
+
+    def _largest_suites(self) -> list[tuple[str, "Parameters"]]:
+        if len(self.failures) < 2 or not self.tallies:
+            return []
+        largest = self.failures.most_common(MAX_SUITE_FACTS)
+        return [(suite, self.within(suite)) for suite, count in largest if suite and count >= MIN_SUITE_FAILURES]
+
+    def shared(self) -> list[str]:
+        """Return what all the failures share, then what those of each large suite share besides."""
+        common = self._shared()
+        facts = self._shared_sentences("", common)
+        for suite, part in self._largest_suites():
+            own = {key: value for key, value in part._shared().items() if key not in common}
+            facts += part._shared_sentences(f" {suite}", own)
+        return facts
+
+    def _shared_sentences(self, suite: str, shared: dict[str, Value]) -> list[str]:
+        opening = f"all {self.failures.total():,}{one_line(suite, 80) and ' ' + one_line(suite, 80)} have"
+        if not self.passes:
+            return [f"{opening} {', '.join(_condition(key, '=', value) for key, value in shared.items())}"] * bool(
+                shared
+            )
+        # A value that every passing test has too says nothing about the failures.
+        return [
+            f"{opening} {_condition(key, '=', value)}, against {passed:,} of the {self.passes:,} that pass"
+            for key, value in shared.items()
+            if (passed := self.tallies[key][value].passed) < self.passes
+        ]
+
+    def separators(self) -> list[Separator]:
+        """Return each parameter's conditions that go with failure, strongest first."""
+        found = [separator for key in self._comparable() for separator in _separators(key, self.tallies[key])]
+        if self.passes and any(key.startswith(POSITIONAL) for key in self.tallies):
+            found += [
+                separator._replace(condition=f"{separator.condition} in {one_line(suite, 80)}")
+                for suite, part in self._largest_suites()
+                for separator in part.separators()
+                if separator.condition.startswith(POSITIONAL)
+            ]
+        return sorted(found, key=lambda separator: -separator.score)
+
+    def facts(self) -> list[str]:
+        facts = self.shared()
+        if not self.passes:
+            return [*facts, NO_PASSES] if facts else []
+        strong = [separator for separator in self.separators() if separator.beyond_chance]
+        said = " ".join(facts)
+        return facts + [separator.sentence() for separator in strong[:3] if f" {separator.condition}," not in said]
+
+
+def _condition(key: str, relation: str, value: Value) -> str:
+    return f"{key}{relation}{one_line(str(value), 60)}"
+
+
+def _separators(key: str, tallies: dict[Value, Tally]) -> list[Separator]:
+    whole = Tally(sum(tally.failed for tally in tallies.values()), sum(tally.passed for tally in tallies.values()))
+
+    def split(condition: str, inside: Tally) -> Separator:
+        outside = Tally(whole.failed - inside.failed, whole.passed - inside.passed)
+        spread = math.sqrt(sum(inside) * sum(outside) * whole.failed * whole.passed)
+        agreement = inside.failed * outside.passed - inside.passed * outside.failed
+        return Separator(condition, inside, outside, agreement / spread if spread else 0.0)
+
+    found = [split(_condition(key, "=", value), tally) for value, tally in tallies.items() if tally.failed]
+    if len(tallies) > 2 and not any(isinstance(value, str) for value in tallies):
+        ranges = []
+        for relation, values in (("≤", list(tallies)), ("≥", list(tallies)[::-1])):
+            so_far = tallies[values[0]]
+            for value in values[1:-1]:
+                so_far = Tally(so_far.failed + tallies[value].failed, so_far.passed + tallies[value].passed)
+                ranges.append(split(_condition(key, relation, value), so_far))
+        best = max(ranges, key=lambda separator: separator.score)
+        if all(best.score > separator.score for separator in found):
+            found = [best]
+    return [separator for separator in found if separator.score > 0]
+
+
+def shared_facts(failing: Sequence[str], passing: Sequence[str]) -> list[str]:
+    """Return sentences on the values that the failing names share, and on those that part them from the passing."""
+    parsed = parse_names(failing)
+    if not parsed.parameters:
+        return []
+    # Only the same suites are compared, and this spares parsing the names of all the others.
+    words = {suite.rpartition(".")[0] or suite for suite in parsed.suites}
+    if len(words) <= 20:
+        passing = [name for name in passing if any(word in name for word in words)]
+    return Parameters.of(failing, passing).facts()

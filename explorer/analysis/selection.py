@@ -1,0 +1,109 @@
+"""Filters and sorts the rows of a table."""
+
+import heapq
+import operator
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from explorer.formats.patterns import lazy
+from explorer.tables.table import Column, Table, is_number, value_text
+
+MAX_NATURAL_ROWS = 100_000
+"""Up to here `cell_2` sorts before `cell_10`. Larger tables sort text by its letters, which is ten times faster."""
+_RUN_ROWS = 20_000
+
+_DIGITS = lazy(r"\d{1,18}")
+_TERM = lazy(r'(?:"[^"]*"|\S)+')
+_COMPARISON = lazy(r"(.+?)(!=|<=|>=|=|<|>)(.*)", re.S)
+_RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
+    "=": operator.eq,
+    "<": operator.lt,
+    ">": operator.gt,
+    "<=": operator.le,
+    ">=": operator.ge,
+}
+
+
+def natural_key(value: Any) -> tuple[int, Any]:
+    """Order any values: numbers, then text with its numbers in order, then lists."""
+    if is_number(value) and value == value:
+        return 0, value
+    if isinstance(value, list):
+        return 2, [natural_key(item) for item in value]
+    return 1, _DIGITS().sub(lambda digits: digits[0].zfill(18), value_text(value).lower())
+
+
+def _quick_key(value: Any) -> tuple[int, Any]:
+    return (1, value.lower()) if isinstance(value, str) else natural_key(value)
+
+
+def sorted_rows(rows: Sequence[int], values: Sequence[Any], descending: bool) -> list[int]:
+    """Return the rows in order of their values, ties as they were, and those with no value or NaN last."""
+    key = natural_key if len(values) <= MAX_NATURAL_ROWS else _quick_key
+    given = [row for row in rows if values[row] is not None and values[row] == values[row]]
+    missing = [row for row in rows if values[row] is None or values[row] != values[row]]
+
+    def row_key(row: int) -> tuple[int, Any]:
+        return key(values[row])
+
+    # One sort of everything would hold the interpreter, and so the screen, for seconds.
+    runs = [
+        sorted(given[at : at + _RUN_ROWS], key=row_key, reverse=descending) for at in range(0, len(given), _RUN_ROWS)
+    ]
+    return [*heapq.merge(*runs, key=row_key, reverse=descending), *missing]
+
+
+def filtered_rows(table: Table, query: str) -> list[int]:
+    """Return the rows that match every term: a word in any column, or a comparison such as `stride=2` or `time>50`."""
+    rows = list(range(len(table)))
+    for term in _TERM().findall(query):
+        term = term.replace('"', "")
+        match = _COMPARISON().fullmatch(term)
+        if match and (column := table.find(match[1])):
+            if match[3]:
+                holds = _comparison(column, match[2], match[3].lower())
+                rows = [row for row in rows if holds(column.values[row])]
+        else:
+            rows = _with_word(table, rows, term.lower())
+    return rows
+
+
+def _with_word(table: Table, rows: list[int], word: str) -> list[int]:
+    found = bytearray(len(table))
+    for column in table.columns:
+        if not column.derived:
+            values = column.values
+            for row in rows:
+                value = values[row]
+                if value is not None and word in (value if isinstance(value, str) else value_text(value)).lower():
+                    found[row] = True
+    return [row for row in rows if found[row]]
+
+
+def _comparison(column: Column, relation: str, text: str) -> Callable[[Any], bool]:
+    if relation == "!=":
+        equal = _comparison(column, "=", text)
+        return lambda value: not equal(value)
+    number = _number(text)
+    if number is not None and text.endswith("%") and column.role in ("share", "running"):
+        number /= 100
+    compare = _RELATIONS[relation]
+
+    def holds(value: Any) -> bool:
+        if number is not None and is_number(value):
+            return compare(value, number)
+        if value is None or (relation != "=" and (number is not None or is_number(value))):
+            return False
+        return compare(value_text(value).lower().replace(", ", ","), text.replace(", ", ","))
+
+    return holds
+
+
+def _number(text: str) -> float | None:
+    for kind in (int, float):
+        try:
+            return float(text.removesuffix("%")) if kind is float else int(text)
+        except ValueError:
+            continue
+    return None
