@@ -1,0 +1,86 @@
+"""What every kind of input has in common: it yields entries, reports progress and can be cancelled."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from explorer.source.reader import Location
+
+Progress = Callable[[str, int, int | None], None]  # the phase, bytes done, and bytes in all when known
+
+_DIGITS = re.compile(r"[0-9]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One file of an input."""
+
+    path: str  # for display: `logs/x.log`, `host:dir/x.log`, `a.zip/dir/x.log` or `-`
+    location: Location | None  # None when skipped
+    size: int  # after decompression
+    stamp: str  # changes whenever the content may have
+    skipped: str | None = None  # the reason
+    warning: str | None = None
+    growing: bool = False  # a pipe that is still open
+
+
+def skipped(path: str, reason: str, size: int = 0) -> Entry:
+    """Return the entry of a file that is not read."""
+    return Entry(path, None, size, reason, reason)
+
+
+def natural_key(path: str) -> tuple[str, str]:
+    """Sort shard_2 before shard_10, and keep a folder's files together."""
+    return _DIGITS.sub(lambda digits: digits[0].zfill(20), path).replace("/", "\0"), path
+
+
+class Cancelled(Exception):
+    """Unwinds slow work that nobody waits for any more."""
+
+
+class Watch(NamedTuple):
+    """The caller's side of slow work."""
+
+    progress: Progress
+    cancelled: Callable[[], bool]
+
+    def check(self) -> None:
+        if self.cancelled():
+            raise Cancelled
+
+    def report(self, phase: str, done: int, total: int | None) -> None:
+        self.check()
+        self.progress(phase, done, total)
+
+
+class Input(ABC):
+    """One PATH argument."""
+
+    key: str  # its identity in the cache
+
+    def __init__(self, key: str) -> None:
+        self.key = key
+        self._order: dict[str, int] = {}
+
+    def connect(self) -> None:  # noqa: B027
+        """Do whatever may prompt the user. Call it before the app takes the terminal."""
+
+    def entries(self, progress: Progress, cancelled: Callable[[], bool]) -> list[Entry]:
+        """Return the files in natural order, or none when cancelled. A call that finds nothing new is cheap."""
+        try:
+            found = self._find(Watch(progress, cancelled))
+        except Cancelled:
+            return []
+        if any(entry.path not in self._order for entry in found):
+            paths = sorted((entry.path for entry in found), key=natural_key)
+            self._order = {path: rank for rank, path in enumerate(paths)}
+        return sorted(found, key=lambda entry: self._order[entry.path])
+
+    def close(self) -> None:  # noqa: B027
+        """Release what the input holds. Any thread may call it, more than once."""
+
+    @abstractmethod
+    def _find(self, watch: Watch) -> list[Entry]:
+        """Do the slow work: walk, fetch, unpack."""

@@ -1,0 +1,42 @@
+"""Decides what a PATH argument names: a file, a folder, a pipe or a path on another machine."""
+
+import os
+import stat
+
+from explorer.errors import ExploreError
+from explorer.source.cache import Cache
+from explorer.source.entry import Entry, Input
+from explorer.source.local import LocalInput
+
+__all__ = ["Entry", "Input", "open_input"]
+
+
+def open_input(argument: str, cache: Cache, *, stdin_fd: int = 0, follow: bool = False) -> Input:
+    """Return the input without reading any of it, or raise ExploreError for a missing path or a refused host."""
+    if argument == "-":
+        return _open_pipe(argument, cache, follow, stdin_fd)
+    try:
+        mode = os.stat(argument).st_mode
+    except OSError as error:
+        host, colon, _ = argument.partition(":")
+        if not (host and colon) or "/" in host or os.path.lexists(argument):
+            raise ExploreError(f"{argument}: {error.strerror}") from None
+        from explorer.source.remote.input import RemoteInput
+
+        return RemoteInput(argument, cache, follow)
+    # /dev/stdin may also be a socket, or a here-document that has no name for workers to open.
+    if stat.S_ISFIFO(mode) or not os.path.exists(os.path.realpath(argument)):
+        return _open_pipe(argument, cache, follow, stdin_fd if argument == "/dev/stdin" else None)
+    return LocalInput(argument, cache, follow)
+
+
+def _open_pipe(argument: str, cache: Cache, follow: bool, fd: int | None) -> Input:
+    from explorer.source.pipe import PipeInput
+
+    try:
+        own_fd = os.open(argument, os.O_RDONLY | os.O_NONBLOCK) if fd is None else os.dup(fd)
+    except OSError as error:
+        raise ExploreError(
+            f"cannot read {'standard input' if argument == '-' else argument}: {error.strerror}"
+        ) from None
+    return PipeInput(argument, own_fd, cache, follow)

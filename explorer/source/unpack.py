@@ -1,0 +1,164 @@
+"""Unpacks a compressed file or an archive, and all that is nested in it, into one pack of frames."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from explorer.source.archives import Item, file_chunks, tar_items, zip_items
+from explorer.source.cache import Cache
+from explorer.source.catalog import Member
+from explorer.source.decompress import Damaged, Stream, decompress
+from explorer.source.frames import FrameWriter
+from explorer.source.kinds import BINARY, EXPORT, HEAD_SIZE, PACKED, kind_of
+from explorer.source.walk import VERSION_CONTROL
+from explorer.text import byte_size
+
+# Limits against decompression bombs. Gzip cannot exceed 1,032 to 1, and real logs stay far below that.
+FREE_BYTES = 4_000_000_000
+LARGEST_RATIO = 2000
+MOST_MEMBERS = 200_000
+DEEPEST_NESTING = 6  # a .tar.gz is two layers
+LONGEST_NAME = 1024
+
+
+def unpack(path: str, pack: Path, cache: Cache, advance: Callable[[int], None], *, scan: bool) -> list[Member]:
+    """Write `pack` in one step and return its members. `advance` hears how much of `path` is read.
+
+    Faults of the input become warnings and skipped members; OSError is a failure to write.
+    """
+    try:
+        file = open(path, "rb")  # noqa: SIM115
+    except OSError as error:
+        return [Member("", 0, 0, f"unreadable: {error.strerror}")]
+    scratch = cache.scratch(pack.parent, ".pack")
+    try:
+        with file, open(scratch, "wb") as output:
+            unpacker = _Unpacker(file, FrameWriter(output), lambda: cache.scratch(pack.parent, ".zip"), advance, scan)
+            unpacker.add("", file_chunks(file), 0)
+        scratch.replace(pack)
+    finally:
+        scratch.unlink(missing_ok=True)
+    return list(unpacker.members.values())
+
+
+class _Unpacker:
+    def __init__(
+        self,
+        file: BinaryIO,
+        writer: FrameWriter,
+        scratch: Callable[[], Path],
+        advance: Callable[[int], None],
+        scan: bool,
+    ) -> None:
+        self.members: dict[str, Member] = {}
+        self._file = file
+        self._writer = writer
+        self._scratch = scratch
+        self._advance = advance
+        self._scan = scan
+        self._limit = FREE_BYTES + LARGEST_RATIO * os.fstat(file.fileno()).st_size
+        self._produced = [0] * (DEEPEST_NESTING + 1)  # by depth, since the same bytes pass through each layer
+        self._items = 0
+        self._repeats: Counter[str] = Counter()
+
+    def add(self, name: str, chunks: Iterator[bytes], depth: int, size: int = 0) -> None:
+        """Store one stream, or what it holds."""
+        stream = Stream(self._metered(chunks, depth))
+        head = stream.peek(HEAD_SIZE)
+        kind = kind_of(head)
+        try:
+            if not head:
+                stream.read()  # tells an empty file from one that is damaged from the start
+            if kind == BINARY or (kind == EXPORT and (self._scan or name)):
+                self._record(Member(name, size, 0, kind))
+            elif kind not in PACKED:
+                self._store(name, stream)
+            elif depth == DEEPEST_NESTING:
+                self._record(Member(name, size, 0, f"packed more than {DEEPEST_NESTING} layers deep"))
+            elif kind == "tar":
+                self._add_items(name, tar_items(stream), depth)
+            elif kind == "zip":
+                self._add_zip(name, stream, depth)
+            else:
+                self.add(name, decompress(kind, stream), depth + 1, size)
+        except Damaged as damage:
+            self._record(Member(name, size, 0, f"unreadable: {damage}"))
+
+    def _store(self, name: str, stream: Stream) -> None:
+        warning = None
+
+        def readable() -> Iterator[bytes]:
+            nonlocal warning
+            try:
+                yield from iter(stream.read, b"")
+            except Damaged as damage:
+                warning = str(damage)
+
+        size, end = self._writer.add(readable())
+        self._record(Member(name, size, end, warning=warning and f"{warning}; the first {byte_size(size)} were read"))
+
+    def _add_zip(self, name: str, stream: Stream, depth: int) -> None:
+        if depth == 0:
+            self._add_items(name, zip_items(self._file), depth)
+            return
+        path = self._scratch()  # a zip is read from its end, so a nested one needs a file
+        try:
+            with open(path, "w+b") as copy:
+                copy.writelines(iter(stream.read, b""))
+                copy.flush()
+                self._add_items(name, zip_items(copy), depth)
+        finally:
+            path.unlink(missing_ok=True)
+
+    def _add_items(self, archive: str, items: Iterator[Item], depth: int) -> None:
+        before = len(self.members)
+        try:
+            for item in items:
+                self._items += 1
+                if self._items > MOST_MEMBERS:
+                    raise Damaged(f"it has more than {MOST_MEMBERS:,} members")
+                self._check_size()
+                self._add_item(archive, item, depth)
+        except Damaged as damage:
+            if len(self.members) == before:
+                raise
+            self._record(Member(archive, 0, 0, f"unreadable after {next(reversed(self.members))[1:]}: {damage}"))
+        if len(self.members) == before:
+            self._record(Member(archive, 0, 0, "an empty archive"))
+
+    def _add_item(self, archive: str, item: Item, depth: int) -> None:
+        name = _member_name(archive, item.name)
+        if any(part in VERSION_CONTROL for part in name.split("/")):
+            return
+        if item.same_as is not None:
+            original = self.members.get(_member_name(archive, item.same_as))
+            self._record(original._replace(name=name) if original else Member(name, 0, 0, "a link in an archive"))
+        elif item.skipped:
+            self._record(Member(name, item.size, 0, item.skipped))
+        else:
+            self.add(name, item.chunks, depth + 1, item.size)
+
+    def _record(self, member: Member) -> None:
+        name = member.name
+        while member.name in self.members:  # an archive may hold one name twice
+            self._repeats[name] += 1
+            member = member._replace(name=f"{name}~{self._repeats[name] + 1}")
+        self.members[member.name] = member
+
+    def _metered(self, chunks: Iterator[bytes], depth: int) -> Iterator[bytes]:
+        for chunk in chunks:
+            self._produced[depth] += len(chunk)
+            self._check_size()
+            self._advance(self._file.tell())
+            yield chunk
+
+    def _check_size(self) -> None:
+        if max(self._produced) > self._limit:
+            raise Damaged(f"it unpacks to more than {byte_size(self._limit)}, the limit for a file of its size")
+
+
+def _member_name(archive: str, name: str) -> str:
+    parts = [part for part in name[-LONGEST_NAME:].split("/") if part not in ("", ".")]
+    return f"{archive}/{'/'.join(parts) or '(unnamed)'}"
