@@ -1,0 +1,220 @@
+"""The numbers behind a mismatch's cells: difference, tolerance, and which are worst."""
+
+import math
+import operator
+from array import array
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import compress
+from typing import NamedTuple, overload
+
+from explorer.analysis.layout import Layout
+from explorer.analysis.ranking import Ranking
+from explorer.model.mismatch import PASSED, UNDECIDED, WRONG, Index, Mismatch, Number
+from explorer.model.numbers import parse_number, tolerance
+
+SLICE = 16384
+"""Cells handled by one call into C, so that other threads wait only milliseconds."""
+MISSING = -1.0
+"""Stands in the `difs` and `ratios` columns for a number that the log does not give."""
+SORT_KEYS = ("ratio", "dif", "index", "lhs", "rhs", "tol")
+_EXACT_FLOATS = 2.0**53
+
+
+class Element(NamedTuple):
+    """One cell. None is what the log does not give."""
+
+    index: Index | None  # type: ignore[assignment]  # hides tuple.index, which nothing here needs
+    lhs_text: str | None
+    rhs_text: str | None
+    lhs: Number | None
+    rhs: Number | None
+    dif: int | float | None
+    """|lhs - rhs|, exact for integers."""
+    tol: float | None
+    ratio: float | None
+    """Times over the tolerance: infinite when that is zero or a value is infinite, and NaN beside a NaN."""
+    state: int
+
+
+class Elements:
+    """A mismatch's cells as numbers. A *position* is a cell's place in `mismatch.cells`."""
+
+    def __init__(self, mismatch: Mismatch) -> None:
+        self.mismatch = mismatch
+        self.layout = Layout(mismatch)
+        state = mismatch.cells.state
+        self.states = state.replace(bytes([UNDECIDED]), bytes([PASSED])) if mismatch.complete else state
+        # Columns for sorting and counting. They hold no NaN: it is stored as infinity, the worst there is.
+        self.lhs, self.rhs, self.difs, self.tols, self.ratios = (array("d") for _ in range(5))
+        self.wrong_positions = array("q")
+        for start in range(0, len(state), SLICE):
+            stop = min(start + SLICE, len(state))
+            columns = self._plain_columns(start, stop) or self._general_columns(start, stop)
+            for column, values in zip((self.lhs, self.rhs, self.difs, self.tols, self.ratios), columns, strict=True):
+                column.fromlist(values)
+            self.wrong_positions.fromlist(list(compress(range(start, stop), state[start:stop].translate(_IS_WRONG))))
+        self.relative = any(0 < self.tols[position] < math.inf for position in self.wrong_positions)
+        """There is a tolerance to measure errors by."""
+        self.errors = self.ratios if self.relative else self.difs
+        """Each cell's times over tolerance when `relative`, else its difference."""
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    @cached_property
+    def wrong(self) -> Sequence[Element]:
+        """The failing elements, worst first: by times over tolerance, then by difference, then by index."""
+        return _Ranked(self, self._worst_first)
+
+    def ranking(self, key: str, *, descending: bool, every: bool = False) -> Ranking:
+        """Return the positions of the wrong cells, or of `every` cell, in the order of one of `SORT_KEYS`."""
+        if (key, descending, every) == ("ratio", True, False):
+            return self._worst_first
+        columns: dict[str, list[Sequence[float]]] = {
+            "ratio": [self.ratios, self.difs],
+            "dif": [self.difs],
+            "index": [range(len(self))] if descending else [],
+            "lhs": [self.lhs],
+            "rhs": [self.rhs],
+            "tol": [self.tols],
+        }
+        return Ranking(range(len(self)) if every else self.wrong_positions, columns[key], descending=descending)
+
+    @cached_property
+    def _worst_first(self) -> Ranking:
+        return Ranking(self.wrong_positions, [self.ratios, self.difs], descending=True)
+
+    def at(self, position: int) -> Element:
+        mismatch, cells = self.mismatch, self.mismatch.cells
+        lhs_text, rhs_text = cells.lhs[position], cells.rhs[position]
+        lhs, rhs = _number(lhs_text), _number(rhs_text)
+        printed = _number(cells.tol[position]) if cells.tol is not None else None
+        tol = None if printed is None else magnitude(printed)
+        dif = ratio = None
+        if lhs is not None and rhs is not None:
+            dif = difference(lhs, rhs)
+            if tol is None:
+                tol = tolerance(mismatch.rule, mismatch.rtol, mismatch.atol, lhs, rhs)
+            ratio = _ratio(magnitude(dif), tol)
+        return Element(cells.index[position], lhs_text, rhs_text, lhs, rhs, dif, tol, ratio, self.states[position])
+
+    def _plain_columns(self, start: int, stop: int) -> list[list[float]] | None:
+        """Return the columns for a run of real numbers, or None when it needs the general path."""
+        cells = self.mismatch.cells
+        try:
+            lhs, rhs = _floats(cells.lhs[start:stop]), _floats(cells.rhs[start:stop])
+            tols = _floats(cells.tol[start:stop]) if cells.tol is not None else self._plain_tolerances(lhs, rhs)
+        except (TypeError, ValueError):
+            return None
+        difs = list(map(abs, map(operator.sub, lhs, rhs)))
+        try:
+            ratios = list(map(operator.truediv, difs, tols)) if tols[0] != MISSING else tols.copy()
+        except ZeroDivisionError:
+            ratios = [dif / tol if tol else dif and math.inf for dif, tol in zip(difs, tols, strict=True)]
+        columns = [lhs, rhs, difs, tols, ratios]
+        # One test for NaN, infinities and integers that a float would round.
+        if not (math.hypot(*lhs) + math.hypot(*rhs) < _EXACT_FLOATS and math.isfinite(sum(tols))):
+            for at in range(stop - start):
+                if not abs(lhs[at]) + abs(rhs[at]) + tols[at] < _EXACT_FLOATS:
+                    for column, value in zip(columns, self._row(start + at), strict=True):
+                        column[at] = value
+        return columns
+
+    def _plain_tolerances(self, lhs: list[float], rhs: list[float]) -> list[float]:
+        rule, rtol, atol = self.mismatch.rule, self.mismatch.rtol, self.mismatch.atol
+        if rule in ("sum", "sum_lhs", "either") and rtol is not None and atol is not None:
+            return tolerances(rule, rtol, atol, lhs if rule == "sum_lhs" else rhs)
+        fixed = tolerance(rule, rtol, atol, 0.0, 0.0)
+        return [MISSING if fixed is None else fixed] * len(lhs)
+
+    def _general_columns(self, start: int, stop: int) -> list[list[float]]:
+        return [list(column) for column in zip(*map(self._row, range(start, stop)), strict=True)]
+
+    def _row(self, position: int) -> tuple[float, ...]:
+        element = self.at(position)
+        sizes = (element.dif, element.tol, element.ratio)
+        return (
+            _sortable(element.lhs),
+            _sortable(element.rhs),
+            *(MISSING if size is None else _sortable(size) for size in sizes),
+        )
+
+
+class _Ranked(Sequence[Element]):
+    def __init__(self, source: Elements, ranking: Ranking) -> None:
+        self._source = source
+        self._ranking = ranking
+
+    def __len__(self) -> int:
+        return len(self._ranking)
+
+    def __iter__(self) -> Iterator[Element]:
+        return map(self._source.at, self._ranking)
+
+    @overload
+    def __getitem__(self, row: int) -> Element: ...
+    @overload
+    def __getitem__(self, row: slice) -> list[Element]: ...
+    def __getitem__(self, row: int | slice) -> Element | list[Element]:
+        if isinstance(row, slice):
+            return [self[at] for at in range(len(self))[row]]
+        return self._source.at(self._ranking[range(len(self))[row]])
+
+
+def elements(mismatch: Mismatch) -> Elements:
+    return Elements(mismatch)
+
+
+def tolerances(rule: str, rtol: float, atol: float, references: Sequence[float]) -> list[float]:
+    """Return `tolerance` for many values of the side that the rule scales by."""
+    if rule == "either":
+        return [scaled if (scaled := rtol * abs(value)) > atol else atol for value in references]
+    return [atol + rtol * abs(value) for value in references]
+
+
+def magnitude(value: Number) -> float:
+    """Return |value| as a float, infinite where it is too large for one."""
+    try:
+        return float(abs(value))
+    except OverflowError:
+        return math.inf
+
+
+def difference(lhs: Number, rhs: Number) -> int | float:
+    """Return |lhs - rhs|. Equal infinities do not differ, and neither do two NaNs."""
+    if lhs == rhs or (lhs != lhs and rhs != rhs):
+        return 0 if isinstance(lhs, int) and isinstance(rhs, int) else 0.0
+    try:
+        return abs(lhs - rhs)
+    except OverflowError:
+        return math.inf
+
+
+def _ratio(dif: float, tol: float | None) -> float | None:
+    if not math.isfinite(dif):
+        return dif
+    if tol is None:
+        return None
+    if not dif:
+        return 0.0
+    return dif / tol if tol else math.inf
+
+
+def _number(text: str | None) -> Number | None:
+    return None if text is None else parse_number(text)
+
+
+def _floats(texts: Sequence[str | None]) -> list[float]:
+    return list(map(float, texts))  # type: ignore[arg-type]  # callers expect the TypeError of a missing value
+
+
+def _sortable(value: Number | None) -> float:
+    if value is None:
+        return -math.inf
+    if value != value:
+        return math.inf
+    return -magnitude(value) if not isinstance(value, complex) and value < 0 else magnitude(value)
+
+
+_IS_WRONG = bytes(state == WRONG for state in range(256))

@@ -1,0 +1,72 @@
+"""Where the cells of a mismatch lie in their array."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from explorer.model.mismatch import Index, Mismatch
+
+
+class Layout:
+    """Maps indices to positions in `Mismatch.cells`. Memory follows the cells, never the shape."""
+
+    def __init__(self, mismatch: Mismatch) -> None:
+        indices, shape = mismatch.cells.index, mismatch.shape
+        self.dense = (
+            shape is not None
+            and 0 < len(indices) == math.prod(shape)
+            and indices[0] == (0,) * len(shape)
+            and indices[-1] == tuple(size - 1 for size in shape)
+        )
+        """Every element has a cell, so a position is a flat index."""
+        self.placed: dict[Index, int] = {}
+        """The position of each index. Empty when `dense`."""
+        if not self.dense:
+            self.placed = {index: position for position, index in enumerate(indices) if index is not None}
+            if shape is None or not all(_within(index, shape) for index in self.placed):
+                shape = self._enclose()
+        self.extent: Index | None = shape if shape is not None and all(shape) else None
+        """The shape or, when the log gives none, the smallest box around the cells. None when there is no array."""
+        self.whole = self.extent is not None and self.extent == mismatch.shape
+        """The extent is the array's real shape."""
+        self.strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape))) if shape else ()
+
+    def _enclose(self) -> Index | None:
+        if not self.placed:
+            return None
+        rank = max(map(len, self.placed))
+        self.placed = {
+            index: position
+            for index, position in self.placed.items()
+            if len(index) == rank and min(index, default=0) >= 0
+        }
+        return tuple(max(along) + 1 for along in zip(*self.placed, strict=True)) if self.placed else None
+
+    def holds(self, index: Index) -> bool:
+        return self.extent is not None and _within(index, self.extent)
+
+    def find(self, index: Index) -> int | None:
+        """Return the position of the cell at an index, or None when the log says nothing about it."""
+        if not self.dense:
+            return self.placed.get(index)
+        return sum(at * stride for at, stride in zip(index, self.strides, strict=True)) if self.holds(index) else None
+
+    def before(self, index: Index) -> int:
+        """Return the position of the last cell before an index, or -1."""
+        if self.dense:
+            return (self.find(index) or 0) - 1
+        known = list(self.placed)
+        at = bisect_left(known, index)
+        return self.placed[known[at - 1]] if at else -1
+
+
+def _within(index: Index, shape: Index) -> bool:
+    return len(index) == len(shape) and all(0 <= at < size for at, size in zip(index, shape, strict=True))
+
+
+def default_axes(extent: Sequence[int]) -> tuple[int | None, int | None]:
+    """Return the axes to show down and across: the two longest, in their order. None stands for no axis."""
+    longest = sorted(range(len(extent)), key=lambda axis: (extent[axis], axis))[-2:]
+    if len(longest) < 2:
+        return None, (longest[0] if longest else None)
+    return min(longest), max(longest)

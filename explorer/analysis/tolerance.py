@@ -1,0 +1,218 @@
+"""Which tolerance would pass, and how many elements another one would leave failing."""
+
+import math
+import re
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from explorer.analysis.digits import format_bound, format_number, format_times
+from explorer.analysis.elements import MISSING, SLICE, Elements, magnitude, tolerances
+from explorer.analysis.ulps import ulps
+from explorer.errors import ExploreError
+from explorer.model.mismatch import UNDECIDED, WRONG, Mismatch, Number
+from explorer.text import counted
+
+_WITH_RTOL = ("sum", "sum_lhs", "either", "exact")
+_WITH_ATOL = (*_WITH_RTOL, "absolute", "below")
+# numpy leaves zero references out of its largest relative difference, and pytest divides by the other side.
+_TRUE_MAX_REL = ("torch", "xla")
+_ULP_CANDIDATES = 1000
+_SETTING = re.compile(r"(?:(a|r)[a-z]{0,7}\s{0,8}[=:]?\s{0,8})?([^\s,;]+)[\s,;]*", re.IGNORECASE)
+
+
+class Bound(NamedTuple):
+    """The smallest passing value lies from `least` to `enough`. None is unknown; infinity means that none passes."""
+
+    least: float | None = None
+    enough: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    atol: Bound
+    """With rtol left as it is."""
+    rtol: Bound
+    """With atol left as it is."""
+    ulps: int | None
+    """Of the worst finite element that the log prints."""
+    nonfinite: int
+    """Printed failures with a NaN or an infinity, which no tolerance mends. The bounds leave them out."""
+    partial: bool
+    """Some failing elements are not printed, or not with enough digits to show their error."""
+
+
+class Trial(NamedTuple):
+    """How many elements would fail under another tolerance."""
+
+    rtol: float
+    atol: float
+    least: int
+    most: int | None
+    """None when the log gives no count to bound it by."""
+
+
+def limits(elements: Elements) -> Limits:
+    mismatch = elements.mismatch
+    if mismatch.rule not in _WITH_ATOL:
+        return Limits(Bound(), Bound(), _worst_ulps(elements), 0, not mismatch.complete)
+    rtol, atol = _current(mismatch)
+    # Under `either` each bound must cover the whole error alone.
+    held_rtol, held_atol = (0.0, 0.0) if mismatch.rule == "either" else (rtol or 0.0, atol or 0.0)
+    references = elements.lhs if mismatch.rule == "sum_lhs" else elements.rhs
+    difs, tols = elements.difs, elements.tols
+    need_atol = need_rtol = 0.0
+    measured = nonfinite = 0
+    for position in elements.wrong_positions:
+        dif = difs[position]
+        if dif == math.inf:
+            nonfinite += 1
+        elif dif > 0 and dif >= tols[position]:
+            measured += 1
+            size = abs(references[position])
+            if dif - held_rtol * size > need_atol:
+                need_atol = dif - held_rtol * size
+            if dif - held_atol > need_rtol * size:
+                need_rtol = (dif - held_atol) / size if size else math.inf
+    partial = not mismatch.complete or measured + nonfinite < len(elements.wrong_positions)
+    if mismatch.rule == "below":
+        need_atol *= 1 + 1e-9
+
+    def bound(needed: float, held: float | None, printed: Number | None) -> Bound:
+        least = needed if measured and held is not None else None
+        if measured and (not partial or least == math.inf):
+            return Bound(least, needed)
+        enough = _finite(printed) if partial else None
+        return Bound(least, None if enough is None else max(enough, least or 0.0))
+
+    max_rel = mismatch.max_rel if mismatch.producer in _TRUE_MAX_REL else None
+    by_rtol = bound(need_rtol, atol, max_rel) if mismatch.rule in _WITH_RTOL else Bound()
+    return Limits(bound(need_atol, rtol, mismatch.max_abs), by_rtol, _worst_ulps(elements), nonfinite, partial)
+
+
+def advice(elements: Elements) -> list[str]:
+    """Return sentences on the smallest passing atol and rtol, and on the error in ULPs."""
+    found, mismatch = limits(elements), elements.mismatch
+    sentences = []
+    if found.nonfinite:
+        sentences.append(f"No tolerance passes {counted(found.nonfinite, 'element')} with NaN or inf.")
+    bounds = {"atol": found.atol, "rtol": found.rtol}
+    known = {name: bound for name, bound in bounds.items() if bound != Bound() and math.inf not in bound}
+    if known:
+        subject = "The rest" if found.nonfinite else "As a closeness test it" if mismatch.rule == "exact" else "It"
+        if all(bound.least == bound.enough for bound in known.values()):
+            terms = " or ".join(f"{name} ≥ {format_bound(bound.enough or 0, up=True)}" for name, bound in known.items())
+            sentences.append(f"{subject} passes only at {terms}.".replace("It passes", "Passes"))
+        else:
+            terms = " or ".join(_between(name, bound) for name, bound in known.items())
+            sentences.append(f"{subject} needs {terms}; the log gives only bounds.".replace("It needs", "Needs"))
+    if found.rtol.least == math.inf:
+        side = mismatch.lhs_label if mismatch.rule == "sum_lhs" else mismatch.rhs_label
+        sentences.append(f"No rtol is enough, as {side} is 0 at a wrong element.")
+    if found.ulps:
+        which = " ".join(["worst", *["printed"] * found.partial, *["finite"] * bool(found.nonfinite)])
+        count = "1 ULP" if found.ulps == 1 else f"{'about ' * (found.ulps >= 100)}{format_times(found.ulps)} ULPs"
+        sentences.append(f"The {which} element is off by {count} of {mismatch.dtype}.")
+    return sentences
+
+
+def parse_tolerance(text: str, mismatch: Mismatch) -> tuple[float, float]:
+    """Return the rtol and atol in "atol=1e-3", "r 0.1 a 0", "0.1 0" (rtol first) or "1e-3" (both).
+
+    One that is not given stays as the test had it.
+    """
+    if mismatch.rule not in _WITH_ATOL:
+        raise ExploreError("This comparison has no tolerance rule to try")
+    settings = [(name.lower(), number) for name, number in _SETTING.findall(text.strip())]
+    try:
+        values = [float(number) for _, number in settings]
+    except ValueError:
+        values = []
+    if not 1 <= len(values) <= 2 or not all(0 <= value < math.inf for value in values):
+        raise ExploreError("Type atol=1e-3, rtol=0.01, both, or one number for both")
+    names = [name for name, _ in settings]
+    if mismatch.rule not in _WITH_RTOL:
+        if names not in ([""], ["a"]):
+            raise ExploreError("This comparison has only an absolute tolerance")
+        return 0.0, values[0]
+    if not any(names):
+        return values[0], values[-1]
+    if not all(names) or len(set(names)) < len(names):
+        raise ExploreError("Name one value rtol and the other atol")
+    given = dict(zip(names, values, strict=True))
+    rtol, atol = _current(mismatch)
+    return given.get("r", rtol or 0.0), given.get("a", atol or 0.0)
+
+
+def try_tolerance(elements: Elements, rtol: float, atol: float) -> Trial:
+    """Count the elements that would fail under the producer's rule with other bounds."""
+    mismatch = elements.mismatch
+    old_rtol, old_atol = _current(mismatch)
+    looser = old_rtol is not None and old_atol is not None and rtol >= old_rtol and atol >= old_atol
+    tighter = old_rtol is not None and old_atol is not None and rtol <= old_rtol and atol <= old_atol
+    references = elements.lhs if mismatch.rule == "sum_lhs" else elements.rhs
+    margin = math.nextafter(atol, -1) if mismatch.rule == "below" else atol
+    failing = seen_wrong = seen_passed = 0
+    for start in range(0, len(elements), SLICE):
+        part = slice(start, start + SLICE)
+        allowed = tolerances(mismatch.rule, rtol, margin, references[part])
+        for state, dif, old, new in zip(
+            elements.states[part], elements.difs[part], elements.tols[part], allowed, strict=True
+        ):
+            fails = dif > new or dif == math.inf
+            if state == WRONG:
+                if dif > 0 and (dif >= old or dif == math.inf):
+                    seen_wrong += 1
+                    failing += fails or tighter
+            elif state != UNDECIDED and dif != MISSING:
+                seen_passed += 1
+                failing += fails and not looser
+    wrong = len(elements.wrong_positions) if mismatch.complete else mismatch.mismatched
+    hidden_wrong = max((len(elements.wrong_positions) if wrong is None else wrong) - seen_wrong, 0)
+    least = failing + (hidden_wrong if tighter else 0)
+    largest = _finite(mismatch.max_abs)
+    if looser and not tighter and largest is not None and margin >= largest:
+        return Trial(rtol, atol, least, least)
+    if looser and wrong is not None:
+        return Trial(rtol, atol, least, failing + hidden_wrong)
+    total = mismatch.total or (math.prod(mismatch.shape) if mismatch.shape is not None else None)
+    return Trial(rtol, atol, least, None if total is None else max(failing + total - seen_wrong - seen_passed, least))
+
+
+def describe_trial(trial: Trial, mismatch: Mismatch) -> str:
+    setting = f"atol {format_number(trial.atol)}"
+    if mismatch.rule in _WITH_RTOL:
+        setting = f"rtol {format_number(trial.rtol)} {setting}"
+    of_total = f" of {mismatch.total:,}" if mismatch.total else ""
+    if trial.most == 0:
+        return f"At {setting} every element would pass."
+    if trial.least == trial.most:
+        return f"At {setting}, {trial.least:,}{of_total} would still fail."
+    count = f"at least {trial.least:,}" if trial.most is None else f"{trial.least:,} to {trial.most:,}"
+    return f"At {setting}, {count}{of_total} would still fail; the log does not print them all."
+
+
+def _current(mismatch: Mismatch) -> tuple[float | None, float | None]:
+    if mismatch.rule == "exact":
+        return 0.0, 0.0
+    return mismatch.rtol if mismatch.rule in _WITH_RTOL else 0.0, mismatch.atol
+
+
+def _finite(printed: Number | None) -> float | None:
+    return magnitude(printed) if printed is not None and 0 < magnitude(printed) < math.inf else None
+
+
+def _between(name: str, bound: Bound) -> str:
+    if bound.enough is None:
+        return f"{name} of at least {format_bound(bound.least or 0, up=False)}"
+    enough = format_bound(bound.enough, up=True)
+    if bound.least is None:
+        return f"{name} of at most {enough}"
+    if format_bound(bound.least, up=True) == enough:
+        return f"{name} {enough}"
+    return f"{name} from {format_bound(bound.least, up=False)} to {enough}"
+
+
+def _worst_ulps(elements: Elements) -> int | None:
+    distances = (ulps(elements.mismatch.dtype, one.lhs, one.rhs) for one in islice(elements.wrong, _ULP_CANDIDATES))
+    return next((distance for distance in distances if distance is not None), None)

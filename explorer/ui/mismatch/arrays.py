@@ -1,0 +1,188 @@
+"""The two arrays in their own shape, as one aligned grid."""
+
+from rich.text import Text
+
+from explorer.analysis.heatmap import Axes, Heat
+from explorer.text import one_line
+from explorer.ui import look
+from explorer.ui.mismatch.cells import Column, heat_mark
+from explorer.ui.mismatch.study import Study
+from explorer.ui.mismatch.view import View, follow, muted, padded, styled
+
+SIDE_BY_SIDE = 100
+"""From this width the sides stay beside each other even when their columns must scroll."""
+_MEASURED_CELLS = 500
+_DIVIDER = 3
+_AROUND_VALUE = 3
+"""A cell has a space and a mark before its value, and a space after it."""
+
+
+class Arrays(View):
+    name = "Arrays"
+    least = 9
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._column = Column()
+        self._top = self._left = 0
+        self._rows = self._columns = 1
+        self._origins: list[tuple[int, int]] = []
+        cells = study.mismatch.cells
+        for position in range(0, len(cells), len(cells) // _MEASURED_CELLS + 1):
+            self._column.widen(cells.lhs[position])
+            self._column.widen(cells.rhs[position])
+
+    @property
+    def _axes(self) -> Axes:
+        down, across = self._study.axes
+        return (across, None) if down is None else (down, across)
+
+    @property
+    def _sizes(self) -> tuple[int, int]:
+        down, across = (1 if axis is None else self._study.extent[axis] for axis in self._axes)
+        return down, across
+
+    @property
+    def _gutter(self) -> int:
+        return len(str(self._sizes[0] - 1)) + 1
+
+    @property
+    def _pitch(self) -> int:
+        return max(self._column.width, len(str(self._sizes[1] - 1))) + _AROUND_VALUE
+
+    def _beside(self, width: int) -> bool:
+        room = (width - _DIVIDER) // 2 - self._gutter
+        return room >= self._pitch * (self._sizes[1] if width < SIDE_BY_SIDE else 1)
+
+    def wanted(self, width: int) -> int:
+        return self._sizes[0] + 3 if self._beside(width) else 2 * self._sizes[0] + 4
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        cells = self._study.mismatch.cells
+        pitch = 0
+        while pitch != self._pitch:  # a longer value that scrolls into view leaves room for fewer columns
+            pitch, beside = self._pitch, self._beside(width)
+            grid = self._window((width - _DIVIDER) // 2 if beside else width, height - 3 if beside else height // 2 - 2)
+            for position in (position for row in grid for position in row if position is not None):
+                self._column.widen(cells.lhs[position])
+                self._column.widen(cells.rhs[position])
+        heats = [[self._study.scale.heat(position) for position in row] for row in grid]
+        (left_title, *left), (right_title, *right) = (self._side(side, grid, heats) for side in ("lhs", "rhs"))
+        ruler, legend = self._ruler(), self._legend({heat for row in heats for heat in row})
+        if not beside:
+            self._origins = [(0, 2), (0, len(grid) + 3)]
+            return [left_title, ruler, *left, right_title, *right, legend]
+        half = min(max(self._gutter + self._columns * pitch, left_title.cell_len), (width - _DIVIDER) // 2)
+        divider = styled(f" {look.glyph('divider')} ", "border")
+        self._origins = [(0, 2), (half + _DIVIDER, 2)]
+        pairs = zip([left_title, ruler, *left], [right_title, ruler, *right], strict=True)
+        return [*(padded(one, half) + divider + other for one, other in pairs), legend]
+
+    def _window(self, width: int, height: int) -> list[list[int | None]]:
+        """Scroll to the cursor, and return the position of each visible cell."""
+        study, (down, across), (rows, columns) = self._study, self._axes, self._sizes
+        self._rows = max(1, min(height, rows))
+        self._columns = max(1, min((width - self._gutter) // self._pitch, columns))
+        row, column = self._cursor()
+        self._top = follow(self._top, row, self._rows, rows)
+        self._left = follow(self._left, column, self._columns, columns)
+        index = list(study.index)
+        grid: list[list[int | None]] = []
+        for row in range(self._top, self._top + self._rows):
+            grid.append([])
+            for column in range(self._left, self._left + self._columns):
+                for axis, at in ((down, row), (across, column)):
+                    if axis is not None:
+                        index[axis] = at
+                grid[-1].append(study.layout.find(tuple(index)))
+        return grid
+
+    def _cursor(self) -> tuple[int, int]:
+        row, column = (0 if axis is None else self._study.index[axis] for axis in self._axes)
+        return row, column
+
+    def _side(self, side: str, grid: list[list[int | None]], heats: list[list[Heat]]) -> list[Text]:
+        study, cells = self._study, self._study.mismatch.cells
+        values, others = (cells.lhs, cells.rhs) if side == "lhs" else (cells.rhs, cells.lhs)
+        label = study.mismatch.lhs_label if side == "lhs" else study.mismatch.rhs_label
+        lines = [styled(one_line(label, 40), "title") + slice_label(study)]
+        cursor = self._cursor() if study.located else (-1, -1)
+        gutter, pitch = self._gutter, self._pitch
+        spare = " " * (pitch - _AROUND_VALUE - self._column.width)
+        for row, (positions, row_heats) in enumerate(zip(grid, heats, strict=True), self._top):
+            number = "" if self._axes[0] is None else str(row)
+            line = styled(number.rjust(gutter - 1) + " ", "key" if row == cursor[0] else "muted")
+            for column, (position, heat) in enumerate(zip(positions, row_heats, strict=True), self._left):
+                start = len(line)
+                text = None if position is None else values[position]
+                if text is None or position is None:
+                    glyph, style = heat_mark(_array_heat(heat, printed=False))
+                    line.append(f"  {spare}{glyph.center(self._column.width)} ", style)
+                elif heat == Heat.WITHIN:
+                    line.append("  " + spare)
+                    self._column.append(line, text, style=look.style("muted"))
+                    line.append(" ")
+                else:
+                    line.append(f" {heat_mark(_array_heat(heat))[0]}{spare}", heat_mark(heat)[1])
+                    self._column.append(line, text, others[position] if heat >= Heat.WRONG else None)
+                    line.append(" ")
+                if (row, column) == cursor:
+                    line.stylize(look.style("cursor"), start)
+            lines.append(line)
+        return lines
+
+    def _ruler(self) -> Text:
+        line = Text(" " * self._gutter)
+        if self._axes[1] is not None:
+            for column in range(self._left, self._left + self._columns):
+                style = look.style("key" if column == self._cursor()[1] else "muted")
+                line.append(" " + str(column).center(self._pitch - 1), style)
+        return line
+
+    def _legend(self, heats: set[Heat]) -> Text:
+        spans = zip(self._axes, (self._top, self._left), (self._rows, self._columns), self._sizes, strict=True)
+        parts = [
+            f"axis {axis} {look.glyph(arrow)}" + (f" {first}–{first + seen - 1} of {size}" if seen < size else "")
+            for arrow, (axis, first, seen, size) in zip(("down", "right"), spans, strict=True)
+            if axis is not None
+        ]
+        line = muted("  ".join(parts))
+        words = {Heat.WRONG: "wrong", Heat.UNKNOWN: "unknown", Heat.UNPRINTED: "passed, not printed"}
+        present = set(map(_array_heat, heats))
+        for heat, word in words.items():
+            if heat in present:
+                line += Text.assemble("   " * bool(line), heat_mark(heat), muted(f" {word}"))
+        return line + muted("   unmarked: within tolerance") if Heat.WITHIN in present else line
+
+    def move(self, down: int, across: int) -> None:
+        (row, column), (row_axis, column_axis) = self._cursor(), self._axes
+        if column_axis is None:
+            down += across
+        self._study.select_index(self._study.with_axes({row_axis: row + down, column_axis: column + across}))
+
+    def page(self, step: int) -> None:
+        self.move(*((step * self._rows, 0) if self._sizes[0] > self._rows else (0, step * self._columns)))
+
+    def click(self, x: int, y: int) -> None:
+        for left, top in self._origins:
+            row, column = y - top, (x - left - self._gutter) // self._pitch
+            if 0 <= row < self._rows and 0 <= column < self._columns:
+                places = dict(zip(self._axes, (self._top + row, self._left + column), strict=True))
+                self._study.select_index(self._study.with_axes(places))
+
+
+def _array_heat(heat: Heat, *, printed: bool = True) -> Heat:
+    """Beside its numbers a wrong cell needs no level of error."""
+    return Heat.UNPRINTED if heat == Heat.WITHIN and not printed else min(heat, Heat.WRONG)
+
+
+def slice_label(study: Study) -> Text:
+    """Return "[0, :, :, 3]" with the axis that steps picked out, or nothing when no axis is hidden."""
+    if len(study.extent) <= 2:
+        return Text()
+    stepped = study.stepped
+    places = (
+        muted(":") if axis in study.axes else styled(str(at), "key" if axis == stepped else "muted")
+        for axis, at in enumerate(study.index)
+    )
+    return muted("[") + muted(", ").join(places) + muted("]")

@@ -1,0 +1,101 @@
+"""A widget that shows the lines a function draws, and sends only those that changed."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
+
+from rich.text import Text
+from textual.geometry import Region
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+
+from explorer.errors import ExploreError
+from explorer.ui import look
+from explorer.ui.background import explain
+
+T = TypeVar("T")
+
+
+class Canvas(Widget):
+    """`draw(width, height)` returns the visible lines. It asks `fetch` for whatever is slow to work out."""
+
+    ALLOW_SELECT = False
+    DEFAULT_CSS = "Canvas { width: 1fr; height: 1fr; background: $background; }"
+
+    @dataclass
+    class Fetched(Message, bubble=False):
+        slot: str
+        key: Hashable
+        result: object
+
+    def __init__(self, draw: Callable[[int, int], list[Text]]) -> None:
+        super().__init__()
+        self._draw = draw
+        self._lines: list[Text] | None = None
+        self._drawn_size = self.size
+        self._results: dict[str, tuple[Hashable, Any]] = {}
+        self._busy: set[str] = set()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._busy)
+
+    def fetch(self, slot: str, key: Hashable, work: Callable[[], T], *, quick: bool = False) -> T | None:
+        """Return what `work` gives for `key`, or None while a thread is at it; the canvas is then drawn again.
+
+        A slot keeps one result and runs one thread, so a held key cannot pile up work. `quick` work needs no thread.
+        """
+        if slot not in self._results or self._results[slot][0] != key:
+            if not quick:
+                if slot not in self._busy:
+                    self._busy.add(slot)
+                    self.run_worker(
+                        lambda: self.post_message(self.Fetched(slot, key, _attempt(work))), group=slot, thread=True
+                    )
+                return None
+            self._results[slot] = key, _attempt(work)
+        result = self._results[slot][1]
+        if isinstance(result, ExploreError):
+            raise result.with_traceback(None)
+        return cast(T, result)
+
+    def on_canvas_fetched(self, event: Fetched) -> None:
+        self._busy.discard(event.slot)
+        self._results[event.slot] = event.key, event.result
+        self.redraw()
+
+    def redraw(self) -> None:
+        before, self._lines = self._lines, None
+        if before is None or self.size != self._drawn_size:
+            self.refresh()
+            return
+        for y, (old, new) in enumerate(zip(before, self.lines, strict=True)):
+            if old != new:
+                self.refresh(Region(0, y, self.size.width, 1))
+
+    @property
+    def lines(self) -> list[Text]:
+        if self._lines is None or self.size != self._drawn_size:
+            width, height = self._drawn_size = self.size
+            try:
+                lines = self._draw(width, height)[:height] if width and height else []
+            except ExploreError as error:
+                lines = look.wrap(Text(str(error)), width)[:height]
+            self._lines = lines + [Text()] * (height - len(lines))
+        return self._lines
+
+    def render_line(self, y: int) -> Strip:
+        lines = self.lines
+        return look.strip(lines[y] if y < len(lines) else Text(), self.size.width, self.rich_style)
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._lines = None
+
+
+def _attempt(work: Callable[[], T]) -> T | ExploreError:
+    try:
+        return work()
+    except Exception as error:  # one odd record must not end the app
+        return ExploreError(f"This could not be shown ({explain(error)}). Log has its text.")

@@ -1,0 +1,134 @@
+"""What is said about a mismatch in words: its header, its details and the line for the cursor."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from explorer.analysis.digits import format_index, format_number, format_times
+from explorer.analysis.frames import short_path
+from explorer.analysis.heatmap import Heat
+from explorer.analysis.ulps import ulps
+from explorer.model.evidence import Frame
+from explorer.model.mismatch import Mismatch
+from explorer.text import counted, one_line
+from explorer.ui import look
+from explorer.ui.mismatch.cells import Column, heat_mark
+from explorer.ui.mismatch.study import Study
+from explorer.ui.mismatch.view import muted, styled
+
+_RULES = {
+    "sum": "|{lhs} - {rhs}| ≤ atol + rtol × |{rhs}|",
+    "sum_lhs": "|{lhs} - {rhs}| ≤ atol + rtol × |{lhs}|",
+    "either": "|{lhs} - {rhs}| ≤ atol, or ≤ rtol × |{rhs}|",
+    "absolute": "|{lhs} - {rhs}| ≤ atol",
+    "below": "|{lhs} - {rhs}| < atol",
+    "exact": "{lhs} equals {rhs}",
+    "less": "{lhs} < {rhs}",
+}
+_STATES = {Heat.UNPRINTED: "passed, not printed", Heat.WITHIN: "within tolerance", Heat.UNKNOWN: "unknown"}
+_LABEL_LENGTH = 24
+
+
+def array_type(mismatch: Mismatch) -> str:
+    shape = "" if mismatch.shape is None else f"[{','.join(map(str, mismatch.shape))}]" if mismatch.shape else "scalar"
+    return one_line(f"{mismatch.dtype or ''} {shape}")
+
+
+def wrong_count(mismatch: Mismatch) -> str:
+    if mismatch.mismatched is None:
+        return "" if mismatch.total is None else counted(mismatch.total, "element")
+    return f"{mismatch.mismatched:,}" + ("" if mismatch.total is None else f" of {mismatch.total:,}") + " wrong"
+
+
+def bounds(mismatch: Mismatch) -> str:
+    if mismatch.rule == "exact":
+        return "must be equal"
+    named = (("rtol", mismatch.rtol), ("atol", mismatch.atol))
+    return " ".join(f"{name} {format_number(value)}" for name, value in named if value is not None)
+
+
+def maxima(mismatch: Mismatch) -> str:
+    named = (("max abs", mismatch.max_abs), ("max rel", mismatch.max_rel))
+    return " · ".join(f"{name} {format_number(value, 9)}" for name, value in named if value is not None)
+
+
+def headline(mismatch: Mismatch) -> Text:
+    """Return "float32 [1,3,84,1] · 252 of 252 wrong · rtol 1e-4 atol 1e-4 · tensorflow"."""
+    parts = [
+        styled(array_type(mismatch), "text"),
+        styled(wrong_count(mismatch), "bad"),
+        styled(bounds(mismatch), "text"),
+        styled("" if mismatch.complete else maxima(mismatch), "text"),
+        muted(mismatch.producer),
+    ]
+    return muted(" · ").join(part for part in parts if part)
+
+
+def calling_line(frame: Frame | None) -> Text:
+    if frame is None:
+        return Text()
+    place = short_path(frame.file).rsplit("/", 1)[-1] + (f":{frame.line}" if frame.line else "") if frame.file else ""
+    parts = (styled(one_line(frame.code or ""), "code"), muted(one_line(place)))
+    return Text("  ").join(part for part in parts if part)
+
+
+def gaps(study: Study) -> list[str]:
+    """Return sentences on what the log left out."""
+    mismatch, printed = study.mismatch, len(study.elements.wrong_positions)
+    if mismatch.notes or mismatch.complete:
+        return [one_line(note) for note in mismatch.notes]
+    if not len(study.elements):
+        return ["The log prints no elements of this comparison, so only its statistics are shown."]
+    return [f"The log shows {counted(printed, 'wrong element')}, and leaves the others unknown."]
+
+
+def detail_lines(study: Study, sentences: Sequence[Text], width: int) -> list[Text]:
+    """Return every statistic, then the sentences that the header had no room for."""
+    mismatch = study.mismatch
+    lhs, rhs = (one_line(label, _LABEL_LENGTH) for label in (mismatch.lhs_label, mismatch.rhs_label))
+    share = ""
+    if mismatch.mismatched is not None and mismatch.total:
+        share = f" ({format_number(100 * mismatch.mismatched / mismatch.total, 3)}%)"
+    printed = len(study.elements.wrong_positions)
+    rows = {
+        "compared": f"{lhs} with {rhs}, by {mismatch.producer}",
+        "array": array_type(mismatch),
+        "elements": wrong_count(mismatch) + share,
+        "in the log": "every wrong element" if mismatch.complete else counted(printed, "wrong element"),
+        "passes when": _RULES.get(mismatch.rule, "the log does not say").format(lhs=lhs, rhs=rhs),
+        "tolerance": "" if mismatch.rule == "exact" else bounds(mismatch),
+        "max abs dif": format_number(mismatch.max_abs, 9),
+        "max rel dif": format_number(mismatch.max_rel, 9),
+    }
+    indent = max(map(len, rows)) + 2
+    lines = []
+    for name, value in rows.items():
+        for number, part in enumerate(look.wrap(styled(value, "text"), width - indent) if value else ()):
+            lines.append(muted(("" if number else name).ljust(indent)) + part)
+    return lines + [Text()] * bool(sentences) + [line for sentence in sentences for line in look.wrap(sentence, width)]
+
+
+def cursor_line(study: Study) -> Text:
+    """Return all that is known of the element under the cursor."""
+    heat = study.scale.heat(study.position)
+    if study.position is None:
+        return Text.assemble(
+            heat_mark(heat), " ", styled(format_index(study.index), "key"), muted(f"  {_STATES[heat]}")
+        )
+    mismatch, element = study.mismatch, study.elements.at(study.position)
+    line = Text.assemble(heat_mark(heat), " ", styled(format_index(element.index), "key"))
+    sides = ((mismatch.lhs_label, element.lhs_text, element.rhs_text),)
+    for label, text, other in (*sides, (mismatch.rhs_label, element.rhs_text, element.lhs_text)):
+        line += muted(f"  {one_line(label, _LABEL_LENGTH)} ")
+        if text is None:
+            line += muted("not printed")
+        else:
+            Column().append(line, text, other if heat >= Heat.WRONG else None)
+    distance = ulps(mismatch.dtype, element.lhs, element.rhs)
+    parts = [
+        _STATES.get(heat),
+        f"dif {format_number(element.dif)}" if element.dif else None,
+        f"{format_times(element.ratio)}× tol" if element.ratio and element.tol else None,
+        f"{format_times(distance)} ULP{'s' * (distance != 1)}" if distance else None,
+    ]
+    return line + muted("".join(f"  {part}" for part in parts if part))

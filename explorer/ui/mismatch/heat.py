@@ -1,0 +1,132 @@
+"""The heat map, with its ruler and legend."""
+
+from itertools import groupby
+
+from rich.text import Text
+
+from explorer.analysis.heatmap import Heat, HeatMap, heat_map
+from explorer.ui import look
+from explorer.ui.mismatch.arrays import slice_label
+from explorer.ui.mismatch.cells import heat_mark
+from explorer.ui.mismatch.study import Study
+from explorer.ui.mismatch.view import View, muted, styled, working
+
+_WIDEST_BLOCK = 3
+_TICK_STEPS = (1, 2, 5, 10, 20, 50)
+_LEGEND_WIDTH = 100
+"""Below this width the legend may need a second line."""
+_PAGE = 10
+
+
+class Map(View):
+    name = "Map"
+    least = 6
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._map: HeatMap | None = None
+        self._block_width = 1
+
+    @property
+    def _sizes(self) -> tuple[int, int]:
+        down, across = (1 if axis is None else self._study.extent[axis] for axis in self._study.axes)
+        return down, across
+
+    @property
+    def _gutter(self) -> int:
+        return len(str(self._sizes[0] - 1)) + 1
+
+    def wanted(self, width: int) -> int:
+        return self._sizes[0] + self._frame(width)
+
+    @staticmethod
+    def _frame(width: int) -> int:
+        return 3 if width >= _LEGEND_WIDTH else 4
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        study = self._study
+        axes, room = study.axes, (min(height - self._frame(width), self._sizes[0]), width - self._gutter)
+        through = None if study.folded or not study.hidden else study.with_axes(dict.fromkeys(axes, 0))
+        found = study.fetch("map", (axes, room, through), lambda: heat_map(study.elements, *room, axes, through))
+        self._map = found
+        if found is None:
+            return [working()]
+        self._block_width = size = max(1, min(room[1] // len(found.rows[0]), _WIDEST_BLOCK))
+        cursor = found.block(study.index) if study.located else (-1, -1)
+        lines = [self._caption(found, through is None), self._ruler(found)]
+        for number, row in enumerate(found.rows):
+            label = "" if axes[0] is None else str(number * found.steps[0])
+            line = styled(label.rjust(self._gutter - 1) + " ", "key" if number == cursor[0] else "muted")
+            if number == cursor[0]:
+                self._paint(line, row[: cursor[1]])
+                # A reversed block glyph would pass for another level, so the cursor has a glyph of its own.
+                line.append(("@" if look.is_ascii() else "◆").center(size), look.style("title") + look.style("cursor"))
+                row = row[cursor[1] + 1 :]
+            self._paint(line, row)
+            lines.append(line)
+        return lines + self._legend(found, width)
+
+    def _paint(self, line: Text, heats: bytes) -> None:
+        for heat, run in groupby(heats):
+            glyph, style = heat_mark(heat)
+            size = self._block_width
+            block = glyph * size if Heat.LOW <= heat <= Heat.HIGHEST else glyph.center(size)
+            line.append(block * len(list(run)), style)
+
+    def _caption(self, found: HeatMap, folded: bool) -> Text:
+        study = self._study
+        arrows = zip(found.axes, ("down", "right"), strict=True)
+        parts = [muted("  ".join(f"axis {axis} {look.glyph(arrow)}" for axis, arrow in arrows if axis is not None))]
+        if study.hidden and folded:
+            names = ", ".join(map(str, study.hidden))
+            parts.append(muted(f"worst along {'axis' if len(study.hidden) == 1 else 'axes'} {names}"))
+        elif study.hidden:
+            parts.append(muted("slice ") + slice_label(study))
+        if found.steps != (1, 1):
+            parts.append(muted(f"a cell is the worst of {found.steps[0]:,}×{found.steps[1]:,}"))
+        if not study.layout.whole:
+            parts.append(muted("the shape is not printed"))
+        return muted(" · ").join(parts)
+
+    def _ruler(self, found: HeatMap) -> Text:
+        size, columns = self._block_width, len(found.rows[0])
+        longest = len(str((columns - 1) * found.steps[1]))
+        every = next((step for step in _TICK_STEPS if step * size > longest + 1), columns)
+        ticks = "".join(str(column * found.steps[1]).ljust(every * size) for column in range(0, columns, every))
+        if len(ticks.rstrip()) > max(columns * size, every * size):
+            ticks = ticks[: -every * size]
+        return muted(" " * (self._gutter + (size - 1) // 2) + ticks.rstrip())
+
+    def _legend(self, found: HeatMap, width: int) -> list[Text]:
+        sized = any(Heat.LOW <= heat <= Heat.HIGHEST for heat, _ in found.legend)
+        lines = [muted(f"{found.measure}:" if sized else "")]
+        for heat, words in found.legend:
+            entry = Text.assemble(heat_mark(heat), muted(f" {words}"))
+            if lines[-1].cell_len + entry.cell_len + 2 > width:
+                lines.append(Text())
+            lines[-1] += Text("  " * bool(lines[-1])) + entry
+        return lines
+
+    def move(self, down: int, across: int) -> None:
+        if self._map is not None and self._map.axes == self._study.axes:
+            row, column = self._map.block(self._study.index)
+            if len(self._map.rows) == 1:
+                down, across = 0, across + down
+            self._go(self._map, row + down, column + across)
+
+    def page(self, step: int) -> None:
+        self.move(step * _PAGE, 0)
+
+    def click(self, x: int, y: int) -> None:
+        row, column = y - 2, (x - self._gutter) // self._block_width
+        if self._map is not None and 0 <= row < len(self._map.rows) and 0 <= column < len(self._map.rows[0]):
+            self._go(self._map, row, column)
+
+    def _go(self, found: HeatMap, row: int, column: int) -> None:
+        """Put the cursor on the worst element of a block, or else on its first."""
+        block = max(0, min(row, len(found.rows) - 1)), max(0, min(column, len(found.rows[0]) - 1))
+        if block in found.worst:
+            self._study.select_position(found.worst[block])
+        else:
+            places = {axis: at * step for axis, at, step in zip(found.axes, block, found.steps, strict=True)}
+            self._study.select_index(self._study.with_axes(places))

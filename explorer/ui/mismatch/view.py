@@ -1,0 +1,97 @@
+"""What the pane needs of a view, and the plain scrolling page."""
+
+from collections.abc import Callable
+
+from rich.text import Text
+
+from explorer.ui import look
+
+WHEEL_LINES = 3
+FAR = 1 << 200
+"""A move that reaches the end of any axis."""
+
+
+class View:
+    name = ""
+    least = 3
+    """The fewest lines in which it is worth showing beside another view."""
+
+    def wanted(self, width: int) -> int:
+        """Return the height that would show all of it."""
+        raise NotImplementedError
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        raise NotImplementedError
+
+    def move(self, down: int, across: int) -> None:
+        raise NotImplementedError
+
+    def page(self, step: int) -> None:
+        raise NotImplementedError
+
+    def click(self, x: int, y: int) -> None:
+        """Move the cursor to a place in the last drawing."""
+
+
+class Page(View):
+    """Lines without a cursor. `compose(width)` gives them all, or None while they are being worked out."""
+
+    def __init__(self, name: str, compose: Callable[[int], list[Text] | None]) -> None:
+        self.name = name
+        self._compose = compose
+        self._top = self._height = 0
+
+    def wanted(self, width: int) -> int:
+        return len(self._compose(width) or ())
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        lines = self._compose(width)
+        if lines is None:
+            return [working()]
+        self._height = height = height if len(lines) <= height else max(height - 1, 1)
+        self._top = top = max(0, min(self._top, len(lines) - height))
+        if len(lines) <= height:
+            return lines
+        below = len(lines) - top - height
+        more = f"{look.glyph('down')} {below:,} more" if below else f"{look.glyph('up')} {top:,} more"
+        return [*lines[top : top + height], muted(more)]
+
+    def move(self, down: int, across: int) -> None:
+        self._top = max(0, self._top + down)
+
+    def page(self, step: int) -> None:
+        self.move(step * self._height, 0)
+
+
+def follow(first: int, at: int, visible: int, count: int) -> int:
+    """Return the first place to show so that `at` is visible. Half a page at a time keeps a held key cheap."""
+    if not first <= at < first + visible:
+        first = at - visible // 2
+    return max(0, min(first, count - visible))
+
+
+def styled(text: str, style: str) -> Text:
+    """Return our own words in a named style. It is a span, so it survives joining and takes part in comparisons."""
+    return Text.assemble((look.plain(text), look.style(style)))
+
+
+def muted(text: str) -> Text:
+    return styled(text, "muted")
+
+
+def working() -> Text:
+    return muted("Working…")
+
+
+def padded(line: Text, width: int) -> Text:
+    line = line.copy()
+    line.truncate(width, overflow="ellipsis", pad=True)
+    return line
+
+
+def ruled(title: Text, width: int, end: Text | None = None) -> Text:
+    """Return a title set in a horizontal rule, with `end` at its right when there is room."""
+    rule = look.glyph("rule")
+    line = Text.assemble(styled(rule, "border"), " ", title, " ")
+    tail = Text.assemble(" ", end) if end and line.cell_len + end.cell_len + 2 <= width else Text()
+    return line + styled(rule * (width - line.cell_len - tail.cell_len), "border") + tail

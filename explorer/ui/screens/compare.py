@@ -1,0 +1,64 @@
+"""Two attempts, or any two failures, side by side."""
+
+from typing import ClassVar
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.screen import ModalScreen
+
+from explorer.ui.mismatch.canvas import Canvas
+from explorer.ui.mismatch.versus import contrasts, versus_lines
+from explorer.ui.mismatch.view import FAR, WHEEL_LINES, Page, muted, styled
+from explorer.workspace.views import Detail
+
+
+class CompareScreen(ModalScreen[None]):
+    DEFAULT_CSS = "CompareScreen { background: $background; padding: 0 1; }"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape,q,c", "dismiss", "Back"),
+        Binding("j,down", "move(1)", "Scroll down"),
+        Binding("k,up", "move(-1)", "Scroll up"),
+        Binding("pagedown,space", "page(1)", "Page down"),
+        Binding("pageup", "page(-1)", "Page up"),
+        Binding("g,home", f"move({-FAR})", "Go to the top"),
+        Binding("G,end", f"move({FAR})", "Go to the end"),
+    ]
+    HINTS: ClassVar[list[tuple[str, str]]] = [("j k", "scroll"), ("Esc", "back")]
+
+    def __init__(self, left: Detail, right: Detail) -> None:
+        super().__init__()
+        self._details = left, right
+        self._page = Page("Compare", self._lines)
+        self.canvas = Canvas(self._draw)
+
+    def compose(self) -> ComposeResult:
+        yield self.canvas
+
+    def _lines(self, width: int) -> list[Text] | None:
+        found = self.canvas.fetch("elements", None, lambda: contrasts(*self._details))
+        if found is None:
+            return None
+        return self.canvas.fetch("lines", (width, self.app.theme), lambda: versus_lines(*self._details, found, width))
+
+    def _draw(self, width: int, height: int) -> list[Text]:
+        left, right = (detail.failure for detail in self._details)
+        title = styled("Two attempts of one failure" if left.case is right.case else "Two failures", "title")
+        body = self._page.draw(width, height - 2)
+        hints = Text("   ").join(styled(key, "key") + muted(f" {word}") for key, word in self.HINTS)
+        return [title, *body, *[Text()] * (height - 2 - len(body)), hints]
+
+    def action_move(self, step: int) -> None:
+        self._page.move(step, 0)
+        self.canvas.redraw()
+
+    def action_page(self, step: int) -> None:
+        self._page.page(step)
+        self.canvas.redraw()
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        self.action_move(WHEEL_LINES)
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        self.action_move(-WHEEL_LINES)
