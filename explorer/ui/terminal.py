@@ -1,12 +1,14 @@
-"""What lies outside the app's own screen: the locale, the clipboard and the editor."""
+"""What lies outside the app's own screen: the locale, the clipboard, the editor and the shell."""
 
 import base64
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -97,12 +99,28 @@ def open_editor(app: App[Any], path: Path, line: int | None) -> None:
     try:
         with app.suspend():
             # An exception that left this block would leave the app suspended.
+            handler = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C now belongs to the editor.
             try:
                 if status := subprocess.run(command, check=False).returncode:
                     problem = f"{command[0]} ended with status {status}"
-            except (OSError, KeyboardInterrupt) as error:
-                problem = f"{command[0]} did not run to its end: {error}"
+            except OSError as error:
+                problem = f"{command[0]} did not start: {error.strerror}"
+            signal.signal(signal.SIGINT, handler)
     except SuspendNotSupported:
         problem = "This terminal cannot be handed to an editor"
+    app.refresh(layout=True)
     if problem:
         raise ExploreError(problem)
+
+
+def stop_job(app: App[Any]) -> None:
+    """Do what Ctrl+Z does in a plain terminal.
+
+    Textual stops only its own process, which strands the shell in `make | explore -`, and it stops even where no shell
+    could resume it, as under `ssh -t`. The kernel's own handling of SIGTSTP gets both right.
+    """
+    with suppress(SuspendNotSupported), app.suspend():
+        handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+        os.killpg(0, signal.SIGTSTP)
+        signal.signal(signal.SIGTSTP, handler)
+    app.refresh(layout=True)

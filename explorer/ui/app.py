@@ -1,0 +1,141 @@
+"""The app: it joins the workspace, the theme and the terminal to the main screen."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from rich.text import Text
+from textual import events
+from textual.app import App
+from textual.binding import Binding, BindingType
+from textual.filter import LineFilter
+from textual.notifications import SeverityLevel
+from textual.screen import Screen
+from textual.scrollbar import ScrollBar
+from textual.worker import WorkerFailed
+
+from explorer.errors import ExploreError
+from explorer.text import one_line
+from explorer.ui import look, terminal
+from explorer.ui.background import explain
+from explorer.ui.chrome import AsciiOnly, ThinScrollBar
+from explorer.ui.keys import HoldKeys, KeyQueue
+from explorer.ui.loader import Loader
+from explorer.ui.screens.main import MainScreen
+from explorer.ui.settings import config_folder, read_settings, remember
+from explorer.ui.theme import choose_theme, load_themes
+
+_NOTICE_STYLES = {"information": "text", "warning": "warn", "error": "bad"}
+_ASCII_ONLY = AsciiOnly()
+
+
+class ExploreApp(App[None], inherit_bindings=False):
+    CSS_PATH = "app.tcss"
+    TITLE = "explore"
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+c,ctrl+q", "quit", "Quit, whatever is going on", priority=True),
+        Binding("ctrl+z", "stop_job", "Suspend to the shell", priority=True),
+    ]
+
+    def __init__(
+        self,
+        loader: Loader,
+        *,
+        theme: str | None = None,
+        failure_id: str | None = None,
+        source_roots: Sequence[Path] = (),
+    ) -> None:
+        self.palettes, problems = load_themes(config_folder() / "themes")
+        try:
+            remembered = read_settings().get("theme")
+        except ExploreError as error:
+            remembered = None
+            problems.append(str(error))
+        theme = choose_theme(self.palettes, theme, remembered)
+        # With native colours, NO_COLOR removes colour instead of turning it grey.
+        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
+        self.animation_level = "none"
+        ScrollBar.renderer = ThinScrollBar
+        for palette in self.palettes.values():
+            self.register_theme(palette.for_textual())
+        self.use_theme(theme)
+        self.keys = KeyQueue(self)
+        self.main = MainScreen(loader, failure_id, list(source_roots), problems)
+        self.written: list[Path] = []
+        """The files that the user had written, to be named again once the screen is gone."""
+        self.fatal: ExploreError | None = None
+
+    def get_default_screen(self) -> Screen[None]:
+        return self.main
+
+    def on_mount(self) -> None:
+        self._key_task = asyncio.create_task(self.keys.run())
+
+    def on_unmount(self) -> None:
+        self._key_task.cancel()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key) and event.key == "ctrl+c":
+            self.exit()
+        elif not self.keys.defer(event):
+            if isinstance(event, events.Key) and not event.is_forwarded:
+                self.main.footer.say("")
+            await super().on_event(event)
+
+    def on_hold_keys(self, request: HoldKeys) -> None:
+        self.keys.hold(request)
+
+    def on_main_screen_failed(self, event: MainScreen.Failed) -> None:
+        self.fatal = ExploreError(explain(event.error))
+        self.exit(return_code=2)
+
+    def use_theme(self, name: str, *, keep: bool = False) -> None:
+        look.use(self.palettes[name], ascii_only=terminal.needs_ascii(os.environ))
+        self.theme = name
+        if keep:
+            try:
+                remember("theme", name)
+            except ExploreError as error:
+                self.notify(str(error), severity="warning")
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), _ASCII_ONLY] if look.is_ascii() else super().get_line_filters()
+
+    def notify(
+        self,
+        message: str,
+        *,
+        title: str = "",
+        severity: SeverityLevel = "information",
+        timeout: float | None = None,
+        markup: bool = False,
+    ) -> None:
+        """Say something in the footer, or in a toast where another screen covers it. It is never markup."""
+        message = one_line(message)
+
+        def say() -> None:
+            if self.screen is self.main or self.screen.has_class("dialog"):
+                self.main.footer.say(message, _NOTICE_STYLES[severity])
+            else:
+                App.notify(self, message, severity=severity, timeout=timeout, markup=False)
+
+        self.call_later(say)
+
+    def action_stop_job(self) -> None:
+        terminal.stop_job(self)
+
+    def _handle_exception(self, error: Exception) -> None:
+        if isinstance(error, WorkerFailed):
+            self.notify(explain(error.error), severity="error")
+        else:
+            super()._handle_exception(error)
+
+    def _fatal_error(self) -> None:
+        # Textual's own report prints every local variable, and those hold log text.
+        self.panic(Text("\n".join(map(one_line, traceback.format_exc(-6).splitlines()))))

@@ -1,0 +1,44 @@
+"""Runs slow calls off the UI thread."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from explorer.errors import ExploreError
+from explorer.text import one_line
+
+T = TypeVar("T")
+Cancelled = Callable[[], bool]
+
+
+async def in_thread(call: Callable[[Cancelled], T]) -> T:
+    """Await a blocking call. When the awaiting worker is cancelled the call is told so, and its answer is dropped."""
+    stop = threading.Event()
+    try:
+        return await asyncio.get_running_loop().run_in_executor(None, call, stop.is_set)
+    finally:
+        stop.set()
+
+
+def explain(error: BaseException) -> str:
+    """Return one printable line for any error."""
+    return one_line(str(error) if isinstance(error, ExploreError) else f"{type(error).__name__}: {error}")
+
+
+class DaemonThreads(ThreadPoolExecutor):
+    """An executor whose calls never delay quitting. asyncio accepts only a subclass of its usual one."""
+
+    def submit(self, call: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+        future: Future[T] = Future()
+
+        def run() -> None:
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(call(*args, **kwargs))
+                except BaseException as error:
+                    future.set_exception(error)
+
+        threading.Thread(target=run, daemon=True).start()
+        return future

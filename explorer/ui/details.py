@@ -1,0 +1,219 @@
+"""The right-hand side: Summary, Mismatch, Trace and Log for the selection, or a data file's table."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Hashable
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from textual import work
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.message import Message
+from textual.widget import Widget
+from textual.worker import Worker
+
+from explorer.model.evidence import Frame
+from explorer.model.runs import Failure, Group, LogFile
+from explorer.ui.background import in_thread
+from explorer.ui.navigator.nodes import Node, attempts_of, is_data_file, key_of, status_of
+from explorer.ui.summary.page import write_story
+from explorer.ui.summary.story import Story, gather, locate, measure
+from explorer.ui.widgets.bars import Hint, Tabs
+from explorer.ui.widgets.page import Page
+
+if TYPE_CHECKING:
+    from explorer.ui.tables.pane import TablePane
+    from explorer.workspace.workspace import Workspace
+
+PANES = ("Summary", "Mismatch", "Trace", "Log")
+REST_SECONDS = 0.15
+"""How long the cursor must rest, while a key is held, before the details follow it."""
+HELD_SECONDS = 0.35
+"""Moves closer together than this count as a held key."""
+PATIENCE_SECONDS = 0.2
+"""How long the last selection's details may stay up while the next one's are read."""
+_CLASSES = {
+    "Mismatch": ("explorer.ui.mismatch.pane", "MismatchPane"),
+    "Trace": ("explorer.ui.widgets.trace", "TracePane"),
+    "Log": ("explorer.ui.log.pane", "LogPane"),
+    "Table": ("explorer.ui.tables.pane", "TablePane"),
+}
+_SUMMARY_HINTS = [("e", "next failure"), ("a", "attempt"), ("c", "compare"), ("y", "copy"), ("x", "export")]
+
+
+def pane_class(name: str) -> type[Widget]:
+    """Import a pane when it is first needed, which keeps it out of the first frame's time."""
+    module, attribute = _CLASSES[name]
+    found: type[Widget] = getattr(import_module(module), attribute)
+    return found
+
+
+class Details(Vertical):
+    DEFAULT_CSS = "Details > .pane { height: 1fr; }"
+
+    class Changed(Message):
+        """Another pane is showing, or the panes have other things to show."""
+
+    def __init__(self, workspace: Workspace, source_roots: list[Path]) -> None:
+        super().__init__()
+        self.workspace, self.source_roots = workspace, source_roots
+        self.chosen = PANES[0]
+        self.node: Node | None = None
+        self.failure: Failure | None = None
+        self.story = Story(None, None)
+        self.summary = Page(lambda sheet: write_story(sheet, workspace, self.story))
+        self.tabs = Tabs(id="panes")
+        self.reading: Worker[None] | None = None
+        self._panes: dict[str, Any] = {"Summary": self.summary}
+        self._showing: dict[str, Hashable] = {}
+        self._stamp: Hashable = None
+        self._moved_at = 0.0
+        self._unreadable: set[str] = set()
+
+    def compose(self) -> ComposeResult:
+        yield self.tabs
+        yield self.summary.add_class("pane")
+
+    @property
+    def active(self) -> str:
+        """The pane on screen. A data file has a table in place of the first three."""
+        node = self.story.node
+        if self.chosen != "Log" and isinstance(node, LogFile) and is_data_file(node):
+            return "Log" if node.path in self._unreadable else "Table"
+        return self.chosen
+
+    @property
+    def pane(self) -> Widget:
+        pane: Widget = self._panes.get(self.active, self.summary)
+        return pane
+
+    @property
+    def hints(self) -> list[Hint]:
+        return _SUMMARY_HINTS if self.pane is self.summary else list(getattr(self.pane, "HINTS", ()))
+
+    @property
+    def frame(self) -> Frame | None:
+        """The frame under the Trace pane's cursor, else the calling line."""
+        under_cursor: Frame | None = getattr(self.pane, "frame", None) if self.active == "Trace" else None
+        return under_cursor or (self.story.detail.frame if self.story.detail else None)
+
+    def select(self, node: Node | None, failure: Failure | None, *, moved: bool = False) -> None:
+        stamp = self._stamp_of(node, failure)
+        self.node, self.failure = node, failure
+        if stamp == self._stamp:
+            return
+        now = time.monotonic()
+        held = moved and now - self._moved_at < HELD_SECONDS
+        self._stamp, self._moved_at = stamp, now if moved else self._moved_at
+        self.reading = self._read(REST_SECONDS if held else 0)
+
+    def _stamp_of(self, node: Node | None, failure: Failure | None) -> Hashable:
+        """Return what changes when the selection's details do."""
+        facts: list[Hashable] = [self.workspace.progress.finished]
+        if failure is not None:
+            facts += [failure.id, failure.spans, len(failure.case.failures)]
+        if isinstance(node, Group):
+            facts += [node.id, node.count]
+        elif node is not None:
+            sizes = [sum(attempt.counts.values()) for attempt in attempts_of(self.workspace, node)]
+            facts += [key_of(node), status_of(node), len(sizes), sum(sizes)]
+        return (*facts, node.kind, node.size) if isinstance(node, LogFile) else tuple(facts)
+
+    @work(exclusive=True, group="story")
+    async def _read(self, delay: float) -> None:
+        await asyncio.sleep(delay)
+        node, failure = self.node, self.failure
+        draft = Story(node, failure)
+        # Whatever is known by then goes up, so that a slow failure never leaves another one's details on screen.
+        timer = self.set_timer(PATIENCE_SECONDS, lambda: self._present(draft))
+        try:
+            story = draft = await in_thread(lambda _: gather(self.workspace, node, failure))
+            if story.detail is not None and (mismatches := story.detail.mismatches):
+                if self.story.node is node and self.story.detail is None:
+                    self._present(story)
+                story.numbers = await in_thread(lambda cancelled: measure(mismatches, cancelled))
+        finally:
+            timer.stop()
+        self._present(story)
+
+    def _present(self, story: Story) -> None:
+        same = _identity(story) == _identity(self.story)
+        if same and story.detail is None and story.problem is None and self.story.detail is not None:
+            return
+        self.story = story
+        self.summary.write(lambda sheet: write_story(sheet, self.workspace, story), keep_scroll=same)
+        self.call_later(self._update_pane)
+
+    async def choose(self, name: str) -> None:
+        self.chosen = name
+        await self._update_pane()
+
+    async def _update_pane(self) -> None:
+        name = self.active
+        if name not in self._panes:
+            arguments = {"Mismatch": (), "Trace": (self.source_roots,)}.get(name, (self.workspace,))
+            self._panes[name] = pane_class(name)(*arguments).add_class("pane")
+            self._panes[name].display = False
+            await self.mount(self._panes[name])
+            name = self.active
+        if name not in self._panes or not self._panes[name].is_mounted:
+            return
+        focused = self.has_focus_within
+        if not self._panes[name].display:
+            self._panes[name].display = True
+            if focused:
+                self.focus_pane()
+        for other, pane in self._panes.items():
+            pane.display = other == name
+        self._fill(name)
+        self.post_message(self.Changed())
+
+    def _fill(self, name: str) -> None:
+        story = self.story
+        wanted = _identity(story)
+        if name in ("Mismatch", "Trace"):
+            wanted = story.detail and (story.detail.failure.id, story.detail.failure.spans)
+        if name == "Summary" or (name in self._showing and self._showing[name] == wanted):
+            return
+        self._showing[name] = wanted
+        if name == "Log":
+            self._open_log(story)
+        else:
+            self._panes[name].show(story.node if name == "Table" else story.detail)
+
+    @work(exclusive=True, group="log")
+    async def _open_log(self, story: Story) -> None:
+        self._panes["Log"].show(*await in_thread(lambda _: locate(self.workspace, story.node, story.failure)))
+
+    def focus_pane(self) -> None:
+        self.screen.set_focus(_focus_target(self.pane), scroll_visible=False)
+
+    def draw_tabs(self, *, lit: bool) -> None:
+        detail = self.story.detail
+        if is_data_file(self.story.node):
+            self.tabs.show(("1 Table", "", "", "4 Log"), 0 if self.active == "Table" else 3, lit=lit)
+            return
+        filled = (True, detail and (detail.mismatches or detail.comparisons), detail and detail.traces, True)
+        names = [f"{number} {name}" for number, name in enumerate(PANES, 1)]
+        self.tabs.show(names, PANES.index(self.chosen), lit=lit, empty=[at for at in range(4) if not filled[at]])
+
+    async def on_table_pane_unreadable(self, event: TablePane.Unreadable) -> None:
+        self._unreadable.add(event.file.path)
+        self.notify(event.message, severity="warning", markup=False)
+        await self._update_pane()
+
+
+def _identity(story: Story) -> Hashable:
+    return None if story.node is None else key_of(story.node), story.failure and story.failure.id
+
+
+def _focus_target(widget: Widget) -> Widget | None:
+    if not widget.display:
+        return None
+    if widget.can_focus:
+        return widget
+    return next(filter(None, map(_focus_target, widget.children)), None)

@@ -1,0 +1,84 @@
+"""Hands keys to the app one at a time.
+
+Textual sends each key to whatever has the focus when it arrives. A slow link delivers keys in bursts, so the letters
+after `/` would run as commands before the prompt had opened. Here a key waits until the one before it has taken effect.
+"""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from textual import events
+from textual.app import App
+from textual.message import Message
+from textual.message_pump import MessagePump
+from textual.worker import Worker
+
+MAX_QUEUE_WAIT = 0.5
+"""Seconds to wait for one widget's messages, in case it closes with some unread."""
+
+
+@dataclass
+class HoldKeys(Message):
+    """Asks that later keys wait for a worker, because what they mean depends on its answer."""
+
+    worker: Worker[Any]
+    seconds: float
+
+
+class KeyQueue:
+    def __init__(self, app: App[Any]) -> None:
+        self._app = app
+        self._waiting: asyncio.Queue[events.Key | events.Paste] = asyncio.Queue()
+        self._released: events.Event | None = None
+        self._hold: HoldKeys | None = None
+
+    def defer(self, event: events.Event) -> bool:
+        """Take a typed key, unless it is the one whose turn it is."""
+        if not isinstance(event, events.Key | events.Paste) or event.is_forwarded or event is self._released:
+            return False
+        self._waiting.put_nowait(event)
+        return True
+
+    def hold(self, request: HoldKeys) -> None:
+        self._hold = request
+
+    async def drained(self) -> None:
+        await self._waiting.join()
+
+    async def run(self) -> None:
+        while True:
+            self._released = await self._waiting.get()
+            self._app.post_message(self._released)
+            await self._settle()
+            while (hold := self._hold) is not None:
+                self._hold = None
+                deadline = asyncio.get_running_loop().time() + hold.seconds
+                while not hold.worker.is_finished and asyncio.get_running_loop().time() < deadline:
+                    await asyncio.sleep(0.002)
+                await self._settle()
+            self._waiting.task_done()
+
+    async def _settle(self) -> None:
+        """Follow the key up from the focus to the app, then the messages that it caused, until the focus rests."""
+        await self._flush(self._app)
+        rounds, before = 2, self._chain()
+        while rounds:
+            for node in before:
+                await self._flush(node)
+            after = self._chain()
+            rounds, before = rounds - 1 if after == before else 1, after
+
+    def _chain(self) -> list[MessagePump]:
+        if not self._app.screen_stack:
+            return []
+        screen = self._app.screen
+        return list((screen.focused or screen).ancestors_with_self)
+
+    @staticmethod
+    async def _flush(node: MessagePump) -> None:
+        reached = asyncio.Event()
+        if node.post_message(events.Callback(reached.set)):
+            with suppress(asyncio.TimeoutError):
+                await asyncio.wait_for(reached.wait(), MAX_QUEUE_WAIT)

@@ -1,0 +1,80 @@
+"""Starts the app, and ends it cleanly however it is stopped."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from explorer.text import one_line
+from explorer.ui.loader import Loader
+
+if TYPE_CHECKING:
+    from explorer.ui.app import ExploreApp
+    from explorer.workspace.workspace import Workspace
+
+GRACE_SECONDS = 2
+"""How long the app has to close after a hang-up, and the reading after that, before they are left behind."""
+_SIGNALS = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT)
+
+
+def run_app(workspace: Workspace, *, theme: str | None, failure_id: str | None, source_roots: list[Path]) -> int:
+    """Return the exit status. Raises ExploreError, once the terminal is restored, when the logs could not be read."""
+    if os.name == "posix":
+        # Inside the app stderr has no descriptor, and multiprocessing's helper process cannot start without one.
+        from multiprocessing import resource_tracker
+
+        resource_tracker.ensure_running()
+    loader = Loader(workspace)
+    loader.start()
+    try:
+        from explorer.ui.app import ExploreApp
+
+        app = ExploreApp(loader, theme=theme, failure_id=failure_id, source_roots=source_roots)
+        _run(app, workspace)
+    finally:
+        workspace.close()
+        loader.join(GRACE_SECONDS)
+    with suppress(OSError):
+        for path in app.written:
+            print(f"Wrote {one_line(str(path))}", file=sys.stderr)
+    if app.fatal is not None:
+        raise app.fatal
+    return app.return_code or 0
+
+
+def _run(app: ExploreApp, workspace: Workspace) -> None:
+    import asyncio
+
+    from explorer.ui.background import DaemonThreads
+
+    def abandon(number: int) -> None:
+        workspace.close()
+        os._exit(128 + number)
+
+    def stop(number: int, _frame: object) -> None:
+        if number == signal.SIGHUP:
+            # A failed write would end Textual's output thread, and the app would then block on its full queue.
+            nowhere = os.open(os.devnull, os.O_RDWR)
+            for descriptor in (0, 1, 2):
+                os.dup2(nowhere, descriptor)
+            watchdog = threading.Timer(GRACE_SECONDS, abandon, [number])
+            watchdog.daemon = True
+            watchdog.start()
+        loop.call_soon_threadsafe(lambda: app.call_later(app.exit, return_code=128 + number))
+
+    loop = asyncio.new_event_loop()
+    loop.set_default_executor(DaemonThreads())
+    before = {number: signal.signal(number, stop) for number in _SIGNALS}
+    try:
+        app.run(loop=loop)
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+        # Textual leaves its own handlers in place, and they would take the terminal again.
+        for number in (signal.SIGTSTP, signal.SIGCONT):
+            signal.signal(number, signal.SIG_DFL)

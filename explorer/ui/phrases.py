@@ -1,0 +1,48 @@
+"""Short descriptions that the header, the navigator and the Summary pane share."""
+
+from collections.abc import Mapping
+
+from rich.text import Text
+
+from explorer.model.runs import FAILING, Attempt, Group
+from explorer.text import counted
+from explorer.ui import look
+
+_ORDER = (*FAILING, "build_failed", "flaky", "running", "no_status", "passed", "xpassed", "xfailed", "skipped")
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    if seconds < 60:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 3600 else f"{seconds / 3600:.1f} h"
+
+
+def dotted(*parts: str | None) -> str:
+    return " · ".join(part for part in parts if part)
+
+
+def tally(counts: Mapping[str, int], *, brief: bool = False) -> Text:
+    """Return "16 failed · 3,529 passed", or with `brief` "✗ 16  ✓ 3,529"."""
+    statuses = [status for status in _ORDER if counts.get(status)]
+    line = Text()
+    for status in statuses:
+        if line:
+            line.append("  " if brief else " · ", look.style("muted"))
+        count = f"{counts[status]:,}"
+        words = f"{look.glyph(status)} {count}" if brief else f"{count} {look.status_word(status)}"
+        line.append(words, look.status_style(status))
+    return line
+
+
+def shard_name(attempt: Attempt) -> str:
+    shard = attempt.shard and f"shard {attempt.shard}" + (f"/{attempt.shards}" if attempt.shards else "")
+    return dotted(shard or None, f"run {attempt.run}" if attempt.run else None)
+
+
+def group_size(group: Group) -> str:
+    size = counted(group.distinct, "failure")
+    return size if group.count == group.distinct else f"{size}, {group.count:,} with retries"

@@ -1,0 +1,112 @@
+"""Getting failures out of the app: the clipboard and files."""
+
+from __future__ import annotations
+
+import os
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from explorer.errors import ExploreError
+from explorer.export.files import default_name, save
+from explorer.export.render import render
+from explorer.model.runs import Failure, Group
+from explorer.text import byte_size, one_line
+from explorer.ui import terminal
+from explorer.ui.background import in_thread
+from explorer.ui.screens.dialog import Confirm
+from explorer.ui.screens.export import ExportDialog, Request, Scope
+
+if TYPE_CHECKING:
+    from explorer.ui.app import ExploreApp
+    from explorer.ui.screens.main import MainScreen
+    from explorer.workspace.workspace import Workspace
+
+
+def _stem(failures: list[Failure]) -> str:
+    return Path(default_name(failures, "md")).stem
+
+
+def scopes(screen: MainScreen) -> list[Scope]:
+    """Return what could be exported, the likeliest first: the marks, else the row under the cursor."""
+    workspace, failure, marks = screen.workspace, screen.details.failure, list(screen.navigator.marks.values())
+    found = [Scope(f"{len(marks):,} marked", _stem(marks), lambda: marks)] if marks else []
+    if failure is not None:
+        group = failure.group
+        one = Scope("This failure", _stem([failure]), lambda: [failure])
+        all_of_group = Scope(f"Its group ({group.distinct:,})", f"group-{group.id}", lambda: workspace.members(group))
+        on_group = isinstance(screen.details.node, Group) and group.distinct > 1 and screen.navigator.has_focus
+        found += [all_of_group, one] if on_group else [one, all_of_group]
+    return [*found, Scope("The whole run", "failures", workspace.failures, whole_run=True)]
+
+
+def _written(screen: MainScreen, path: Path) -> str:
+    cast("ExploreApp", screen.app).written.append(path.absolute())
+    return one_line(str(path.absolute()))
+
+
+async def export(screen: MainScreen) -> None:
+    def chosen(request: Request | None) -> None:
+        if request is not None:
+            screen.run_worker(_write(screen, request, overwrite=False), group="export")
+
+    await screen.app.push_screen(ExportDialog(scopes(screen)), chosen)
+
+
+async def _write(screen: MainScreen, request: Request, *, overwrite: bool) -> None:
+    workspace, (scope, format, path) = screen.workspace, request
+
+    def write() -> Path:
+        chunks = render(workspace, scope.failures(), format, whole_run=scope.whole_run)
+        # A folder that the user named is never swapped for another.
+        return save(workspace, chunks, path, overwrite=overwrite, fall_back=path.parent == Path())
+
+    def answered(agreed: bool | None) -> None:
+        if agreed:
+            screen.run_worker(_write(screen, request, overwrite=True), group="export")
+        else:
+            screen.notify("Nothing was written.")
+
+    screen.notify(f"Writing {path}…")
+    try:
+        saved = await in_thread(lambda _: write())
+    except FileExistsError:
+        screen.footer.say("")
+        await screen.app.push_screen(Confirm(f"{one_line(str(path))} exists."), answered)
+        return
+    moved = " (the current folder cannot be written to)" if saved.resolve() != path.resolve() else ""
+    screen.notify(f"Wrote {_written(screen, saved)}{moved}")
+
+
+def _save_beside(workspace: Workspace, text: str, stem: str) -> Path:
+    """Write to the first free name, unless a file of an earlier copy already holds this text."""
+    data = text.encode(errors="replace")
+    for number in count(1):
+        path = Path(f"{stem}.md" if number == 1 else f"{stem}-{number}.md")
+        if os.path.isfile(path) and path.stat().st_size == len(data) and path.read_bytes() == data:
+            break
+        try:
+            return save(workspace, iter([text]), path, overwrite=False, fall_back=True)
+        except FileExistsError:
+            continue
+    return path
+
+
+async def copy(screen: MainScreen) -> None:
+    screen.run_worker(_copy(screen, screen.selected_failure()), group="copy")
+
+
+async def _copy(screen: MainScreen, failure: Failure) -> None:
+    workspace, app = screen.workspace, screen.app
+    text = await in_thread(lambda _: "".join(render(workspace, [failure], "md")))
+    copied = await in_thread(lambda _: terminal.copy_text(app, text))
+    if copied.certain:
+        screen.notify(f"Copied as Markdown ({byte_size(len(text.encode(errors='replace')))}).")
+        return
+    outcome = "Sent to the clipboard, unconfirmed" if copied.sent else "Too large for the clipboard"
+    try:
+        saved = await in_thread(lambda _: _save_beside(workspace, text, _stem([failure])))
+    except (ExploreError, OSError) as error:
+        screen.notify(f"{outcome}. No file was written: {error}", severity="warning")
+    else:
+        screen.notify(f"{outcome}; saved as {_written(screen, saved)}")
