@@ -20,9 +20,17 @@ LONGEST_TAR_HEADER = 1 << 20  # a long name, or extended attributes
 
 _BLOCK = 512
 _PAX_FIELD = re.compile(rb"(?:^|\n)[0-9]{1,9} (path|linkpath|size|GNU\.sparse\.name)=([^\n]*)")
-_TAR_SKIPS = {b"2": "a link in an archive", b"3": "a device", b"4": "a device", b"6": "a pipe", b"S": "a sparse file"}
+_TAR_SKIPS = {
+    b"2": "a link in an archive",
+    b"3": "a device",
+    b"4": "a device",
+    b"6": "a pipe",
+    b"S": "unreadable: a sparse member",
+}
 _ZIP_CODECS = {8: "deflate", 12: "bzip2", 14: "lzma", 93: "zstd", 95: "xz"}
-_ZIP_HEADER = struct.Struct("<4s22xHH")
+_ZIP_HEADER = struct.Struct("<4s2xHH8xI4xHH")
+_ZIP_MAGIC = b"PK\x03\x04"
+_LONGEST_ZIP_DESCRIPTOR = 24
 
 
 class Item(NamedTuple):
@@ -104,18 +112,37 @@ def zip_items(file: BinaryIO) -> Iterator[Item]:
         with zipfile.ZipFile(file) as archive:
             members = archive.infolist()
     except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError, OverflowError, struct.error):
+        file.seek(0)
+        yield from _salvaged_zip_items(Stream(file_chunks(file)))
         raise Damaged("its zip directory is missing or damaged") from None
     for member in members:
         name = member.filename.replace("\\", "/")  # as some Windows tools write it
         reason = None
         if member.flag_bits & 1:
-            reason = "encrypted"
+            reason = "unreadable: encrypted"
         elif stat.S_ISLNK(member.external_attr >> 16):
             reason = _TAR_SKIPS[b"2"]
         elif member.compress_type and member.compress_type not in _ZIP_CODECS:
-            reason = f"zip compression method {member.compress_type} is not supported"
+            reason = f"unreadable: zip compression method {member.compress_type} is not supported"
         if not name.endswith("/"):
             yield Item(name, member.file_size, _zip_content(file, member), reason)
+
+
+def _salvaged_zip_items(stream: Stream) -> Iterator[Item]:
+    """Yield the members of a zip that has lost its end, for as long as each tells where the next one starts."""
+    while (gap := stream.peek(_LONGEST_ZIP_DESCRIPTOR + len(_ZIP_MAGIC)).find(_ZIP_MAGIC)) >= 0:
+        header = b"".join(stream.take(gap + _ZIP_HEADER.size))
+        _, flags, method, size, name_size, extra_size = _ZIP_HEADER.unpack_from(header, gap)
+        name = b"".join(stream.take(name_size + extra_size))[:name_size].decode(errors="replace")
+        is_folder = name.endswith("/")
+        size_is_known = is_folder or not (flags & 8 or size == 0xFFFFFFFF)
+        if flags & 1 or not (method == 8 or (method == 0 and size_is_known)):
+            return
+        body = decompress("deflate", stream) if method else stream.take(size)
+        if not is_folder:
+            yield Item(name, 0, body)
+        for _ in body:
+            pass
 
 
 def file_chunks(file: BinaryIO) -> Iterator[bytes]:
@@ -149,8 +176,8 @@ def _zip_content(file: BinaryIO, member: "ZipInfo") -> Iterator[bytes]:
 def _zip_stored(file: BinaryIO, member: "ZipInfo") -> Iterator[bytes]:
     try:
         file.seek(member.header_offset)
-        magic, name_size, extra_size = _ZIP_HEADER.unpack(file.read(_ZIP_HEADER.size))
-        if magic != b"PK\x03\x04":
+        magic, *_, name_size, extra_size = _ZIP_HEADER.unpack(file.read(_ZIP_HEADER.size))
+        if magic != _ZIP_MAGIC:
             raise ValueError
         file.seek(name_size + extra_size, 1)
         left = member.compress_size

@@ -139,15 +139,20 @@ class Cache:
     def _drop(self, folder: Path) -> bool:
         """Remove an entry unless it is in use.
 
-        A user marks and then looks for droppers, and a dropper marks and then looks for users, so at least one of the
-        two sees the other.
+        A user marks and then looks for droppers, and a dropper marks and then looks for any other mark, so of two
+        that meet at least one sees the other.
         """
         mark = folder / owned_name("drop")
         trash = self.root / owned_name(_TRASH)
-        with suppress(OSError):  # a disk too full for the mark must not prevent clearing it
-            mark.touch()
+        witness = mark
         try:
-            if _is_marked(folder, "use-"):
+            mark.touch()
+        except FileNotFoundError:
+            return False
+        except OSError:  # a disk too full for the mark must not prevent clearing it
+            witness = folder
+        try:
+            if _live_marks(folder, ("use-", "drop-")) - {mark.name} or not witness.exists():
                 mark.unlink()
                 return False
             folder.rename(trash)
@@ -196,7 +201,7 @@ def _claim(folder: Path) -> Path:
             if not _is_ours(folder):
                 raise ExploreError(f"{folder} belongs to another user; set EXPLORE_CACHE_DIR to a folder of your own")
             mark.touch()
-            if (late or not _is_marked(folder, "drop-")) and mark.exists():
+            if (late or not _live_marks(folder, ("drop-",))) and mark.exists():
                 return mark
         except (FileNotFoundError, FileExistsError):  # dropped between two of these steps
             if late:
@@ -219,8 +224,8 @@ def _is_ours(folder: Path) -> bool:
         probe.rmdir()
 
 
-def _is_marked(folder: Path, prefix: str) -> bool:
-    return any(name.startswith(prefix) and not is_abandoned(folder / name) for name in _names(folder))
+def _live_marks(folder: Path, prefixes: tuple[str, ...]) -> set[str]:
+    return {name for name in _names(folder) if name.startswith(prefixes) and not is_abandoned(folder / name)}
 
 
 def _sweep(folder: Path) -> None:

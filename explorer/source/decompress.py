@@ -144,7 +144,7 @@ def _codec(name: str) -> tuple[Callable[[], _Decoder], type[Exception]]:
 
 
 def decompress(name: str, stream: Stream) -> Iterator[bytes]:
-    """Yield the content of gzip, deflate, zstd, xz or bzip2 data, which may be several members end to end."""
+    """Yield the content of one deflate stream, or of gzip, zstd, xz or bzip2 members end to end."""
     make, failure = _codec(name)
     feed = ZSTD_FEED if name == "zstd" else 32 << 10
     produced = 0
@@ -161,5 +161,5 @@ def decompress(name: str, stream: Stream) -> Iterator[bytes]:
             produced += len(output)
             yield output
         stream.unread(decoder.unused_data)
-        if not stream.skip_padding():
+        if name == "deflate" or not stream.skip_padding():
             return

@@ -13,7 +13,9 @@ __all__ = ["Entry", "Input", "open_input"]
 
 def open_input(argument: str, cache: Cache, *, stdin_fd: int = 0, follow: bool = False) -> Input:
     """Return the input without reading any of it, or raise ExploreError for a missing path or a refused host."""
-    if argument == "-":
+    if argument in ("-", "/dev/stdin"):
+        if os.isatty(stdin_fd):
+            raise ExploreError("standard input is a terminal; pipe a log into it, or name a file")
         return _open_pipe(argument, cache, follow, stdin_fd)
     try:
         mode = os.stat(argument).st_mode
@@ -24,9 +26,9 @@ def open_input(argument: str, cache: Cache, *, stdin_fd: int = 0, follow: bool =
         from explorer.source.remote.input import RemoteInput
 
         return RemoteInput(argument, cache, follow)
-    # /dev/stdin may also be a socket, or a here-document that has no name for workers to open.
+    # /dev/fd/N may also be a socket, or a here-document that has no name for workers to open.
     if stat.S_ISFIFO(mode) or not os.path.exists(os.path.realpath(argument)):
-        return _open_pipe(argument, cache, follow, stdin_fd if argument == "/dev/stdin" else None)
+        return _open_pipe(argument, cache, follow, None)
     return LocalInput(argument, cache, follow)
 
 

@@ -76,7 +76,7 @@ class _Unpacker:
             elif kind not in PACKED:
                 self._store(name, stream)
             elif depth == DEEPEST_NESTING:
-                self._record(Member(name, size, 0, f"packed more than {DEEPEST_NESTING} layers deep"))
+                self._record(Member(name, size, 0, f"unreadable: packed more than {DEEPEST_NESTING} layers deep"))
             elif kind == "tar":
                 self._add_items(name, tar_items(stream), depth)
             elif kind == "zip":

@@ -22,6 +22,18 @@ print(folder, flush=True)
 input()
 """
 
+CHURN = """
+from explorer.source.cache import Cache
+for _ in range(150):
+    cache = Cache()
+    file = cache.scratch(cache.entry("contended", "contended"), ".data")
+    file.write_text("mine")
+    assert file.read_text() == "mine"
+    file.unlink()
+    cache.close()
+    cache.clear()
+"""
+
 
 def fill(label, size, used):
     with closing(Cache()) as cache:
@@ -71,6 +83,11 @@ def test_an_entry_is_held_while_its_process_lives_and_swept_once_it_is_killed():
     with closing(Cache()) as cache:
         assert not list(cache.entry("held", "held").glob("*.part"))
     assert Cache().clear() == 1
+
+
+def test_processes_that_use_and_clear_one_entry_never_lose_it_while_they_hold_it():
+    others = [subprocess.Popen([sys.executable, "-c", CHURN], cwd=ROOT) for _ in range(3)]
+    assert [other.wait() for other in others] == [0, 0, 0]
 
 
 def test_a_mark_from_another_machine_holds_until_its_lease_ends():

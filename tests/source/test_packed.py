@@ -189,10 +189,31 @@ def test_a_truncated_tar_keeps_what_is_there_and_says_so(saved, cut):
 
 def test_a_damaged_zip_is_reported(saved):
     data = zipped([("a", b"one"), ("b", b"two")], zipfile.ZIP_STORED)
-    assert "zip directory" in read_all(saved(data[:-30]))[""]
+    assert read_all(saved(data[:-30])) == {
+        "": "unreadable after b: its zip directory is missing or damaged",
+        "a": b"one",
+        "b": b"two",
+    }
     first, second = listed(saved(data.replace(b"one", b"0ne")))
     assert "checksum" in first.warning
     assert (content(second), second.warning) == (b"two", None)
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_a_truncated_zip_keeps_what_is_there(saved, streamed):
+    class Unseekable(io.BytesIO):  # makes zipfile put each member's size after its data, as CI services do
+        seek = property()
+
+    output = Unseekable() if streamed else io.BytesIO()
+    with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in [("d/", b""), ("a", b"whole"), ("b", BINARY * 50), ("c", TEXT)]:
+            archive.writestr(name, data)
+    assert bool(archive.infolist()[1].flag_bits & 8) == streamed
+    loss, whole, binary, cut = listed(saved(output.getvalue()[:100_000]))
+    assert ("zip directory" in loss.skipped, content(whole), binary.skipped) == (True, b"whole", "binary")
+    assert cut.size > 100_000
+    assert TEXT.startswith(content(cut))
+    assert "cut short" in cut.warning
 
 
 def test_bombs_meet_the_limits(saved, monkeypatch):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from explorer.errors import ExploreError
 from tests.source.reading import content, contents, entries, eventually, log_text, opened, read_all
 
 
@@ -56,6 +57,12 @@ def test_a_compressed_pipe_is_unpacked(pipe):
     writer.write(gzip.compress(b"text"))
     writer.close()
     assert read_all("-", stdin_fd=fd) == {"": b"text"}
+
+
+def test_a_terminal_is_not_read_as_a_log():
+    master, slave = os.openpty()
+    with open(master), open(slave), pytest.raises(ExploreError, match="is a terminal"):
+        read_all("-", stdin_fd=slave)
 
 
 def test_process_substitution_is_read(pipe):
