@@ -5,12 +5,13 @@ that holds it. Only the outer edge of a window's context can hold half an escape
 """
 
 from explorer.model.runs import Span
-from explorer.source.dialect import BOM, ESCAPE, Dialect, compiled
+from explorer.source.dialect import Dialect
 from explorer.source.edits import Draft, Halved, Shift, Transcoded
 from explorer.source.envelopes import drop_record_heads, gather_split_lines, unescape_json
 from explorer.source.loggers import drop_loggers, may_have_loggers
 from explorer.source.prefixes import Streams, drop_prefixes, may_have_prefixes
 from explorer.source.reader import Source
+from explorer.source.shapes import BOM, ESCAPE, compiled
 
 BEFORE = 32 << 10
 AFTER = 64 << 10
@@ -37,7 +38,7 @@ class Window:
 
 def window(source: Source, dialect: Dialect, start: int, end: int) -> Window:
     """Return the clean text of [start, end) with context on both sides. The offsets may fall anywhere."""
-    draft = _decoded(source, dialect, start - BEFORE, end + AFTER)
+    draft = verbatim(source, dialect, start - BEFORE, end + AFTER)
     streams, has_returns = _clean(draft, dialect)
     if has_returns:
         draft.text = draft.text.replace(b"\r", b"\n")
@@ -46,16 +47,26 @@ def window(source: Source, dialect: Dialect, start: int, end: int) -> Window:
 
 def readable(source: Source, dialect: Dialect, start: int, end: int) -> Draft:
     """Return [start, end) as a person reads it: decoded and without colour, but with its prefixes and lone returns."""
-    draft = _decoded(source, dialect, start, end)
-    if dialect.escaped:
-        unescape_json(draft, dialect)
+    draft = verbatim(source, dialect, start, end)
+    unescape_json(draft, dialect.envelope, dialect.field)
     _drop_controls(draft)
     return draft
 
 
 def verbatim(source: Source, dialect: Dialect, start: int, end: int) -> Draft:
     """Return [start, end) as UTF-8, and otherwise unchanged."""
-    return _decoded(source, dialect, start, end)
+    start = max(0, start)
+    if dialect.encoding == "utf-8":
+        draft = Draft(source.read(start, max(0, end - start)), start)
+    else:
+        start -= start % 2
+        data = source.read(start, max(0, end + end % 2 - start))
+        text = data[: len(data) & ~1].decode(dialect.encoding, "replace")
+        draft = Draft(data, start)
+        draft.apply(text.encode(), Halved() if text.isascii() else Transcoded(text))
+    if start == 0 and draft.text.startswith(BOM):
+        draft.apply(draft.text[len(BOM) :], Shift(len(BOM)))
+    return draft
 
 
 def decode(text: bytes) -> str:
@@ -88,7 +99,7 @@ def excerpt(source: Source, dialect: Dialect, span: Span, stream: str = "", limi
         after = _AROUND
         if b"\n" in source.read(max(0, start - _AROUND), min(start, _AROUND // 2)):
             before = _AROUND
-    draft = _decoded(source, dialect, start - before, end + after)
+    draft = verbatim(source, dialect, start - before, end + after)
     streams, _ = _clean(draft, dialect)
     groups = _regrouped(draft.text, streams, draft.to_clean(start), draft.to_clean(end), stream)
     texts = [drop_loggers(group).replace(b"\r", b"\n") for group in groups]
@@ -99,21 +110,6 @@ def _is_clean(data: bytes) -> bool:
     if 27 in data or 13 in data or 0 in data:
         return False
     return 10 not in data or not (may_have_prefixes(data) or may_have_loggers(data))
-
-
-def _decoded(source: Source, dialect: Dialect, start: int, end: int) -> Draft:
-    start = max(0, start)
-    if dialect.encoding == "utf-8":
-        draft = Draft(source.read(start, max(0, end - start)), start)
-    else:
-        start -= start % 2
-        data = source.read(start, max(0, end + end % 2 - start))
-        text = data[: len(data) & ~1].decode(dialect.encoding, "replace")
-        draft = Draft(data, start)
-        draft.apply(text.encode(), Halved() if text.isascii() else Transcoded(text))
-    if start == 0 and draft.text.startswith(BOM):
-        draft.apply(draft.text[len(BOM) :], Shift(len(BOM)))
-    return draft
 
 
 def _drop_controls(draft: Draft) -> bool:
@@ -130,16 +126,15 @@ def _drop_controls(draft: Draft) -> bool:
 
 def _clean(draft: Draft, dialect: Dialect) -> tuple[Streams, bool]:
     if dialect.envelope:
-        gather_split_lines(draft, dialect)
-        if dialect.escaped:
-            unescape_json(draft, dialect)
+        gather_split_lines(draft, dialect.envelope)
+        unescape_json(draft, dialect.envelope, dialect.field)
     has_returns = _drop_controls(draft)
     if draft.origin:
-        drop_record_heads(draft, dialect)
+        drop_record_heads(draft, dialect.envelope)
         return drop_prefixes(draft, dialect), has_returns
     # The rules find a line by the line feed before it, which the first line lacks.
     draft.apply(b"\n" + draft.text, Shift(-1))
-    drop_record_heads(draft, dialect)
+    drop_record_heads(draft, dialect.envelope)
     streams = drop_prefixes(draft, dialect)
     lead = int(draft.text.startswith(b"\n"))
     draft.apply(draft.text[lead:], Shift(lead))

@@ -6,29 +6,21 @@ file. That keeps the clean text of a place the same whichever block it is read i
 
 import re
 from collections import Counter
-from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from explorer.source.edits import Draft
+from explorer.source.envelopes import JSON_ENVELOPES, drop_record_heads, gather_split_lines, unescape_json
+from explorer.source.shapes import BOM, COLUMNS, ESCAPE, ISO_STAMP, PACKAGE, SERVICE, compiled
+
 HEAD = 64 << 10
 SAMPLE_LINES = 300
+SAMPLE_BYTES = 24 << 10
 MIN_LINES = 3  # fewer lines with one prefix show no habit
 LONG_RUN = 25  # this many in a row do, whatever share of the file they are
 MIN_INLINE_STAMPS = 5
 MAX_QUOTE_DEPTH = 4
 BINARY_SHARE = 0.1  # of control bytes
-
-ISO_STAMP = rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)"
-ESCAPE = (
-    rb"\x1b(?:\[8mha:[^\x1b\n]{0,8000}\x1b\[0m"  # a Jenkins console note hides its data between two colour codes
-    rb"|\[[0-?]{0,64}[ -/]{0,4}[@-~]"
-    rb"|[\]_P][^\x07\x1b\n]{0,4000}(?:\x07|\x1b\\)"  # titles, links and Buildkite's timestamps
-    rb"|[()*+#][0-~]|[78=>DEMc])"
-)
-BOM = b"\xef\xbb\xbf"
-COLUMNS = rb"[^\t\n]{1,200}\t[^\t\n]{0,200}\t(?=(?:\xef\xbb\xbf)?\d{4}-\d\d-\d\dT)"
-SERVICE = rb"[A-Za-z][\w.-]{0,80} {1,60}\|(?: |(?=\n))"
-PACKAGE = rb"[A-Za-z][\w.+-]{0,80}>(?: |(?=\n))"
 
 _CLOCK = rb"\d{1,3}:\d\d:\d\d(?:[.,:]\d{1,9})?(?: ?[AP]M)?(?:Z| ?[+-]\d\d:?\d\d| UTC| GMT)?"
 _DATE = (
@@ -48,9 +40,6 @@ _RUNNER = (
 )
 _TEXT_BYTES = bytes([7, 8, 9, 10, 11, 12, 13, 27, *range(32, 256)])
 _MAGIC = (b"\x7fELF", b"\x89PNG", b"\xff\xd8\xff", b"%PDF-", b"GIF8", b"SQLite format 3\0", b"\x93NUMPY", b"!<arch>\n")
-
-compiled = cache(re.compile)
-"""Compiles a pattern on first use: a worker pays only for the wrappers that its logs have."""
 
 
 class Dialect(NamedTuple):
@@ -72,7 +61,7 @@ class Dialect(NamedTuple):
     @property
     def escaped(self) -> bool:
         """Whether the log lies in JSON strings, so that the file is not data."""
-        return self.envelope in ("docker", "circleci", "json")
+        return self.envelope in JSON_ENVELOPES
 
 
 def sniff(head: bytes) -> Dialect:
@@ -80,24 +69,22 @@ def sniff(head: bytes) -> Dialect:
     encoding = _encoding(head)
     text = _utf8(head[:HEAD], encoding).removeprefix(BOM)
     envelope, field = _json_envelope(text)
+    envelope = envelope or _line_envelope(text)
     if envelope:
-        text = _json_sample(text, field)
+        text = _unwrapped(text, envelope, field)
     if b"\x1b" in text:
         text = compiled(ESCAPE).sub(b"", text)
-    if text.count(b"\n") < MIN_LINES:
+    if len(text) - len(text.replace(b"\n", b"")) < MIN_LINES:
         inline = b"Z " in text and len(compiled(rb" " + ISO_STAMP).findall(text)) >= MIN_INLINE_STAMPS
         return Dialect(encoding, envelope, field, inline_stamps=inline)
+    if not _may_have_habit(text):
+        return Dialect(encoding, envelope, field)
     lines = [line.rstrip(b"\r") for line in text.split(b"\n", SAMPLE_LINES)[:SAMPLE_LINES] if line.strip()]
     names = ""
     if b"\t" in text and _habit(COLUMNS, lines):
         names, lines = "columns", _without(COLUMNS, lines)
-    envelope = envelope or _line_envelope(lines)
     quotes, lines = _quotes(lines)
-    stamp = _stamp(lines)
-    if stamp:
-        lines = _without(stamp, lines)
-    if envelope in ("cri", "gitlab"):
-        stamp = b""
+    stamp, lines = _stamps(lines)
     if not quotes:
         quotes, lines = _quotes(lines)
     return Dialect(encoding, envelope, field, stamp.decode(), names or _names(text, lines), quotes)
@@ -140,8 +127,8 @@ def _json_envelope(text: bytes) -> tuple[str, str]:
     """Return the kind of JSON that wraps a log, and the key of its text if each record holds one line."""
     if b'"' not in text[:2000]:
         return "", ""
-    if compiled(rb'(?:[^\n]{0,20000}\n)?\{"log":"[^\n]{0,40000}","stream":"std(?:out|err)"').match(text):
-        return "docker", "log"
+    if compiled(rb'(?:[^\n]{0,20000}\n)?\{"log": ?"[^\n]{0,40000}", ?"stream": ?"std(?:out|err)"').match(text):
+        return "docker", ""
     if not compiled(rb'\s{0,99}(?:\[\s{0,99}){0,2}\{\s{0,99}"|\s{0,99}\[\s{0,99}"|"').match(text):
         return "", ""
     if text.lstrip().startswith(b"[") and compiled(rb'"type": ?"(?:out|err)"').search(text) and b'"message"' in text:
@@ -160,23 +147,31 @@ def _json_envelope(text: bytes) -> tuple[str, str]:
     return found, ""
 
 
-def _json_sample(text: bytes, field: str) -> bytes:
-    """Return roughly the text in JSON strings: enough to learn how its lines start."""
-    if field:
-        values = compiled(rb'"%b": ?"((?:[^"\\\n]|\\.)*)' % re.escape(field).encode()).findall(text)
-        text = b"\n".join(values)
-    for escape, plain in ((b"\\n", b"\n"), (b"\\r", b""), (b"\\t", b"\t"), (b"\\u001b", b"\x1b"), (b"\\u003e", b">")):
-        text = text.replace(escape, plain)
-    return text
-
-
-def _line_envelope(lines: list[bytes]) -> str:
-    if any(line[10:11] == b"T" for line in lines[:MIN_LINES]):
+def _line_envelope(text: bytes) -> str:
+    if text[10:11] == b"T" or compiled(rb"[^\n]{0,20000}\n\d{4}-\d\d-\d\dT").match(text):
+        lines = text.split(b"\n", LONG_RUN)[:LONG_RUN]
         if _habit(ISO_STAMP + rb" std(?:out|err)(?: |$)", lines):
             return "cri"
         if _habit(ISO_STAMP + rb" [0-9a-f]{2}[OE](?:[ +]|$)", lines):
             return "gitlab"
     return ""
+
+
+def _unwrapped(text: bytes, envelope: str, field: str) -> bytes:
+    draft = Draft(b"\n" + text, 0)
+    gather_split_lines(draft, envelope)
+    unescape_json(draft, envelope, field)
+    drop_record_heads(draft, envelope)
+    return draft.text[1:]
+
+
+def _may_have_habit(text: bytes) -> bool:
+    """Rule out most plain logs in one pass, since a folder may hold many thousands."""
+    opening = (
+        rb"\n(?:>|[\[(]? {0,8}\+?\d[\d:./ -]|[\[(]?[A-Z][a-z]{2},? (?:[ \d]|[A-Z][a-z]{2} )|[\w.+-]{1,81}(?:>| +\|))"
+    )
+    sample = text[:SAMPLE_BYTES]
+    return b"\t2" in sample or len(compiled(opening).findall(sample)) >= MIN_LINES - 1 or b"Attaching to " in text
 
 
 def _habit(pattern: bytes, lines: list[bytes]) -> bool:
@@ -201,6 +196,18 @@ def _quotes(lines: list[bytes]) -> tuple[int, list[bytes]]:
             break
         depth, lines = depth + 1, _without(rb"> ?", lines)
     return depth, lines
+
+
+def _stamps(lines: list[bytes]) -> tuple[bytes, list[bytes]]:
+    """Return a pattern for the timestamps that start the lines, and the lines without them."""
+    iso = ISO_STAMP + rb"(?: |$)"
+    outer = iso if _habit(iso, lines) else _stamp(lines)
+    if not outer:
+        return b"", lines
+    lines = _without(outer, lines)
+    if inner := _stamp(lines):
+        return rb"%b(?:%b)?" % (outer, inner), _without(inner, lines)
+    return b"" if outer == iso else outer, lines  # that one is dropped in every dialect
 
 
 def _stamp(lines: list[bytes]) -> bytes:

@@ -4,14 +4,16 @@ import re
 from collections import deque
 from collections.abc import Callable
 
-from explorer.source.dialect import ISO_STAMP, Dialect, compiled
 from explorer.source.edits import Draft
+from explorer.source.shapes import ISO_STAMP, compiled
 
+JSON_ENVELOPES = ("docker", "circleci", "json")
 MAX_HELD = 100  # records of the other stream that may lie within one split line
 
 _SIMPLE = {b"n": b"\n", b"r": b"\r", b"t": b"\t", b"b": b"\b", b"f": b"\f", b'"': b'"', b"\\": b"\\", b"/": b"/"}
 _ESCAPE = rb'\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[nrtbf"\\/])'
-_DOCKER = rb'\{"log":"|","stream":"std(?:out|err)"[^\n]{0,2000}\n?'
+_DOCKER = rb'\{"log": ?"|", ?"stream": ?"std(?:out|err)"[^\n]{0,2000}\n?'
+_DOCKER_PARTIAL = rb'"stream":(?<!\\n","stream":)(?<!\\n", "stream":)'
 _PAIR = rb'\s{0,20}"\w{1,40}":\s?(?:"[^"\\\n]{0,100}"|[\w.]{1,40})'
 _BETWEEN_MESSAGES = rb'"(?:,%b){0,8}\s{0,20}\},\s{0,20}\{(?:%b,){0,8}?\s{0,20}"message":\s?"' % (_PAIR, _PAIR)
 # A string with no line break stays as it is. A closing quote is told from an opening one by what follows it.
@@ -22,18 +24,18 @@ Record = tuple[bytes, bool]
 """A record's stream, and whether its line goes on in a later record."""
 
 
-def unescape_json(draft: Draft, dialect: Dialect) -> None:
+def unescape_json(draft: Draft, envelope: str, field: str) -> None:
     """Replace JSON by the text in its strings. No rule needs to know where a long string began."""
-    if dialect.envelope == "docker":
+    if envelope == "docker":
         draft.rewrite(compiled(rb"(%b|%b)" % (_ESCAPE, _DOCKER)), _docker_token)
-    elif dialect.field:
-        key = re.escape(dialect.field).encode()
+    elif field:
+        key = re.escape(field).encode()
         head = rb'(?<![^\n])\{(?:[^\n\\]|\\[^n\n]){0,2000}?"%b": ?"' % key
         tail = rb'(?:\\n)?"(?=[,}])(?:[^\n\\]|\\[^n\n]){0,2000}\n'
         other = rb"(?<![^\n])(?:[^\n\\]|\\[^n\n]){1,2000}(?=\n)"
         draft.rewrite(compiled(rb'(%b|%b|%b|%b|")' % (head, tail, other, _ESCAPE)), _field_token(key))
-    else:
-        between = _BETWEEN_MESSAGES + b"|" if dialect.envelope == "circleci" else b""
+    elif envelope in JSON_ENVELOPES:
+        between = _BETWEEN_MESSAGES + b"|" if envelope == "circleci" else b""
         draft.rewrite(compiled(rb'(%b|%b%b|")' % (_ESCAPE, between, _SHORT_STRING)), _string_token)
 
 
@@ -69,14 +71,14 @@ def _string_token(token: bytes) -> bytes:
     return b"" if compiled(_BETWEEN_MESSAGES).fullmatch(token) else token
 
 
-def gather_split_lines(draft: Draft, dialect: Dialect) -> None:
+def gather_split_lines(draft: Draft, envelope: str) -> None:
     """Bring together the records of a line that the other stream interrupted.
 
     The text keeps its length, so offsets stay in order, and are approximate only among the records that moved.
     """
-    if dialect.envelope == "docker" and compiled(rb'","stream":"(?<!\\n","stream":")').search(draft.text):
+    if envelope == "docker" and compiled(_DOCKER_PARTIAL).search(draft.text):
         draft.text = b"\n".join(_gathered(draft.text.split(b"\n"), _docker_record))
-    elif dialect.envelope == "cri" and b" P " in draft.text:
+    elif envelope == "cri" and b" P " in draft.text:
         lines = _gathered(draft.text.split(b"\n"), _cri_record)
         unfinished = None
         for number, line in enumerate(lines):
@@ -87,19 +89,19 @@ def gather_split_lines(draft: Draft, dialect: Dialect) -> None:
         draft.text = b"\n".join(lines)
 
 
-def drop_record_heads(draft: Draft, dialect: Dialect) -> None:
+def drop_record_heads(draft: Draft, envelope: str) -> None:
     """Drop the head of each CRI or GitLab record, and the line break before one that continues a line."""
-    if dialect.envelope == "cri":
+    if envelope == "cri":
         draft.cut(compiled(rb"(\n%b std(?:out|err) \+ ?)" % ISO_STAMP))
         draft.cut(compiled(rb"(\n%b std(?:out|err)(?: [PF](?![^ \n]))? ?)" % ISO_STAMP), b"\n")
-    elif dialect.envelope == "gitlab":
+    elif envelope == "gitlab":
         draft.cut(compiled(rb"(\n%b [0-9a-f]{2}[OE]\+)" % ISO_STAMP))
         draft.cut(compiled(rb"(\n%b [0-9a-f]{2}[OE] ?)" % ISO_STAMP), b"\n")
 
 
 def _docker_record(line: bytes) -> Record | None:
-    at = line.rfind(b'","stream":"')
-    return None if at < 0 else (line[at + 12 : at + 18], not line.endswith(b"\\n", 0, at))
+    text, key, rest = line.rpartition(b'"stream":')
+    return (rest.lstrip()[:8], not text.rstrip().endswith(b'\\n",')) if key else None
 
 
 def _cri_record(line: bytes) -> Record | None:

@@ -3,7 +3,7 @@
 import re
 from itertools import groupby
 
-from explorer.source.dialect import compiled
+from explorer.source.shapes import compiled
 
 _LEVEL = rb"(?:ERROR|WARNING|WARN|INFO|DEBUG|CRITICAL)"
 _CLOCK = rb"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?"
@@ -13,10 +13,11 @@ _PREFIX = b"|".join(
         rb"[IWE]\d{4,8} %b(?: {1,8}\d{1,20})? %b\] ?" % (_CLOCK, _PLACE),  # glog, absl and torch
         rb"%b \d\d-\d\d %b \[?%b\] ?" % (_LEVEL, _CLOCK, _PLACE),  # vLLM
         rb"\[?\d{4}-\d\d-\d\d %b\]?[^\n]{0,100}?%b(?:\]:?| -| \||:)? ?" % (_CLOCK, _LEVEL),  # logging, with asctime
+        rb"- (?:[\w.]{1,100} - )?%b -(?: |$)" % _LEVEL,  # the same, where the time went as the log's stamp
         rb"%b:[\w.]{1,100}:|\[%b\] ?" % (_LEVEL, _LEVEL),  # logging.basicConfig
     )
 )
-_HINT = rb"\n(?=[IWEDC\[\d][A-Z\d])(?:%b)" % _PREFIX
+_HINT = rb"\n(?=[IWEDC\[\d][A-Z\d]|- )(?:%b)" % _PREFIX
 _REPORT = rb'  File "|Traceback \(most|Mismatched elements|Not equal to tolerance|@ +0x[0-9a-f]|frame #\d'
 
 

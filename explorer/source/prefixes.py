@@ -5,26 +5,28 @@ Every pattern starts at a line feed, which `re` finds quickly.
 
 import re
 from functools import cache
-from typing import NamedTuple
 
-from explorer.source.dialect import COLUMNS, ISO_STAMP, PACKAGE, SERVICE, Dialect, compiled
+from explorer.source.dialect import Dialect
 from explorer.source.edits import Draft, Margins
+from explorer.source.shapes import BOM, COLUMNS, ISO_STAMP, PACKAGE, SERVICE, compiled
 
 MAX_STACKED = 6
 ECHO_LINES = 12  # BuildKit repeats ten
 
 _GAP = rb"(?: |(?=\n))"
+_NIX = b"       >"  # nix quotes the end of a failed build
 _UNNAMED = (
     rb"\xef\xbb\xbf",  # GitHub starts each page of a log with a byte-order mark
     ISO_STAMP + _GAP,
     rb"\[" + ISO_STAMP + rb"\]" + _GAP,  # Jenkins
     rb"##\[(?:error|warning)\]",  # GitHub Actions and Azure
-    rb"       >" + _GAP,  # nix, quoting the end of a failed build
+    _NIX + _GAP,
 )
 # In each of these, `(?P<>` opens the name of the stream.
 _NAMED = (
-    rb"\[(?P<>(?:rank|default)\d{1,6})\]: ?",  # torch.distributed and torchrun
-    rb"\[(?P<>\d{1,6},\d{1,6})\]<std(?:out|err)>: ?",  # mpirun --tag-output
+    rb"\[(?P<>rank\d{1,6})\]: ?",  # torch.distributed
+    rb"\[(?P<>default\d{1,6})\]:",  # torchrun --tee
+    rb"\[(?P<>\d{1,6},\d{1,6})\]<std(?:out|err)>:",  # mpirun --tag-output
     rb"\[(?P<>pid {1,6}\d{1,8}|pod/[\w./-]{1,200})\] ",  # strace -f and kubectl logs --prefix
     rb"\((?P<>(?:[\w.:<>-]{1,80} )?pid=\d{1,8})(?:, ip=[\w.:]{1,45})?\)" + _GAP,  # vLLM and Ray
     rb"(?P<>#\d{1,4}) \d{1,6}\.\d{1,3}" + _GAP,  # BuildKit
@@ -35,8 +37,8 @@ _NAMES = {
     "service": rb"(?=(?P<>[\w.-]{1,81}) )" + SERVICE,
     "package": rb"(?=(?P<>[\w.+-]{1,81})>)" + PACKAGE,
 }
-# The first two bytes of every prefix that needs no dialect. Testing them first spares most lines the rest.
-_OPENING = rb"[\[(#\d \xef-][^ ]|       >"
+# The first two bytes of each prefix above, but for nix's and the names. Testing them first spares most lines the rest.
+_OPENING = rb"[\[(#0-9\xef-][\w#:<>.\xbb-]"
 _ECHO = (
     rb"(\n#\d{1,4} (?:ERROR|CANCELED|DONE)[^\n]{0,2000}\n{1,2}------\n > [^\n]{1,2000}:"
     rb"(?:\n(?:#\d{1,4} )?\d{1,6}\.\d{1,3}(?: [^\n]{0,2000})?){1,%d}(?=\n------\n))" % ECHO_LINES
@@ -47,31 +49,9 @@ _QUOTE = rb"(\n>(?:(?=[\n>])| (?!   )| (?=[^\n]{0,2000}\n>)))"
 Streams = list[tuple[int, str]]
 
 
-class _Rules(NamedTuple):
-    hint: re.Pattern[bytes]
-    """Matches wherever `stack` or an echo would."""
-    stack: re.Pattern[bytes]
-    one: re.Pattern[bytes]
-
-
-@cache
-def _rules(names: str) -> _Rules:
-    own = [_NAMES[names]] if names else []
-    either = b"|".join((*own, *_UNNAMED, *_NAMED))
-    plain, number = (pattern.replace(b"(?P<>", b"(?:") for pattern in (either, _NUMBER))
-    opening = b"" if names else rb"(?=%b)" % _OPENING
-    first = rb"\n%b(?=%b|%b" % (opening, plain, number)
-    stack = rb"(?:%b){0,%d}" % (plain, MAX_STACKED)
-    return _Rules(
-        re.compile(first + rb"|------\n)"),
-        re.compile(rb"(%b)%b(?:%b%b)?)" % (first, stack, number, stack)),
-        re.compile((either + b"|" + _NUMBER).replace(b"(?P<>", b"(")),
-    )
-
-
 def may_have_prefixes(text: bytes) -> bool:
-    """Return whether any line has a prefix that is dropped in every dialect."""
-    return _rules("").hint.search(text) is not None
+    """Return whether any line has a prefix that is dropped in every dialect, or BuildKit's echo may start."""
+    return _has_nix(text) or _hint().search(text) is not None
 
 
 def drop_prefixes(draft: Draft, dialect: Dialect) -> Streams:
@@ -83,46 +63,80 @@ def drop_prefixes(draft: Draft, dialect: Dialect) -> Streams:
         draft.cut(compiled(rb"( %b(?: %b)*(?= |\Z))" % (ISO_STAMP, ISO_STAMP)))
     if b"\n" not in draft.text:
         return []
-    if not dialect.names and not dialect.quotes and _drop_even_stamps(draft):
-        return []
-    unstamped = _drop_stamps(draft, dialect)
-    for _ in range(dialect.quotes):
-        draft.cut(compiled(_QUOTE), b"\n")
-    if dialect.quotes and not unstamped:
-        _drop_stamps(draft, dialect)
-    rules = _rules(dialect.names)
-    if not rules.hint.search(draft.text):
+    if dialect.quotes:
+        _unquote(draft, dialect)
+    elif dialect.stamp:
+        draft.cut(compiled(rb"(\n%b)" % dialect.stamp.encode()), b"\n")
+    if not dialect.names and (_drop_even_stamps(draft) or not may_have_prefixes(draft.text)):
         return []
     if b"------\n" in draft.text:
-        draft.cut(compiled(rb"(\n%b )" % ISO_STAMP), b"\n")
+        draft.cut(compiled(rb"(\n%b%b)" % (ISO_STAMP, _GAP)), b"\n")
         draft.rewrite(compiled(_ECHO), lambda echo: echo[: echo.index(b":\n", echo.index(b"\n > ")) + 1])
-    return _streams(draft.cut(rules.stack, b"\n"), rules.one)
+    stack, one = _rules(dialect.names)
+    return _streams(draft.cut(stack, b"\n"), one)
 
 
-def _drop_stamps(draft: Draft, dialect: Dialect) -> bool:
-    if not dialect.stamp:
-        return False
-    return len(draft.cut(compiled(rb"(\n%b)" % dialect.stamp.encode()), b"\n")) > 1
+def stamp_pattern(dialect: Dialect) -> re.Pattern[bytes]:
+    """Return a pattern for the part of a line that only says when it was logged. It matches any line."""
+    record = {"cri": rb"std(?:out|err) (?:[PF] ?)?", "gitlab": rb"[0-9a-f]{2}[OE][ +]?"}.get(dialect.envelope, b"")
+    return compiled(rb"(?:%b)?(?:%b|%b ?%b)?" % (BOM, dialect.stamp.encode() or b"(?!)", ISO_STAMP, record))
+
+
+def _any_prefix(names: str = "") -> bytes:
+    return b"|".join((*([_NAMES[names]] if names else []), *_UNNAMED, *_NAMED))
+
+
+def _uncaptured(pattern: bytes) -> bytes:
+    return pattern.replace(b"(?P<>", b"(?:")
+
+
+@cache
+def _hint() -> re.Pattern[bytes]:
+    # The look-behind only steps back over the two bytes of the opening.
+    return re.compile(rb"\n%b(?<=(?=%b|------\n)..)" % (_OPENING, _uncaptured(_any_prefix() + b"|" + _NUMBER)))
+
+
+@cache
+def _rules(names: str) -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
+    """Return patterns for all the prefixes of a line, and for one of them with the name in it."""
+    other, number = _uncaptured(_any_prefix(names)), _uncaptured(_NUMBER)
+    opening = b"" if names else rb"(?=%b|%b)" % (_OPENING, _NIX)
+    stack = rb"(?:%b){0,%d}" % (other, MAX_STACKED)
+    return (
+        re.compile(rb"(\n%b%b(?:%b%b)?(?<!\n))" % (opening, stack, number, stack)),
+        re.compile((_any_prefix(names) + b"|" + _NUMBER).replace(b"(?P<>", b"(")),
+    )
+
+
+def _has_nix(text: bytes) -> bool:
+    return b">" in text and _NIX in text
+
+
+def _unquote(draft: Draft, dialect: Dialect) -> None:
+    """Drop the quotes, and the stamp on whichever side of them it is."""
+    stamp = dialect.stamp.encode() or ISO_STAMP + _GAP
+    draft.cut(compiled(rb"(\n%b(?=>))" % stamp), b"\n")
+    for _ in range(dialect.quotes):
+        draft.cut(compiled(_QUOTE), b"\n")
+    draft.cut(compiled(rb"(\n%b)" % stamp), b"\n")
 
 
 def _drop_even_stamps(draft: Draft) -> bool:
-    """Take the short way when each line has a UTC stamp of one width and no other prefix, as most CI logs do."""
+    """Drop, more quickly than the general rule would, UTC stamps of one day and width that no other prefix follows.
+
+    Return whether that left nothing to do, as it does in most of a CI log.
+    """
     text = draft.text
-    first = text.find(b"\n")
-    stamp = compiled(rb"\n\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?Z ").match(text, first)
+    stamp = compiled(rb"\n(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d(?:\.\d{1,9})?)Z ").match(text, text.find(b"\n"))
     if not stamp:
         return False
-    width = stamp.end() - first - 1
-    fraction = rb"\." + rb"\d" * (len(stamp[1]) - 1) if stamp[1] else b""
-    lines = compiled(rb"\n\d\d\d\d-\d\d-\d\dT\d\d:\d\d:\d\d%bZ (?!%b)" % (fraction, _EVEN_STOP)).split(text)
-    # The block may end within a stamp, which then stays.
-    if text.count(b"\n", 0, len(text) - min(width, len(lines[-1]))) != len(lines) - 1:
-        return False
+    clock = compiled(rb"\d").sub(b"[0-9]", stamp[2]).replace(b".", rb"\.")
+    lines = re.split(rb"\n%bT%bZ (?!%b)" % (stamp[1], clock, _OPENING), text)
+    width = len(stamp[0]) - 1
     draft.apply(b"\n".join(lines), Margins(lines, width))
-    return True
-
-
-_EVEN_STOP = rb"\[(?:rank|default|pid |pod/|\d)|\([^\n)]{0,81}pid=|#[#\d]|\d{1,5}:|\d{4}-|\xef\xbb|       >|------\n"
+    # `replace` counts several times faster than `count`. The block may end within a stamp, which then stays.
+    feeds = len(text) - len(text.replace(b"\n", b"")) - lines[-1][-width:].count(b"\n")
+    return feeds == len(lines) - 1 and not _has_nix(draft.text) and not may_have_prefixes(lines[-1])
 
 
 def _streams(parts: list[bytes], one: re.Pattern[bytes]) -> Streams:

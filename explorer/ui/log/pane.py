@@ -1,0 +1,310 @@
+"""The whole of a log file, at the selection."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+
+from explorer.errors import ExploreError
+from explorer.model.runs import LogFile, Span
+from explorer.text import one_line
+from explorer.ui import look
+from explorer.ui.log.paint import GUTTER, painted_row, status_line
+from explorer.ui.widgets.prompt import Prompt
+from explorer.workspace.logsearch import LogSearch
+from explorer.workspace.logview import LogView
+from explorer.workspace.matching import Query
+from explorer.workspace.views import Opened
+
+if TYPE_CHECKING:
+    from explorer.workspace.workspace import Workspace
+
+POLL_SECONDS = 0.5
+WHEEL_ROWS = 3
+
+
+class _Canvas(Widget):
+    """Shows the lines that it is given, and sends only those that changed."""
+
+    ALLOW_SELECT = False
+    lines: Sequence[Text] = ()
+
+    def set_lines(self, lines: Sequence[Text]) -> None:
+        old, self.lines = self.lines, lines
+        for y in range(max(len(old), len(lines))):
+            if old[y : y + 1] != lines[y : y + 1]:
+                self.refresh(self.size.region.crop_size((self.size.width, 1)).translate((0, y)))
+
+    def render_line(self, y: int) -> Strip:
+        return look.strip(self.lines[y] if y < len(self.lines) else Text(), self.size.width, self.rich_style)
+
+
+class LogPane(Widget, can_focus=True):
+    ALLOW_SELECT = False
+    DEFAULT_CSS = """
+    LogPane { height: 1fr; layers: base prompt; background: $background; }
+    LogPane > .text { height: 1fr; }
+    LogPane > .status { height: 1; background: $surface; }
+    LogPane > Prompt { layer: prompt; dock: bottom; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("j,down", "scroll_rows(1)", "Scroll down"),
+        Binding("k,up", "scroll_rows(-1)", "Scroll up"),
+        Binding("pagedown,space", "page(1)", "Page down"),
+        Binding("pageup,b", "page(-1)", "Page up"),
+        Binding("g,home", "first", "Go to the start of the log"),
+        Binding("G,end", "last", "Go to the end of the log, and stay there"),
+        Binding("h,left", "sideways(-1)", "Scroll left"),
+        Binding("l,right", "sideways(1)", "Scroll right"),
+        Binding("full_stop", "selection", "Go to the next part of the failure"),
+        Binding("slash", "find", "Find text or a regex in the log"),
+        Binding("ctrl+r", "toggle_regex", "Switch between text and regex"),
+        Binding("n", "step(True)", "Next hit"),
+        Binding("N", "step(False)", "Previous hit"),
+        Binding("escape", "cancel", "Cancel the search"),
+        Binding("w", "wrap", "Wrap long lines, or not"),
+        Binding("r", "raw", "Show the log raw, or cleaned"),
+    ]
+    HINTS: ClassVar[list[tuple[str, str]]] = [("/", "find"), ("n N", "hits"), ("w", "wrap"), ("r", "raw")]
+
+    @dataclass
+    class Checked(Message, bubble=False):
+        """A worker opened the file again, or found that it cannot."""
+
+        file: LogFile
+        outcome: Opened | ExploreError
+
+    class Searched(Message, bubble=False):
+        """The search has more to show."""
+
+    def __init__(self, workspace: Workspace, *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.view: LogView | None = None
+        self.search: LogSearch | None = None
+        self._workspace = workspace
+        self._text, self._status, self._prompt = _Canvas(classes="text"), _Canvas(classes="status"), Prompt()
+        self._file: LogFile | None = None
+        self._opened: Opened | None = None
+        self._offset, self._part = 0, 0
+        self._spans: Sequence[Span] = ()
+        self._problem = self._note = ""
+        self._raw, self._wrap, self._regex = False, True, False
+        self._wanted: Query | None = None
+        self._jumps = 0
+        self._from_hit = False
+        """The view has not moved since the last hit, so `n` goes on from there and not from the top row."""
+        self._checking: LogFile | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._text, self._status, self._prompt)
+
+    def show(self, file: LogFile | None, offset: int = 0, spans: Sequence[Span] = ()) -> None:
+        """Show a file from `offset`, with `spans` marked."""
+        if file is self._file and (offset, tuple(spans)) == (self._offset, self._spans) and self.view:
+            return
+        self._offset, self._spans, self._part = offset, tuple(spans), 0
+        if file is not self._file or self.view is None:
+            self._file = file
+            self._close("")
+            self._check()
+        self._move(lambda view: view.go(offset))
+
+    def on_mount(self) -> None:
+        self.set_interval(POLL_SECONDS, self._poll)
+        self._check()
+
+    def on_unmount(self) -> None:
+        if search := self.search:
+            self._end_search()
+            search.join()
+
+    def on_resize(self) -> None:
+        self._draw()
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self.call_later(self._draw)
+
+    def _poll(self) -> None:
+        if self.region.area and not self._problem:
+            self._check()
+
+    def _check(self) -> None:
+        if self._file and self._checking is not self._file and self.is_attached:
+            self._checking = self._file
+            self.run_worker(partial(self._open, self._file), group="log", thread=True, exit_on_error=False)
+
+    def _open(self, file: LogFile) -> None:
+        try:
+            self.post_message(self.Checked(file, self._workspace.opened(file)))
+        except ExploreError as error:
+            self.post_message(self.Checked(file, error))
+
+    def on_log_pane_checked(self, message: Checked) -> None:
+        if message.file is self._checking:
+            self._checking = None
+        if message.file is not self._file:
+            return
+        opened = message.outcome
+        try:
+            if isinstance(opened, ExploreError):
+                raise opened
+            if self.view is None or self._opened is None or opened[1:] != self._opened[1:]:
+                self._close("")
+                self._opened, self.view = opened, LogView(opened.source, opened.dialect, raw=self._raw, wrap=self._wrap)
+                self.view.go(self._offset)
+            elif not self.view.take_growth():
+                return
+            elif self.search:
+                self.search.resize(self.view.size)
+        except ExploreError as error:
+            self._close(str(error))
+        self._draw()
+
+    def _close(self, problem: str) -> None:
+        self._end_search()
+        self.view, self._opened, self._problem = None, None, problem
+
+    def _move(self, change: Callable[[LogView], object], *, leaves_hit: bool = True) -> None:
+        self._note = ""
+        self._from_hit &= not leaves_hit
+        self._draw(change)
+
+    def _draw(self, change: Callable[[LogView], object] | None = None) -> None:
+        """Make a change to the view, if there is one, and show the result."""
+        width, height = self.size
+        try:
+            if self.view and width:
+                self.view.width, self.view.height = max(1, width - GUTTER), max(1, height - 1)
+            if self.view and change:
+                change(self.view)
+            if self.view and self._file and width:
+                self._paint(self.view, self._file, width)
+                return
+        except ExploreError as error:
+            self._close(str(error))
+        words = self._problem or ("" if self._file else "Select something to see its log.")
+        lines = look.wrap(Text(one_line(words), look.style("warn" if self._problem else "muted")), width - GUTTER)
+        self._text.set_lines([Text.assemble(" " * GUTTER, line) for line in lines])
+        self._status.set_lines([])
+
+    def _paint(self, view: LogView, file: LogFile, width: int) -> None:
+        rows, search = view.rows(), self.search
+        start, end = rows[0].line.offset, rows[-1].line.end
+        hits = search.between(start, end) if search else []
+        spans = [span for span in self._spans if span[0] < end and span[1] > start]
+        lines = [painted_row(view, row, spans, hits, search.current if search else None) for row in rows]
+        self._text.set_lines(lines if view.size else [Text(" " * GUTTER + "The file is empty.", look.style("muted"))])
+        self._status.set_lines([status_line(file.path, view, start, search, self._note, width)])
+
+    def action_scroll_rows(self, count: int) -> None:
+        self._move(lambda view: view.scroll(count))
+
+    def action_page(self, direction: int) -> None:
+        self._move(lambda view: view.scroll(direction * max(1, view.height - 1)))
+
+    def action_first(self) -> None:
+        self._move(lambda view: view.go(0))
+
+    def action_last(self) -> None:
+        self._move(lambda view: setattr(view, "pinned", True))
+
+    def action_sideways(self, direction: int) -> None:
+        self._move(lambda view: view.scroll_sideways(direction * max(1, view.width // 2)), leaves_hit=False)
+
+    def action_selection(self) -> None:
+        self._part += 1
+        offset = self._spans[self._part % len(self._spans)][0] if self._spans else self._offset
+        self._move(lambda view: view.go(offset))
+
+    def action_wrap(self) -> None:
+        self._move(LogView.toggle_wrap, leaves_hit=False)
+        self._wrap = self.view.wrap if self.view else self._wrap
+
+    def action_raw(self) -> None:
+        self._move(LogView.toggle_raw, leaves_hit=False)
+        self._raw = self.view.raw if self.view else self._raw
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        event.stop()
+        self.action_scroll_rows(WHEEL_ROWS)
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        event.stop()
+        self.action_scroll_rows(-WHEEL_ROWS)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        # With no search to cancel, Esc goes on to the app.
+        return action != "cancel" or self.search is not None
+
+    def action_find(self) -> None:
+        self._ask("")
+
+    def action_toggle_regex(self) -> None:
+        self._regex = not self._regex
+        self._ask(self._prompt.value if self._prompt.display else "")
+
+    def _ask(self, value: str) -> None:
+        kind, other = ("regex", "text") if self._regex else ("text", "regex")
+        self._prompt.open(f"Find {kind}:", value, f"Ctrl+R for {other} · a capital makes case count")
+
+    def on_prompt_changed(self, message: Prompt.Changed) -> None:
+        message.stop()
+
+    def on_prompt_cancelled(self, message: Prompt.Cancelled) -> None:
+        message.stop()
+
+    def on_prompt_submitted(self, message: Prompt.Submitted) -> None:
+        message.stop()
+        if message.value:
+            self._end_search()
+            self._wanted = Query(message.value, self._regex, smart_case=True)
+        self.action_step(True)
+
+    def action_step(self, forward: bool) -> None:
+        self._move(lambda view: self._step(view, forward), leaves_hit=False)
+
+    def _step(self, view: LogView, forward: bool) -> None:
+        if self._wanted is None or self._opened is None:
+            self._note = "Press / to search"
+            return
+        if self.search is None or self.search.error:
+            self._end_search()
+            try:
+                self.search = LogSearch(self._opened, self._wanted, lambda: self.post_message(self.Searched()))
+            except ExploreError as error:
+                self._note = one_line(str(error))
+                return
+        rows = view.rows()
+        origin = rows[0].line.offset if forward else rows[-1].line.end
+        self.search.step(None if self._from_hit else origin, forward=forward)
+        self._from_hit = True
+
+    def on_log_pane_searched(self) -> None:
+        search = self.search
+        if search and search.jumps != self._jumps:
+            self._jumps, self._from_hit = search.jumps, True
+            self._draw(lambda view: view.reveal(search.current))
+        elif search:
+            self._draw()
+
+    def action_cancel(self) -> None:
+        busy = self.search is not None and not self.search.error and self.search.tally().share < 1
+        self._end_search()
+        self._note = "Search cancelled" if busy else ""
+        self._draw(lambda view: view.reveal(None))
+
+    def _end_search(self) -> None:
+        if self.search:
+            self.search.close()
+        self.search, self._jumps, self._from_hit = None, 0, False
