@@ -4,10 +4,13 @@ Each rule looks at one line or at the file's dialect, never at the block, so a p
 that holds it. Only the outer edge of a window's context can hold half an escape code or half a prefix.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from explorer.model.runs import Span
 from explorer.source.dialect import Dialect
 from explorer.source.edits import Draft, Halved, Shift, Transcoded
-from explorer.source.envelopes import drop_record_heads, gather_split_lines, unescape_json
+from explorer.source.envelopes import drop_record_heads, unescape_json
 from explorer.source.loggers import drop_loggers, may_have_loggers
 from explorer.source.prefixes import Streams, drop_prefixes, may_have_prefixes
 from explorer.source.reader import Source
@@ -48,7 +51,10 @@ def window(source: Source, dialect: Dialect, start: int, end: int) -> Window:
 def readable(source: Source, dialect: Dialect, start: int, end: int) -> Draft:
     """Return [start, end) as a person reads it: decoded and without colour, but with its prefixes and lone returns."""
     draft = verbatim(source, dialect, start, end)
-    unescape_json(draft, dialect.envelope, dialect.field)
+    if dialect.json:
+        with _first_line_fed(draft):
+            drop_record_heads(draft, dialect.records)
+            unescape_json(draft, dialect.json, dialect.field, gather=False)
     _drop_controls(draft)
     return draft
 
@@ -95,7 +101,7 @@ def excerpt(source: Source, dialect: Dialect, span: Span, stream: str = "", limi
         if _is_clean(b"\n" + data if lead == start else data):
             return decode(data[lead:])
     before = after = BEFORE
-    if not dialect.envelope:
+    if not dialect.records and not dialect.json:
         after = _AROUND
         if b"\n" in source.read(max(0, start - _AROUND), min(start, _AROUND // 2)):
             before = _AROUND
@@ -124,21 +130,28 @@ def _drop_controls(draft: Draft) -> bool:
     return True
 
 
+@contextmanager
+def _first_line_fed(draft: Draft) -> Iterator[None]:
+    """Lend a line feed to the first line of a file, since the rules find each line by the one before it."""
+    if not draft.origin:
+        draft.apply(b"\n" + draft.text, Shift(-1))
+    yield
+    if not draft.origin and draft.text.startswith(b"\n"):
+        draft.apply(draft.text[1:], Shift(1))
+
+
 def _clean(draft: Draft, dialect: Dialect) -> tuple[Streams, bool]:
-    if dialect.envelope:
-        gather_split_lines(draft, dialect.envelope)
-        unescape_json(draft, dialect.envelope, dialect.field)
+    """Apply every rule. Return the streams, and whether carriage returns may be left."""
     has_returns = _drop_controls(draft)
-    if draft.origin:
-        drop_record_heads(draft, dialect.envelope)
-        return drop_prefixes(draft, dialect), has_returns
-    # The rules find a line by the line feed before it, which the first line lacks.
-    draft.apply(b"\n" + draft.text, Shift(-1))
-    drop_record_heads(draft, dialect.envelope)
-    streams = drop_prefixes(draft, dialect)
-    lead = int(draft.text.startswith(b"\n"))
-    draft.apply(draft.text[lead:], Shift(lead))
-    return [(at - lead, tag) for at, tag in streams], has_returns
+    with _first_line_fed(draft):
+        if dialect.records or dialect.json:
+            drop_record_heads(draft, dialect.records)
+            unescape_json(draft, dialect.json, dialect.field)
+            has_returns = _drop_controls(draft)
+        streams = drop_prefixes(draft, dialect)
+        length = len(draft.text)
+    lent = length - len(draft.text)
+    return [(at - lent, tag) for at, tag in streams] if lent else streams, has_returns
 
 
 def _regrouped(text: bytes, streams: Streams, begin: int, end: int, wanted: str) -> list[bytes]:

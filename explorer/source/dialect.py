@@ -6,11 +6,11 @@ file. That keeps the clean text of a place the same whichever block it is read i
 
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from explorer.source.edits import Draft
-from explorer.source.envelopes import JSON_ENVELOPES, drop_record_heads, gather_split_lines, unescape_json
+from explorer.source.envelopes import drop_record_heads, unescape_json
 from explorer.source.shapes import BOM, COLUMNS, ESCAPE, ISO_STAMP, PACKAGE, SERVICE, compiled
 
 HEAD = 64 << 10
@@ -19,6 +19,8 @@ SAMPLE_BYTES = 24 << 10
 MIN_LINES = 3  # fewer lines with one prefix show no habit
 LONG_RUN = 25  # this many in a row do, whatever share of the file they are
 MIN_INLINE_STAMPS = 5
+MAX_MARKERS = 50
+MAX_RECORD = 2000
 MAX_QUOTE_DEPTH = 4
 BINARY_SHARE = 0.1  # of control bytes
 
@@ -45,8 +47,10 @@ _MAGIC = (b"\x7fELF", b"\x89PNG", b"\xff\xd8\xff", b"%PDF-", b"GIF8", b"SQLite f
 class Dialect(NamedTuple):
     encoding: str = "utf-8"
     """Or `utf-16-le` or `utf-16-be`."""
-    envelope: str = ""
-    """The records that hold the text: `docker`, `circleci`, `json`, `cri`, `gitlab`, or none."""
+    records: str = ""
+    """What heads each line of the file: `cri`, `gitlab`, `stamped` (a time before JSON), or none."""
+    json: str = ""
+    """The JSON whose strings hold the text: `docker`, `circleci`, `strings`, or none."""
     field: str = ""
     """The key that holds the text, in JSON with one line of the log in each record."""
     stamp: str = ""
@@ -61,24 +65,30 @@ class Dialect(NamedTuple):
     @property
     def escaped(self) -> bool:
         """Whether the log lies in JSON strings, so that the file is not data."""
-        return self.envelope in JSON_ENVELOPES
+        return bool(self.json)
 
 
 def sniff(head: bytes) -> Dialect:
     """Return the dialect of a file that starts with these bytes."""
     encoding = _encoding(head)
     text = _utf8(head[:HEAD], encoding).removeprefix(BOM)
-    envelope, field = _json_envelope(text)
-    envelope = envelope or _line_envelope(text)
-    if envelope:
-        text = _unwrapped(text, envelope, field)
+    draft = Draft(b"\n" + text, 0)
+    records = _records(text)
+    drop_record_heads(draft, records)
+    json, field = _json(draft.text[1:], whole=len(head) < HEAD)
+    if records == "stamped" and not json:
+        records = ""
+    elif records or json:
+        unescape_json(draft, json, field)
+        text = draft.text[1:]
+    outside = Dialect(encoding, records, json, field)
     if b"\x1b" in text:
         text = compiled(ESCAPE).sub(b"", text)
     if len(text) - len(text.replace(b"\n", b"")) < MIN_LINES:
         inline = b"Z " in text and len(compiled(rb" " + ISO_STAMP).findall(text)) >= MIN_INLINE_STAMPS
-        return Dialect(encoding, envelope, field, inline_stamps=inline)
+        return outside._replace(inline_stamps=inline)
     if not _may_have_habit(text):
-        return Dialect(encoding, envelope, field)
+        return outside
     lines = [line.rstrip(b"\r") for line in text.split(b"\n", SAMPLE_LINES)[:SAMPLE_LINES] if line.strip()]
     names = ""
     if b"\t" in text and _habit(COLUMNS, lines):
@@ -87,7 +97,7 @@ def sniff(head: bytes) -> Dialect:
     stamp, lines = _stamps(lines)
     if not quotes:
         quotes, lines = _quotes(lines)
-    return Dialect(encoding, envelope, field, stamp.decode(), names or _names(text, lines), quotes)
+    return outside._replace(stamp=stamp.decode(), names=names or _names(text, lines), quotes=quotes)
 
 
 def is_binary(head: bytes) -> bool:
@@ -123,46 +133,43 @@ def _utf8(data: bytes, encoding: str) -> bytes:
     return data if encoding == "utf-8" else data.decode(encoding, "replace").encode()
 
 
-def _json_envelope(text: bytes) -> tuple[str, str]:
-    """Return the kind of JSON that wraps a log, and the key of its text if each record holds one line."""
-    if b'"' not in text[:2000]:
-        return "", ""
+def _records(text: bytes) -> str:
+    if not compiled(rb"(?:[^\n]{0,20000}\n)?\d{4}-\d\d-\d\dT").match(text):
+        return ""
+    lines = text.split(b"\n", LONG_RUN)[:LONG_RUN]
+    if _habit(ISO_STAMP + rb" std(?:out|err)(?:\s|$)", lines):
+        return "cri"
+    if _habit(ISO_STAMP + rb" [0-9a-f]{2}[OE](?:[\s+]|$)", lines):
+        return "gitlab"
+    return "stamped" if compiled(ISO_STAMP + rb" [\[{]").match(text) else ""
+
+
+def _json(text: bytes, *, whole: bool) -> tuple[str, str]:
+    """Return the kind of JSON that wraps a log, and the key of its text if each record holds one line.
+
+    JSON further down counts only in a `whole` file, where no plain test output can follow unseen.
+    """
     if compiled(rb'(?:[^\n]{0,20000}\n)?\{"log": ?"[^\n]{0,40000}", ?"stream": ?"std(?:out|err)"').match(text):
         return "docker", ""
-    if not compiled(rb'\s{0,99}(?:\[\s{0,99}){0,2}\{\s{0,99}"|\s{0,99}\[\s{0,99}"|"').match(text):
+    opens = compiled(rb'\s{0,99}(?:(?:\[\s{0,99}){0,2}\{\s{0,99}|\[\s{0,99})?"').match(text)
+    if not opens and not (whole and b"\\" in text and b"\\n" in text):
         return "", ""
-    if text.lstrip().startswith(b"[") and compiled(rb'"type": ?"(?:out|err)"').search(text) and b'"message"' in text:
+    if opens and b"[" in opens[0] and b'"message"' in text and compiled(rb'"type": ?"(?:out|err)"').search(text):
         return "circleci", ""
     found = ""
-    for marker in compiled(_RUNNER).finditer(text):
-        line = text[max(text.rfind(b"\n", 0, marker.start()) + 1, marker.start() - 2000) : marker.start()]
-        if not line.lstrip().startswith((b"{", b"[{", b'["', b'"')) and b"\\n" not in line:
-            return "", ""  # a plain log that only starts with JSON
-        rest = text[marker.start() : marker.start() + 2000]
-        key = compiled(rb'"([\w.@-]{1,40})": ?"(?:[^"\\]|\\[^n])*\Z').search(line)
-        if key and line.startswith(b"{") and compiled(rb'(?:[^"\\]|\\[^n])*(?:\\n)?"[^\n]*\}\r?\n').match(rest):
-            return "json", key[1].decode()
-        if b"\\n" in line or b"\\n" in rest:
-            found = "json"
+    for marker in islice(compiled(_RUNNER).finditer(text), MAX_MARKERS):
+        at = marker.start()
+        line = text[text.rfind(b"\n", 0, at) + 1 : at]
+        if not (compiled(rb'\s{0,99}\[?"').match(line) if opens else None) and not compiled(rb'": ?\[?"').search(line):
+            return "", ""  # a plain log with some JSON in it
+        rest = text[at : at + MAX_RECORD]
+        if line.startswith(b"{") and len(line) < MAX_RECORD:
+            key = compiled(rb'"([\w.@-]{1,40})": ?"(?:[^"\\]|\\[^n])*\Z').search(line)
+            if key and compiled(rb'(?:[^"\\]|\\[^n])*(?:\\n)?"[^\n]*\}\r?\n').match(rest):
+                return "strings", key[1].decode()
+        if b"\\n" in line or b"\\n" in rest.partition(b"\n")[0]:
+            found = "strings"
     return found, ""
-
-
-def _line_envelope(text: bytes) -> str:
-    if text[10:11] == b"T" or compiled(rb"[^\n]{0,20000}\n\d{4}-\d\d-\d\dT").match(text):
-        lines = text.split(b"\n", LONG_RUN)[:LONG_RUN]
-        if _habit(ISO_STAMP + rb" std(?:out|err)(?: |$)", lines):
-            return "cri"
-        if _habit(ISO_STAMP + rb" [0-9a-f]{2}[OE](?:[ +]|$)", lines):
-            return "gitlab"
-    return ""
-
-
-def _unwrapped(text: bytes, envelope: str, field: str) -> bytes:
-    draft = Draft(b"\n" + text, 0)
-    gather_split_lines(draft, envelope)
-    unescape_json(draft, envelope, field)
-    drop_record_heads(draft, envelope)
-    return draft.text[1:]
 
 
 def _may_have_habit(text: bytes) -> bool:

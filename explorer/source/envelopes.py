@@ -7,7 +7,6 @@ from collections.abc import Callable
 from explorer.source.edits import Draft
 from explorer.source.shapes import ISO_STAMP, compiled
 
-JSON_ENVELOPES = ("docker", "circleci", "json")
 MAX_HELD = 100  # records of the other stream that may lie within one split line
 
 _SIMPLE = {b"n": b"\n", b"r": b"\r", b"t": b"\t", b"b": b"\b", b"f": b"\f", b'"': b'"', b"\\": b"\\", b"/": b"/"}
@@ -24,9 +23,14 @@ Record = tuple[bytes, bool]
 """A record's stream, and whether its line goes on in a later record."""
 
 
-def unescape_json(draft: Draft, envelope: str, field: str) -> None:
-    """Replace JSON by the text in its strings. No rule needs to know where a long string began."""
-    if envelope == "docker":
+def unescape_json(draft: Draft, json: str, field: str, *, gather: bool = True) -> None:
+    """Replace JSON by the text in its strings. No rule needs to know where a long string began.
+
+    Without `gather`, a line that the other stream interrupted stays in pieces, and all offsets stay exact.
+    """
+    if json == "docker":
+        if gather and compiled(_DOCKER_PARTIAL).search(draft.text):
+            draft.text = b"\n".join(_gathered(draft.text.split(b"\n"), _docker_record))
         draft.rewrite(compiled(rb"(%b|%b)" % (_ESCAPE, _DOCKER)), _docker_token)
     elif field:
         key = re.escape(field).encode()
@@ -34,8 +38,8 @@ def unescape_json(draft: Draft, envelope: str, field: str) -> None:
         tail = rb'(?:\\n)?"(?=[,}])(?:[^\n\\]|\\[^n\n]){0,2000}\n'
         other = rb"(?<![^\n])(?:[^\n\\]|\\[^n\n]){1,2000}(?=\n)"
         draft.rewrite(compiled(rb'(%b|%b|%b|%b|")' % (head, tail, other, _ESCAPE)), _field_token(key))
-    elif envelope in JSON_ENVELOPES:
-        between = _BETWEEN_MESSAGES + b"|" if envelope == "circleci" else b""
+    elif json:
+        between = _BETWEEN_MESSAGES + b"|" if json == "circleci" else b""
         draft.rewrite(compiled(rb'(%b|%b%b|")' % (_ESCAPE, between, _SHORT_STRING)), _string_token)
 
 
@@ -71,32 +75,30 @@ def _string_token(token: bytes) -> bytes:
     return b"" if compiled(_BETWEEN_MESSAGES).fullmatch(token) else token
 
 
-def gather_split_lines(draft: Draft, envelope: str) -> None:
-    """Bring together the records of a line that the other stream interrupted.
-
-    The text keeps its length, so offsets stay in order, and are approximate only among the records that moved.
-    """
-    if envelope == "docker" and compiled(_DOCKER_PARTIAL).search(draft.text):
-        draft.text = b"\n".join(_gathered(draft.text.split(b"\n"), _docker_record))
-    elif envelope == "cri" and b" P " in draft.text:
-        lines = _gathered(draft.text.split(b"\n"), _cri_record)
-        unfinished = None
-        for number, line in enumerate(lines):
-            record = compiled(_CRI).match(line)
-            if record and record[1] == unfinished:
-                lines[number] = line[: record.start(2)] + b"+" + line[record.end(2) :]
-            unfinished = record[1] if record and record[2] == b"P" else None
-        draft.text = b"\n".join(lines)
-
-
-def drop_record_heads(draft: Draft, envelope: str) -> None:
-    """Drop the head of each CRI or GitLab record, and the line break before one that continues a line."""
-    if envelope == "cri":
-        draft.cut(compiled(rb"(\n%b std(?:out|err) \+ ?)" % ISO_STAMP))
+def drop_record_heads(draft: Draft, records: str) -> None:
+    """Drop the head of each record, and the line break before one that continues a line."""
+    if records == "cri":
+        if b" P " in draft.text:
+            draft.text = _continuations_marked(draft.text)
+            draft.cut(compiled(rb"(\n%b std(?:out|err) \+ ?)" % ISO_STAMP))
         draft.cut(compiled(rb"(\n%b std(?:out|err)(?: [PF](?![^ \n]))? ?)" % ISO_STAMP), b"\n")
-    elif envelope == "gitlab":
+    elif records == "gitlab":
         draft.cut(compiled(rb"(\n%b [0-9a-f]{2}[OE]\+)" % ISO_STAMP))
         draft.cut(compiled(rb"(\n%b [0-9a-f]{2}[OE] ?)" % ISO_STAMP), b"\n")
+    elif records:
+        draft.cut(compiled(rb"(\n%b )" % ISO_STAMP), b"\n")
+
+
+def _continuations_marked(text: bytes) -> bytes:
+    """Return CRI records of the same length, with `+` for the flag of each that continues the one before."""
+    lines = _gathered(text.split(b"\n"), _cri_record)
+    unfinished = None
+    for number, line in enumerate(lines):
+        record = compiled(_CRI).match(line)
+        if record and record[1] == unfinished:
+            lines[number] = line[: record.start(2)] + b"+" + line[record.end(2) :]
+        unfinished = record[1] if record and record[2] == b"P" else None
+    return b"\n".join(lines)
 
 
 def _docker_record(line: bytes) -> Record | None:
@@ -110,6 +112,10 @@ def _cri_record(line: bytes) -> Record | None:
 
 
 def _gathered(lines: list[bytes], read: Callable[[bytes], Record | None]) -> list[bytes]:
+    """Bring together the records of a line that the other stream interrupted.
+
+    The text keeps its length, so offsets stay in order, and are approximate only among the records that moved.
+    """
     waiting = deque((line, read(line)) for line in lines)
     done = []
     while waiting:

@@ -78,7 +78,7 @@ def drop_prefixes(draft: Draft, dialect: Dialect) -> Streams:
 
 def stamp_pattern(dialect: Dialect) -> re.Pattern[bytes]:
     """Return a pattern for the part of a line that only says when it was logged. It matches any line."""
-    record = {"cri": rb"std(?:out|err) (?:[PF] ?)?", "gitlab": rb"[0-9a-f]{2}[OE][ +]?"}.get(dialect.envelope, b"")
+    record = {"cri": rb"std(?:out|err) (?:[PF] ?)?", "gitlab": rb"[0-9a-f]{2}[OE][ +]?"}.get(dialect.records, b"")
     return compiled(rb"(?:%b)?(?:%b|%b ?%b)?" % (BOM, dialect.stamp.encode() or b"(?!)", ISO_STAMP, record))
 
 

@@ -100,10 +100,11 @@ class LogView:
         if not self.wrap and not self.left <= first - row.start <= last - row.start <= self.left + self.width:
             self.left = 0 if last - row.start <= self.width else max(0, first - row.start - self.width // 4)
 
-    def take_growth(self) -> bool:
-        """Read the file's size again. Return whether it changed."""
-        if self._source.size == self.size:
+    def take_growth(self, source: Source) -> bool:
+        """Go on with the file as it was last opened, if that has grown. Return whether it has."""
+        if source.size == self.size:
             return False
+        self._source = source
         self._lines = Lines(self._source, self._dialect, raw=self.raw)
         return True
 

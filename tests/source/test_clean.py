@@ -91,7 +91,8 @@ DIALECTS = st.builds(
     Dialect,
     encoding=st.just("utf-8"),
     stamp=st.just(""),
-    envelope=st.sampled_from(["", "", "", "docker", "json", "circleci", "cri", "gitlab"]),
+    records=st.sampled_from(["", "", "", "cri", "gitlab", "stamped"]),
+    json=st.sampled_from(["", "", "", "docker", "strings", "circleci"]),
     field=st.sampled_from(["", "log"]),
     names=st.sampled_from(["", "", "columns", "service"]),
     quotes=st.integers(0, 1),
@@ -199,8 +200,9 @@ def test_stamps_go_from_a_log_that_was_flattened_after_them():
         json.dumps({"name": "job", "stdout": LOG * 300, "code": 1}),
         json.dumps({"steps": [{"name": ", a", "output": LOG}]}, indent=2),
         json.dumps([{"message": part, "time": STAMP, "type": "out"} for part in (LOG[:100], LOG[100:])]),
+        "TASK [test]\nfatal: [ci]: FAILED! => " + json.dumps({"rc": 1, "stdout": LOG}) + "\n",
     ],
-    ids=["one-line", "indented", "circleci"],
+    ids=["one-line", "indented", "circleci", "in-a-plain-line"],
 )
 def test_a_log_in_json_strings(document):
     assert sniff(document.encode()[:65536]).escaped

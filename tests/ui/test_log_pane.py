@@ -55,6 +55,9 @@ async def test_opens_at_the_failure_and_marks_it(tmp_path):
         assert app.lines[:4] == ["  line 99", "▌ line 100", "▌ line 101", "  line 102"]
         await pilot.press("g", "pagedown")
         assert app.lines[0] == "  line 22"
+        app.pane.show(LogFile(app.shown[0].path, 0), *app.shown[1:])
+        await pilot.pause()
+        assert app.lines[0] == "  line 22"
         await pilot.press(".")
         assert app.lines[0] == "▌ line 100"
 

@@ -121,11 +121,11 @@ def test_a_growing_file_stays_at_its_end_until_the_reader_moves():
     view = LogView(source, dialect)
     view.pinned = True
     source.data += b"new\n"
-    assert view.take_growth()
+    assert view.take_growth(source)
     assert shown(view)[-1] == "new"
     view.scroll(-1)
     source.data += b"newer\n"
-    view.take_growth()
+    view.take_growth(source)
     assert shown(view)[-1] == "line"
 
 

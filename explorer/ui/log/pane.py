@@ -110,14 +110,18 @@ class LogPane(Widget, can_focus=True):
 
     def show(self, file: LogFile | None, offset: int = 0, spans: Sequence[Span] = ()) -> None:
         """Show a file from `offset`, with `spans` marked."""
-        if file is self._file and (offset, tuple(spans)) == (self._offset, self._spans) and self.view:
-            return
-        self._offset, self._spans, self._part = offset, tuple(spans), 0
-        if file is not self._file or self.view is None:
-            self._file = file
+        # While a log is followed its records are replaced, which must not move the reader.
+        same_file = file is not None and self._file is not None and file.path == self._file.path
+        same_place = same_file and offset == self._offset
+        self._file, self._offset, self._spans = file, offset, tuple(spans)
+        if not same_file:
             self._close("")
             self._check()
-        self._move(lambda view: view.go(offset))
+        if same_place:
+            self._draw()
+        else:
+            self._part = 0
+            self._move(lambda view: view.go(offset))
 
     def on_mount(self) -> None:
         self.set_interval(POLL_SECONDS, self._poll)
@@ -136,7 +140,7 @@ class LogPane(Widget, can_focus=True):
         self.call_later(self._draw)
 
     def _poll(self) -> None:
-        if self.region.area and not self._problem:
+        if self.region.area:
             self._check()
 
     def _check(self) -> None:
@@ -153,20 +157,25 @@ class LogPane(Widget, can_focus=True):
     def on_log_pane_checked(self, message: Checked) -> None:
         if message.file is self._checking:
             self._checking = None
-        if message.file is not self._file:
+        if self._file is None or message.file.path != self._file.path:
             return
         opened = message.outcome
         try:
             if isinstance(opened, ExploreError):
                 raise opened
-            if self.view is None or self._opened is None or opened[1:] != self._opened[1:]:
+            view, before = self.view, self._opened
+            if view is None or before is None or opened[1:] != before[1:] or opened.source.size < view.size:
                 self._close("")
-                self._opened, self.view = opened, LogView(opened.source, opened.dialect, raw=self._raw, wrap=self._wrap)
+                self.view = LogView(opened.source, opened.dialect, raw=self._raw, wrap=self._wrap)
+                self._opened = opened
                 self.view.go(self._offset)
-            elif not self.view.take_growth():
+                self.view.pinned = view is not None and view.pinned
+            elif view.take_growth(opened.source):
+                self._opened = opened
+                if self.search:
+                    self.search.resize(view.size)
+            else:
                 return
-            elif self.search:
-                self.search.resize(self.view.size)
         except ExploreError as error:
             self._close(str(error))
         self._draw()
