@@ -14,7 +14,10 @@ EXPORT_MARKS = {
 }
 """The first characters of each format but JSON, which is told by its leading keys."""
 
-_STARTS = tuple(mark.rstrip("\n").encode() for mark in EXPORT_MARKS.values())
+RESULT_LIST_CSV = "name,status,suite,case,"
+"""How a result list begins once it is exported as a table."""
+
+_STARTS = tuple(mark.rstrip("\n").encode() for mark in (*EXPORT_MARKS.values(), RESULT_LIST_CSV))
 _LONGEST = 2 * max(map(len, _STARTS))
 _JSON = re.compile(
     rb'\{"id":"\w{1,64}","test":(?:null|"(?:[^"\\]|\\.){0,16384}"),"status":"\w{1,20}","file":"',

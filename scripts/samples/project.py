@@ -15,7 +15,9 @@ from scripts.samples.runners import Result, Run, absltest, ci_stamped, gtest, py
 ATTEMPTS = 3
 _PACKAGES = ("color", "compiler", "filters", "geometry", "io", "kernels", "ops", "runtime")
 _SUBJECTS = (
-    ["affine", "alpha", "bilateral", "buffer", "canny", "crop", "dither", "exif", "flip", "gamma", "gradient", "histogram", "jpeg", "lanczos", "lut", "median", "morphology", "mosaic", "pad", "palette", "png", "pyramid", "quantize", "rotate", "sharpen", "sobel", "threshold", "tonemap"]
+    *("affine", "alpha", "bilateral", "buffer", "canny", "crop", "dither", "exif", "flip", "gamma", "gradient"),
+    *("histogram", "jpeg", "lanczos", "lut", "median", "morphology", "mosaic", "pad", "palette", "png", "pyramid"),
+    *("quantize", "rotate", "sharpen", "sobel", "threshold", "tonemap"),
 )
 _CASES = ("Empty", "SinglePixel", "OddWidth", "Batched", "Strided", "Grayscale", "LargeImage", "Unaligned")
 

@@ -1,0 +1,30 @@
+"""The whole log text of each failure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from explorer.export import wording
+from explorer.model.marks import EXPORT_MARKS
+from explorer.text import one_line, printable
+
+if TYPE_CHECKING:
+    from explorer.model.runs import Failure
+    from explorer.workspace.workspace import Workspace
+
+
+def excerpts(workspace: Workspace, failures: Sequence[Failure], whole_run: bool) -> Iterator[str]:
+    if not failures:
+        yield EXPORT_MARKS["text"] + "no failures\n"
+    for number, failure in enumerate(failures):
+        target = failure.attempt.target if failure.test else None
+        title = wording.dotted(failure.label, target, wording.outcome(failure))
+        source = wording.dotted(failure.attempt.file.path, f"id {failure.id}")
+        yield "\n" * bool(number) + f"{EXPORT_MARKS['text']}{one_line(title)}\n#### {one_line(source)}\n"
+        last = "\n"
+        for piece in filter(None, map(printable, workspace.excerpt(failure))):
+            yield piece
+            last = piece
+        if not last.endswith("\n"):
+            yield "\n"

@@ -1,0 +1,80 @@
+"""JUnit XML for CI: one suite for each attempt, and one case for each execution of a test."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, groupby
+from typing import TYPE_CHECKING
+
+from explorer.analysis.elements import elements
+from explorer.analysis.tolerance import advice
+from explorer.export import wording
+from explorer.export.escaping import tag_text
+from explorer.model.marks import EXPORT_MARKS
+from explorer.model.runs import Failure, Test
+from explorer.text import one_line
+
+if TYPE_CHECKING:
+    from explorer.workspace.workspace import Workspace
+
+MAX_FRAMES = 30
+MAX_MISMATCHES = 10
+_ELEMENTS = {
+    "failed": "failure",
+    **dict.fromkeys(("error", "crashed", "timeout", "build_failed"), "error"),
+    **dict.fromkeys(("skipped", "xfailed", "running"), "skipped"),
+}
+
+
+def _as_test(failure: Failure) -> Test:
+    return Test(failure.label, failure.status, failure.seconds, failure.attempt, failure)
+
+
+def _counts(tests: Iterable[Test]) -> Counter[str | None]:
+    return Counter(_ELEMENTS.get(test.status) for test in tests)
+
+
+def _totals(counts: Counter[str | None]) -> str:
+    return f'tests="{counts.total()}" failures="{counts["failure"]}" errors="{counts["error"]}"'
+
+
+def _body(workspace: Workspace, failure: Failure) -> str:
+    detail = workspace.detail(failure)
+    parts = [detail.message]
+    for mismatch, findings in zip(detail.mismatches[:MAX_MISMATCHES], detail.findings, strict=False):
+        sentences = [*(finding.text for finding in findings), *advice(elements(mismatch)), *mismatch.notes]
+        parts.append("\n".join([wording.headline(mismatch), *sentences]))
+    parts += ["\n".join(wording.short_trace(trace, MAX_FRAMES)) for trace in detail.traces]
+    closing = [*detail.notes, *(text for _, text in wording.verdicts(workspace, detail))]
+    closing += [f"Rerun: {detail.rerun}"] if detail.rerun else []
+    closing.append(f"All elements and the log: {wording.reopen_command(workspace, failure)}")
+    return "\n\n".join(filter(None, [*parts, "\n".join(closing)]))
+
+
+def _case(workspace: Workspace, test: Test, owner: str) -> str:
+    time = "" if test.seconds is None else f' time="{test.seconds:.3f}"'
+    start = f'    <testcase classname="{tag_text(owner)}" name="{tag_text(test.name)}"{time}'
+    element = _ELEMENTS.get(test.status)
+    if element is None:
+        return start + "/>\n"
+    if test.failure is None:
+        return f'{start}><{element} message="{test.status}"/></testcase>\n'
+    attributes = f'type="{test.status}" message="{tag_text(one_line(test.failure.message))}"'
+    return f"{start}>\n      <{element} {attributes}>{tag_text(_body(workspace, test.failure))}</{element}>\n    </testcase>\n"
+
+
+def junit(workspace: Workspace, failures: Sequence[Failure], whole_run: bool) -> Iterator[str]:
+    listed = workspace.tests() if whole_run else ()
+    others = [_as_test(failure) for failure in failures if not whole_run or failure.test is None]
+    yield f'{EXPORT_MARKS["junit"]}<testsuites name="explore" {_totals(_counts(chain(listed, others)))}>\n'
+    for attempt, members in groupby(chain(listed, others), lambda test: test.attempt):
+        tests, owner = list(members), attempt.target or attempt.file.path
+        name, counts = wording.dotted(owner, wording.attempt_name(attempt)), _counts(tests)
+        seconds = [test.seconds for test in tests if test.seconds is not None]
+        time = f' time="{sum(seconds):.3f}"' if seconds else ""
+        yield f'  <testsuite name="{tag_text(name)}" {_totals(counts)} skipped="{counts["skipped"]}"{time}>\n'
+        for test in tests:
+            yield _case(workspace, test, owner)
+        yield "  </testsuite>\n"
+    yield "</testsuites>\n"

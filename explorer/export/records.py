@@ -1,0 +1,127 @@
+"""A failure as the JSON object that `failures --json` and JSON exports print."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import orjson
+
+if TYPE_CHECKING:
+    from explorer.model.evidence import Frame, Trace
+    from explorer.model.mismatch import Finding, Mismatch, Number
+    from explorer.model.runs import Failure
+    from explorer.workspace.workspace import Workspace
+
+# JSON allows these bare, but a terminal obeys them and some readers split lines at them.
+_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def json_line(record: dict[str, Any]) -> str:
+    """Return one line of JSON, with its line feed."""
+    try:
+        line = orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE).decode()
+    except orjson.JSONEncodeError:  # An integer past 64 bits, or a file name that is not UTF-8.
+        line = json.dumps(record, separators=(",", ":")) + "\n"
+    if line.isascii() and "\x7f" not in line:
+        return line
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
+
+
+def _mismatch(mismatch: Mismatch, findings: list[Finding]) -> dict[str, Any]:
+    # Commands that only need `json_line` should not pay for these.
+    from explorer.analysis.elements import elements
+    from explorer.analysis.tolerance import advice, limits
+    from explorer.model.numbers import json_number
+
+    def number(value: Number | None) -> Any:
+        return None if value is None else json_number(value)
+
+    found = elements(mismatch)
+    passing = limits(found)
+    return {
+        "producer": mismatch.producer,
+        "lhs_label": mismatch.lhs_label,
+        "rhs_label": mismatch.rhs_label,
+        "dtype": mismatch.dtype,
+        "shape": mismatch.shape,
+        "mismatched": mismatch.mismatched,
+        "total": mismatch.total,
+        "rtol": number(mismatch.rtol),
+        "atol": number(mismatch.atol),
+        "max_abs": number(mismatch.max_abs),
+        "complete": mismatch.complete,
+        "elements": [
+            {"index": one.index, "lhs": number(one.lhs), "rhs": number(one.rhs), "tol": number(one.tol)}
+            for one in found.wrong
+        ],
+        "findings": [{"kind": finding.kind, "text": finding.text} for finding in findings],
+        "rule": mismatch.rule,
+        "max_rel": number(mismatch.max_rel),
+        "passing_atol": {"least": number(passing.atol.least), "enough": number(passing.atol.enough)},
+        "passing_rtol": {"least": number(passing.rtol.least), "enough": number(passing.rtol.enough)},
+        "nonfinite": passing.nonfinite,
+        "ulps": passing.ulps,
+        "advice": advice(found),
+        "histograms": [
+            {"title": histogram.title, "bars": [{"label": bar.label, "count": bar.count} for bar in histogram.bars]}
+            for histogram in mismatch.histograms
+        ],
+        "notes": mismatch.notes,
+    }
+
+
+def _frames(frames: Sequence[Frame]) -> list[dict[str, Any]]:
+    return [
+        {"file": one.file, "line": one.line, "function": one.function, "code": one.code, "module": one.module}
+        for one in frames
+    ]
+
+
+def _trace(trace: Trace) -> dict[str, Any]:
+    return {
+        "kind": trace.kind,
+        "error": trace.error,
+        "message": trace.message,
+        "frames": _frames(trace.frames),
+        "link": trace.link,
+        "others": [{"title": stack.title, "frames": _frames(stack.frames)} for stack in trace.others],
+    }
+
+
+def failure_record(workspace: Workspace, failure: Failure) -> dict[str, Any]:
+    """The first four keys keep their order, which is how a folder scan knows the export."""
+    detail, attempt = workspace.detail(failure), failure.attempt
+    return {
+        "id": failure.id,
+        "test": failure.test,
+        "status": failure.status,
+        "file": attempt.file.path,
+        "build": attempt.build,
+        "target": attempt.target,
+        "shard": attempt.shard,
+        "shards": attempt.shards,
+        "run": attempt.run,
+        "attempt": attempt.number,
+        "spans": failure.spans,
+        "message": detail.message,
+        "group": failure.group.id,
+        "retries": detail.retries,
+        "rerun": detail.rerun,
+        "mismatches": [_mismatch(*pair) for pair in zip(detail.mismatches, detail.findings, strict=True)],
+        "traces": [_trace(trace) for trace in detail.traces],
+        "comparisons": [
+            {key: getattr(comparison, key) for key in ("producer", "lhs_label", "rhs_label", "lhs", "rhs")}
+            for comparison in detail.comparisons
+        ],
+        "runner": failure.runner,
+        "seconds": failure.seconds,
+        "change": workspace.change(failure),
+        "notes": detail.notes,
+    }
+
+
+def json_lines(workspace: Workspace, failures: Sequence[Failure], whole_run: bool) -> Iterator[str]:
+    return (json_line(failure_record(workspace, failure)) for failure in failures)

@@ -1,0 +1,192 @@
+"""What Markdown, HTML and JUnit reports all say, as plain text."""
+
+from __future__ import annotations
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from explorer.analysis.digits import format_index, format_number, format_times
+from explorer.analysis.frames import is_library, short_path
+from explorer.model.runs import FAILING
+from explorer.text import counted, one_line
+
+if TYPE_CHECKING:
+    from explorer.analysis.elements import Element
+    from explorer.model.evidence import Frame, Trace
+    from explorer.model.mismatch import Mismatch
+    from explorer.model.runs import Attempt, Failure, Group
+    from explorer.workspace.views import Detail
+    from explorer.workspace.workspace import Workspace
+
+MAX_PATH_BYTES = 400
+"""Of the paths in the command that opens a failure again. Longer ones are left for the reader to fill in."""
+MAX_FRAME_CHARS = 200
+MAX_WARNINGS = 10
+
+_STATUS_ORDER = (*FAILING, "build_failed", "flaky", "running", "no_status", "passed", "xpassed", "xfailed", "skipped")
+_STATUS_WORDS = {"build_failed": "not built", "no_status": "no status", "timeout": "timed out"}
+_RETRIES = {
+    "identical": "Identical in all {count} attempts.",
+    "values_differ": "The values differ between its {count} attempts, so it is nondeterministic.",
+    "error_differs": "The error differs between its {count} attempts.",
+    "flaky": "Flaky: it passed on another attempt.",
+}
+_CHANGES = {
+    "new": "New: it did not fail in the baseline.",
+    "changed": "It failed in the baseline too, in another way.",
+    "same": "It failed the same way in the baseline.",
+}
+_LINKS = {"cause": "which caused ", "context": "while handling that, ", "member": "in the group, "}
+
+
+def dotted(*parts: str | None) -> str:
+    return " · ".join(filter(None, parts))
+
+
+def status_word(status: str) -> str:
+    return _STATUS_WORDS.get(status, status)
+
+
+def folded(failures: Iterable[Failure]) -> list[Failure]:
+    """Return the first of each case's attempts. An attempt with another symptom stays a row of its own."""
+    rows: dict[tuple[object, str], Failure] = {}
+    for failure in failures:
+        rows.setdefault((failure.case, failure.group.id), failure)
+    return list(rows.values())
+
+
+def by_group(rows: Iterable[Failure]) -> list[tuple[Group, list[Failure]]]:
+    """Return the rows of each group, the largest first."""
+    groups: dict[str, list[Failure]] = {}
+    for row in rows:
+        groups.setdefault(row.group.id, []).append(row)
+    return sorted(((members[0].group, members) for members in groups.values()), key=lambda pair: -len(pair[1]))
+
+
+def times(failure: Failure) -> str:
+    """Return " ×3" for a failure that three attempts showed, or nothing."""
+    count = sum(other.group.id == failure.group.id for other in failure.case.failures)
+    return f" ×{count}" if count > 1 else ""
+
+
+def attempt_name(attempt: Attempt) -> str:
+    """Return "shard 3/5 · attempt 1", with only the parts that the log has."""
+    return dotted(
+        f"shard {attempt.shard}" + (f"/{attempt.shards}" if attempt.shards else "") if attempt.shard else None,
+        f"run {attempt.run}" if attempt.run else None,
+        f"attempt {attempt.number}" if attempt.number and attempt.target else None,
+    )
+
+
+def outcome(failure: Failure) -> str:
+    seconds = None if failure.seconds is None else f"{failure.seconds:g} s"
+    return dotted(status_word(failure.status), attempt_name(failure.attempt), seconds)
+
+
+def verdicts(workspace: Workspace, detail: Detail) -> list[tuple[str, str]]:
+    """Return how a failure compares with its other attempts and with the baseline, each under a label."""
+    retries = _RETRIES.get(detail.retries, "").format(count=len(detail.failure.case.failures))
+    change = _CHANGES.get(workspace.change(detail.failure) or "", "")
+    return [(label, text) for label, text in (("Retries", retries), ("Baseline", change)) if text]
+
+
+def reopen_command(workspace: Workspace, failure: Failure) -> str:
+    # A bare word could be taken for a command, and a leading dash for an option.
+    paths = shlex.join("./" + path if path.isalpha() or path.startswith("-") else path for path in workspace.paths)
+    usable = "-" not in workspace.paths and paths.isprintable() and len(paths.encode()) <= MAX_PATH_BYTES
+    return f"explore {paths if usable else 'LOG'} --id {failure.id}"
+
+
+def headline(mismatch: Mismatch) -> str:
+    """Return "float32 [1,3,84,1] · 252 of 252 wrong · rtol 1e-4 atol 1e-4 · tensorflow"."""
+    shape = None if mismatch.shape is None else f"[{','.join(map(str, mismatch.shape))}]"
+    total = f" of {mismatch.total:,}" if mismatch.total else ""
+    bounds = (("rtol", mismatch.rtol), ("atol", mismatch.atol))
+    maxima = () if mismatch.complete else (("max abs", mismatch.max_abs), ("max rel", mismatch.max_rel))
+    return dotted(
+        " ".join(filter(None, (mismatch.dtype, shape))),
+        None if mismatch.mismatched is None else f"{mismatch.mismatched:,}{total} wrong",
+        " ".join(f"{name} {format_number(value)}" for name, value in bounds if value is not None),
+        *(f"{name} {format_number(value, 9)}" for name, value in maxima if value is not None),
+        mismatch.producer,
+    )
+
+
+def element_titles(mismatch: Mismatch) -> list[str]:
+    return ["index", mismatch.lhs_label, mismatch.rhs_label, "dif", "tol", "× tol"]
+
+
+def element_cells(element: Element) -> list[str]:
+    return [
+        format_index(element.index),
+        element.lhs_text or "?",
+        element.rhs_text or "?",
+        format_number(element.dif),
+        format_number(element.tol, 3),
+        format_times(element.ratio) if element.tol else "",
+    ]
+
+
+def elements_caption(mismatch: Mismatch, shown: int, printed: int) -> str:
+    if mismatch.complete:
+        whole = counted(printed, "wrong element")
+        return f"The worst {shown:,} of {whole}:" if shown < printed else f"The {whole}, worst first:"
+    whole = f"the {counted(printed, 'wrong element')} that the log gives"
+    return f"The worst {shown:,} of {whole}:" if shown < printed else f"{whole.capitalize()}, worst first:"
+
+
+def frame_place(frame: Frame) -> str:
+    """Return "ops/conv_test.py:212 in test_grad"."""
+    source = frame.file or frame.module
+    place = short_path(source) + (f":{frame.line}" if frame.line else "") if source else ""
+    return " in ".join(one_line(part, MAX_FRAME_CHARS) for part in (place, frame.function) if part) or "?"
+
+
+def short_trace(trace: Trace, most: int) -> list[str]:
+    """Return a title and at most `most` frames, innermost first, with each run of library frames on one line."""
+    error = ": ".join(filter(None, (trace.error, (trace.message or "").strip().partition("\n")[0])))
+    lines = [f"{_LINKS.get(trace.link or '', '')}{one_line(error, MAX_FRAME_CHARS) or 'Stack'} ({trace.kind})"]
+    own = not all(map(is_library, trace.frames))
+    shown = seen = 0
+    for library, run in groupby(trace.frames, lambda frame: own and is_library(frame)):
+        frames = list(run)
+        if shown >= most:
+            break
+        if library and len(frames) > 1:
+            lines.append(f"  … {counted(len(frames), 'library frame')}")
+            seen += len(frames)
+            continue
+        for frame in frames[: most - shown]:
+            lines.append(f"  {frame_place(frame)}")
+            if frame.code:
+                lines.append(f"      {one_line(frame.code, MAX_FRAME_CHARS)}")
+            shown, seen = shown + 1, seen + 1
+    if seen < len(trace.frames):
+        lines.append(f"  … {counted(len(trace.frames) - seen, 'outer frame')}")
+    return lines
+
+
+def _tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{counts[status]:,} {status_word(status)}" for status in _STATUS_ORDER if counts.get(status))
+
+
+def size_of(rows: Sequence[Failure], failures: Sequence[Failure]) -> str:
+    return counted(len(rows), "failure") + (f", {len(failures):,} with retries" if len(failures) > len(rows) else "")
+
+
+def overview(workspace: Workspace, groups: Sequence[Group], *, whole_run: bool) -> list[str]:
+    """Return the sentences that open a report of several failures."""
+    whole = workspace.overview()
+    lines = ["The logs were still being read, so this report is partial."] if whole.partial else []
+    if whole_run:
+        tallies = (("Targets", whole.targets), ("Tests", Counter(whole.tests) + Counter(whole.unlisted)))
+        lines += [f"{noun}: {_tally(counts)}." for noun, counts in tallies if any(counts.values())]
+        lines += [f"Warning: {warning}" for warning in whole.warnings[:MAX_WARNINGS]]
+        if len(whole.warnings) > MAX_WARNINGS:
+            lines.append(f"And {counted(len(whole.warnings) - MAX_WARNINGS, 'more warning')}.")
+    if len(groups) == 1:
+        lines += [groups[0].reason, *(f"In its whole group: {fact}" for fact in workspace.shared(groups[0]))]
+    return lines
