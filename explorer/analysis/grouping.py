@@ -9,6 +9,7 @@ from explorer.analysis.selection import sorted_rows
 from explorer.model.runs import FAILING
 from explorer.tables.table import Column, Table, free_name, total, value_text
 
+MAX_COMMONEST = 40
 MAX_TREE_DEPTH = 40
 """Deeper steps of a path stay in the names of its rows."""
 
@@ -60,9 +61,9 @@ def _digest(column: Column, rows: Sequence[int]) -> Digest:
         return Digest(total(values), 1, [])
     if column.role == "running":
         return Digest(None, 0, [])
-    keys = [_hashable(value) for value in values]
+    keys = values if set(map(type, values)) <= {str, int, type(None)} else [_hashable(value) for value in values]
     counts = Counter(key for key in keys if key is not None)
-    commonest = [(values[keys.index(key)], count) for key, count in counts.most_common(40)]
+    commonest = [(values[keys.index(key)], count) for key, count in counts.most_common(MAX_COMMONEST)]
     return Digest(commonest[0][0] if commonest and commonest[0][1] == len(rows) else None, len(counts), commonest)
 
 
@@ -139,8 +140,10 @@ def rolled_up(table: Table, column: Column, rows: Sequence[int], depth: int) -> 
             columns.append(Column(free_name("failed", names), [group.failed(other) for group in groups], "amount"))
     for other in table.shown:
         cells = [group.digest(other).value for group in groups]
-        if other is not column and any(cell is not None for cell in cells):
+        if other is not column and (other.adds_up or None not in cells):
             columns.append(Column(other.name, cells, other.role, other.unit))
-    result = Table("summary", "group", columns, list(columns), facts=table.facts, notes=table.notes)
+    result = Table(
+        "summary", "group", columns, list(columns), facts=table.facts * (len(rows) == len(table)), notes=table.notes
+    )
     result.metadata = dict(table.constants())
     return result

@@ -7,15 +7,18 @@ from itertools import compress
 from typing import NamedTuple
 
 from explorer.analysis.selection import natural_key
+from explorer.model.runs import FAILING
 from explorer.tables.names import POSITIONAL, Value, parse_names
+from explorer.tables.table import Table
 from explorer.text import one_line
 
 MAX_SUITE_FACTS = 6
 MIN_SUITE_FAILURES = 3
 MIN_SEPARATION = 0.3
-MIN_CHI_SQUARE = 3.84
-"""Chance alone gives more to one value in twenty."""
+MAX_CHANCE = 0.05
 NO_PASSES = "No passing tests are known, so a shared value proves no cause"
+
+_TAIL_TERMS = 1000
 
 
 class Tally(NamedTuple):
@@ -23,18 +26,33 @@ class Tally(NamedTuple):
     passed: int
 
 
+def _log_ways(among: int, chosen: int) -> float:
+    return math.lgamma(among + 1) - math.lgamma(chosen + 1) - math.lgamma(among - chosen + 1)
+
+
 class Separator(NamedTuple):
     """A condition under which tests fail more often than otherwise."""
 
+    key: str
     condition: str
     inside: Tally
     outside: Tally
     score: float
     """The phi coefficient: 1 when the condition holds for every failure and for no pass."""
+    rivals: int = 1
+    """How many values were tried."""
 
     @property
     def beyond_chance(self) -> bool:
-        return self.score >= MIN_SEPARATION and self.score**2 * (sum(self.inside) + sum(self.outside)) >= MIN_CHI_SQUARE
+        """Fisher's exact test, with Bonferroni's correction for the values tried."""
+        size, failed = sum(self.inside), self.inside.failed + self.outside.failed
+        everyone = size + sum(self.outside)
+        counts = range(self.inside.failed, min(size, failed) + 1)
+        terms = (
+            _log_ways(failed, count) + _log_ways(everyone - failed, size - count) for count in counts[:_TAIL_TERMS]
+        )
+        chance = sum(math.exp(term - _log_ways(everyone, size)) for term in terms)
+        return self.score >= MIN_SEPARATION and chance * self.rivals <= MAX_CHANCE
 
     def sentence(self) -> str:
         inside, outside = (f"{tally.failed:,} of {sum(tally):,}" for tally in (self.inside, self.outside))
@@ -65,6 +83,16 @@ class Parameters:
             verdicts.setdefault(name, False)
         parsed = parse_names(verdicts)
         return cls(parsed.suites, parsed.parameters, list(verdicts.values()))
+
+    @classmethod
+    def of_table(cls, table: Table, rows: Sequence[int]) -> "Parameters":
+        """Use some rows of a result list, whose names are already parsed."""
+        statuses = table.column("status").values
+        failed: list[bool | None] = [None] * len(table)
+        for row in rows:
+            failed[row] = True if statuses[row] in FAILING else False if statuses[row] == "passed" else None
+        columns = {column.name: column.values for column in table.columns if column.role == "parameter"}
+        return cls(table.column("suite").values, columns, failed)
 
     def within(self, suite: str) -> "Parameters":
         failed = [verdict if name == suite else None for name, verdict in zip(self._suites, self._failed, strict=True)]
@@ -104,11 +132,11 @@ class Parameters:
         facts = self._shared_sentences("", common)
         for suite, part in self._largest_suites():
             own = {key: value for key, value in part._shared().items() if key not in common}
-            facts += part._shared_sentences(f" {suite}", own)
+            facts += part._shared_sentences(f" {one_line(suite, 80)}", own)
         return facts
 
     def _shared_sentences(self, suite: str, shared: dict[str, Value]) -> list[str]:
-        opening = f"all {self.failures.total():,}{one_line(suite, 80) and ' ' + one_line(suite, 80)} have"
+        opening = f"all {self.failures.total():,}{suite} have"
         if not self.passes:
             return [f"{opening} {', '.join(_condition(key, '=', value) for key, value in shared.items())}"] * bool(
                 shared
@@ -123,12 +151,14 @@ class Parameters:
     def separators(self) -> list[Separator]:
         """Return each parameter's conditions that go with failure, strongest first."""
         found = [separator for key in self._comparable() for separator in _separators(key, self.tallies[key])]
+        rivals = sum(len(self.tallies[key]) for key in self._comparable())
+        found = [separator._replace(rivals=rivals) for separator in found]
         if self.passes and any(key.startswith(POSITIONAL) for key in self.tallies):
             found += [
                 separator._replace(condition=f"{separator.condition} in {one_line(suite, 80)}")
                 for suite, part in self._largest_suites()
                 for separator in part.separators()
-                if separator.condition.startswith(POSITIONAL)
+                if separator.key.startswith(POSITIONAL)
             ]
         return sorted(found, key=lambda separator: -separator.score)
 
@@ -136,7 +166,7 @@ class Parameters:
         facts = self.shared()
         if not self.passes:
             return [*facts, NO_PASSES] if facts else []
-        strong = [separator for separator in self.separators() if separator.beyond_chance]
+        strong = [separator for separator in self.separators()[:20] if separator.beyond_chance]
         said = " ".join(facts)
         return facts + [separator.sentence() for separator in strong[:3] if f" {separator.condition}," not in said]
 
@@ -152,7 +182,7 @@ def _separators(key: str, tallies: dict[Value, Tally]) -> list[Separator]:
         outside = Tally(whole.failed - inside.failed, whole.passed - inside.passed)
         spread = math.sqrt(sum(inside) * sum(outside) * whole.failed * whole.passed)
         agreement = inside.failed * outside.passed - inside.passed * outside.failed
-        return Separator(condition, inside, outside, agreement / spread if spread else 0.0)
+        return Separator(key, condition, inside, outside, agreement / spread if spread else 0.0)
 
     found = [split(_condition(key, "=", value), tally) for value, tally in tallies.items() if tally.failed]
     if len(tallies) > 2 and not any(isinstance(value, str) for value in tallies):

@@ -1,5 +1,6 @@
 """Finds the layers and their times in a JSON value, whatever the harness called its keys."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ _TIME_KEYS = lazy(
     rf"({_TIME}?(?:average|avg|mean){_TIME}?{_UNIT})|((?:self|exec|gpu)?{_TIME}{_UNIT}|ms|us)"
     rf"|({_TIME}?median{_TIME}?{_UNIT})|(total{_TIME}{_UNIT})"
 )
+_NUMBER = lazy(r"-?(?:0|[1-9][0-9]{0,18})(?:\.[0-9]{1,30})?(?:[eE][-+]?[0-9]{1,2})?")
 _ABOUT_LAYERS = lazy(r"layer|(?<![a-z])(?:ops?|nodes?|kernels?|operators?)(?![a-z])", re.I)
 _ABOUT_TIME = lazy(r"tim(?:e|ing)|latenc|duration|elapsed|profil|inference|^t_|(?:_|\b)[mun]s\b|(?-i:[a-z]Ms)", re.I)
 _LAYER_NAME = lazy(r"conv|gemm|matmul|relu|pool|softmax|reformat|PWN\(|attn|attention|norm|dense|linear|\bfc\d", re.I)
@@ -41,6 +43,7 @@ def find_layers(root: Any) -> Layers | None:
         time_key = _time_key(entries)
         if time_key is None:
             continue
+        entries = [(name, {key: _unquoted(item) for key, item in fields.items()}) for name, fields in entries]
         times = [fields.get(time_key) for _, fields in entries]
         if not all(time is None or (is_number(time) and (time == -1 or not time < 0)) for time in times):
             continue
@@ -65,6 +68,11 @@ def _places(
         for key, child in value.items():
             if isinstance(child, (dict, list)) and child:
                 yield from _places(child, (*path, key), rest | {k: v for k, v in value.items() if k != key})
+
+
+def _unquoted(value: Any) -> Any:
+    """Return a number that the file wrote as text as a number."""
+    return json.loads(value) if isinstance(value, str) and _NUMBER().fullmatch(value) else value
 
 
 def _plain(key: str) -> str:

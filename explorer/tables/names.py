@@ -44,6 +44,7 @@ _NOUNS = (
     "length",
     "mode",
 )
+_QUALIFIERS = ("is", "has", "use", "num", "max", "min")
 _CLOSERS = {"[": "]", "(": ")", "{": "}", "<": ">"}
 
 
@@ -147,13 +148,13 @@ def _worded(text: str, *, labelled: bool) -> tuple[str, dict[str, Value]]:
         key = words[:-1]
         if value in _DEVICES and not key.endswith("device"):
             key = "device"
-        elif value[0] > "Z" and not key.endswith("type") and _IS_DTYPE().fullmatch(value):
+        elif value[0] > "Z" and not (key.endswith("type") or (labelled and key)) and _IS_DTYPE().fullmatch(value):
             key = "dtype"
         elif not key or (not labelled and (key == "test" or value[1:] in ("d", "D"))):
             continue
-        elif not labelled and not found and text.startswith(words):
+        elif not labelled and not found and text.startswith(words) and words.startswith("test"):
             last = key.split("_")[1:] or [key]
-            key = "_".join(last[-2:] if last[-1] in _NOUNS else last[-1:])
+            key = "_".join(last[-2:] if _is_one_key(last) else last[-1:])
         if case is None and not labelled:
             case = text[: text.find(words + value) + len(words)].removesuffix(key + "_").rstrip("_")
         found[key if key not in found else f"{key}_{len(found) + 1}"] = _value(value)
@@ -164,10 +165,15 @@ def _worded(text: str, *, labelled: bool) -> tuple[str, dict[str, Value]]:
     return case or text, found
 
 
+def _is_one_key(words: list[str]) -> bool:
+    """Say whether the last two words of a test's name read as one key, as `input_size` and `is_signed` do."""
+    return words[-1] in _NOUNS or "".join(words[-2:-1]) in _QUALIFIERS
+
+
 def _keyed_case(text: str) -> tuple[str, dict[str, Value]]:
     """Read JAX's `testDot_lhs_shape=f32[2,3]_axis=1`."""
     words = re.split(r"[_ -]", text.partition("=")[0])
-    own = len(words) - (2 if len(words) > 2 and words[-1] in _NOUNS else 1)
+    own = len(words) - (2 if len(words) > 2 + (words[0] == "test") and _is_one_key(words) else 1)
     start = len("_".join(words[:own]))
     return text[:start] or text, _keyed(text[start:].lstrip("_ -"))
 

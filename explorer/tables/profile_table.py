@@ -24,19 +24,24 @@ class LayerName(NamedTuple):
     """`layer`, `fused` or `reformat`."""
     op: str
     module: str | None
+    label: str
+    """The first member, and only the operations of the others."""
 
 
 def read_layer_name(name: str) -> LayerName:
     """Read TensorRT's names: ` + ` joins fused layers, `PWN(` wraps pointwise ones, and a reformat names its user."""
     name = name[:MAX_PARSED_NAME_CHARS]
     if match := _REFORMAT().fullmatch(name):
-        served = match[1] or match[2] or match[3] or ""
-        return LayerName("reformat", "Reformat", _module(next(iter(_members(served)), "")))
+        served = next(iter(_members(match[1] or match[2] or match[3] or "")), "")
+        return LayerName("reformat", "Reformat", _module(served), f"{served} (reformat)")
     members = _members(name) or [name]
-    ops = list(dict.fromkeys(map(_op, members)))
     if "ForeignNode[" in name:
-        return LayerName("fused", "ForeignNode", _module(members[0]))
-    return LayerName("fused" if len(members) > 1 or "PWN(" in name else "layer", "+".join(ops), _module(members[0]))
+        return LayerName("fused", "ForeignNode", _module(members[0]), name)
+    ops = list(dict.fromkeys(map(_op, members)))
+    if len(members) == 1 and "PWN(" not in name:
+        return LayerName("layer", ops[0], _module(members[0]), name)
+    label = " + ".join((members[0], *ops[1:])) if len(ops) > 1 else f"{members[0]} (fused)"
+    return LayerName("fused", "+".join(ops), _module(members[0]), label)
 
 
 def _members(name: str) -> list[str]:
@@ -89,7 +94,7 @@ def profile_table(layers: Layers, notes: list[str]) -> Table:
     op_field = next((key for key in _OP_FIELDS if all(isinstance(fields.get(key), str) for _, fields in entries)), None)
     modules = [layer.module for layer in parsed]
 
-    name = Column("name", [name for name, _ in entries])
+    name = Column("name", [name for name, _ in entries], labels=[layer.label for layer in parsed])
     time = Column("time", times, "amount", _unit(layers))
     kind = Column("type", [layer.type for layer in parsed])
     op = Column("op", [fields[op_field] for _, fields in entries] if op_field else [layer.op for layer in parsed])

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from explorer.errors import ExploreError
@@ -18,6 +18,7 @@ MAX_TITLE_LINES = 8
 MAX_NAMES_CHECKED = 500_000
 """How many names are remembered to find one that is listed twice. More would cost an indexer too much memory."""
 
+_LOOKAHEAD_CHARS = 64
 _WORDS = {
     "passed": "pass passed ok success warn flake flaky knownflake qualitywarning compatibilitywarning",
     "skipped": "skip skipped notsupported notrun",
@@ -34,6 +35,8 @@ _ANY_WORD = rf"(?:{'|'.join(_STATUS)})(?:\(\w{{1,20}}\))?"
 _ROW_END = lazy(rf'(?<=\S) ?[,;\t] ?"?{_ANY_WORD}"?(?:[,;\t] ?"?\d[\d.,e-]{{0,24}}"?)?[,;]{{0,9}}(?=\s)', re.I)
 # Flattening turns a tab into a space.
 _SPACED_ROW_END = lazy(rf"(?<=\S) {_ANY_WORD}(?: \d[\d.,e-]{{0,24}})?(?=\s)", re.I)
+_NOISE = lazy(r"\x1b\[[\d;]{0,30}m|\0")
+_CLOCK = lazy(r"[\[\d]\d[-\d:/.,+TZ ]*\]?$")
 _LINE_END = lazy(r"\r\n?|\n")
 _SECONDS = lazy(r"(\d{1,12}(?:[.,]\d{0,20})?(?:e[-+]?\d{1,2})?|\.\d{1,20}) ?(s|ms)?", re.I)
 _NAME_TITLE = lazy(r"(?:test|case|name|full|[ _-])+", re.I)
@@ -101,6 +104,9 @@ def _layout_with(separator: str, lines: list[str]) -> Layout | None:
             rest = lines[number:]
             rows = sum(_status_place(_cells(row, separator), layout) is not None for row in rest)
             narrow = layout.titles or len([cell for cell in _rejoined(cells, layout) if cell]) <= 4
+            # A log of `time,ERROR,message` has the same form.
+            if not layout.titles and _CLOCK().match(cells[0]):
+                return None
             return layout if narrow and rows > number / 3 and rows >= 0.6 * len(rest) else None
     return None
 
@@ -121,10 +127,12 @@ def _header(cells: list[str], separator: str) -> Layout | None:
 
 
 def _is_comment(line: str) -> bool:
-    return line.lstrip(' \t"').startswith("#")
+    return line.lstrip(' \t",;').startswith("#")
 
 
 def _cells(line: str, separator: str) -> list[str]:
+    if "\x1b" in line or "\0" in line:
+        line = _NOISE().sub("", line)
     if '"' in line:
         try:
             return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
@@ -139,7 +147,7 @@ def _status_place(cells: list[str], layout: Layout) -> int | None:
     for place in range(layout.status, last):
         if status_of(cells[place]) and any(cells[layout.name : max(place, layout.name + 1)]):
             name = "".join(cells[layout.name : place])
-            if place == layout.status or not cells[0] or any(bracket in name for bracket in "[(<{"):
+            if name in cells[:place] or place == layout.status or any(bracket in name for bracket in "[(<{"):
                 return place
     return None
 
@@ -149,18 +157,19 @@ def _rejoined(cells: list[str], layout: Layout) -> list[str]:
     place = _status_place(cells, layout)
     if place is None or place == layout.status:
         return cells
-    name = layout.separator.join(cells[layout.name : place]).lstrip(layout.separator)
+    name = layout.separator.join(cells[layout.name : place]).strip(layout.separator)
     return [*cells[: layout.name], name, *cells[place:]]
 
 
 def _split(texts: Iterable[str], end: re.Pattern[str]) -> Iterator[str]:
     """Yield pieces that add up to the whole text, each ending with a match."""
     rest = ""
-    for text in texts:
-        rest += text
-        start = 0
+    for text in chain(texts, [None]):
+        rest += text or ""
+        # A match near the end of a chunk might grow with the next one.
+        start, settled = 0, len(rest) - (0 if text is None else _LOOKAHEAD_CHARS)
         for match in end.finditer(rest):
-            if match.end() < len(rest):
+            if match.end() < settled:
                 yield rest[start : match.end()]
                 start = match.end()
         rest = rest[start:]
@@ -217,8 +226,8 @@ def _row(line: str, layout: Layout) -> tuple[str, str, float | None, str] | None
     return cells[layout.name], cells[layout.status], seconds, "; ".join(others)
 
 
-def _refuse_broken_row(line: str, layout: Layout) -> None:
-    """Raise when a line that is no row was meant as one."""
+def _refuse_broken_row(line: str, layout: Layout, *, first: bool) -> None:
+    """Raise when a line that is no row was meant as one. Above the first row, most such lines are titles."""
     for separator in ",;\t":
         if separator != layout.separator and _row(line, Layout(separator, layout.flat)):
             raise ExploreError(f"this row is separated by {separator!r} and the others by {layout.separator!r}")
@@ -226,9 +235,10 @@ def _refuse_broken_row(line: str, layout: Layout) -> None:
     name, word = cells[layout.name], cells[layout.status]
     if name.lower().startswith(("total", "sum")):
         return
-    if word.replace("_", "").isalpha():
+    like_a_test = " " not in name and any(mark in name.rstrip(":") for mark in "./@:" + "_" * (not first))
+    if (like_a_test and word) or (word.replace("_", "").isalpha() and not first):
         raise ExploreError(f"'{one_line(word, 40)}' is not a status such as Pass, Fail, Crash, Timeout or Skip")
-    if name and " " not in name and not word and any(mark in name for mark in "./@_"):
+    if like_a_test and not first:
         raise ExploreError(f"'{one_line(name, 60)}' has no status")
 
 
@@ -273,8 +283,8 @@ def read_results(read: Read, size: int, note: Callable[[str], None] = lambda tex
                         layout = layout._replace(scale=header.scale)
                         continue
                     # A last line with no line break may have been cut short.
-                    if seen and (layout.flat or piece.endswith(("\n", "\r"))) and not (layout.flat and end >= size):
-                        _refuse_broken_row(line, layout)
+                    if end < size or (piece.endswith(("\n", "\r")) and not layout.flat):
+                        _refuse_broken_row(line, layout, first=not seen)
                     note(line.strip(' \t,;"'))
                     continue
             except ExploreError as error:

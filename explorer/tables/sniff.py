@@ -25,6 +25,7 @@ _BANNERS = (
 _BANNER_BYTES = tuple(banner.encode() for banner in _BANNERS)
 _STATUS_CELL = lazy(
     rb'(?i)[,;\t] ?"?(?:pass|fail|skip|crash|time|warn|flak|known|expec|unexp|miss|stat|res|ok|err|x[fp]|suc|not|outc)'
+    rb'|(?:status|result|outcome)"?[,;\t]'
 )
 
 

@@ -27,10 +27,16 @@ class Column:
     """For a column of paths, the steps that each value is made of. Grouping by it gives a tree."""
     derived: bool = False
     """It repeats part of another column, so a search for plain words need not read it."""
+    labels: list[str] | None = None
+    """Shorter text for the app's cells, where the values are too long to tell apart."""
 
     @property
     def adds_up(self) -> bool:
         return self.role in ("amount", "share")
+
+    @property
+    def is_quantity(self) -> bool:
+        return self.adds_up or self.role == "measure"
 
 
 @dataclass(slots=True, eq=False)

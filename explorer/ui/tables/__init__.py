@@ -1,0 +1,1 @@
+"""Data files as tables, and the parameters of test names."""

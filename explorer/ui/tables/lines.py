@@ -1,0 +1,50 @@
+"""A few lines of text that take only the height they need."""
+
+from collections.abc import Callable
+
+from rich.text import Text
+from textual.geometry import Size
+from textual.strip import Strip
+from textual.widget import Widget
+
+from explorer.ui import look
+from explorer.ui.widgets.bars import Hint, hint_line
+
+
+class Lines(Widget):
+    ALLOW_SELECT = False
+    DEFAULT_CSS = "Lines { height: auto; }"
+
+    def __init__(self, write: Callable[[int], list[Text]]) -> None:
+        """`write` returns the lines for a width."""
+        super().__init__()
+        self._write = write
+        self._written: dict[int, list[Text]] = {}
+
+    def lines(self, width: int) -> list[Text]:
+        if width not in self._written:
+            self._written = {width: self._write(max(width - 2, 10))}
+        return self._written[width]
+
+    def update(self) -> None:
+        self._written = {}
+        self.refresh(layout=len(self.lines(self.size.width)) != self.size.height)
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._written = {}
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self.lines(width))
+
+    def render_line(self, y: int) -> Strip:
+        line = Text.assemble(" ", *self.lines(self.size.width)[y : y + 1])
+        return look.strip(line, self.size.width, self.rich_style)
+
+
+def rule(title: str, width: int, hint: Hint | None = None) -> Text:
+    """Return a horizontal line with a title at its left and a key at its right."""
+    dash = look.glyph("rule")
+    left = Text.assemble((dash, look.style("border")), (f" {look.plain(title)} " * bool(title), look.style("accent")))
+    right = Text.assemble(" ", hint_line([hint])) if hint else Text()
+    return Text.assemble(left, (dash * (width - left.cell_len - right.cell_len), look.style("border")), right)

@@ -1,0 +1,321 @@
+"""A data file as one table: its heading, its rows, and the detail of the row under the cursor."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import PurePath
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.message import Message
+from textual.timer import Timer
+from textual.widget import Widget
+
+from explorer.analysis.grouping import Order, RowGroup
+from explorer.analysis.parameters import Parameters
+from explorer.model.runs import LogFile
+from explorer.tables.table import Table
+from explorer.text import byte_size, one_line
+from explorer.ui import look
+from explorer.ui.background import explain, in_thread
+from explorer.ui.keys import HoldKeys
+from explorer.ui.screens.dialog import Confirm
+from explorer.ui.tables import pages, saving
+from explorer.ui.tables.grid import Grid
+from explorer.ui.tables.layout import Slot, measure
+from explorer.ui.tables.lines import Lines, rule
+from explorer.ui.tables.parameters import ParametersScreen
+from explorer.ui.tables.view import Choice, View
+from explorer.ui.widgets.page import Page
+from explorer.ui.widgets.prompt import Prompt
+from explorer.ui.widgets.rows import Rows
+from explorer.workspace.datafiles import open_table
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+    from explorer.workspace.workspace import Workspace
+
+REST_SECONDS = 0.08
+"""The detail waits this long for the cursor to rest, which keeps a held key cheap on a slow link."""
+TYPING_SECONDS = 0.3
+"""A large table waits this long for the next letter of a filter."""
+LARGE_TABLE = 50_000
+HOLD_SECONDS = 1.0
+
+
+class TablePane(Widget):
+    DEFAULT_CSS = """
+    TablePane { height: 1fr; }
+    TablePane > Page { height: 26%; min-height: 3; max-height: 14; }
+    TablePane > Page:focus { height: 60%; max-height: 100%; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("slash", "filter", "Filter the rows"),
+        Binding("s", "sort", "Sort by this column; again to reverse"),
+        Binding("b", "next_grouping", "Group by the next column that repeats"),
+        Binding("B", "group_here", "Group by this column, or ungroup"),
+        Binding("p", "parameters", "Failures by parameter"),
+        Binding("i", "about", "About this file"),
+        Binding("m", "mark", "Mark the row or group"),
+        Binding("x", "export", "Export the marked rows, or all that are shown"),
+        Binding("y", "copy", "Copy the marked rows, or all that are shown"),
+        Binding("escape", "back", "Clear the filter or the marks"),
+    ]
+    HINTS: ClassVar[list[tuple[str, str]]] = [
+        ("/", "filter"),
+        ("b", "group"),
+        ("s", "sort"),
+        ("h l", "column"),
+        ("x", "export"),
+        ("m", "mark"),
+        ("y", "copy"),
+        ("i", "about"),
+    ]
+
+    @dataclass
+    class Unreadable(Message):
+        file: LogFile
+        message: str
+
+    def __init__(self, workspace: Workspace, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._workspace = workspace
+        self._file: LogFile | None = None
+        self._size_read = 0
+        self._choice = Choice()
+        self._delays: dict[str, Timer] = {}
+        self._submit: Callable[[str], None] | None = None
+        self.grid, self.detail, self.prompt = Grid(), Page(), Prompt()
+        self._heading, self._status = Lines(self._heading_lines), Lines(self._status_lines)
+
+    def compose(self) -> ComposeResult:
+        yield from (self._heading, self.grid, self._status, self.detail, self.prompt)
+
+    def show(self, file: LogFile) -> None:
+        if self._file is not None and (self._file.path, self._size_read) == (file.path, file.size):
+            return
+        self._file, self._size_read = file, file.size
+        self.grid.marks = set()
+        self.grid.empty = f"Reading {byte_size(file.size)}…"
+        self._present(None, [])
+        self._start(self._load, file)
+
+    def _start(self, work: Callable[..., Awaitable[None]], *args: object) -> None:
+        worker = self.run_worker(partial(work, *args), group="table", exclusive=True, exit_on_error=False)
+        self.post_message(HoldKeys(worker, HOLD_SECONDS))
+
+    async def _load(self, file: LogFile) -> None:
+        try:
+            table = await in_thread(lambda _: open_table(self._workspace, file))
+        except Exception as error:
+            self._file = None
+            self.grid.empty = explain(error)
+            self._present(None, [])
+            self.post_message(self.Unreadable(file, explain(error)))
+            return
+        self._choice = Choice.opening(table)
+        await self._arrange(table, self._choice, None)
+
+    async def _arrange(self, table: Table, choice: Choice, unfolded: frozenset[str] | None) -> None:
+        def build(_: object) -> tuple[View, list[Slot]]:
+            view = View(table, choice, unfolded)
+            return view, measure(view)
+
+        try:
+            view, slots = await in_thread(build)
+        except Exception as error:
+            self.notify(explain(error), severity="error", markup=False)
+            return
+        self.grid.empty = "No row matches. Esc clears the filter." if choice.query else "The file holds no values."
+        self._present(view, slots)
+
+    def _present(self, view: View | None, slots: list[Slot]) -> None:
+        self.grid.show(view, slots)
+        self._heading.update()
+        self._status.update()
+        self._write_detail()
+
+    def _choose(self, choice: Choice) -> None:
+        if (view := self.grid.view) is None:
+            return
+        self._choice = choice
+        same_groups = (choice.group, choice.query) == (view.choice.group, view.choice.query)
+        self._start(self._arrange, view.table, choice, view.unfolded() if same_groups else None)
+        self._status.update()
+
+    def _after(self, seconds: float, name: str, call: Callable[[], None]) -> None:
+        if name in self._delays:
+            self._delays[name].stop()
+        self._delays[name] = self.set_timer(seconds, call)
+
+    def _heading_lines(self, width: int) -> list[Text]:
+        view = self.grid.view
+        return pages.heading(view.table, width, max(3, min(self.app.size.height // 5 + 1, 7))) if view else []
+
+    def _status_lines(self, width: int) -> list[Text]:
+        view, choice = self.grid.view, self._choice
+        if view is None:
+            return []
+        states = [
+            f"{len(view.rows):,} of {len(view.table):,} match {one_line(view.choice.query, 40)}"
+            * bool(view.choice.query),
+            f"by {one_line(choice.group.name, 40)}" if choice.group and view.table.kind != "tree" else "",
+            f"{len(self.grid.marks):,} marked" * bool(self.grid.marks),
+            "working…" * (choice != view.choice),
+        ]
+        hint = ("p", "failures by parameter") if view.table.kind == "results" else None
+        return [rule(f" {look.glyph('dot')} ".join(filter(None, states)), width, hint)]
+
+    def _write_detail(self) -> None:
+        view = self.grid.view
+        item = view.lines[self.grid.cursor] if view and self.grid.count else None
+        if view is None or item is None:
+            self.detail.write(lambda sheet: None)
+        elif isinstance(item, RowGroup):
+            self.detail.write(partial(pages.write_group, table=view.table, group=item))
+        else:
+            self.detail.write(partial(pages.write_row, table=view.table, row=item))
+
+    def on_rows_moved(self, event: Rows.Moved) -> None:
+        event.stop()
+        self._after(REST_SECONDS, "detail", self._write_detail)
+
+    def on_rows_activated(self, event: Rows.Activated) -> None:
+        event.stop()
+        self._write_detail()
+        self.screen.set_focus(self.detail if event.rows is self.grid else self.grid)
+
+    def on_grid_header_clicked(self) -> None:
+        self.action_sort()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "back":
+            return self.detail.has_focus or bool(self._choice.query or self.grid.marks)
+        return True
+
+    def action_back(self) -> None:
+        if self.detail.has_focus:
+            self._write_detail()
+            self.screen.set_focus(self.grid)
+        elif self._choice.query:
+            self._choose(self._choice._replace(query=""))
+        else:
+            self.grid.marks.clear()
+            self.grid.refresh()
+            self._status.update()
+
+    def action_sort(self) -> None:
+        view, column, order = self.grid.view, self.grid.column, self._choice.order
+        if view is None or column is None:
+            return
+        if order is None or order.column is not column:
+            order = Order(column, column.is_quantity)
+        elif order.descending == column.is_quantity:
+            order = Order(column, not order.descending)
+        else:
+            order = Choice.opening(view.table).order
+        self._choose(self._choice._replace(order=order))
+
+    def action_next_grouping(self) -> None:
+        if (view := self.grid.view) is None:
+            return
+        if not view.table.groupings:
+            self.notify("No column repeats its values. B groups by the column under the cursor anyway.", markup=False)
+        cycle = [*view.table.groupings, None]
+        at = cycle.index(self._choice.group) if self._choice.group in cycle else -1
+        self._choose(self._choice._replace(group=cycle[(at + 1) % len(cycle)]))
+
+    def action_group_here(self) -> None:
+        on_labels = self._choice.group is not None and self.grid.on_first_column
+        self._choose(self._choice._replace(group=None if on_labels else self.grid.column))
+
+    def action_mark(self) -> None:
+        if self.grid.view and self.grid.count:
+            rows, marks = self.grid.view.rows_at(self.grid.cursor), self.grid.marks
+            (marks.difference_update if marks.issuperset(rows) else marks.update)(rows)
+            self.grid.refresh()
+            self.grid.action_move(1)
+            self._status.update()
+
+    def action_about(self) -> None:
+        if view := self.grid.view:
+            self.detail.write(partial(pages.write_about, table=view.table))
+            self.screen.set_focus(self.detail)
+
+    def action_parameters(self) -> None:
+        view = self.grid.view
+        if view is None or self._file is None or view.table.kind != "results":
+            self.notify("Parameters come from test names, and this file has none.", markup=False)
+            return
+        title = PurePath(self._file.path).name + (f", rows that match {view.choice.query}" if view.choice.query else "")
+        self.app.push_screen(ParametersScreen(title, read=partial(Parameters.of_table, view.table, view.rows)))
+
+    def action_filter(self) -> None:
+        if self.grid.view:
+            self._submit = None
+            self.prompt.open("Filter", self._choice.query, "words, column=value, column>number")
+
+    def on_prompt_changed(self, event: Prompt.Changed) -> None:
+        event.stop()
+        if self._submit is None and self.grid.view and len(self.grid.view.table) > LARGE_TABLE:
+            self._after(TYPING_SECONDS, "filter", lambda: self._filter(event.value))
+        elif self._submit is None:
+            self._filter(event.value)
+
+    def _filter(self, query: str) -> None:
+        if "filter" in self._delays:
+            self._delays.pop("filter").stop()
+        if query.strip() != self._choice.query:
+            self._choose(self._choice._replace(query=query.strip()))
+
+    def on_prompt_submitted(self, event: Prompt.Submitted) -> None:
+        event.stop()
+        (self._submit or self._filter)(event.value)
+
+    def on_prompt_cancelled(self, event: Prompt.Cancelled) -> None:
+        event.stop()
+        if self._submit is None:
+            self._filter("")
+
+    def _selection(self) -> saving.Selection | None:
+        view, marks = self.grid.view, self.grid.marks
+        if view is None or self._file is None:
+            return None
+        return saving.Selection(view.table, sorted(marks) if marks else view.rows, self._file.path)
+
+    def action_export(self) -> None:
+        if selection := self._selection():
+            self._submit = lambda name: self._export(selection, name.strip(), False)
+            self.prompt.open(f"Export {selection.size} (.md .csv .json) to", saving.unused_name(selection.title))
+
+    def _export(self, selection: saving.Selection, name: str, overwrite: bool) -> None:
+        def answered(agreed: bool | None) -> None:
+            if agreed:
+                self._export(selection, name, True)
+
+        def ask() -> None:
+            self.app.push_screen(Confirm(f"{one_line(name)} exists."), answered)
+
+        self._tell(lambda: saving.export_rows(self._workspace, selection, name, overwrite=overwrite), ask)
+
+    def action_copy(self) -> None:
+        if selection := self._selection():
+            self._tell(partial(saving.copy_rows, self.app, self._workspace, selection))
+
+    def _tell(self, call: Callable[[], str], if_exists: Callable[[], None] | None = None) -> None:
+        """Run a slow call, and show the sentence that it returns or its error."""
+
+        async def work() -> None:
+            try:
+                self.notify(one_line(await in_thread(lambda _: call())), markup=False)
+            except Exception as error:
+                if if_exists and isinstance(error, FileExistsError):
+                    if_exists()
+                else:
+                    self.notify(explain(error), severity="error", markup=False)
+
+        self.post_message(HoldKeys(self.run_worker(work(), group="table-export"), HOLD_SECONDS))

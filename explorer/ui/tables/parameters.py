@@ -1,0 +1,284 @@
+"""Failures by the parameters in their names: what they share, each value's count, and a grid of two parameters."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import ClassVar, NamedTuple
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.screen import Screen
+
+from explorer.analysis.parameters import NO_PASSES, Parameters, Tally
+from explorer.tables.names import Value
+from explorer.tables.table import short_text
+from explorer.text import counted, one_line
+from explorer.ui import look
+from explorer.ui.background import explain, in_thread
+from explorer.ui.tables.lines import Lines, rule
+from explorer.ui.widgets.bars import Footer
+from explorer.ui.widgets.rows import Rows
+
+MAX_RANKED = 5
+MAX_VALUE_WIDTH = 18
+
+
+class Reading(NamedTuple):
+    parameters: Parameters
+    shared: list[str]
+    ranked: list[str]
+    keys: list[str]
+    """The parameters that vary, those that separate best first, and then those that do not vary."""
+
+
+def _read(parameters: Parameters) -> Reading:
+    separators = parameters.separators()
+    ranked = [found.sentence() + " (could be chance)" * (not found.beyond_chance) for found in separators[:MAX_RANKED]]
+    order = [found.key for found in separators]
+    keys = sorted(
+        parameters.tallies,
+        key=lambda key: (len(parameters.tallies[key]) == 1, order.index(key) if key in order else len(order)),
+    )
+    return Reading(parameters, parameters.shared(), ranked, keys)
+
+
+def _count(tally: Tally, passes_known: bool) -> str:
+    return f"{tally.failed:,}/{sum(tally):,}" if passes_known else f"{tally.failed:,}"
+
+
+class Values(Rows):
+    """Each parameter, and under it each of its values with a bar for its failures."""
+
+    DEFAULT_CSS = "Values { width: 40%; min-width: 30; max-width: 56; }"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: list[tuple[str, Value | None]] = []
+        self._reading: Reading | None = None
+        self._widths = (0, 0)
+
+    def show(self, reading: Reading) -> None:
+        tallies, known = reading.parameters.tallies, bool(reading.parameters.passes)
+        self._reading = reading
+        self.lines = [(key, value) for key in reading.keys for value in (None, *tallies[key])]
+        sample = [(value, tallies[key][value]) for key, value in self.lines[:2000] if value is not None]
+        self._widths = (
+            min(max((len(short_text(value)) for value, _ in sample), default=0), MAX_VALUE_WIDTH),
+            max((len(_count(tally, known)) for _, tally in sample), default=0),
+        )
+        self.set_count(len(self.lines), 0)
+
+    def render_row(self, index: int, width: int) -> Text:
+        key, value = self.lines[index]
+        if value is None or self._reading is None:
+            return Text(f" {one_line(key)}", look.style("title"))
+        parameters = self._reading.parameters
+        tally, known = parameters.tallies[key][value], bool(parameters.passes)
+        share = tally.failed / (sum(tally) if known else parameters.failures.total())
+        label = look.fit(short_text(value), self._widths[0], right=not isinstance(value, str))
+        lead = f"   {label}  {_count(tally, known):>{self._widths[1]}} "
+        style = look.style("text" if tally.failed else "muted")
+        return Text.assemble((lead, style), (look.bar(share, width - len(lead) - 1), look.style("bad")))
+
+
+class Pairs(Rows):
+    """Failures for each pair of values of two parameters."""
+
+    DEFAULT_CSS = "Pairs { width: 1fr; padding-left: 1; border-left: solid $border-blurred; }"
+    show_cursor = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._keys = ("", "")
+        self._down: list[Value] = []
+        self._across: list[Value] = []
+        self._cells: dict[tuple[Value, Value], Tally] = {}
+        self._known = False
+        self._most = self._cell_width = self._label_width = 1
+        self._skipped = 0
+
+    def show(self, parameters: Parameters, down: str, across: str, cells: dict[tuple[Value, Value], Tally]) -> None:
+        rows, columns = {row for row, _ in cells}, {column for _, column in cells}
+        self._keys, self._cells, self._known = (down, across), cells, bool(parameters.passes)
+        self._down = [value for value in parameters.tallies.get(down, ()) if value in rows]
+        self._across = [value for value in parameters.tallies.get(across, ()) if value in columns]
+        self._most = max((tally.failed for tally in cells.values()), default=1)
+        widest = Tally(self._most, max((tally.passed for tally in cells.values()), default=0))
+        titles = min(max((len(short_text(value)) for value in self._across[:200]), default=0), MAX_VALUE_WIDTH)
+        self._cell_width = max(titles, len(_count(widest, self._known)) + 2) + 2
+        self._label_width = min(
+            max((len(short_text(value)) for value in self._down[:2000]), default=0), MAX_VALUE_WIDTH
+        )
+        self._skipped = 0
+        self.header_lines = 2 if across else 0
+        self.set_count(len(self._down), 0)
+
+    def shift(self, step: int) -> None:
+        self._skipped = max(0, min(self._skipped + step, len(self._across) - 1))
+        self.refresh()
+
+    def _visible(self, width: int) -> list[Value]:
+        return self._across[self._skipped :][: max(1, (width - self._label_width - 2) // self._cell_width)]
+
+    def render_empty(self) -> Text:
+        reason = "No test has both." if self._keys[1] else "A grid needs two parameters." if self._keys[0] else ""
+        return Text(reason, look.style("muted"))
+
+    def render_header(self, line: int, width: int) -> Text:
+        visible = self._visible(width)
+        if line == 0:
+            down, across = (one_line(key, 40) for key in self._keys)
+            return Text(f"{down} {look.glyph('down')}  {across} {look.glyph('right')}", look.style("key"))
+        titles = "".join("  " + look.fit(short_text(value), self._cell_width - 2, right=True) for value in visible)
+        before = look.fit("<" * bool(self._skipped), self._label_width)
+        after = " >" * (self._skipped + len(visible) < len(self._across))
+        return Text.assemble((before, look.style("key")), (titles, look.style("header")), (after, look.style("key")))
+
+    def render_row(self, index: int, width: int) -> Text:
+        row = self._down[index]
+        text = Text()
+        text.append(look.fit(short_text(row), self._label_width, right=not isinstance(row, str)), look.style("header"))
+        for column in self._visible(width):
+            tally = self._cells.get((row, column))
+            if tally is None or not tally.failed:
+                cell = _count(tally, self._known) if tally else look.glyph("dot")
+                text.append(cell.rjust(self._cell_width), look.style("good" if tally else "border"))
+                continue
+            share = tally.failed / (sum(tally) if self._known else self._most)
+            glyph, style = look.heat(1 + int(share * 3.999))
+            text.append(f"{glyph} {_count(tally, self._known)}".rjust(self._cell_width), style)
+        return text
+
+
+class ParametersScreen(Screen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape,p", "dismiss", "Go back"),
+        Binding("l,right", "across(1)", "Next parameter across the grid"),
+        Binding("h,left", "across(-1)", "Previous parameter across the grid"),
+        Binding("n", "down(1)", "Next parameter down the grid"),
+        Binding("N", "down(-1)", "Previous parameter down the grid"),
+        Binding("s", "suite", "One suite at a time"),
+        Binding("greater_than_sign", "shift(1)", "Scroll the grid right"),
+        Binding("less_than_sign", "shift(-1)", "Scroll the grid left"),
+    ]
+    HINTS: ClassVar[list[tuple[str, str]]] = [
+        ("n N", "grid rows"),
+        ("h l", "grid columns"),
+        ("s", "suite"),
+        ("Esc", "back"),
+    ]
+
+    def __init__(
+        self,
+        title: str,
+        failing: Sequence[str] = (),
+        passing: Sequence[str] = (),
+        *,
+        read: Callable[[], Parameters] | None = None,
+    ) -> None:
+        """`read` replaces the two lists for a caller that has parsed the names already."""
+        super().__init__()
+        self._subject = title
+        self._parse = read or partial(Parameters.of, failing, passing)
+        self._whole: Parameters | None = None
+        self._reading: Reading | None = None
+        self._suite: str | None = None
+        self._axes = ("", "")
+        self._state = "Reading the names…"
+        self.facts, self.values, self.pairs = Lines(self._fact_lines), Values(), Pairs()
+
+    def compose(self) -> ComposeResult:
+        footer = Footer()
+        footer.show_hints(self.HINTS)
+        yield from (self.facts, Horizontal(self.values, self.pairs), footer)
+
+    def on_mount(self) -> None:
+        self.run_worker(self._load(), group="parameters", exclusive=True)
+
+    async def _load(self) -> None:
+        suite = self._suite
+        try:
+            whole = self._whole = self._whole or await in_thread(lambda _: self._parse())
+            self._reading = await in_thread(lambda _: _read(whole if suite is None else whole.within(suite)))
+        except Exception as error:
+            self._state = explain(error)
+        else:
+            self.values.show(self._reading)
+            self._set_axes(*[*self._reading.keys, "", ""][:2])
+        self.facts.update()
+
+    def _fact_lines(self, width: int) -> list[Text]:
+        reading = self._reading
+        title = Text.assemble(
+            ("Parameters  ", look.style("key")), (one_line(self._suite or self._subject), look.style("title"))
+        )
+        if reading is None:
+            return [title, Text(look.plain(self._state), look.style("muted"))]
+        parameters = reading.parameters
+        counts = [
+            counted(parameters.failures.total(), "failing test"),
+            f"{parameters.passes:,} passing" * bool(parameters.passes),
+        ]
+        title.truncate(max(width - 40, 30), overflow="ellipsis")
+        title.append("  " + ", ".join(filter(None, counts)), look.style("muted"))
+        notes = [(look.glyph("bullet"), fact, "text") for fact in reading.shared]
+        notes += [(f"{rank}.", sentence, "text") for rank, sentence in enumerate(reading.ranked, 1)]
+        if not parameters.failures:
+            last = "Nothing failed"
+        elif not reading.keys:
+            last = "These names hold no parameters"
+        elif not parameters.passes:
+            last = NO_PASSES
+        else:
+            last = "No value separates the failing tests from the passing" * (not reading.ranked)
+        lines = [
+            Text.assemble((look.fit(lead * (not number), 3), look.style("accent")), line)
+            for lead, sentence, style in notes
+            for number, line in enumerate(look.wrap(Text(look.plain(sentence), look.style(style)), width - 3))
+        ][: max(3, self.app.size.height // 3)]
+        if last:
+            lines += look.wrap(Text(f"{last}.", look.style("warn")), width)
+        return [title, *lines, rule("failed/all by value" if parameters.passes else "failures by value", width)]
+
+    def _set_axes(self, down: str, across: str) -> None:
+        if (reading := self._reading) is None:
+            return
+        self._axes = (down, across)
+
+        async def count() -> None:
+            cells = await in_thread(lambda _: reading.parameters.grid(down, across)) if across else {}
+            self.pairs.show(reading.parameters, down, across, cells)
+
+        self.run_worker(count(), group="pairs", exclusive=True)
+
+    def on_rows_moved(self, event: Rows.Moved) -> None:
+        event.stop()
+        key, (down, across) = self.values.lines[self.values.cursor][0], self._axes
+        if key != down:
+            self._set_axes(key, down if key == across else across)
+
+    def on_rows_activated(self, event: Rows.Activated) -> None:
+        event.stop()
+
+    def action_across(self, step: int) -> None:
+        down, across = self._axes
+        if self._reading and across:
+            keys = [key for key in self._reading.keys if key != down]
+            self._set_axes(down, keys[(keys.index(across) + step) % len(keys)])
+
+    def action_down(self, step: int) -> None:
+        if self._reading and (keys := self._reading.keys):
+            key = keys[(keys.index(self._axes[0]) + step) % len(keys)]
+            line = self.values.lines.index((key, None))
+            self.values.scroll_top(line)
+            self.values.move_to(line)
+
+    def action_shift(self, step: int) -> None:
+        self.pairs.shift(step)
+
+    def action_suite(self) -> None:
+        if self._whole and len(self._whole.failures) > 1:
+            cycle = [None, *(suite for suite, _ in self._whole.failures.most_common())]
+            self._suite = cycle[(cycle.index(self._suite) + 1) % len(cycle)]
+            self.run_worker(self._load(), group="parameters", exclusive=True)

@@ -1,0 +1,61 @@
+import pytest
+
+from explorer.errors import ExploreError
+from tests.tables.loading import sample, table_of, values
+
+NODE = 'name: "a/{0}"\nop: "Add"\ninput: "x"\nattr {{\n  key: "N"\n  value {{\n    i: {0}\n  }}\n}}\n'
+
+
+def test_repeated_fields_are_lists_and_attrs_are_columns():
+    table = sample("graph-rewrites.txt")
+    assert values(table, "input")[0] == ["encoder/block_0/left/Pad", "encoder/block_0/left/weights"]
+    assert (values(table, "strides")[0], values(table, "padding")[:2]) == ([1, 2, 2, 1], ["VALID", "SAME"])
+    assert dict(table.constants()) == {
+        "message": "Fusing bias into node",
+        "op": "Conv2D",
+        "device": "/device:CPU:0",
+        "T": "DT_FLOAT",
+    }
+    assert table.notes == ["Restored 12 variables", "segmented street.png into 9 regions"]
+
+
+@pytest.mark.parametrize("flattened", [False, True])
+def test_logger_prefixes_do_not_make_messages_differ(flattened):
+    text = (
+        "".join(f"2024-05-01 10:00:0{n}.5: I remapper.cc:12] Rewriting {NODE.format(n)}\n" for n in range(3)) + "done"
+    )
+    table = table_of(" ".join(text.split()) if flattened else text)
+    assert (values(table, "N"), set(values(table, "message")), table.notes) == ([0, 1, 2], {"Rewriting"}, ["done"])
+    assert list(table.source(1)) == [
+        "2024-05-01 10:00:01.5: I remapper.cc:12] Rewriting",
+        'name: "a/1"',
+        'op: "Add"',
+        'input: "x"',
+        "attr {",
+        '  key: "N"',
+        "  value { i: 1 }",
+        "}",
+    ]
+
+
+@pytest.mark.parametrize("wrap", ["{}", "node {{\n{}}}\n"])
+def test_records_with_no_message_between_them(wrap):
+    table = table_of("".join(wrap.format(NODE.format(n)) for n in range(3)))
+    assert (values(table, "name"), table.notes) == (["a/0", "a/1", "a/2"], [])
+
+
+def test_other_fields_escapes_and_shapes():
+    shape = 'attr { key: "shape" value { shape { dim { size: -1 } dim { size: 3 } } } }'
+    table = table_of(f'Saw id: 1 label: "caf\\303\\251 \\"x\\"" {shape} Saw id: 2 label: "b" ok: true')
+    assert values(table, "label") == ['café "x"', "b"]
+    assert (values(table, "shape"), values(table, "ok")) == ([[-1, 3], None], [None, True])
+
+
+def test_a_cut_record_keeps_its_text():
+    table = table_of("".join(f"Got {NODE.format(n)}" for n in range(3))[:-12])
+    assert (values(table, "N"), table.notes[0]) == ([0, 1, None], "attr {")
+
+
+def test_deep_nesting_is_refused():
+    with pytest.raises(ExploreError, match="nested more than 64"):
+        table_of('name: "a" ' + "b { " * 5000)
