@@ -44,8 +44,8 @@ def sorted_rows(rows: Sequence[int], values: Sequence[Any], descending: bool) ->
     given = [row for row in rows if values[row] is not None and values[row] == values[row]]
     missing = [row for row in rows if values[row] is None or values[row] != values[row]]
 
-    def row_key(row: int) -> tuple[int, Any]:
-        return key(values[row])
+    all_numbers = {type(values[row]) for row in given} <= {int, float}
+    row_key: Callable[[int], Any] = values.__getitem__ if all_numbers else lambda row: key(values[row])
 
     # One sort of everything would hold the interpreter, and so the screen, for seconds.
     runs = [

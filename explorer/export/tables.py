@@ -4,22 +4,20 @@ import csv
 import io
 import json
 import math
-import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
+from explorer.export.escaping import csv_text, markdown_text
 from explorer.model.marks import COMMENT
 from explorer.tables.table import Column, Table, cell_text, is_number, short_text, value_text
-from explorer.text import one_line, printable
+from explorer.text import one_line
 
 TABLE_FORMATS = {".md": "md", ".csv": "csv", ".json": "json", ".jsonl": "json"}
 MAX_CELL_CHARS = 10_000
 """Markdown and text cut a longer cell and mark the cut. CSV and JSON hold everything."""
 MAX_ALIGNED_WIDTH = 130
 MAX_TEXT_NOTES = 20
-
-_MARKUP = re.compile(r"[\\`*\[\]<>|&~$@]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def render_table(table: Table, rows: Sequence[int], format: str, title: str = "") -> Iterator[str]:
@@ -44,11 +42,7 @@ def _json_line(columns: list[Column], row: int) -> str:
 
 
 def _csv_cell(value: Any) -> str:
-    if is_number(value) and abs(value) != math.inf:
-        return str(value)
-    text = printable(str(value) if isinstance(value, float) else value_text(value))
-    # A spreadsheet runs text that begins like a formula, unless an apostrophe comes first.
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return csv_text(str(value) if isinstance(value, float) else value_text(value))
 
 
 def _csv(table: Table, rows: Sequence[int]) -> Iterator[str]:
@@ -80,18 +74,14 @@ def _is_numeric(column: Column, rows: Sequence[int]) -> bool:
     return all(column.values[row] is None or is_number(column.values[row]) for row in rows)
 
 
-def _escaped(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", text)
-
-
 def _markdown(table: Table, rows: Sequence[int], title: str) -> Iterator[str]:
-    yield f"{COMMENT}### {_escaped(one_line(title))}\n\n"
+    yield f"{COMMENT}### {markdown_text(one_line(title))}\n\n"
     for line in _preface(table, rows):
-        yield f"- {_escaped(line)}\n"
-    yield "\n| " + " | ".join(_escaped(title_of(column)) for column in table.shown) + " |\n"
+        yield f"- {markdown_text(line)}\n"
+    yield "\n| " + " | ".join(markdown_text(title_of(column)) for column in table.shown) + " |\n"
     yield "|" + "".join("--:|" if _is_numeric(column, rows) else "---|" for column in table.shown) + "\n"
     for row in rows:
-        cells = (_escaped(cell_text(column, column.values[row], MAX_CELL_CHARS)) for column in table.shown)
+        cells = (markdown_text(cell_text(column, column.values[row], MAX_CELL_CHARS)) for column in table.shown)
         yield f"| {' | '.join(cells)} |\n"
 
 

@@ -19,6 +19,7 @@ _TIME_KEYS = lazy(
     rf"|({_TIME}?median{_TIME}?{_UNIT})|(total{_TIME}{_UNIT})"
 )
 _NUMBER = lazy(r"-?(?:0|[1-9][0-9]{0,18})(?:\.[0-9]{1,30})?(?:[eE][-+]?[0-9]{1,2})?")
+_TRTEXEC_NAME = lazy(r'("name" : )"((?:(?!"name" : ).){0,8000}?)"(?=, "timeMs" : )')
 _ABOUT_LAYERS = lazy(r"layer|(?<![a-z])(?:ops?|nodes?|kernels?|operators?)(?![a-z])", re.I)
 _ABOUT_TIME = lazy(r"tim(?:e|ing)|latenc|duration|elapsed|profil|inference|^t_|(?:_|\b)[mun]s\b|(?-i:[a-z]Ms)", re.I)
 _LAYER_NAME = lazy(r"conv|gemm|matmul|relu|pool|softmax|reformat|PWN\(|attn|attention|norm|dense|linear|\bfc\d", re.I)
@@ -35,6 +36,11 @@ class Layers(NamedTuple):
     time_key: str
     rest: dict[str, Any]
     """All else that the file holds, totals included."""
+
+
+def with_escaped_names(text: str) -> str:
+    """Mend trtexec's profile, which writes quotes and backslashes in a layer's name as they are."""
+    return _TRTEXEC_NAME().sub(lambda match: match[1] + json.dumps(match[2], ensure_ascii=False), text)
 
 
 def find_layers(root: Any) -> Layers | None:

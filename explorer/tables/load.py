@@ -1,14 +1,27 @@
 """Reads a whole data file into a table."""
 
-from explorer.tables.decode import Read, whole_text
-from explorer.tables.documents import MAX_JSON_BYTES, read_document
+from contextlib import suppress
+
+from explorer.errors import ExploreError
+from explorer.tables.decode import Encoding, Read, whole_text
+from explorer.tables.documents import MAX_JSON_BYTES, Document, read_document
 from explorer.tables.json_table import json_table
-from explorer.tables.layers import find_layers
+from explorer.tables.layers import find_layers, with_escaped_names
 from explorer.tables.profile_table import profile_table
 from explorer.tables.protos import MAX_STREAM_BYTES
 from explorer.tables.record_table import record_table
 from explorer.tables.result_table import result_table
 from explorer.tables.table import Table
+
+
+def _document(text: str, encoding: Encoding) -> Document:
+    try:
+        return read_document(text, encoding)
+    except ExploreError:
+        if (mended := with_escaped_names(text)) != text:
+            with suppress(ExploreError):
+                return read_document(mended, encoding)
+        raise
 
 
 def load_table(kind: str, read: Read, size: int) -> Table:
@@ -18,6 +31,6 @@ def load_table(kind: str, read: Read, size: int) -> Table:
     if kind == "records":
         return record_table(whole_text(read, size, MAX_STREAM_BYTES, "a record stream")[0])
     # The kind came from the file's start alone, and the whole of it may show otherwise.
-    value, notes = read_document(*whole_text(read, size, MAX_JSON_BYTES, "a JSON file"))
+    value, notes = _document(*whole_text(read, size, MAX_JSON_BYTES, "a JSON file"))
     layers = find_layers(value)
     return profile_table(layers, notes) if layers else json_table(value, notes)

@@ -1,7 +1,7 @@
 """Reads the parameters that test runners write into test names."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -19,6 +19,8 @@ _DTYPE = (
     r"(?:(?:bfloat|float|u?int|complex|q?u?int)\d{1,3}(?:_e\dm\d[a-z]{0,4})?|(?:bf|fp|[fsuic])(?:8|16|32|64|128)|bool)"
 )
 _NUMBER = lazy(r"-?(?:0|[1-9]\d{0,17})(\.\d{1,17})?([eE][-+]?\d{1,2})?")
+_WHOLE_NUMBER = lazy(r"(?<=_)([0-9]+)(?![^_])")
+_MAX_PATTERNS = 4096
 _IS_DTYPE = lazy(_DTYPE)
 # Lower-case words, then a value: numbers (`3_0_1_2`), a word that starts with a digit or a capital, a type or a device.
 _PAIR = lazy(
@@ -66,11 +68,10 @@ def parse_names(names: Iterable[str]) -> Parsed:
     """Return the names' parts as columns. Keys after the first `MAX_PARAMETERS` stay in the names alone."""
     parsed = Parsed([], [], {})
     texts: dict[str, str] = {}
-    for row, name in enumerate(names):
-        suite, case, parameters = parse_name(name)
+    for row, (suite, case, parameters) in enumerate(_parse_all(names)):
         parsed.suites.append(texts.setdefault(suite, suite))
         parsed.cases.append(texts.setdefault(case, case) if parameters else case)
-        for key, value in parameters.items():
+        for key, value in parameters:
             column = parsed.parameters.get(key)
             if column is None:
                 if len(parsed.parameters) >= MAX_PARAMETERS:
@@ -82,6 +83,29 @@ def parse_names(names: Iterable[str]) -> Parsed:
     for column in parsed.parameters.values():
         column.extend([None] * (len(parsed.suites) - len(column)))
     return parsed
+
+
+def _parse_all(names: Iterable[str]) -> Iterator[tuple[str, str, list[tuple[str, Value]]]]:
+    """Parse names, at half the cost for those that differ from an earlier one only in their numbers."""
+    split = _WHOLE_NUMBER().split
+    patterns: dict[tuple[str, ...], Name | None] = {}
+    for name in names:
+        pieces = split(name)
+        words, numbers = tuple(pieces[::2]), pieces[1::2]
+        if len(numbers) > 1 and words not in patterns and len(patterns) < _MAX_PATTERNS:
+            patterns[words] = _pattern(words)
+        if (pattern := patterns.get(words)) and len(name) <= MAX_NAME_CHARS:
+            yield pattern.suite, pattern.case, list(zip(pattern.parameters, map(_value, numbers), strict=True))
+        else:
+            suite, case, parameters = parse_name(name)
+            yield suite, case, list(parameters.items())
+
+
+def _pattern(words: tuple[str, ...]) -> Name | None:
+    """Parse the words with stand-ins for their numbers. It is a pattern when the parameters are just those."""
+    stand_ins = list(range(7_000_000, 7_000_000 + len(words) - 1))
+    name = parse_name("".join(f"{word}{number}" for word, number in zip(words, [*stand_ins, ""], strict=True)))
+    return name if list(name.parameters.values()) == stand_ins and "700000" not in name.suite + name.case else None
 
 
 def parse_name(name: str) -> Name:

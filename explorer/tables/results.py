@@ -1,6 +1,7 @@
 """Reads result lists: deqp-runner's `name,Status[,seconds]`, also as people and spreadsheets save it again."""
 
 import csv
+import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, pairwise
@@ -9,7 +10,7 @@ from typing import NamedTuple
 from explorer.errors import ExploreError
 from explorer.formats.patterns import lazy
 from explorer.model.runs import Span
-from explorer.tables.decode import HEAD_BYTES, Read, chunks, encoding_of, repaired
+from explorer.tables.decode import HEAD_BYTES, Encoding, Read, chunks, encoding_of, repaired
 from explorer.text import one_line
 
 MAX_ROW_CHARS = 64 << 10
@@ -172,15 +173,28 @@ def _split(texts: Iterable[str], end: re.Pattern[str]) -> Iterator[str]:
             if match.end() < settled:
                 yield rest[start : match.end()]
                 start = match.end()
-        rest = rest[start:]
-        if len(rest) > MAX_ROW_CHARS:
-            raise ExploreError(f"a row of this result list is longer than {MAX_ROW_CHARS:,} characters")
+        rest = _bounded(rest[start:])
     yield rest
+
+
+def _split_lines(texts: Iterable[str]) -> Iterator[str]:
+    rest = ""
+    for text in texts:
+        *lines, rest = io.StringIO(rest + text, newline="").readlines() or [""]
+        yield from lines
+        _bounded(rest)
+    yield rest
+
+
+def _bounded(row: str) -> str:
+    if len(row) > MAX_ROW_CHARS:
+        raise ExploreError(f"a row of this result list is longer than {MAX_ROW_CHARS:,} characters")
+    return row
 
 
 def _unflattened(pieces: Iterable[str], layout: Layout) -> Iterator[str]:
     """Part each row of a flattened list from the comment or title before it."""
-    end = _SPACED_ROW_END() if layout.separator == " " else _ROW_END()
+    end = _row_end(layout)
     spaced = None
     for number, piece in enumerate(pieces):
         match = end.search(piece + " ")
@@ -242,11 +256,16 @@ def _refuse_broken_row(line: str, layout: Layout, *, first: bool) -> None:
         raise ExploreError(f"'{one_line(name, 60)}' has no status")
 
 
-def read_results(read: Read, size: int, note: Callable[[str], None] = lambda text: None) -> Iterator[Result]:
-    """Yield a list's rows. `note` is given each line that is no row, header or comment on a row, such as a title.
+def _plain_row(layout: Layout) -> re.Pattern[str] | None:
+    """Return a pattern for the rows of nearly every list, which is several times faster than `_row`."""
+    if (layout.name, layout.status) != (0, 1):
+        return None
+    mark = layout.separator
+    seconds = rf"(?:{mark}([0-9]{{1,9}}(?:\.[0-9]{{1,12}})?))?" if layout.seconds == 2 and layout.scale == 1 else "()"
+    return re.compile(rf'( ?)([A-Za-z][^{mark}"\x00-\x20\x7f-\U0010ffff]*){mark}([A-Za-z]+){seconds}(\r?\n?)')
 
-    A comment belongs to the rows below it, up to the next blank line or comment.
-    """
+
+def _lines(read: Read, size: int) -> tuple[Iterator[str], Layout, Encoding]:
     head = read(0, HEAD_BYTES)
     encoding = encoding_of(head)
     layout = find_layout(encoding.decode(head))
@@ -254,61 +273,63 @@ def read_results(read: Read, size: int, note: Callable[[str], None] = lambda tex
         raise ExploreError("no rows of the form name,Status were found")
     texts = chunks(read, size, encoding)
     if layout.flat:
-        lines = _unflattened(_split(texts, _SPACED_ROW_END() if layout.separator == " " else _ROW_END()), layout)
-    else:
-        lines = _split(texts, _LINE_END())
-    plain = (layout.name, layout.status) == (0, 1)
-    separator, length = layout.separator, encoding.length
+        return _unflattened(_split(texts, _row_end(layout)), layout), layout, encoding
+    return _split_lines(texts), layout, encoding
+
+
+def read_results(read: Read, size: int, note: Callable[[str], None] = lambda text: None) -> Iterator[Result]:
+    """Yield a list's rows. `note` is given each line that is no row, header or comment on a row, such as a title.
+
+    A comment belongs to the rows below it, up to the next blank line or comment.
+    """
+    lines, layout, encoding = _lines(read, size)
+    plain, unit = _plain_row(layout), encoding.length("a")
     seen: dict[int, str] = {}
     comment, commented = "", False
     end = encoding.start
     for number, piece in enumerate(lines, 1):
-        start, end = end, end + length(piece)
-        line = repaired(piece.strip("\r\n "))
-        name, _, word = line.partition(separator)
-        seconds, extra = None, ""
-        if not (plain and word.lower() in _STATUS and name[:1].isalnum() and name[-1] != " "):
-            if not line.strip(' \t,;"'):
-                comment, commented = ("", False) if commented else (comment, False)
-                continue
-            if _is_comment(line):
-                text = line.strip(' \t,;"').lstrip("# ")
-                comment = (text if commented else f"{comment} {text}".strip())[:MAX_COMMENT_CHARS]
+        start = end
+        match = plain.fullmatch(piece) if plain else None
+        if match and (status := _STATUS.get(match[3].lower())):
+            lead, name, word, digits, line_break = match.groups()
+            end += unit * len(piece)
+            span = (start + unit * len(lead), end - unit * len(line_break))
+            result = Result(name, status, word, float(digits) if digits else None, span, comment or None)
+        else:
+            end += encoding.length(piece)
+            line = repaired(piece.strip("\r\n "))
+            text = line.strip(' \t,;"')
+            if not text or _is_comment(line):
+                comment = f"{'' if commented else comment} {text.lstrip('# ')}".strip()[:MAX_COMMENT_CHARS]
                 commented = False
                 continue
             try:
                 row = _row(line, layout)
-                if row is None:
-                    if header := _header(_cells(line, separator), separator):
-                        layout = layout._replace(scale=header.scale)
-                        continue
+                if row is None and not _header(_cells(line, layout.separator), layout.separator):
                     # A last line with no line break may have been cut short.
                     if end < size or (piece.endswith(("\n", "\r")) and not layout.flat):
                         _refuse_broken_row(line, layout, first=not seen)
-                    note(line.strip(' \t,;"'))
-                    continue
+                    note(text)
             except ExploreError as error:
                 raise ExploreError(f"{_place(layout, number, start)}: {error}") from None
+            if row is None:
+                continue
             name, word, seconds, extra = row
-        status = status_of(word) or "error"
+            status = status_of(word) or "error"
+            span = (end - encoding.length(piece.lstrip(" ")), start + encoding.length(piece.rstrip("\r\n")))
+            result = Result(name, status, word, seconds, span, "; ".join(filter(None, (comment, extra))) or None)
         earlier = seen.setdefault(hash(name), status) if len(seen) < MAX_NAMES_CHECKED else seen.get(hash(name), status)
         if earlier != status:
             where = _place(layout, number, start)
             raise ExploreError(f"{where}: '{one_line(name, 60)}' is listed twice, as {earlier} and as {status}")
         commented = True
-        if layout.flat:
-            start += length(piece[: len(piece) - len(piece.lstrip())])
-        span = (start, end - length(piece[len(piece.rstrip("\r\n")) :]))
-        yield Result(
-            name,
-            status,
-            word,
-            seconds,
-            span,
-            (f"{comment}; {extra}" if comment and extra else comment or extra) or None,
-        )
+        yield result
     if comment and not commented:
         note(f"# {comment}")
+
+
+def _row_end(layout: Layout) -> re.Pattern[str]:
+    return _SPACED_ROW_END() if layout.separator == " " else _ROW_END()
 
 
 def _place(layout: Layout, line: int, offset: int) -> str:

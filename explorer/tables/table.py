@@ -157,7 +157,7 @@ def value_text(value: Any) -> str:
         return value
     if value is None:
         return ""
-    return str(value) if type(value) is int else json.dumps(value, ensure_ascii=False)
+    return str(value) if is_finite(value) else json.dumps(value, ensure_ascii=False)
 
 
 def short_text(value: Any, limit: int = 300) -> str:

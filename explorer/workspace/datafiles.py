@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from explorer.analysis.parameters import Parameters
@@ -18,7 +19,21 @@ if TYPE_CHECKING:
     from explorer.workspace.workspace import Workspace
 
 
-def open_table(workspace: Workspace, file: LogFile) -> Table:
+PREVIEW_BYTES = 256 << 10
+MIN_BYTES_FOR_PREVIEW = 4_000_000
+
+
+def open_preview(workspace: Workspace, file: LogFile) -> Table | None:
+    """Return the first rows of a result list that takes seconds to read, or None for any other file."""
+    if file.kind != "results" or file.size < MIN_BYTES_FOR_PREVIEW:
+        return None
+    table = load_table(file.kind, workspace.opened(file).source.read, PREVIEW_BYTES)
+    # Nothing can be said of the whole list yet, not even that a column never varies.
+    table.shown, table.folded, table.notes = [*table.shown[:1], *table.folded, *table.shown[1:]], [], []
+    return table
+
+
+def open_table(workspace: Workspace, file: LogFile, cancelled: Callable[[], bool] = lambda: False) -> Table:
     """Read a file as a table. This is slow, and raises ExploreError with the reason when the file is none."""
     if file.skipped:
         raise ExploreError(file.skipped)
@@ -26,7 +41,13 @@ def open_table(workspace: Workspace, file: LogFile) -> Table:
     kind = file.kind if file.kind in TABLE_KINDS else table_kind(source.read(0, HEAD_BYTES), source.size)
     if kind is None:
         raise ExploreError("not a result list (rows of name,Status), a layer profile, a stream of text protos or JSON")
-    table = load_table(kind, source.read, source.size)
+
+    def read(offset: int, n: int) -> bytes:
+        if cancelled():
+            raise ExploreError("the reading was cancelled")
+        return source.read(offset, n)
+
+    table = load_table(kind, read, source.size)
     if table.kind == "results":
         counts = Counter(table.column("status").values)
         if len(counts) > 1:

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from explorer.tables.names import MAX_PARAMETERS, parse_name, parse_names
 
@@ -40,3 +42,14 @@ def test_columns_stay_aligned_and_bounded():
     parsed = parse_names(f"S.Op/key{number}_1" for number in range(100))
     assert len(parsed.parameters) == MAX_PARAMETERS
     assert parsed.parameters["key1"] == [None, 1, *[None] * 98]
+
+
+PIECES = st.sampled_from([*"__/.[]-=(), ", "::", "_0", "_12", "_007", "_n", "_size", "_NCHW", "_f32", "test", "S.Op/n"])
+
+
+@settings(max_examples=500, derandomize=True, deadline=None)
+@given(st.lists(PIECES, max_size=12).map("".join))
+def test_parsing_by_pattern_changes_nothing(name):
+    name = f"{name}_a_1_b_2"
+    suites, cases, columns = parse_names([name])
+    assert (suites[0], cases[0], {key: column[0] for key, column in columns.items()}) == parse_name(name)

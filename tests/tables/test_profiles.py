@@ -77,3 +77,8 @@ def test_changes_go_largest_first():
 def test_profiles_in_different_units_are_not_compared():
     with pytest.raises(ExploreError, match="in ms and the new one in us"):
         profile_changes(profile(TIMES, "mean_ms"), profile(TIMES, "mean_us"))
+
+
+def test_trtexec_does_not_escape_names():
+    text = '[\n { "count" : 1 }\n, { "name" : "a "b" \\c", "timeMs" : 2, "averageMs" : 2 }\n]'
+    assert values(table_of(text), "name") == ['a "b" \\c']

@@ -1,7 +1,7 @@
 import pytest
 
 from explorer.errors import ExploreError
-from explorer.tables import decode
+from explorer.tables import decode, results
 from tests.tables.loading import results_of, table_of, values
 
 PLAIN = "a.Op/n_1,Pass,0.5\n\n# Slow, and wrong\na.Op/n_2,Fail,1.25\nb.Op/n_3,Crash\n"
@@ -13,7 +13,9 @@ ROWS = [
 TABBED = PLAIN.replace(",", "\t").replace("Slow\t", "Slow,")
 FORMS = {
     "plain": PLAIN,
-    "semicolons and decimal commas": "a.Op/n_1;Pass;0,5\n;;\n# Slow, and wrong;;\na.Op/n_2;Fail;1,25\nb.Op/n_3;Crash;\n",
+    "semicolons and decimal commas": (
+        "a.Op/n_1;Pass;0,5\n;;\n# Slow, and wrong;;\na.Op/n_2;Fail;1,25\nb.Op/n_3;Crash;\n"
+    ),
     "tabs": TABBED,
     "header": "Test Name,Status,Duration\n" + PLAIN,
     "title": "expected-failures.txt\nExported on Monday\n\n" + PLAIN,
@@ -29,7 +31,9 @@ FORMS = {
     "quoted": '"a.Op/n_1","Pass","0.5"\n"# Slow, and wrong"\n"a.Op/n_2","Fail","1.25"\n"b.Op/n_3","Crash",""\n',
     "spaces": PLAIN.replace(",P", " , P").replace(",F", ", F"),
     "colour": PLAIN.replace("Fail", "\x1b[31mFail\x1b[0m"),
-    "other order, milliseconds": "result,time_ms,test\nPass,500,a.Op/n_1\n# Slow, and wrong\nFail,1250,a.Op/n_2\nCrash,,b.Op/n_3\n",
+    "other order, milliseconds": (
+        "result,time_ms,test\nPass,500,a.Op/n_1\n# Slow, and wrong\nFail,1250,a.Op/n_2\nCrash,,b.Op/n_3\n"
+    ),
 }
 
 
@@ -113,3 +117,10 @@ def test_parameters_become_columns_and_never_replace_one():
     assert values(table, "size") == [8, 16, None]
     assert values(table, "status") == ["failed", "passed", "passed"]
     assert values(table, "status_") == [1, None, None]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_fast_path_changes_nothing(form, monkeypatch):
+    fast = results_of(FORMS[form])
+    monkeypatch.setattr(results, "_plain_row", lambda layout: None)
+    assert results_of(FORMS[form]) == fast

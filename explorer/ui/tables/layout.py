@@ -59,7 +59,7 @@ def _columns(view: View) -> list[Column]:
     if group is None:
         return shown
     others = [column for column in shown if column is not group]
-    named = others and others[0].role == "plain" and isinstance(others[0].values[0], str)
+    named = others and others[0].role == "plain" and any(isinstance(value, str) for value in others[0].values[:1])
     return others if named or (view.is_tree and others) else [group, *others]
 
 

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import PurePath
 from typing import TYPE_CHECKING, ClassVar
 
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.message import Message
@@ -32,11 +33,9 @@ from explorer.ui.tables.view import Choice, View
 from explorer.ui.widgets.page import Page
 from explorer.ui.widgets.prompt import Prompt
 from explorer.ui.widgets.rows import Rows
-from explorer.workspace.datafiles import open_table
+from explorer.workspace.datafiles import open_preview, open_table
 
 if TYPE_CHECKING:
-    from rich.text import Text
-
     from explorer.workspace.workspace import Workspace
 
 REST_SECONDS = 0.08
@@ -86,6 +85,8 @@ class TablePane(Widget):
         self._workspace = workspace
         self._file: LogFile | None = None
         self._size_read = 0
+        self._whole = False
+        """False while the rows on screen are only the first of a long list."""
         self._choice = Choice()
         self._delays: dict[str, Timer] = {}
         self._submit: Callable[[str], None] | None = None
@@ -99,10 +100,19 @@ class TablePane(Widget):
         if self._file is not None and (self._file.path, self._size_read) == (file.path, file.size):
             return
         self._file, self._size_read = file, file.size
-        self.grid.marks = set()
-        self.grid.empty = f"Reading {byte_size(file.size)}…"
+        self._choice, self._whole, self.grid.marks = Choice(), False, set()
+        self.grid.empty = self._reading_text()
         self._present(None, [])
         self._start(self._load, file)
+
+    def _reading_text(self) -> str:
+        return f"Reading {byte_size(self._size_read)}…"
+
+    def _whole_view(self) -> View | None:
+        """Return the view for a command that needs every row, or say why there is none."""
+        if not self._whole:
+            self.notify(self._reading_text() if self._file else self.grid.empty, markup=False)
+        return self.grid.view if self._whole else None
 
     def _start(self, work: Callable[..., Awaitable[None]], *args: object) -> None:
         worker = self.run_worker(partial(work, *args), group="table", exclusive=True, exit_on_error=False)
@@ -110,7 +120,9 @@ class TablePane(Widget):
 
     async def _load(self, file: LogFile) -> None:
         try:
-            table = await in_thread(lambda _: open_table(self._workspace, file))
+            if preview := await in_thread(lambda _: open_preview(self._workspace, file)):
+                await self._arrange(preview, self._choice, None)
+            table = await in_thread(partial(open_table, self._workspace, file))
         except Exception as error:
             self._file = None
             self.grid.empty = explain(error)
@@ -118,9 +130,11 @@ class TablePane(Widget):
             self.post_message(self.Unreadable(file, explain(error)))
             return
         self._choice = Choice.opening(table)
-        await self._arrange(table, self._choice, None)
+        await self._arrange(table, self._choice, None, loaded=True)
 
-    async def _arrange(self, table: Table, choice: Choice, unfolded: frozenset[str] | None) -> None:
+    async def _arrange(
+        self, table: Table, choice: Choice, unfolded: frozenset[str] | None, *, loaded: bool = False
+    ) -> None:
         def build(_: object) -> tuple[View, list[Slot]]:
             view = View(table, choice, unfolded)
             return view, measure(view)
@@ -131,16 +145,17 @@ class TablePane(Widget):
             self.notify(explain(error), severity="error", markup=False)
             return
         self.grid.empty = "No row matches. Esc clears the filter." if choice.query else "The file holds no values."
-        self._present(view, slots)
+        self._whole = self._whole or loaded
+        self._present(view, slots, self.grid.cursor if loaded else 0)
 
-    def _present(self, view: View | None, slots: list[Slot]) -> None:
-        self.grid.show(view, slots)
+    def _present(self, view: View | None, slots: list[Slot], cursor: int = 0) -> None:
+        self.grid.show(view, slots, cursor)
         self._heading.update()
         self._status.update()
         self._write_detail()
 
     def _choose(self, choice: Choice) -> None:
-        if (view := self.grid.view) is None:
+        if (view := self._whole_view()) is None:
             return
         self._choice = choice
         same_groups = (choice.group, choice.query) == (view.choice.group, view.choice.query)
@@ -154,6 +169,8 @@ class TablePane(Widget):
 
     def _heading_lines(self, width: int) -> list[Text]:
         view = self.grid.view
+        if view and not self._whole:
+            return [Text(look.plain(f"The first {view.table.size_text()}. {self._reading_text()}"), look.style("warn"))]
         return pages.heading(view.table, width, max(3, min(self.app.size.height // 5 + 1, 7))) if view else []
 
     def _status_lines(self, width: int) -> list[Text]:
@@ -221,7 +238,7 @@ class TablePane(Widget):
         self._choose(self._choice._replace(order=order))
 
     def action_next_grouping(self) -> None:
-        if (view := self.grid.view) is None:
+        if (view := self._whole_view()) is None:
             return
         if not view.table.groupings:
             self.notify("No column repeats its values. B groups by the column under the cursor anyway.", markup=False)
@@ -247,15 +264,16 @@ class TablePane(Widget):
             self.screen.set_focus(self.detail)
 
     def action_parameters(self) -> None:
-        view = self.grid.view
-        if view is None or self._file is None or view.table.kind != "results":
+        if (view := self._whole_view()) is None or self._file is None:
+            return
+        if view.table.kind != "results":
             self.notify("Parameters come from test names, and this file has none.", markup=False)
             return
         title = PurePath(self._file.path).name + (f", rows that match {view.choice.query}" if view.choice.query else "")
         self.app.push_screen(ParametersScreen(title, read=partial(Parameters.of_table, view.table, view.rows)))
 
     def action_filter(self) -> None:
-        if self.grid.view:
+        if self._whole_view():
             self._submit = None
             self.prompt.open("Filter", self._choice.query, "words, column=value, column>number")
 
@@ -282,7 +300,7 @@ class TablePane(Widget):
             self._filter("")
 
     def _selection(self) -> saving.Selection | None:
-        view, marks = self.grid.view, self.grid.marks
+        view, marks = self._whole_view(), self.grid.marks
         if view is None or self._file is None:
             return None
         return saving.Selection(view.table, sorted(marks) if marks else view.rows, self._file.path)
