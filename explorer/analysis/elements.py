@@ -2,11 +2,15 @@
 
 import math
 import operator
+import struct
+import threading
 from array import array
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from contextlib import suppress
 from itertools import compress
-from typing import NamedTuple, overload
+from typing import NamedTuple, cast, overload
+
+import orjson
 
 from explorer.analysis.layout import Layout
 from explorer.analysis.ranking import Ranking
@@ -19,6 +23,9 @@ MISSING = -1.0
 """Stands in the `difs` and `ratios` columns for a number that the log does not give."""
 SORT_KEYS = ("ratio", "dif", "index", "lhs", "rhs", "tol")
 _EXACT_FLOATS = 2.0**53
+_IS_WRONG = bytes(state == WRONG for state in range(256))
+_last_large: list["Elements"] = []
+_large_lock = threading.Lock()
 
 
 class Element(NamedTuple):
@@ -52,20 +59,18 @@ class Elements:
             stop = min(start + SLICE, len(state))
             columns = self._plain_columns(start, stop) or self._general_columns(start, stop)
             for column, values in zip((self.lhs, self.rhs, self.difs, self.tols, self.ratios), columns, strict=True):
-                column.fromlist(values)
+                column.frombytes(struct.pack(f"{len(values)}d", *values))  # twice as fast as fromlist
             self.wrong_positions.fromlist(list(compress(range(start, stop), state[start:stop].translate(_IS_WRONG))))
         self.relative = any(0 < self.tols[position] < math.inf for position in self.wrong_positions)
         """There is a tolerance to measure errors by."""
         self.errors = self.ratios if self.relative else self.difs
         """Each cell's times over tolerance when `relative`, else its difference."""
+        self._worst_first = Ranking(self.wrong_positions, [self.ratios, self.difs], descending=True)
+        self.wrong: Sequence[Element] = _Ranked(self, self._worst_first)
+        """The failing elements, worst first: by times over tolerance, then by difference, then by index."""
 
     def __len__(self) -> int:
         return len(self.states)
-
-    @cached_property
-    def wrong(self) -> Sequence[Element]:
-        """The failing elements, worst first: by times over tolerance, then by difference, then by index."""
-        return _Ranked(self, self._worst_first)
 
     def ranking(self, key: str, *, descending: bool, every: bool = False) -> Ranking:
         """Return the positions of the wrong cells, or of `every` cell, in the order of one of `SORT_KEYS`."""
@@ -80,10 +85,6 @@ class Elements:
             "tol": [self.tols],
         }
         return Ranking(range(len(self)) if every else self.wrong_positions, columns[key], descending=descending)
-
-    @cached_property
-    def _worst_first(self) -> Ranking:
-        return Ranking(self.wrong_positions, [self.ratios, self.difs], descending=True)
 
     def at(self, position: int) -> Element:
         mismatch, cells = self.mismatch, self.mismatch.cells
@@ -163,7 +164,13 @@ class _Ranked(Sequence[Element]):
 
 
 def elements(mismatch: Mismatch) -> Elements:
-    return Elements(mismatch)
+    """Return a mismatch's elements. The last large one is kept, since several panes ask for it at once."""
+    if len(mismatch.cells) <= SLICE:
+        return Elements(mismatch)
+    with _large_lock:
+        if not _last_large or _last_large[0].mismatch is not mismatch:
+            _last_large[:] = [Elements(mismatch)]
+        return _last_large[0]
 
 
 def tolerances(rule: str, rtol: float, atol: float, references: Sequence[float]) -> list[float]:
@@ -206,7 +213,16 @@ def _number(text: str | None) -> Number | None:
 
 
 def _floats(texts: Sequence[str | None]) -> list[float]:
-    return list(map(float, texts))  # type: ignore[arg-type]  # callers expect the TypeError of a missing value
+    """Raise TypeError for a missing value, and ValueError for one that is no real number."""
+    printed = cast("Sequence[str]", texts)
+    # A JSON parser is four times as fast as `float`, and numpy's "1." is nearly JSON.
+    joined = f"[{','.join(printed)}]".replace(".,", ",").encode(errors="replace")
+    if joined.translate(None, b"0123456789.e+-,") == b"[]":
+        with suppress(orjson.JSONDecodeError):
+            values: list[float] = orjson.loads(joined.replace(b".]", b"]"))
+            if len(values) == len(printed):
+                return values
+    return list(map(float, printed))
 
 
 def _sortable(value: Number | None) -> float:
@@ -215,6 +231,3 @@ def _sortable(value: Number | None) -> float:
     if value != value:
         return math.inf
     return -magnitude(value) if not isinstance(value, complex) and value < 0 else magnitude(value)
-
-
-_IS_WRONG = bytes(state == WRONG for state in range(256))

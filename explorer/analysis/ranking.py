@@ -1,6 +1,7 @@
 """Sorts a million positions without one long call that would hold the GIL."""
 
 import math
+from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
@@ -64,7 +65,7 @@ class Ranking:
         # A common value gets a bucket to itself, which the next key then splits.
         ties = {low for low, high in pairwise(cuts) if low == high}
         pivots = sorted({*cuts, *(math.nextafter(tie, math.inf) for tie in ties)})
-        buckets: list[list[int]] = [[] for _ in range(len(pivots) + 1)]
+        buckets = [array("q") for _ in range(len(pivots) + 1)]
         for position in positions:
             buckets[bisect_right(pivots, key[position])].append(position)
         for number in sorted(range(len(buckets)), reverse=self._descending):

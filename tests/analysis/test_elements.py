@@ -41,8 +41,9 @@ def test_integers_stay_exact_and_other_values_are_kept():
 
 @pytest.mark.parametrize("rule", ["sum", "sum_lhs", "either", "absolute", "below", "exact", "less", "unknown"])
 @pytest.mark.parametrize(("rtol", "atol"), [(0.01, 0.5), (0.01, 0.0), (None, 0.5), (0.01, None), (None, None)])
-def test_the_fast_columns_agree_with_single_elements(rule, rtol, atol):
-    values = ["0.", "1.5", "-2", "1e30", "nan", "inf", "-inf", str(2**60 + 1), str(2**60)]
+@pytest.mark.parametrize("more", [["1e-05", "3."], ["nan", "inf", "-inf", "1.e-3"], ["1,2"]])
+def test_the_fast_columns_agree_with_single_elements(rule, rtol, atol, more):
+    values = ["0.", "1.5", "-2", "1e30", str(2**60 + 1), str(2**60), str(2**70), *more]
     rows = [((n,), a, b) for n, (a, b) in enumerate((a, b) for a in values for b in values)]
     mismatch = sparse(rows, rule=rule, rtol=rtol, atol=atol)
     fast, general = elements(mismatch), elements(sparse([*rows, (None, None, None)], rule=rule, rtol=rtol, atol=atol))

@@ -261,5 +261,5 @@ async def test_two_attempts_differ_in_elements_but_not_in_addresses():
         assert "Select a failure" in await press("escape")
         await app.push_screen(CompareScreen(first, attempt(2, 3.27, "0x7f0087654321")))
         screen = await press() + await press("G")
-        assert "They differ in: 1 element." in screen and "lhs in 1, rhs in 0" in screen and "f a.py:3" in screen
+        assert "They differ in: 1 element." in screen and "lhs in 1, rhs in 0" in screen and "a.py:3 in f" in screen
         assert {"5", "7"} <= changed(app) and not any("0x" in word for word in changed(app))

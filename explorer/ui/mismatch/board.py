@@ -32,7 +32,8 @@ _COMPANIONS = {
 _MAIN_SHARE = {"Table": 0.35}
 _OTHER_SHARE = 0.65
 _MAIN_LINES = 7
-_HEADER_SHARE = 0.36
+_HEADER_SHARE = {"Table": 0.4}
+_OTHER_HEADER_SHARE = 0.22
 _HISTOGRAM_WIDTH = 40
 _GAP = 3
 _UNDERLINE = Style(underline=True)
@@ -61,7 +62,7 @@ class Board:
             (Arrays(study), placed and valued),
             (Map(study), placed and math.prod(study.extent) > 1),
             (Page("Histogram", self._histogram), sized or study.mismatch.histograms),
-            (Page("Details", lambda width: facts.detail_lines(study, self._sentences(), width)), True),
+            (Page("Details", lambda width: facts.detail_lines(study, self._sentences(width), width)), True),
         ]
         self.views = {view.name: view for view, useful in offered if useful}
         self.first = "Arrays" if "Arrays" in self.views and not elements.wrong_positions else next(iter(self.views))
@@ -84,11 +85,13 @@ class Board:
         self._placed = []
         stack = self._stack(name, width, bottom - len(lines))
         for number, (view, size) in enumerate(stack):
-            if number:
-                lines.append(ruled(muted(view.name), width))
+            if number and not view.captioned:
+                lines.append(ruled(styled(view.name, "header"), width))
             region = Region(0, len(lines), width, size)
             self._placed.append(_Placed(view, region))
             drawn = view.draw(width, size)[:size]
+            if number and view.captioned and drawn:
+                drawn[0] = ruled(styled(view.name, "header") + Text("  ") + drawn[0], width)
             if view.name == name == "Table" and self._beside(width):
                 drawn = self._with_histogram(drawn, region)
             lines += drawn + [Text()] * (size - len(drawn))
@@ -107,8 +110,8 @@ class Board:
     def _header(self, name: str, width: int, height: int) -> list[Text]:
         lines = look.wrap(facts.headline(self.study.mismatch), width)
         lines += [line for line in (facts.calling_line(self._frame),) if line]
-        room = max(round(height * _HEADER_SHARE) - len(lines), 1)
-        sentences = self._sentences() if name != "Details" else []
+        room = max(round(height * _HEADER_SHARE.get(name, _OTHER_HEADER_SHARE)) - len(lines), 1)
+        sentences = self._sentences(width) if name != "Details" else []
         wrapped = [look.wrap(sentence, width) for sentence in sentences]
         if sum(map(len, wrapped)) <= room:
             return lines + [line for sentence in wrapped for line in sentence]
@@ -123,7 +126,7 @@ class Board:
             lines[-1] = padded(lines[-1], max(min(lines[-1].cell_len, width - more.cell_len), 1)) + more
         return lines
 
-    def _sentences(self) -> list[Text]:
+    def _sentences(self, width: int) -> list[Text]:
         study, trial = self.study, self.trial
         sentences = []
         if trial is not None:
@@ -136,7 +139,8 @@ class Board:
         if found is None:
             sentences.append(muted("Working out the tolerance that would pass…"))
         elif found:
-            sentences.append(styled(one_line(" ".join(found)), "text"))
+            together = look.plain(" ".join(found))
+            sentences += [styled(one_line(part), "text") for part in ([together] if len(together) <= width else found)]
         return sentences
 
     def _tab_line(self, name: str, width: int, y: int) -> Text:
@@ -180,9 +184,10 @@ class Board:
         spare = height - sizes[name]
         for other in names:
             least = min(self.views[other].least, wants[other])
-            if 0 < least < spare:
+            needed = least + (not self.views[other].captioned)
+            if least and needed <= spare:
                 sizes[other] = least
-                spare -= least + 1
+                spare -= needed
         while spare > 0 and (short := [other for other in sizes if sizes[other] < wants[other]]):
             sizes[min(short, key=sizes.__getitem__)] += 1
             spare -= 1

@@ -1,5 +1,6 @@
 """What is said about a mismatch in words: its header, its details and the line for the cursor."""
 
+import math
 from collections.abc import Sequence
 
 from rich.text import Text
@@ -8,13 +9,15 @@ from explorer.analysis.digits import format_index, format_number, format_times
 from explorer.analysis.frames import short_path
 from explorer.analysis.heatmap import Heat
 from explorer.analysis.ulps import ulps
+from explorer.export.wording import attempt_name
 from explorer.model.evidence import Frame
 from explorer.model.mismatch import Mismatch
+from explorer.model.runs import Failure
 from explorer.text import counted, one_line
 from explorer.ui import look
 from explorer.ui.mismatch.cells import Column, heat_mark
 from explorer.ui.mismatch.study import Study
-from explorer.ui.mismatch.view import muted, styled
+from explorer.ui.mismatch.view import muted, padded, styled
 
 _RULES = {
     "sum": "|{lhs} - {rhs}| ≤ atol + rtol × |{rhs}|",
@@ -27,6 +30,14 @@ _RULES = {
 }
 _STATES = {Heat.UNPRINTED: "passed, not printed", Heat.WITHIN: "within tolerance", Heat.UNKNOWN: "unknown"}
 _LABEL_LENGTH = 24
+
+
+def title(failure: Failure, item: int, items: int, width: int) -> Text:
+    """Return the test's name, then its attempt and which of its comparisons this is. Those two are never cut."""
+    end = muted(f"  {attempt_name(failure.attempt)}".rstrip())
+    if items > 1:
+        end += Text.assemble(styled(f"  {item + 1} of {items}", "title"), styled("  .", "key"), muted(" next"))
+    return padded(styled(one_line(failure.label), "title"), max(width - end.cell_len, width // 2)) + end
 
 
 def array_type(mismatch: Mismatch) -> str:
@@ -128,7 +139,7 @@ def cursor_line(study: Study) -> Text:
     parts = [
         _STATES.get(heat),
         f"dif {format_number(element.dif)}" if element.dif else None,
-        f"{format_times(element.ratio)}× tol" if element.ratio and element.tol else None,
+        f"{format_times(element.ratio)}× tol" if element.ratio and element.ratio < math.inf else None,
         f"{format_times(distance)} ULP{'s' * (distance != 1)}" if distance else None,
     ]
     return line + muted("".join(f"  {part}" for part in parts if part))

@@ -20,7 +20,8 @@ _PAGE = 10
 
 class Map(View):
     name = "Map"
-    least = 6
+    least = 7
+    captioned = True
 
     def __init__(self, study: Study) -> None:
         self._study = study

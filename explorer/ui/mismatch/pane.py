@@ -11,14 +11,13 @@ from textual.widget import Widget
 
 from explorer.analysis.tolerance import parse_tolerance
 from explorer.errors import ExploreError
-from explorer.text import one_line
 from explorer.ui import look
 from explorer.ui.mismatch import facts
 from explorer.ui.mismatch.board import Board
 from explorer.ui.mismatch.canvas import Canvas
 from explorer.ui.mismatch.sides import comparison_lines
 from explorer.ui.mismatch.study import QUICK_CELLS, Study
-from explorer.ui.mismatch.view import FAR, WHEEL_LINES, Page, View, muted, padded, styled, working
+from explorer.ui.mismatch.view import FAR, WHEEL_LINES, Page, View, muted, working
 from explorer.ui.widgets.prompt import Prompt
 from explorer.workspace.views import Detail
 
@@ -128,10 +127,7 @@ class MismatchPane(Widget, can_focus=True):
         detail = self._detail
         if detail is None:
             return [muted("Select a failure to see the values that it compared.")]
-        title = styled(one_line(detail.failure.label), "title")
-        if self._items > 1:
-            count = Text.assemble(muted(f" {self._item + 1} of {self._items}  "), styled(".", "key"), muted(" next"))
-            title = padded(title, max(width - count.cell_len, 1)) + count
+        title = facts.title(detail.failure, self._item, self._items, width)
         height -= _TITLE_LINES
         if not self._items:
             words = (

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import combinations
 from typing import TypeVar
 
-from explorer.analysis.elements import SORT_KEYS, Elements
+from explorer.analysis.elements import SORT_KEYS, elements
 from explorer.analysis.heatmap import Axes, Scale
 from explorer.analysis.layout import default_axes
 from explorer.analysis.ranking import Ranking
@@ -22,7 +22,7 @@ T = TypeVar("T")
 class Study:
     def __init__(self, mismatch: Mismatch, canvas: Canvas) -> None:
         self.mismatch = mismatch
-        self.elements = Elements(mismatch)
+        self.elements = elements(mismatch)
         self.layout = self.elements.layout
         self.extent: Index = self.layout.extent or ()
         self.scale = Scale(self.elements)

@@ -7,8 +7,8 @@ from rich.text import Text
 
 from explorer.analysis.contrast import Contrast, Printed, contrast
 from explorer.analysis.digits import format_index
-from explorer.analysis.frames import short_path
 from explorer.analysis.words import differing_words
+from explorer.export.wording import attempt_name, dotted, frame_place
 from explorer.model.mismatch import PASSED, WRONG, Mismatch
 from explorer.text import counted, one_line
 from explorer.ui import look
@@ -68,14 +68,8 @@ def _verdict(left: Detail, right: Detail, found: list[Contrast | None]) -> Text:
 
 def _where(detail: Detail) -> str:
     failure, attempt = detail.failure, detail.failure.attempt
-    steps = [
-        look.status_word(failure.status),
-        f"shard {attempt.shard}/{attempt.shards}" if attempt.shard else "",
-        f"run {attempt.run}" if attempt.run else "",
-        f"attempt {attempt.number}" if attempt.number else "",
-        f"id {failure.id}",
-    ]
-    rows = (failure.test, attempt.target, look.plain(" · ").join(filter(None, steps)), attempt.file.path)
+    outcome = dotted(look.status_word(failure.status), attempt_name(attempt), f"id {failure.id}")
+    rows = (failure.test, attempt.target, look.plain(outcome), attempt.file.path)
     return "\n".join(one_line(row) for row in rows if row)
 
 
@@ -94,9 +88,7 @@ def _traces(detail: Detail) -> str:
     def rows() -> Iterator[str]:
         for trace in detail.traces:
             yield one_line(trace.error or f"{trace.kind} stack")
-            for frame in trace.frames:
-                place = short_path(frame.file or frame.module or "") + (f":{frame.line}" if frame.line else "")
-                yield "  " + one_line(f"{frame.function or '?'} {place}")
+            yield from (f"  {frame_place(frame)}" for frame in trace.frames)
 
     return "\n".join(rows())
 

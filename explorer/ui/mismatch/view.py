@@ -15,6 +15,8 @@ class View:
     name = ""
     least = 3
     """The fewest lines in which it is worth showing beside another view."""
+    captioned = False
+    """Its first line can share the rule that sets it off from the view above."""
 
     def wanted(self, width: int) -> int:
         """Return the height that would show all of it."""
@@ -35,6 +37,9 @@ class View:
 
 class Page(View):
     """Lines without a cursor. `compose(width)` gives them all, or None while they are being worked out."""
+
+    least = 10
+    captioned = True
 
     def __init__(self, name: str, compose: Callable[[int], list[Text] | None]) -> None:
         self.name = name

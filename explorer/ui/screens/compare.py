@@ -10,12 +10,13 @@ from textual.screen import ModalScreen
 
 from explorer.ui.mismatch.canvas import Canvas
 from explorer.ui.mismatch.versus import contrasts, versus_lines
-from explorer.ui.mismatch.view import FAR, WHEEL_LINES, Page, muted, styled
+from explorer.ui.mismatch.view import FAR, WHEEL_LINES, Page, styled
+from explorer.ui.widgets.bars import Footer
 from explorer.workspace.views import Detail
 
 
 class CompareScreen(ModalScreen[None]):
-    DEFAULT_CSS = "CompareScreen { background: $background; padding: 0 1; }"
+    DEFAULT_CSS = "CompareScreen { background: $background; } CompareScreen > Canvas { padding: 0 1; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,q,c", "dismiss", "Back"),
         Binding("j,down", "move(1)", "Scroll down"),
@@ -34,7 +35,9 @@ class CompareScreen(ModalScreen[None]):
         self.canvas = Canvas(self._draw)
 
     def compose(self) -> ComposeResult:
-        yield self.canvas
+        footer = Footer()
+        footer.show_hints(self.HINTS)
+        yield from (self.canvas, footer)
 
     def _lines(self, width: int) -> list[Text] | None:
         found = self.canvas.fetch("elements", None, lambda: contrasts(*self._details))
@@ -45,9 +48,7 @@ class CompareScreen(ModalScreen[None]):
     def _draw(self, width: int, height: int) -> list[Text]:
         left, right = (detail.failure for detail in self._details)
         title = styled("Two attempts of one failure" if left.case is right.case else "Two failures", "title")
-        body = self._page.draw(width, height - 2)
-        hints = Text("   ").join(styled(key, "key") + muted(f" {word}") for key, word in self.HINTS)
-        return [title, *body, *[Text()] * (height - 2 - len(body)), hints]
+        return [title, *self._page.draw(width, height - 1)]
 
     def action_move(self, step: int) -> None:
         self._page.move(step, 0)
