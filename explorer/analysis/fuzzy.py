@@ -34,7 +34,7 @@ SCATTERED = 3
 """The cost of finding the parts of a word such as `stride_2` apart from each other."""
 
 _SEPARATORS = str.maketrans(":/", "..")
-_ONLY_DIGITS = bytes(byte if byte in b"0123456789" else ord(" ") for byte in range(256))
+_ONLY_DIGITS = bytes(byte if byte in b"0123456789\n" else ord(" ") for byte in range(256))
 _BITS = [1 << row for row in range(BLOCK)]  # Shared by every identifier that only one name of a block holds.
 _NUMBER = re.compile(r"[0-9]+")
 
@@ -58,17 +58,21 @@ def _hashes(texts: Iterable[str]) -> bytes:
     return array("q", map(hash, texts)).tobytes()
 
 
+def _only_digits(text: str) -> bytes:
+    return text.encode(errors="replace").translate(_ONLY_DIGITS)
+
+
 class _Needle(NamedTuple):
     text: str
     pattern: re.Pattern[str]
     numbers: list[bytes]
-    """What a block's list of numbers must hold, which is much quicker to check than its text."""
+    """What a name's part of `_Block.numbers` must hold."""
 
 
 def _needle(text: str, *, whole_numbers: bool) -> _Needle:
     """With `whole_numbers`, a number at either end may not be part of a longer one."""
     plain = re.escape(text)
-    digits = text.encode(errors="replace").translate(_ONLY_DIGITS)
+    digits = _only_digits(text)
     if not whole_numbers:
         return _Needle(text, re.compile(plain), digits.split())
     # The look behind comes after the literal, which keeps the engine's fast scan for a fixed start.
@@ -92,7 +96,8 @@ class _Block:
             zlib.compress("\0".join(names[at : at + PAGE]).encode(errors="surrogatepass"), 1)
             for at in range(0, len(names), PAGE)
         ]
-        self.numbers = b" %b " % b" ".join(set(text.encode(errors="replace").translate(_ONLY_DIGITS).split()))
+        self.numbers = b" %b " % b" ".join(_only_digits(text).replace(b"\n", b" | ").split())
+        """The numbers in each name, with a bar between names: a fraction of the text, and so quicker to search."""
         stems: dict[str, int] = {}
         for stem, bit in zip(text.translate(NO_DIGITS).split("\n"), _BITS, strict=False):
             stems[stem] = stems[stem] | bit if stem in stems else bit
@@ -121,8 +126,10 @@ class _Block:
     def matching(self, needle: _Needle, among: int) -> int:
         """Return the mask of the names, of those in `among`, that hold the needle."""
         text, starts, pattern = self.text, self.starts, needle.pattern
-        if not all(map(self.numbers.__contains__, needle.numbers)):
-            return 0
+        for number in needle.numbers:
+            if among.bit_count() > FEW and len(before := self.numbers.split(number, FEW)) <= FEW:
+                rows = accumulate(piece.count(b"|") for piece in before[:-1])
+                among &= reduce(or_, map(_BITS.__getitem__, rows), 0)
         if among.bit_count() <= FEW:
             return sum(1 << row for row in _rows(among) if pattern.search(text, starts[row], starts[row + 1]))
         mask, at = 0, text.find(needle.text)
@@ -133,77 +140,55 @@ class _Block:
         return mask & among
 
 
-class _Words(NamedTuple):
-    """A demand on a name's identifiers."""
+_Demand = list[tuple[int, set[str] | list[_Needle]]]
+"""Choices, cheapest first, of which a name must meet one: any of some identifiers, or all of some needles.
 
-    choices: list[tuple[int, set[str]]]
-    otherwise: int | None
-    """The cost of meeting none of the choices. None rules the name out."""
-
-
-class _Text(NamedTuple):
-    """A demand on a name's text, for what identifiers leave out: digits, punctuation and order."""
-
-    choices: list[tuple[int, _Needle]]
-    otherwise: int | None
+Needles stand for what identifiers leave out: digits, punctuation and order. An empty list suits every name.
+"""
 
 
-def _literal(text: str, otherwise: int | None) -> _Text:
-    """Demand `text`, and prefer it where a number at either end is not part of a longer one."""
-    whole, plain = _needle(text, whole_numbers=True), _needle(text, whole_numbers=False)
-    return _Text([(0, whole)] if whole.pattern == plain.pattern else [(0, whole), (1, plain)], otherwise)
+def _literal(word: str, numbers: list[str], *, has_terms: bool) -> _Demand:
+    """Prefer the word as typed and with whole numbers, then as typed, then its numbers anywhere."""
+    whole, plain = _needle(word, whole_numbers=True), _needle(word, whole_numbers=False)
+    demand: _Demand = [(0, [whole])] if whole.pattern == plain.pattern else [(0, [whole]), (1, [plain])]
+    if has_terms or numbers not in ([], [word]):
+        demand.append((SCATTERED, [_needle(number, whole_numbers=False) for number in numbers]))
+    return demand
 
 
 class _Query:
     def __init__(self, query: str, vocabulary: Vocabulary, cancelled: Callable[[], bool]) -> None:
         self.terms: list[list[Fit]] = []
         self.literals: list[_Needle] = []
-        needed: list[_Words | _Text] = []
-        liked: list[_Words | _Text] = []
-        numbers: list[_Words | _Text] = []
+        on_words: list[_Demand] = []
+        on_text: list[_Demand] = []
         for word in dict.fromkeys(query.split()):
-            lower = word.lower()
+            lower, numbers = word.lower(), _NUMBER.findall(word)
             parts = [part.lower()[:MAX_TERM] for part in words(word.translate(NO_DIGITS))]
-            whole = vocabulary.whole(word) if parts else None
-            if whole:  # A known identifier is one term, which far fewer names fit than each of its words.
+            if parts and (whole := vocabulary.whole(word)):
+                # A known identifier is one term, which far fewer names fit than each of its words.
                 parts = ["".join(parts)[:MAX_TERM]]
-            digits = _NUMBER.findall(word)
+                on_words.append([(0, whole), (1, [])])
             for part in parts[: MAX_TERMS - len(self.terms)]:
                 self.terms.append(vocabulary.fits(part, cancelled))
-                needed.append(_Words([(fit.cost, fit.identifiers) for fit in self.terms[-1]], None))
-            if whole:
-                needed.append(_Words([(0, whole)], 1))
+                on_words.append([(fit.cost, fit.identifiers) for fit in self.terms[-1]])
             if parts != [lower]:
-                self.literals += [_needle(text, whole_numbers=True) for text in dict.fromkeys([lower, *digits])]
-                if digits != [lower]:
-                    numbers += [_Text([(0, _needle(number, whole_numbers=False))], None) for number in digits]
-                liked.append(_literal(lower, SCATTERED if parts or (digits and digits != [lower]) else None))
-        self.demands = needed + numbers + liked  # The cheap ones first, which leaves fewer names for the others.
-        self.possible = all(demand.choices for demand in self.demands)
-        self.floor = sum(demand.choices[0][0] for demand in self.demands) if self.possible else 0
+                self.literals += [_needle(text, whole_numbers=True) for text in dict.fromkeys([lower, *numbers])]
+                on_text.append(_literal(lower, numbers, has_terms=bool(parts)))
+        self._stages = (on_words, on_text)  # Masks are cheap, and leave fewer names whose text must be read.
+        self.possible = all(on_words)
+        self.floor = sum(demand[0][0] for demand in on_words) if self.possible else 0
         """No name costs less."""
 
     def costs(self, block: _Block, below: float) -> dict[int, int]:
         """Return, for each cost under `below`, the mask of the block's names that have it."""
         levels = {self.floor: (1 << block.size) - 1}
-        for demand in self.demands:
-            left, least = reduce(or_, levels.values()), demand.choices[0][0]
-            room = below - min(levels)
-            steps = []
-            for cost, wanted in demand.choices:
-                if left and cost - least < room:
-                    mask = block.using(wanted) & left if isinstance(wanted, set) else block.matching(wanted, left)
-                    steps.append((cost - least, mask))
-                    left ^= mask
-            if demand.otherwise is not None:
-                steps.append((demand.otherwise - least, left))
-            before, levels = levels, {}
-            for cost, names in before.items():
-                for step, mask in steps:
-                    if cost + step < below and names & mask:
-                        levels[cost + step] = levels.get(cost + step, 0) | names & mask
-            if not levels:
-                break
+        for stage in self._stages:
+            for at, demand in enumerate(stage):
+                levels = _meet(demand, block, levels, below)
+                if not levels:
+                    stage.insert(0, stage.pop(at))  # What ruled out this block will likely rule out the next.
+                    return levels
         return levels
 
     def positions(self, name: str) -> tuple[int, ...]:
@@ -218,6 +203,27 @@ class _Query:
         for fits in self.terms:
             marked.update(_best_place(fits, identifiers, marked))
         return tuple(sorted(marked))
+
+
+def _meet(demand: _Demand, block: _Block, levels: dict[int, int], below: float) -> dict[int, int]:
+    """Add to each name's cost what its best choice costs over the demand's cheapest."""
+    raised: dict[int, int] = {}
+    met = 0
+    for cost, wanted in demand:
+        step = cost - demand[0][0]
+        mask = reduce(or_, (names for level, names in levels.items() if level + step < below), 0) & ~met
+        if not mask:
+            break
+        if isinstance(wanted, set):
+            mask &= block.using(wanted)
+        else:
+            for needle in wanted:
+                mask = block.matching(needle, mask)
+        met |= mask
+        for level, names in levels.items():
+            if names & mask:
+                raised[level + step] = raised.get(level + step, 0) | names & mask
+    return raised
 
 
 def _best_place(fits: list[Fit], identifiers: list[tuple[int, str, list[int]]], marked: set[int]) -> list[int]:
