@@ -137,8 +137,8 @@ def _heat(found: Elements) -> str:
     if worst := next((one.index for one in found.wrong[:1] if one.index), None):
         caption += f" The worst is at {format_index(worst)}."
     size = "small" if len(drawn.rows[0]) > MAP_COLUMNS // 3 or len(drawn.rows) > MAP_ROWS // 2 else "large"
-    body = f'<div class="map {size}" role="img" aria-label="{tag_text(caption)}">{cells}</div><p class="legend">{legend}</p>'
-    return _figure(caption, body)
+    body = f'<div class="map {size}" role="img" aria-label="{tag_text(caption)}">{cells}</div>'
+    return _figure(caption, f'{body}<p class="legend">{legend}</p>')
 
 
 def _histogram(found: Elements) -> str:

@@ -61,7 +61,8 @@ def _case(workspace: Workspace, test: Test, owner: str) -> str:
     if test.failure is None:
         return f'{start}><{element} message="{test.status}"/></testcase>\n'
     attributes = f'type="{test.status}" message="{tag_text(one_line(test.failure.message))}"'
-    return f"{start}>\n      <{element} {attributes}>{tag_text(_body(workspace, test.failure))}</{element}>\n    </testcase>\n"
+    body = tag_text(_body(workspace, test.failure))
+    return f"{start}>\n      <{element} {attributes}>{body}</{element}>\n    </testcase>\n"
 
 
 def junit(workspace: Workspace, failures: Sequence[Failure], whole_run: bool) -> Iterator[str]:

@@ -34,8 +34,8 @@ def xla_shape(array: np.ndarray) -> str:
     return f"f32[{','.join(map(str, array.shape))}]"
 
 
-def xla_literal(array: np.ndarray) -> str:
-    if array.size >= XLA_TRUNCATES_FROM:
+def xla_literal(array: np.ndarray, *, whole: bool = False) -> str:
+    if array.size >= XLA_TRUNCATES_FROM and not whole:
         return "[TRUNCATED, Literal with more than 1000 values]"
     return f"{xla_shape(array)} {_braces(array, 0)}"
 
@@ -48,8 +48,10 @@ def _braces(array: np.ndarray, axis: int, at: int = 0) -> str:
     return f"{{{comment}\n" + ",\n".join(_braces(part, axis + 1, i) for i, part in enumerate(array)) + "\n}"
 
 
-def xla_near(expected: np.ndarray, actual: np.ndarray, abs_bound: float, rel_bound: float) -> str:
-    """Return the message of `LiteralTestUtil::Near` for float32 arrays."""
+def xla_near(
+    expected: np.ndarray, actual: np.ndarray, abs_bound: float, rel_bound: float, *, whole: bool = False
+) -> str:
+    """Return the message of `LiteralTestUtil::Near` for float32 arrays. `whole` prints literals of any size."""
     nans = np.isnan(actual) != np.isnan(expected)
     with np.errstate(divide="ignore", invalid="ignore"):
         absolute = np.where(nans, np.inf, np.abs(actual - expected))
@@ -76,7 +78,8 @@ def xla_near(expected: np.ndarray, actual: np.ndarray, abs_bound: float, rel_bou
             lines.append(f"  {low:<6g} <= x < {high:<6g} : {inside.sum():7} ({inside.sum() / total:9.4%}){mismatches}")
         lines += _breakdown("abs", abs_bound, "Relative", relative[over_abs], total)
         lines += _breakdown("rel", rel_bound, "Absolute", absolute[over_rel], total)
-    literals = f"Expected literal:\n{xla_literal(expected)}\n\nActual literal:\n{xla_literal(actual)}"
+    wanted, got = (xla_literal(array, whole=whole) for array in (expected, actual))
+    literals = f"Expected literal:\n{wanted}\n\nActual literal:\n{got}"
     return "\n" + "\n".join(lines) + "\n\n\n" + literals
 
 

@@ -1,0 +1,107 @@
+"""Writes the benchmark's inputs. Each function returns the number of passing tests that it wrote."""
+
+import random
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from scripts.samples import faults
+from scripts.samples.arrays import xla_near
+from scripts.samples.bazel import banner, log_head
+from scripts.samples.project import nightly
+from scripts.samples.runners import Result, ci_stamped, flattened, gtest, pytest_verbose
+
+_OPS = ("Blur", "Warp", "Resize", "Dither", "Sobel", "Median", "Rotate", "Quantize", "Mosaic", "Tonemap", "Crop")
+_COPY = "COPYNUMBER"
+CHATTER_LINES = 64
+"""Logger lines added to each attempt of the flat log. They thin it to about 100 failures a megabyte."""
+
+
+def _repeat(path: Path, size: int, template: str, passed: int) -> int:
+    """Write copies of the template, each with its own number, until the file has `size` bytes."""
+    data = template.encode()
+    with open(path, "wb") as file:
+        for copy in count(1):
+            file.write(data.replace(_COPY.encode(), b"%d" % copy))
+            if file.tell() >= size:
+                break
+    return copy * passed
+
+
+def flat(path: Path, size: int) -> int:
+    """The sample Bazel build over and over, with other labels each time, on one line."""
+    text, known = nightly(1)
+    rng = random.Random(1)
+    chatter = "".join(
+        f"2026-03-04 02:11:{line % 60:02}.{rng.randrange(10**6):06}: I lumen/runtime/device.cc:{rng.randrange(400)}] "
+        f"Placed {rng.choice(_OPS)} kernel on device {rng.getrandbits(44):#x} with {rng.randrange(9999)} tiles\n"
+        for line in range(CHATTER_LINES)
+    )
+    lines = (line + chatter if line.startswith("=" * 20 + " Test output") else line for line in text.splitlines(True))
+    template = (
+        flattened("".join(lines)).replace("//lumen/", f"//lumen{_COPY}/").replace("logs/lumen/", f"logs/lumen{_COPY}/")
+    )
+    return _repeat(path, size, template + " ", known.tests["passed"])
+
+
+def _cases(suite: str, number: int, failing: int | None) -> list[Result]:
+    results = [Result(f"{suite}.{_OPS[at % 11]}{_OPS[at * 3 % 7]}/{at}", ms=at % 9) for at in range(number)]
+    if failing is not None:
+        results[failing] = results[failing]._replace(status="failed", report=faults.wrong_layout("ops/op_test.cc:31"))
+    return results
+
+
+def dense(path: Path, size: int) -> int:
+    """GoogleTest shards of 1,000 short cases, one of which fails."""
+    output = gtest(_cases(f"KernelTest{_COPY}", 1000, 617)).text
+    return _repeat(path, size, banner(f"//lumen/ops:op{_COPY}_test", output), 999)
+
+
+def ci(path: Path, size: int) -> int:
+    """Verbose pytest runs of 1,000 passing tests, with a timestamp on each line."""
+    names = (
+        f"tests/test_op{_COPY}.py::Test{_OPS[at % 11]}::test_{_OPS[at % 7].lower()}[uint8-{at}]" for at in range(1000)
+    )
+    return _repeat(path, size, ci_stamped(pytest_verbose([Result(name, ms=3) for name in names]).text), 1000)
+
+
+def blank(path: Path, size: int) -> int:
+    """One line with no markers. A word to look for lies far from the start, and another one ends it."""
+    rng = random.Random(2)
+    filler = " ".join(f"{rng.choice(_OPS).lower()}{rng.randrange(999)}" for _ in range(10_000)).encode() + b" "
+    with open(path, "wb") as file:
+        for word, share in ((b"firstword ", 0), (b"soughtword ", 0.75), (b"lastword", 1)):
+            while file.tell() < size * share:
+                file.write(filler)
+            file.write(word)
+    return 0
+
+
+def folder(path: Path, files: int) -> int:
+    """A bazel-testlogs tree of small logs, one in 50 with a failure."""
+    passed = 0
+    for number in range(files):
+        package, target = f"pkg{number // 100}", f"op{number}_test"
+        run = gtest(_cases(f"OpTest{number}", 12, 5 if number % 50 == 0 else None))
+        (path / package / target).mkdir(parents=True)
+        (path / package / target / "test.log").write_text(log_head(f"//{package}:{target}") + run.text)
+        passed += len(run.results) - run.failures
+    return passed
+
+
+def pair(path: Path, size: int) -> int:
+    """One failure that prints two whole arrays of about `size` elements, a tenth of them wrong."""
+    rng = np.random.default_rng(3)
+    expected = rng.uniform(1, 9, (max(size // 1000, 1), 1000)).astype(np.float32)
+    actual = (expected + rng.normal(0, 0.5, expected.shape) * (rng.random(expected.shape) < 0.1)).astype(np.float32)
+    message = xla_near(expected, actual, 0.0001, 0.001, whole=True)
+    report = f"blur_test.cc:60: Failure\nValue of: Near(expected, actual)\n  Actual: false ({message})\nExpected: true"
+    path.write_text(gtest([Result("BlurTest.Huge", "failed", report)]).text)
+    return 0
+
+
+WRITERS: dict[str, Callable[[Path, int], int]] = {
+    write.__name__: write for write in (flat, dense, ci, blank, folder, pair)
+}
