@@ -104,8 +104,9 @@ def _item_table(value: Any, items: list[Any]) -> Table:
         yield from json.dumps(items[row], indent=2, ensure_ascii=False).splitlines()
 
     table = Table("json", "item", [*lead, *parts, *fields], source=source if nested else None)
-    table.groupings = repeating([*(column for column in parts if column.name != "suffix"), *fields])
-    table.show([*(parts or lead), *fields])
+    main, suffix = ([column for column in parts if (column.name == "suffix") == last] for last in (False, True))
+    table.groupings = repeating([*main, *fields])
+    table.show([*(main or lead), *fields, *suffix])
     table.starts_grouped = len(table) >= MIN_ROWS_TO_START_GROUPED and any(
         part in table.groupings[:1] for part in parts
     )

@@ -78,7 +78,8 @@ class Grid(Rows):
         self._place = max(0, min(place, len(self._slots) - 1))
         self._first_scrolled = max(1, min(self._first_scrolled, self._place))
         while self.size.width and self._first_scrolled < self._place:
-            if dict(self._placed()).get(self._place, 0) >= self._slots[self._place].width:
+            slot = self._slots[self._place]
+            if dict(self._placed()).get(self._place, 0) >= slot.text_width(slot.width):
                 break
             self._first_scrolled += 1
         self.refresh()
@@ -145,7 +146,7 @@ class Grid(Rows):
             title = slot.title[last]
             if last and order and order.column is slot.column:
                 title += look.glyph("descending" if order.descending else "ascending")
-            cell = look.fit(title, room - (slot.bar and slot.bar + 1), right=slot.right)
+            cell = look.fit(title, slot.text_width(room), right=slot.right)
             style = look.style("key" if place == self._place else "header")
             text.append(" " * (GAP if number else 0) + look.fit(cell, room), style)
         if last and placed[-1][0] < len(self._slots) - 1:
@@ -211,7 +212,7 @@ class Grid(Rows):
 
     @staticmethod
     def _barred(text: str, share: float, slot: Slot, room: int) -> Text:
-        if not slot.bar or room < slot.width:
+        if slot.text_width(room) == room:
             return Text(look.fit(text, room, right=True))
         return Text.assemble(
             look.fit(text, room - slot.bar - 1, right=True), " ", (look.bar(share, slot.bar), look.style("accent"))
@@ -228,7 +229,7 @@ class Grid(Rows):
             return self._cell(view, slot, digest.value, room)
         if column.role == "status" and (failed := group.failed(column)):
             return Text(look.fit(f"{look.glyph('failed')} {failed:,} failed", room), look.style("bad"))
-        room_for_text = room - (slot.bar and slot.bar + 1)
+        room_for_text = slot.text_width(room)
         options = []
         if digest.distinct and not column.adds_up:
             values = sorted((value for value, _ in digest.commonest), key=natural_key)

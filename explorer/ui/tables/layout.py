@@ -16,6 +16,7 @@ GUTTER = 2
 INDENT = 2
 BAR_WIDTH = 10
 COUNT_BAR_WIDTH = 6
+MIN_WIDTH_FOR_COUNT_BAR = 70
 MAX_WIDTH = 60
 MIN_FIRST_WIDTH = 24
 _SAMPLE_ROWS = 600
@@ -31,6 +32,10 @@ class Slot:
     """With its bar."""
     right: bool
     bar: int = 0
+
+    def text_width(self, room: int) -> int:
+        """Return how much of the room the value takes. The bar is drawn only where all of it fits."""
+        return room - self.bar - 1 if self.bar and room >= self.width else room
 
 
 def group_label(group: RowGroup, view: View) -> str:
@@ -129,6 +134,8 @@ def fitted(slots: list[Slot], first_scrolled: int, width: int) -> list[tuple[int
     for place in range(first_scrolled, len(slots)):
         slot = slots[place]
         wanted = slot.width if place == len(slots) - 1 else min(slot.width, MAX_WIDTH)
+        if slot.bar and (wanted > room or (slot.column is None and width < MIN_WIDTH_FOR_COUNT_BAR)):
+            wanted -= slot.bar + 1
         # Text can be cut short, but half a number misleads.
         if wanted > room and len(placed) > 1 and (slot.right or room < 12):
             break

@@ -104,12 +104,13 @@ def write_group(sheet: Sheet, table: Table, group: RowGroup) -> None:
 
 
 def _commonest(digest: Digest) -> Text:
-    texts = [(short_text(value, 100).replace(", ", ","), count) for value, count in digest.commonest]
-    shown = [(text, count) for text, count in texts if len(text) <= MAX_LISTED_CHARS]
-    items = [
-        Text.assemble(text, (f"{look.glyph('times')}{count:,}" * (count > 1), look.style("muted")))
-        for text, count in shown
+    # A list without spaces is never broken across lines.
+    texts = [
+        (short_text(value, 100).replace(", ", "," if isinstance(value, list) else ", "), count)
+        for value, count in digest.commonest
     ]
+    shown = [(text, count) for text, count in texts if len(text) <= MAX_LISTED_CHARS]
+    items = [Text.assemble(text, (f"({count:,})" * (count > 1), look.style("muted"))) for text, count in shown]
     if others := digest.distinct - len(shown):
         items.append(Text(f"and {others:,} more" if shown else counted(others, "different value"), look.style("muted")))
     return Text("  ").join(items)
