@@ -84,6 +84,8 @@ class Failure:
     """Equal for two failures that compared the same values."""
     group: Group
     case: Case
+    ordinal: int = 0
+    """How many of its attempt's other tests come before it."""
 
     @property
     def label(self) -> str:

@@ -1,0 +1,178 @@
+"""Opens the workspace that a command needs, runs the command, and decides the exit status."""
+
+import argparse
+import os
+import stat
+import sys
+import time
+from pathlib import Path
+
+from explorer.cli import listings, table
+from explorer.cli.arguments import parser_for
+from explorer.cli.output import line, showing_progress, warn, write_utf8
+from explorer.cli.summary import print_summary
+from explorer.errors import ExploreError
+from explorer.index.indexer import is_pipe
+from explorer.source.cache import Cache
+from explorer.text import byte_size, counted, one_line
+from explorer.workspace.loading import nothing_readable
+from explorer.workspace.workspace import Workspace
+
+DEFAULT_FOLDERS = ("bazel-testlogs", "logs")
+
+
+def dispatch(args: argparse.Namespace) -> int:
+    if args.command == "cache":
+        return _cache(args.action)
+    paths = args.paths or _default_paths()
+    if not paths:
+        parser_for(args.command).print_help(sys.stderr)
+        return 2
+    if args.command is None and not args.check and _has_screen() and (stdin_fd := _take_keyboard()) is not None:
+        return _app(args, paths, stdin_fd)
+    if args.follow:
+        warn("--follow needs a terminal; printing the logs as they are now")
+    with _open(args, paths) as workspace:
+        workspace.connect()
+        if args.command == "index":
+            return _index(workspace)
+        with showing_progress(workspace):
+            workspace.load()
+        for loaded in filter(None, (workspace, workspace.baseline)):
+            _warn_of(loaded, skipped=args.command not in (None, "summary"))
+        if args.command == "table":
+            return table.run(args, workspace)
+        if args.command in (None, "summary"):
+            print_summary(workspace, as_json=args.json)
+        else:
+            commands = {"list": listings.list_tests, "failures": listings.list_failures, "search": listings.search}
+            (commands | {"diff": listings.diff, "export": _export})[args.command](args, workspace)
+        return _verdict(workspace) if args.check else 0
+
+
+def _default_paths() -> list[str]:
+    try:
+        mode = os.fstat(0).st_mode
+    except OSError:
+        mode = 0
+    if stat.S_ISFIFO(mode) or stat.S_ISREG(mode):
+        return ["-"]
+    return [folder for folder in DEFAULT_FOLDERS if os.path.isdir(folder)][:1]
+
+
+def _open(args: argparse.Namespace, paths: list[str], *, follow: bool = False, stdin_fd: int = 0) -> Workspace:
+    workspace = Workspace(paths, jobs=args.jobs, follow=follow, stdin_fd=stdin_fd)
+    try:
+        if args.baseline:
+            workspace.baseline = Workspace([args.baseline], jobs=args.jobs, stdin_fd=stdin_fd)
+    except ExploreError:
+        workspace.close()
+        raise
+    return workspace
+
+
+def _has_screen() -> bool:
+    return sys.stdout.isatty() and os.environ.get("TERM", "") not in ("dumb", "unknown")
+
+
+def _take_keyboard() -> int | None:
+    """Put the terminal on standard input and error, where the app expects it. Return where piped data now is."""
+    data = 0
+    if not os.isatty(0):
+        try:
+            terminal = os.open("/dev/tty", os.O_RDWR)
+        except OSError:
+            return None
+        data = os.dup(0)
+        os.dup2(terminal, 0)
+        os.close(terminal)
+    return data
+
+
+def _app(args: argparse.Namespace, paths: list[str], stdin_fd: int) -> int:
+    if "-" in paths and stdin_fd == 0:
+        raise ExploreError("standard input is the terminal; pipe a log into `explore -`")
+    with _open(args, paths, follow=args.follow or any(map(is_pipe, paths)), stdin_fd=stdin_fd) as workspace:
+        workspace.connect()
+        from explorer.ui.launch import run_app
+
+        errors = os.dup(2)
+        os.dup2(1, 2)  # the app draws on standard error, which may have been sent to a file
+        try:
+            return run_app(workspace, theme=args.theme, failure_id=args.id, source_roots=[*map(Path, args.source_root)])
+        finally:
+            os.dup2(errors, 2)
+
+
+def _warn_of(workspace: Workspace, *, skipped: bool) -> None:
+    for warning in workspace.overview().warnings:
+        warn(warning)
+    for file in workspace.files() if skipped else ():
+        if file.skipped and (file.path in workspace.paths or file.skipped.startswith("unreadable")):
+            warn(f"{file.path} was skipped: {file.skipped}")
+
+
+def _index(workspace: Workspace) -> int:
+    with showing_progress(workspace):
+        files = workspace.index()
+    if workspace.cache.warning:
+        warn(workspace.cache.warning)
+    read = [file for file in files if not (file.entry.skipped or file.error)]
+    if not read:
+        raise ExploreError(nothing_readable([(file.entry.path, file.entry.skipped or file.error) for file in files]))
+    skipped = f"; skipped {len(files) - len(read):,}" if len(files) > len(read) else ""
+    line(f"Indexed {counted(len(read), 'file')}, {byte_size(sum(file.entry.size for file in read))}{skipped}.")
+    return 0
+
+
+def _export(args: argparse.Namespace, workspace: Workspace) -> None:
+    from explorer.export.files import save
+    from explorer.export.render import SUFFIXES, render
+
+    if args.id:
+        failures = list(dict.fromkeys(workspace.failure(prefix) for prefix in args.id))
+    elif args.group is not None:
+        failures = workspace.members(workspace.group(args.group))
+    elif not (failures := listings.matching(workspace, args.match)) and not args.all:
+        raise ExploreError(f"no failure matches {args.match!r}")
+    by_ending = {suffix.lstrip("."): name for name, suffix in SUFFIXES.items()}
+    chosen = args.format or by_ending.get((args.output or "").rpartition(".")[2].lower(), "md")
+    chunks = render(workspace, failures, chosen, whole_run=args.all)
+    if args.output in (None, "-"):
+        write_utf8(chunks)
+    else:
+        print(f"Wrote {one_line(str(save(workspace, chunks, Path(args.output), overwrite=True)))}", file=sys.stderr)
+
+
+def _verdict(workspace: Workspace) -> int:
+    """Return the status of --check."""
+    overview = workspace.overview()
+    for failure in workspace.failures():
+        if not workspace.made_good(failure) and (not workspace.baseline or workspace.change(failure) == "new"):
+            return 1
+    if not workspace.baseline and (overview.unlisted.get("failed") or {"failed", "timeout"} & overview.targets.keys()):
+        return 1
+    found = overview.tests or overview.targets or overview.unlisted or overview.failures
+    if workspace.catalog.incomplete or not found:
+        raise ExploreError(
+            "the logs are incomplete, so a failure may be missing" if found else "no test results were found"
+        )
+    return 0
+
+
+def _cache(action: str) -> int:
+    cache = Cache()
+    try:
+        if action == "clear":
+            removed, kept = cache.clear(), len(cache.listing())
+            line(f"Removed {counted(removed, 'entry', 'entries')}" + (f"; {kept:,} in use kept." if kept else "."))
+            return 0
+        entries = cache.listing()
+        for entry in entries:
+            used = time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.used))
+            line(f"{byte_size(entry.size):>9}  {used}  {one_line(entry.label)}")
+        total = byte_size(sum(entry.size for entry in entries))
+        line(f"{counted(len(entries), 'entry', 'entries')}, {total} of at most {byte_size(cache.cap)}, in {cache.root}")
+        return 0
+    finally:
+        cache.close()

@@ -1,0 +1,135 @@
+"""The commands that print one line for each test, failure, hit or change."""
+
+import argparse
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from explorer.cli.output import json_lines, line, place, warn
+from explorer.errors import ExploreError
+from explorer.model.runs import Failure, LogFile, Test
+from explorer.text import one_line
+from explorer.workspace.changes import ORDER
+from explorer.workspace.workspace import Workspace
+
+NAMES_FOUND = 50
+_CONTEXT = (40, 120)
+
+
+def matching(workspace: Workspace, query: str | None) -> list[Failure]:
+    """Return the failures whose test, target or message holds every word, new ones first under a baseline."""
+    words = (query or "").casefold().split()
+
+    def holds(failure: Failure) -> bool:
+        text = (
+            f"{failure.test or ''}\n{failure.attempt.target or ''}\n{failure.message}\n{failure.group.title}".casefold()
+        )
+        return all(word in text for word in words)
+
+    found = [failure for failure in workspace.failures() if not words or holds(failure)]
+    return sorted(found, key=lambda failure: workspace.change(failure) != "new") if workspace.baseline else found
+
+
+def _test_record(test: Test) -> dict[str, object]:
+    attempt = test.attempt
+    return {
+        "name": test.name,
+        "status": test.status,
+        "file": attempt.file.path,
+        "build": attempt.build,
+        "target": attempt.target,
+        "shard": attempt.shard,
+        "shards": attempt.shards,
+        "run": attempt.run,
+        "attempt": attempt.number,
+        "seconds": test.seconds,
+        "id": test.failure and test.failure.id,
+    }
+
+
+def list_tests(args: argparse.Namespace, workspace: Workspace) -> None:
+    tests = (test for test in workspace.tests() if not args.status or test.status in args.status)
+    if args.json:
+        json_lines(map(_test_record, tests))
+        return
+    for test in tests:
+        seconds = "" if test.seconds is None else f"  {test.seconds:g} s"
+        line(f"{test.status:8} {one_line(test.name, 4000)}{seconds}  {one_line(place(test.attempt))}")
+
+
+def list_failures(args: argparse.Namespace, workspace: Workspace) -> None:
+    failures = matching(workspace, args.match)
+    if args.json:
+        from explorer.export.records import failure_record
+
+        json_lines(failure_record(workspace, failure) for failure in failures)
+        return
+    for failure in failures:
+        new = "NEW " if workspace.change(failure) == "new" else ""
+        name = f"{one_line(failure.test, 4000)}  " if failure.test else ""
+        line(
+            f"{failure.id}  {failure.status:8} {new}{name}{one_line(place(failure.attempt))}  {one_line(failure.message, 160)}"
+        )
+
+
+def _hits(args: argparse.Namespace, workspace: Workspace) -> Iterator[tuple[LogFile, int]]:
+    from explorer.workspace.grep import hits
+
+    for file in workspace.files():
+        if not file.skipped:
+            try:
+                opened = workspace.opened(file)
+            except ExploreError as error:
+                warn(str(error))
+                continue
+            yield from ((file, offset) for offset in hits(opened, args.query, regex=args.regex))
+
+
+def search(args: argparse.Namespace, workspace: Workspace) -> None:
+    if not (args.text or args.regex):
+        found = workspace.search(args.query, args.limit or NAMES_FOUND)
+        if args.json:
+            json_lines(
+                {"name": h.name, "kind": h.kind, "id": h.failure and h.failure.id, "status": h.status} for h in found
+            )
+        for hit in () if args.json else found:
+            line(
+                f"{hit.failure.id if hit.failure else '':12}  {hit.kind:7}  {hit.status:12}  {one_line(hit.name, 4000)}"
+            )
+        return
+    places = islice(_hits(args, workspace), args.limit)
+    if args.json:
+        json_lines({"file": file.path, "offset": offset} for file, offset in places)
+        return
+    from explorer.source.clean import decode, readable
+
+    for file, offset in places:
+        source, _, dialect = workspace.opened(file)
+        near = readable(source, dialect, max(0, offset - _CONTEXT[0]), offset + _CONTEXT[1])
+        at = near.to_clean(offset)
+        text = near.text[:at].rpartition(b"\n")[2] + near.text[at:].partition(b"\n")[0]
+        line(f"{one_line(file.path)}:{offset}: {one_line(decode(text))}")
+
+
+def diff(args: argparse.Namespace, workspace: Workspace) -> None:
+    from explorer.cli.table import diff_profiles
+
+    assert workspace.baseline
+    if diff_profiles(workspace.baseline, workspace, args.json) is not None:
+        return
+    changes = workspace.differences()
+    if args.json:
+        json_lines(
+            {"change": c.change, "test": c.test, "target": c.target, "id": c.either.id, "note": c.note} for c in changes
+        )
+        return
+    counts = Counter(change.change for change in changes)
+    line(" · ".join(f"{counts[change]:,} {change}" for change in ORDER))
+    for change in changes:
+        if change.change != "same":
+            failure = change.either
+            where = f"  {one_line(change.target)}" if change.target and change.test else ""
+            note = f" ({one_line(change.note)})" if change.note else ""
+            line(
+                f"{change.change:8} {failure.id}  {one_line(failure.label, 4000)}{where}  {one_line(failure.group.title, 100)}{note}"
+            )

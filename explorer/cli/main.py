@@ -1,0 +1,41 @@
+"""The entry point: runs a command, and turns whatever stops it into one line and an exit status."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from explorer.cli.arguments import parse
+from explorer.errors import ExploreError
+from explorer.text import one_line
+
+INTERRUPTED, CLOSED_PIPE = 130, 141
+
+
+def run(arguments: Sequence[str]) -> int:
+    try:
+        args = parse(arguments)
+        from explorer.cli.commands import dispatch
+
+        status = dispatch(args)
+        sys.stdout.flush()
+    except ExploreError as error:
+        print(f"explore: {one_line(str(error))}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        return CLOSED_PIPE
+    except OSError as error:
+        print(f"explore: {one_line(str(error))}", file=sys.stderr)
+        return 2
+    return status
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    status = run(sys.argv[1:])
+    sys.stderr.flush()
+    # Freeing a million records one by one would take longer than printing them did.
+    os._exit(status)

@@ -1,0 +1,187 @@
+"""What the runners report while they read a piece of a log. Every offset is a raw one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple
+
+from explorer.model.evidence import Symptom
+from explorer.model.runs import Span
+
+STATUS_CODES = {"passed": b"p", "skipped": b"s", "xfailed": b"x", "xpassed": b"X", "running": b"r"}
+"""The statuses of rows that are not failures, one byte each."""
+
+
+@dataclass(slots=True, eq=False)
+class Run:
+    """A Bazel attempt, or one invocation of an outermost runner."""
+
+    runner: str
+    start: int
+    stream: str = ""
+    target: str | None = None
+    shard: int | None = None
+    shards: int | None = None
+    run: int | None = None
+    on_disk: bool = False
+    """It is a test.log, not the console's copy of one."""
+    end: int = 0
+    ending: str = "running"
+    """`finished` when the runner printed its end, `timeout`, `unfinished`, or `running`."""
+    repeats: bool = False
+    """A test may be executed more than once in it."""
+    counts: dict[str, int] = field(default_factory=dict)
+    """Rows that are not failures."""
+    totals: dict[str, int] | None = None
+    unlisted: dict[str, int] | None = None
+    rows: int = 0
+    failures: int = 0
+    died_in_test: bool = False
+    last: int = 0
+    """The end of the last text that a runner accounted for."""
+    inner: dict[str, Inner] | None = None
+    """By stream, what ran inside the current entry of a harness such as CTest."""
+
+
+@dataclass(slots=True)
+class Inner:
+    tests: int = 0
+    failures: int = 0
+    name: bytes = b""
+
+
+class Keep(IntEnum):
+    """What a draft needs in order to become a failure."""
+
+    ALWAYS = 0
+    EVIDENCE = 1
+    CRASH = 2
+    SUSPECT = 3
+    """It is an attempt with no failed test, so its target's verdict decides."""
+    LOOSE = 4
+    """Evidence, and a log in which no runner follows."""
+
+
+@dataclass(slots=True, eq=False)
+class Draft:
+    """A failure whose text has been located but not yet read."""
+
+    run: Run | None
+    runner: str
+    test: str | None
+    status: str
+    spans: list[Span]
+    stream: str
+    fallback: Symptom
+    """Its symptom when its text holds no evidence."""
+    ordinal: int = 0
+    """How many of its run's other rows come before it."""
+    seconds: float | None = None
+    keep: Keep = Keep.ALWAYS
+    reported: bool = False
+    """A late report has been joined to it."""
+    final: bool = False
+    """`fallback` is its symptom whatever its text holds."""
+
+
+@dataclass(slots=True)
+class Rows:
+    """Tests or targets that need no record of their own, in columns."""
+
+    names: list[bytes] = field(default_factory=list)
+    statuses: bytearray = field(default_factory=bytearray)
+    times: list[bytes] = field(default_factory=list)
+    """Milliseconds for tests and seconds for targets; empty where the log gives none."""
+
+
+class Verdict(NamedTuple):
+    """Bazel's word on a target that did not simply pass."""
+
+    target: str
+    status: str
+    seconds: float | None
+    span: Span
+
+
+class Hint(NamedTuple):
+    """A progress line that says an attempt or a target failed. It stands in for a missing summary."""
+
+    target: str
+    status: str
+    shard: int | None
+    shards: int | None
+    run: int | None
+    span: Span
+    whole: bool
+
+
+class BuildError(NamedTuple):
+    draft: Draft
+    place: str
+    """The label that it names, else the folder of its BUILD file."""
+
+
+class BuildEnd(NamedTuple):
+    totals: dict[str, int] | None
+
+
+class Note(NamedTuple):
+    """Something the user should know about a log."""
+
+    kind: str
+    """`cut`, `totals` and `unread` mean that results may be missing. `outside` counts a stray traceback."""
+    text: str
+    offset: int
+
+
+class ExitStatus(NamedTuple):
+    """What a test.xml says of the test.log beside it."""
+
+    failed: bool
+
+
+Event = Run | Draft | Rows | Verdict | Hint | BuildError | BuildEnd | Note | ExitStatus
+
+
+class Records:
+    """The events of one piece, in order. A `Rows` among them holds passed targets."""
+
+    def __init__(self) -> None:
+        self.events: list[Event] = []
+        self.tests: dict[Run, Rows] = {}
+
+    def touch(self, run: Run) -> Rows:
+        """Announce a run, once in each piece that it reaches, and return its rows."""
+        rows = self.tests.get(run)
+        if rows is None:
+            rows = self.tests[run] = Rows()
+            self.events.append(run)
+        return rows
+
+    def forget(self, run: Run) -> None:
+        del self.tests[run]
+        self.events.remove(run)
+
+    def add_tests(self, run: Run, names: list[bytes] | tuple[bytes, ...], status: str, times: list[bytes]) -> None:
+        rows, count = self.touch(run), len(names)
+        rows.names += names
+        rows.statuses += STATUS_CODES[status] * count
+        rows.times += times
+        run.rows += count
+        run.counts[status] = run.counts.get(status, 0) + count
+
+    def add_failure(self, draft: Draft) -> None:
+        if draft.run is not None:
+            self.touch(draft.run)
+            draft.run.failures += 1
+        self.events.append(draft)
+
+    def passed_targets(self) -> Rows:
+        if not self.events or not isinstance(last := self.events[-1], Rows):
+            self.events.append(last := Rows())
+        return last
+
+
+def milliseconds(seconds: float | None) -> bytes:
+    return b"" if seconds is None else b"%.10g" % (seconds * 1000)

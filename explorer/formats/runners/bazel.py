@@ -1,0 +1,132 @@
+"""Bazel attempts: the console's `Test output for` blocks, and test.log files."""
+
+import re
+
+from explorer.formats.records import Keep, Run
+from explorer.formats.scan import ATTEMPT, TAIL, Markers, Scan, Scope
+
+BANNER = b" Test output for "
+RULE = b"=" * 70
+LABEL = rb"(?:@{1,2}[\w.+~-]{0,200})?//[^\s]{1,1000}"
+SLICE = rb"(?: \((?=shard|run)(?:shard (\d{1,9}) of (\d{1,9}))?(?:, )?(?:run (\d{1,9}) of \d{1,9})?\))?"
+
+_BANNER = re.compile(rb" Test output for (" + LABEL + rb"?)" + SLICE + rb":(?!\S)")
+_HEAD = re.compile(rb"Executing tests from (" + LABEL + rb")")
+_FOOTER = re.compile(rb"={80}(?!=| [A-Za-z0-9][^\n=]{0,200} ={70})")
+_SHORTEST_CRASH = 24
+
+
+class Attempt(Scope):
+    NAME = "bazel"
+    LEVEL = ATTEMPT
+
+    def __init__(self, start: int) -> None:
+        super().__init__(start)
+        self.footer = 0
+        """The last rule of 80 signs. Tests print such rules too, so the attempt stays open until Bazel speaks again."""
+        self.timed_out = False
+
+    @property
+    def complete(self) -> bool:
+        return self.footer >= self.run.last and self.footer > 0
+
+    def close(self, scan: Scan, end: int, why: str) -> None:
+        run = self.run
+        if self.complete:
+            end, why = self.footer, "died"
+        elif why == "cut" and run.on_disk:
+            why = "died"
+        elif why == "cut":
+            scan.note("cut", f"the log ends inside the output of {run.target}", end)
+        why = "timeout" if self.timed_out else why
+        inner = [scope for scope in scan.state.stacks[self.stream] if scope is not self and scope.run is run]
+        finished = bool(inner) and all(scope.ended for scope in inner)
+        scan.close_inside(self, end, why)
+        run.end = end
+        run.ending = why if why in ("timeout", "running") else "finished" if finished else "unfinished"
+        if why == "running" or run.died_in_test:
+            return
+        if why == "timeout":
+            scan.died_outside(self, end, Keep.ALWAYS, "timeout")
+        elif not run.failures:
+            scan.died_outside(self, end, Keep.SUSPECT)
+        elif end - run.last > _SHORTEST_CRASH:
+            scan.died_outside(self, min(end, run.last + TAIL), Keep.CRASH)
+
+
+def bazel_speaks(scan: Scan, at: int, *, surely: bool) -> bool:
+    """End the open attempt before a line of Bazel's own. Return False when a test may only have printed that line."""
+    attempt = scan.find(Attempt)
+    if attempt and attempt.run.on_disk:
+        return False
+    if not (attempt and attempt.complete) and (scan.quoted() or (attempt and not surely)):
+        return False
+    if surely:
+        for scope in scan.scopes[:]:
+            scan.close(scope, scan.raw(at), "died")
+    elif attempt:
+        scan.close(attempt, scan.raw(at), "died")
+    return True
+
+
+def number(digits: bytes | None) -> int | None:
+    return int(digits) if digits else None
+
+
+def open_test_log(scan: Scan, target: str, start: int) -> None:
+    scan.open(Attempt(start), Run("bazel", start, scan.stream, target, on_disk=True, last=start))
+
+
+def _banner(scan: Scan, at: int) -> int:
+    match = _BANNER.match(scan.text, at)
+    if not match or not scan.text.endswith(b"====", 0, at):
+        return 0
+    begin = max(0, at - 20)
+    if not bazel_speaks(scan, begin, surely=True):
+        return 0
+    label, shard, shards, repeat = match.groups()
+    start, target = scan.raw(begin), label.decode(errors="replace")
+    run = Run("bazel", start, scan.stream, target, number(shard), number(shards), number(repeat), last=start)
+    scan.open(Attempt(start), run)
+    scan.state.floor = scan.raw(match.end())
+    return match.end()
+
+
+def _head(scan: Scan, at: int) -> int:
+    """test-setup.sh names the target at the top of each test.log."""
+    match = _HEAD.match(scan.text, at)
+    if not match or scan.quoted():
+        return 0
+    target, attempt = match[1].decode(errors="replace"), scan.find(Attempt)
+    if attempt and attempt.run.on_disk and len(scan.scopes) == 1 and scan.raw(at) - attempt.start < 1000:
+        attempt.run.target = target
+    elif not attempt or attempt.run.on_disk:
+        for scope in scan.scopes[:]:
+            scan.close(scope, scan.raw(at), "died")
+        open_test_log(scan, target, scan.raw(at))
+    scan.state.floor = scan.raw(match.end())
+    return match.end()
+
+
+def _footer(scan: Scan, at: int) -> int:
+    text = scan.text
+    if text[at + 70 : at + 71] != b"=" or not _FOOTER.match(text, at) or not (attempt := scan.find(Attempt)):
+        return 0
+    if not attempt.run.on_disk:
+        attempt.footer = scan.raw(at)
+    return at + 80
+
+
+def _timed_out(scan: Scan, at: int) -> int:
+    attempt = scan.find(Attempt)
+    if attempt and scan.text.endswith(b"--", 0, at):
+        attempt.timed_out = True
+    return 0
+
+
+MARKERS: Markers = (
+    (BANNER, _banner),
+    (b"Executing tests from ", _head),
+    (RULE, _footer),
+    (b" Test timed out at ", _timed_out),
+)

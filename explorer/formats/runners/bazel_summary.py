@@ -1,0 +1,147 @@
+"""Bazel's own lines: target verdicts, totals, progress and build errors."""
+
+import re
+
+from explorer.formats import fallbacks
+from explorer.formats.patterns import lazy
+from explorer.formats.records import BuildEnd, BuildError, Draft, Hint, Verdict
+from explorer.formats.runners.bazel import LABEL, SLICE, bazel_speaks, number
+from explorer.formats.scan import LOOK_AHEAD, Markers, Scan, series_of
+
+_STATUSES = {
+    b"PASSED": "passed",
+    b"FLAKY": "flaky",
+    b"TIMEOUT": "timeout",
+    b"FAILED TO BUILD": "build_failed",
+    b"FAILED": "failed",
+    b"FAIL": "failed",
+    b"REMOTE FAILURE": "failed",
+    b"INCOMPLETE": "no_status",
+    b"NO STATUS": "no_status",
+    b"SKIPPED": "skipped",
+}
+_LEAD = rb"(" + LABEL + rb")(?: \([0-9a-f]{4,64}\))? {1,200}(?:\((?:\d{1,9}/\d{1,9} )?cached\) {1,200})?"
+_SECONDS = rb"(\d{1,9}(?:\.\d{1,9})?)s"
+_STATS = rb"(?:\s{1,9}Stats over \d{1,9} runs: max = [\d.]+s, min = [\d.]+s, avg = [\d.]+s, dev = [\d.]+s)?"
+_PASSED = series_of(rb"\s{1,9}" + _LEAD + rb"PASSED in " + _SECONDS + _STATS + rb"(?=\s)")
+_LEAD_BEFORE = re.compile(rb"(?<!\S)" + _LEAD + rb"\Z")
+_VERDICT = re.compile(
+    rb"(" + b"|".join(_STATUSES) + rb")(?:,? (?:failed )?in \d{1,9} out of \d{1,9})?(?: in " + _SECONDS + rb")?(?!\S)"
+)
+_TOTALS = lazy(rb"Executed \d{1,9} out of \d{1,9} tests?: ((?:[\w ,]|\s){1,300})\.")
+_TOTAL = lazy(rb"(\d+) (tests? pass|fails? to build|fails? locally|fails? remotely|w\w+ skipped)")
+_PROGRESS = lazy(rb"(FAIL|FAILED|TIMEOUT|FLAKY): (" + LABEL + rb")" + SLICE + rb" \((Summary\))?")
+_BUILD_ERROR = lazy(
+    rb"ERROR: (?:(\S{1,1000}?)[/\\](?:BUILD(?:\.bazel)?|[\w.-]{1,100}\.bzl):\d{1,9}:\d{1,9}: "
+    rb"|(?:Analysis of target|Skipping|no such target|no such package) '([^'\s]{1,1000})')"
+)
+_NAMED_TARGET = lazy(rb"(?:from target|rule|Executing genrule) '?(" + LABEL + rb"?)[')]?:?\s")
+_NEXT_LINE = lazy(
+    rb"\s(?:\[[\d,]{1,12} / [\d,]{1,12}\] |(?:INFO|ERROR|FAIL|FAILED|PASS|TIMEOUT|FLAKY): |Target [/@]|={20} Test output"
+    rb"|" + LABEL + rb" {1,200}(?:\(cached\) )?(?:PASSED|FAILED|NO STATUS))"
+)
+
+
+def _verdict(scan: Scan, at: int) -> int:
+    text = scan.text
+    slashes = text.rfind(b"//", max(0, at - 1200), at)
+    if slashes < 0 or not (lead := _LEAD_BEFORE.match(text, scan.word_start(slashes), at)):
+        return 0
+    verdict = _VERDICT.match(text, at)
+    if not verdict or not bazel_speaks(scan, lead.start(), surely=True):
+        return 0
+    _seen(scan, lead.start())
+    status = _STATUSES[verdict[1]]
+    if status != "passed":
+        span = (scan.raw(lead.start()), scan.raw(verdict.end()))
+        seconds = float(verdict[2]) if verdict[2] else None
+        scan.records.events.append(Verdict(lead[1].decode(errors="replace"), status, seconds, span))
+        return verdict.end()
+    rows = scan.records.passed_targets()
+    rows.names.append(lead[1])
+    rows.times.append(verdict[2] or b"")
+    columns, end = scan.series(_PASSED, verdict.end())
+    if columns:
+        rows.names += columns[0]
+        rows.times += columns[1]
+    return end
+
+
+def _seen(scan: Scan, at: int) -> None:
+    if not scan.state.runner_seen:
+        scan.close_all(scan.raw(at), "died")
+        scan.state.runner_seen = scan.changed = True
+
+
+def _totals(scan: Scan, at: int) -> int:
+    match = _TOTALS().match(scan.text, at)
+    if not match or not bazel_speaks(scan, at, surely=True):
+        return 0
+    _seen(scan, at)
+    totals = dict.fromkeys(("passed", "failed", "build_failed", "skipped"), 0)
+    for count, words in _TOTAL().findall(match[1]):
+        kinds = ((b"pass", "passed"), (b"build", "build_failed"), (b"skipped", "skipped"), (b"", "failed"))
+        totals[next(status for word, status in kinds if words.endswith(word))] += int(count)
+    scan.records.events.append(BuildEnd(totals))
+    scan.state.floor = scan.raw(match.end())
+    return match.end()
+
+
+def _invocation(scan: Scan, at: int) -> int:
+    """A new build begins, so one that was cut short is over."""
+    if bazel_speaks(scan, at, surely=False):
+        scan.records.events.append(BuildEnd(None))
+    return 0
+
+
+def _progress(scan: Scan, at: int) -> int:
+    match = _PROGRESS().match(scan.text, at)
+    if not match or not bazel_speaks(scan, at, surely=False):
+        return 0
+    _seen(scan, at)
+    word, label, shard, shards, run, whole = match.groups()
+    target, span = label.decode(errors="replace"), (scan.raw(at), scan.raw(match.end()))
+    hint = Hint(target, _STATUSES[word], number(shard), number(shards), number(run), span, bool(whole))
+    scan.records.events.append(hint)
+    return match.end()
+
+
+def _build_error(scan: Scan, at: int) -> int:
+    text = scan.text
+    match = _BUILD_ERROR().match(text, at)
+    if not match or not bazel_speaks(scan, at, surely=False):
+        return 0
+    _seen(scan, at)
+    reach = min(at + LOOK_AHEAD, len(text))
+    following = _NEXT_LINE().search(text, match.end(), reach)
+    end = following.start() if following else reach
+    named = _NAMED_TARGET().search(text, match.end(), min(end + 1, match.end() + 2000))
+    place = match[2] or (named[1] if named else match[1])
+    draft = Draft(
+        None, "bazel", None, "build_failed", [(scan.raw(at), scan.raw(end))], scan.stream, fallbacks.NOT_BUILT
+    )
+    scan.records.events.append(BuildError(draft, place.decode(errors="replace").replace("\\", "/")))
+    return end
+
+
+MARKERS: Markers = (
+    *(
+        (word, _verdict)
+        for word in (
+            b"PASSED in ",
+            b"FAILED in ",
+            b"FAILED TO BUILD",
+            b"TIMEOUT in ",
+            b"FLAKY, failed",
+            b"NO STATUS",
+            b"SKIPPED",
+            b"INCOMPLETE",
+            b"REMOTE FAILURE",
+        )
+    ),
+    *((word, _progress) for word in (b"FAIL: ", b"FAILED: ", b"TIMEOUT: ", b"FLAKY: ")),
+    (b"Executed ", _totals),
+    (b"INFO: Invocation ID: ", _invocation),
+    (b"Loading: 0 packages loaded", _invocation),
+    (b"ERROR: ", _build_error),
+)

@@ -1,0 +1,113 @@
+"""CTest. With --output-on-failure a test's output follows its result; with -V it comes first, tagged by number."""
+
+from explorer.formats import fallbacks
+from explorer.formats.patterns import lazy
+from explorer.formats.runners.harness import Entry, Harness, current
+from explorer.formats.scan import Markers, Scan
+
+_RESULT = lazy(
+    rb" Test {1,9}#(\d{1,9}): ([^\n]{1,2000}?) \.{0,500}"
+    rb"(?: {1,9}(Passed)|([\w ]{0,40})\*\*\*(Failed|Timeout|Skipped|Not Run \(Disabled\)|Not Run|Exception))"
+    rb"((?s:.){0,2000}?)(\d{1,9}\.\d\d) sec"
+)
+_START = lazy(rb"Start {1,9}(\d{1,9}): ([^\n]{1,2000})")
+_TOTALS = lazy(rb"% tests passed(?:, (\d{1,9}) tests failed)? out of \d{1,9}")
+_STATUSES = {
+    b"Passed": "passed",
+    b"Failed": "failed",
+    b"Timeout": "timeout",
+    b"Skipped": "skipped",
+    b"Not Run (Disabled)": "skipped",
+    b"Not Run": "failed",
+    b"Exception": "crashed",
+}
+
+
+def _project(scan: Scan, at: int) -> int:
+    """A test may run CTest itself, so a project begins only where none is live."""
+    scope = scan.find(CTest)
+    if scan.text[at - 1 : at].strip() or (scope and not scope.ended):
+        return 0
+    if scan.text.find(b"Start ", at, at + 2000) >= 0:
+        current(scan, CTest, at)
+    return 0
+
+
+def _start(scan: Scan, at: int) -> int:
+    match, scope = _START().match(scan.text, at), scan.find(CTest)
+    if not match or not scope or scope.ended or scan.stream != scope.stream:
+        return 0
+    start, flat = scan.raw(at), scan.is_flat(at)
+    scope.finish(scan, start)
+    scope.run.repeats |= match[1] in scope.seen
+    scope.seen.add(match[1])
+    scope.started[match[1]] = (match[2].split()[0] if flat else match[2].rstrip(), start)
+    scope.run.last = start
+    return match.start(2)
+
+
+def _command(scan: Scan, at: int) -> int:
+    if scope := scan.find(CTest):
+        scope.verbose = True
+    return 0
+
+
+def _result(scan: Scan, at: int) -> int:
+    match = _RESULT().match(scan.text, at)
+    begin = scan.line_start(at) if match else 0
+    scope = current(scan, CTest, begin) if match else None
+    if not match or not isinstance(scope, CTest):
+        return 0
+    number, name, passed, cause, word, detail, seconds = match.groups()
+    line, status = (scan.raw(begin), scan.raw(match.end())), _STATUSES[passed or word]
+    scope.finish(scan, line[0])
+    _, start = scope.started.pop(number, (name, line[0]))
+    entry = scope.entry = Entry(name, status, float(seconds), line, line[0], scope.stream)
+    said = b" ".join((cause or b"").split() + detail.strip(b": ").split()).decode(errors="replace")[:200]
+    if status == "timeout":
+        entry.fallback = fallbacks.TIMED_OUT
+    elif status == "crashed" or word == b"Not Run":
+        title = "CTest: " + (said or word.decode())
+        entry.fallback = fallbacks.symptom(
+            "crash" if status == "crashed" else "unknown", title, "CTest gave them this result."
+        )
+    if scope.verbose:
+        entry.start, entry.stream = start, scope.stream if scan.is_flat(at) else number.decode()
+        scope.finish(scan, line[0])
+    scope.run.last = line[1]
+    return match.end()
+
+
+def _totals(scan: Scan, at: int) -> int:
+    match, scope = _TOTALS().match(scan.text, at), scan.find(CTest)
+    if not match or not scope or scope.ended or scan.stream != scope.stream:
+        return 0
+    scope.finish(scan, scan.raw(scan.word_start(at)))
+    scope.run.last, scope.ended, scope.started = scan.raw(match.end()), True, {}
+    if not scope.run.repeats:
+        scan.check_totals(scope, {"failed": int(match[1] or 0)}, scope.run.last)
+    return match.end()
+
+
+class CTest(Harness):
+    NAME = "ctest"
+    INSIDE = (
+        (b"Start ", _start),
+        (b"Test command: ", _command),
+        (b" Test command: ", _command),
+        (b"% tests passed", _totals),
+    )
+
+    def __init__(self, start: int) -> None:
+        super().__init__(start)
+        self.started: dict[bytes, tuple[bytes, int]] = {}
+        self.seen: set[bytes] = set()
+        self.verbose = False
+
+    def close(self, scan: Scan, end: int, why: str) -> None:
+        super().close(scan, end, why)
+        for name, start in self.started.values():
+            scan.interrupted(self, name, start, start + len(name), why)
+
+
+MARKERS: Markers = ((b"Test project ", _project), (b" Test ", _result))

@@ -1,0 +1,255 @@
+"""GoogleTest, and absltest's copy of its RUN and verdict tags."""
+
+import re
+
+from explorer.formats import fallbacks
+from explorer.formats.patterns import lazy
+from explorer.formats.records import Draft
+from explorer.formats.scan import TAIL, Markers, Scan, Scope, series_of
+
+HEADER = b"[==========] Running "
+PYTHON = b"Running tests under Python "
+
+_RUN = re.compile(rb"\[ RUN {1,6}\] (\S{1,2000})")
+_PASSED = series_of(rb"\s{1,4}\[ RUN {1,6}\] (\S{1,2000})\s{1,4}\[ {1,7}OK \] \1 \((\d{1,12}) ms\)")
+_VERDICT = re.compile(
+    rb" (OK|FAILED|SKIPPED|DISABLED) {1,2}\] ([^\s,]{1,2000}(?:,[^\s,]{1,500}){0,20})"
+    rb"(?:(?:, where (?:(?!\[ {1,7}[A-Z]|\[[-=]{4}).){1,4000}?)? \((\d{1,12}) ms\))?",
+    re.DOTALL,
+)
+_RAN = re.compile(rb"\[==========\] (\d{1,9}) tests? from \d{1,9} test \w{4,6} ran\.")
+_COUNT = re.compile(rb" (PASSED|FAILED|SKIPPED) {1,2}\] (\d{1,9}) (?:tests?|TESTS?)\b(?:, listed below:|\.)?")
+_SHARD = re.compile(rb"Note: This is test shard (\d{1,9}) of (\d{1,9})\.")
+# What may follow a name when line breaks are gone: the next tag, a rule, a log line or a crash.
+_AFTER_NAME = lazy(
+    rb"\n|\s(?:\[ {1,7}[A-Z]{2,8} {1,6}\]|\[?[-=*]{3}|\d{4}-\d\d-\d\d |[IWEF]\d{4} |(?:INFO|WARNING|ERROR|DEBUG):|Fatal Python)"
+)
+_ARGUMENTS = lazy(rb" \(.{0,400}?\)(?=\s|$)")
+_STATUSES = {b"OK": "passed", b"FAILED": "failed", b"SKIPPED": "skipped", b"DISABLED": "skipped"}
+_NAME_TAIL = 400
+
+
+class GTest(Scope):
+    NAME = "gtest"
+
+    def __init__(self, start: int, *, headed: bool = False) -> None:
+        super().__init__(start)
+        self.headed = headed
+        self.test: tuple[bytes, bytes, int] | None = None
+        """The running test: the first word of its name, the text after that word, and where it began."""
+        self.stray: int | None = None
+        """Where a failure began outside any RUN: in brief mode, or in a suite's set-up."""
+        self.tagged = False
+        self.failed: set[bytes] = set()
+        self.totals: dict[str, int] = {}
+        self.disabled = 0
+        self.waiting: list[Draft] = []
+        """absltest's failures, whose reports come after the last test."""
+
+    def close(self, scan: Scan, end: int, why: str) -> None:
+        for draft in self.waiting:
+            draft.fallback = fallbacks.REPORT_AWAITED if why == "running" else fallbacks.REPORT_LOST
+            scan.fail(self, draft)
+        if self.test:
+            scan.interrupted(self, self.running_name(), self.test[2], end, why)
+        elif why != "running":
+            self.end_stray(scan, end)
+        if self.ended and "passed" in self.totals:
+            ran, passed, skipped = self.totals["ran"], self.totals["passed"], self.totals.get("skipped", 0)
+            totals = {"passed": passed, "failed": ran - passed - skipped, "skipped": skipped + self.disabled}
+            scan.check_totals(self, totals, self.run.last)
+
+    def running_name(self) -> bytes:
+        """Name a test that has no verdict to compare its RUN line with."""
+        assert self.test
+        word, tail, _ = self.test
+        if self.headed:
+            return word
+        end = _AFTER_NAME().search(tail)
+        if end and end[0] == b"\n":
+            return word + tail[: end.start()].rstrip()
+        arguments = _ARGUMENTS().match(tail)
+        return word + arguments[0] if arguments else word
+
+    def end_stray(self, scan: Scan, end: int) -> None:
+        if self.stray is not None:
+            scan.fail(self, scan.draft(self, None, "error", self.stray, end))
+            self.stray = None
+
+    def hold(self, scan: Scan, name: bytes, start: int, end: int) -> Draft:
+        draft = scan.draft(self, name, "failed", start, end)
+        draft.runner = "absltest"
+        self.waiting.append(draft)
+        return draft
+
+
+def _current(scan: Scan, at: int) -> GTest | None:
+    """Return the live scope, opening one for a run that printed no header."""
+    scope = scan.find(GTest)
+    if scope and not scope.ended:
+        return scope
+    return None if scan.quoted() else scan.open(GTest(scan.raw(at)))
+
+
+def _header(scan: Scan, at: int) -> int:
+    if scan.quoted():
+        return 0
+    lead = scan.text[max(0, at - 600) : at]
+    old, new = scan.find(GTest), GTest(scan.raw(at), headed=True)
+    if old and old.ended and b"Repeating all tests (iteration " in lead and b"(iteration 1) " not in lead:
+        old.close(scan, new.start, "died")
+        scan.hand_over(old, new).run.repeats = True
+    else:
+        scan.open(new)
+    if new.owns_run and (shard := _SHARD.search(lead)):
+        new.run.shard, new.run.shards = int(shard[1]), int(shard[2])
+    new.run.last = new.start
+    return at + len(HEADER)
+
+
+def _python(scan: Scan, at: int) -> int:
+    scope = scan.find(GTest)
+    # A test may start another interpreter, which greets the same way.
+    if scan.quoted() or (scope and scope.test and not scope.headed):
+        return 0
+    run = scan.open(GTest(scan.raw(at))).run
+    if run.runner == "gtest":
+        run.runner = "absltest"
+    return at + len(PYTHON)
+
+
+def _run(scan: Scan, at: int) -> int:
+    text = scan.text
+    match = _RUN.match(text, at)
+    if not match or not (scope := _current(scan, at)):
+        return 0
+    start, end = scan.raw(at), match.end()
+    if scope.test and scope.headed:
+        scan.interrupted(scope, scope.test[0], scope.test[2], start, "died")
+    elif scope.test:  # absltest gives no verdict to a test that fails only in subtests
+        scope.hold(scan, scope.running_name(), scope.test[2], start)
+    elif scope.stray is not None:
+        scope.end_stray(scan, start)
+    scope.test, scope.tagged, scope.run.last = (match[1], text[end : end + _NAME_TAIL], start), True, start
+    return end
+
+
+def _common_words(first: bytes, second: bytes) -> bytes:
+    """Return the rest of a name with spaces in it: what its RUN line and its verdict both say."""
+    words = []
+    for tail in (first, second):
+        end = _AFTER_NAME().search(tail)
+        words.append((tail[: end.start()] if end else tail).rstrip().split(b" "))
+    same = 0
+    while same < min(map(len, words)) and words[0][same] == words[1][same]:
+        same += 1
+    return b" ".join(words[0][:same])
+
+
+def _verdict(scan: Scan, at: int) -> int:
+    text = scan.text
+    match = _VERDICT.match(text, at)
+    if not match:
+        return 0
+    tag, name, time = match.groups()
+    scope, end = scan.find(GTest), match.end()
+    if scope and scope.test:
+        word, tail, start = scope.test
+        if name != word and name + b"," != word:
+            return 0
+        if time is None:
+            name = word + _common_words(tail, text[(after := match.start(2) + len(word)) : after + _NAME_TAIL])
+    elif scope and scope.ended and time is None:
+        return _trailer(scan, scope, at, match)
+    elif b"." not in name or not text[max(0, at - 8) : at].rstrip().endswith(b"["):
+        return 0
+    else:
+        floor = scan.state.floor
+        if not (scope := _current(scan, at)):
+            return 0
+        here = scan.raw(at)
+        start = max(floor, here - TAIL) if scope.start == here else scope.run.last
+        start = start if scope.stray is None else scope.stray
+    scope.test = scope.stray = None
+    if tag != b"FAILED":
+        scope.disabled += tag == b"DISABLED"
+        scan.add(scope, name, _STATUSES[tag], time or b"")
+        if time is not None and text[end + 1 : end + 4] == b"[ R":
+            columns, end = scan.series(_PASSED, end)
+            if columns:
+                scan.add_all(scope, columns[0], "passed", list(columns[1]))
+    elif time is None and not scope.headed and scope.tagged:
+        scope.hold(scan, name, start, scan.raw(match.start(2) + len(name)))
+    else:
+        draft = scan.draft(scope, name, "failed", start, scan.raw(end))
+        draft.seconds = None if time is None else int(time) / 1000
+        scope.failed.add(name)
+        scan.fail(scope, draft)
+    scope.run.last = scan.raw(end)
+    return end
+
+
+def _ran(scan: Scan, at: int) -> int:
+    match = _RAN.match(scan.text, at)
+    if not match or not (scope := _current(scan, at)):
+        return 0
+    start = scan.raw(at)
+    if scope.test:
+        scan.interrupted(scope, scope.test[0], scope.test[2], start, "died")
+    scope.end_stray(scan, start)
+    for draft in scope.waiting:
+        draft.runner = "gtest"
+        scope.failed.add((draft.test or "").encode())
+        scan.fail(scope, draft)
+    if scope.tagged and not scope.headed:
+        scan.note("cut", "a gtest run has no beginning: the log was cut", scope.start)
+    scope.test, scope.waiting, scope.ended, scope.totals["ran"] = None, [], True, int(match[1])
+    scope.run.last = scan.raw(match.end())
+    return match.end()
+
+
+def _trailer(scan: Scan, scope: GTest, at: int, match: re.Match[bytes]) -> int:
+    """The closing lists are echoes, apart from failures whose own lines were cut away."""
+    if count := _COUNT.match(scan.text, at):
+        scope.totals[count[1].decode().lower()] = int(count[2])
+        match = count
+    elif match[1] == b"FAILED" and not scope.headed and match[2] not in scope.failed and b"." in match[2]:
+        scope.failed.add(match[2])
+        scan.fail(scope, scan.draft(scope, match[2], "failed", scan.raw(at), scan.raw(match.end())))
+    scope.run.last = scan.raw(match.end())
+    return match.end()
+
+
+def _passed_count(scan: Scan, at: int) -> int:
+    scope, count = scan.find(GTest), _COUNT.match(scan.text, at)
+    return _trailer(scan, scope, at, count) if scope and scope.ended and count else 0
+
+
+def _failure(scan: Scan, at: int) -> int:
+    scope = scan.find(GTest)
+    if scope and (scope.test or scope.stray is not None):
+        return at + 1
+    text = scan.text
+    located = text[at - 1 : at].isdigit() or text.endswith(b"unknown file", 0, at)
+    if (
+        not located
+        or not text[at + 9 : at + 10].isspace()
+        or any(s.LEVEL == GTest.LEVEL and not s.ended for s in scan.scopes if s is not scope)
+    ):
+        return 0
+    begin = scan.line_start(at)
+    if scope := _current(scan, begin):
+        scope.stray = scan.raw(begin)
+    return at + 1
+
+
+MARKERS: Markers = (
+    (HEADER, _header),
+    (PYTHON, _python),
+    (b"[ RUN ", _run),
+    *((tag, _verdict) for tag in (b" OK ] ", b" FAILED ] ", b" FAILED  ] ", b" SKIPPED ] ", b" DISABLED ] ")),
+    (b"[==========] ", _ran),
+    (b" PASSED ] ", _passed_count),
+    (b" PASSED  ] ", _passed_count),
+    (b": Failure", _failure),
+)

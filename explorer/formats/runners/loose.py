@@ -1,0 +1,72 @@
+"""Traces and mismatches in a log with no runner."""
+
+from functools import cache, partial
+
+from explorer.formats import fallbacks
+from explorer.formats.records import Keep
+from explorer.formats.scan import Markers, Scan, Scope
+
+_TRACEBACK = b"Traceback (most recent call last)"
+_CHAINED = (b"following exception:", b"another exception occurred:", b"|")
+LONGEST_TRACE = 64 << 10
+LONGEST_MISMATCH = 64 << 20
+"""Nothing marks the end of a report, so its text runs to the next report or to these limits."""
+
+
+class Loose(Scope):
+    NAME = "text"
+
+    def __init__(self, start: int) -> None:
+        super().__init__(start)
+        self.report = start
+        self.seen: set[bytes] = set()
+        self.mismatch = False
+
+    def close(self, scan: Scan, end: int, why: str) -> None:
+        end = min(end, self.report + (LONGEST_MISMATCH if self.mismatch else LONGEST_TRACE))
+        draft = scan.draft(self, None, "failed" if self.mismatch else "error", self.report, end, fallbacks.NO_MESSAGE)
+        draft.keep = Keep.LOOSE
+        scan.records.add_failure(draft)
+
+    def continues(self, marker: bytes, mismatch: bool, lead: bytes, offset: int) -> bool:
+        """Say whether a marker is a further part of the report at hand."""
+        if marker.startswith(_TRACEBACK):
+            return lead.rstrip().endswith(_CHAINED) or lead.endswith(b"Exception Group ")
+        if marker in self.seen or offset - self.report > (LONGEST_MISMATCH if self.mismatch else LONGEST_TRACE):
+            return False
+        return mismatch or not (self.mismatch or any(seen.startswith(_TRACEBACK) for seen in self.seen))
+
+
+def _evidence(marker: bytes, mismatch: bool, scan: Scan, at: int) -> int:
+    if scan.state.runner_seen:
+        return 0
+    start = scan.raw(scan.line_start(at))
+    scope = scan.find(Loose)
+    if not scope or scope.stream != scan.stream:
+        scope = scan.open(Loose(start))
+    elif not scope.continues(marker, mismatch, scan.text[max(0, at - 100) : at], start) and start > scope.report:
+        scope.close(scan, start, "died")
+        scope.report, scope.seen, scope.mismatch = start, set(), False
+    scope.seen.add(marker)
+    scope.mismatch |= mismatch
+    return at + 1
+
+
+def _outside(scan: Scan, at: int) -> int:
+    """Count the tracebacks that no run holds, so that they are not passed over in silence."""
+    if scan.state.runner_seen and all(scope.ended for scope in scan.scopes):
+        scan.note("outside", "", scan.raw(at))
+    return 0
+
+
+@cache
+def markers() -> Markers:
+    """Return the markers of evidence, which matter only until a runner is seen."""
+    from explorer.formats.evidence.mismatches import MARKERS as MISMATCHES
+    from explorer.formats.evidence.symptom import OPENERS
+
+    found = {text.encode(): text in MISMATCHES for text in (*OPENERS, *MISMATCHES)}
+    return tuple((marker, partial(_evidence, marker, mismatch)) for marker, mismatch in found.items())
+
+
+MARKERS: Markers = ((_TRACEBACK, _outside),)

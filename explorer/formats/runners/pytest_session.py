@@ -1,0 +1,231 @@
+"""One pytest session: its verdicts, and the joining of its late reports to them."""
+
+import re
+from collections import deque
+from dataclasses import dataclass
+
+from explorer.formats import fallbacks
+from explorer.formats.patterns import lazy
+from explorer.formats.records import Draft, milliseconds
+from explorer.formats.runners.pytest_ids import id_from, subject_of, title_of, without_subtest
+from explorer.formats.scan import TAIL, Scan, Scope
+from explorer.model.evidence import Symptom
+from explorer.model.runs import Span
+
+STATUSES = {
+    b"PASSED": "passed",
+    b"FAILED": "failed",
+    b"ERROR": "error",
+    b"SKIPPED": "skipped",
+    b"XFAIL": "xfailed",
+    b"XPASS": "xpassed",
+    b"RERUN": "failed",
+    b"SUBFAILED": "failed",
+    b"SUBFAIL": "failed",
+}
+WORD = rb"(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN|SUB[A-Z]{4,7})"
+SECONDS = rb"(?: \[(\d{1,9}\.\d{1,9})s\])?"
+_LATE_VERDICT = lazy(
+    WORD
+    + rb"(?:', \{[^{}]{0,40}\}\))?"
+    + SECONDS
+    + rb"(?: \([^\n]{0,1000}\))?(?: {1,500}\[[ \d%/]{3,20}\]|[ \t]{0,9}(?:\n|\Z))"
+)
+_SECTIONS = {"failed": "FAILURES", "error": "ERRORS"}
+
+
+@dataclass(slots=True)
+class Report:
+    section: str
+    title: str
+    path: str | None
+    """The file of its first frame."""
+    crashed: str | None
+    """The test that an xdist worker died in."""
+    start: int
+    end: int = 0
+
+
+def _key(name: str | bytes) -> str:
+    return " ".join((name if isinstance(name, str) else name.decode(errors="replace")).split())
+
+
+class Session(Scope):
+    NAME = "pytest"
+
+    def __init__(self, start: int, floor: int, *, headed: bool) -> None:
+        super().__init__(start)
+        self.floor, self.headed = floor, headed
+        self.root = b""
+        self.section = ""
+        """The title of the section being printed; empty while tests run."""
+        self.mid_report = False
+        """The log begins in the middle of the reports."""
+        self.depth = 0
+        """Sessions open inside captured output."""
+        self.test: tuple[bytes, int] | None = None
+        self.scheduled: dict[bytes, int] | None = None
+        """Under xdist, the tests handed to workers and not yet judged."""
+        self.timed_out = False
+        self.dumps: list[list[int]] = []
+        """The spans of the stacks that dying xdist workers printed."""
+        self.waiting: list[tuple[Draft, str]] = []
+        """Failures, each with the section that will hold its report."""
+        self.with_subtests: dict[str, Draft] = {}
+        self.doubtful: dict[bytes, bytes | None] = {}
+        """Tests with subtests, and their time once they pass: pytest says PASSED even where a subtest failed."""
+        self.folded = 0
+        """Failed subtests, which pytest counts and we fold into their test."""
+        self.reports: list[Report] = []
+        self.lines: list[Span] = []
+        """The one-line reports of --tb=line."""
+        self.summary: list[tuple[str, str, list[int]]] = []
+        self.verbose = False
+
+    def verdict(self, scan: Scan, name: bytes, word: bytes, seconds: bytes | None, start: int, end: int) -> None:
+        self.verbose, self.run.last = True, end
+        status, taken = STATUSES.get(word), float(seconds) if seconds else None
+        if word.startswith(b"SUB"):
+            if status and _key(name) not in self.with_subtests:
+                self.with_subtests[_key(name)] = self.wait(scan.draft(self, name, status, start, end))
+        elif status == "passed" and (
+            name in self.doubtful or (self.with_subtests and _key(name) in self.with_subtests)
+        ):
+            self.doubtful[name] = milliseconds(taken)
+        elif word == b"FAILED" and _key(name) in self.with_subtests:
+            return
+        elif status in ("failed", "error"):
+            self.wait(scan.draft(self, name, status, start, end), "RERUNS" if word == b"RERUN" else "").seconds = taken
+            self.run.repeats |= word == b"RERUN"
+        elif status:
+            scan.add(self, name, status, milliseconds(taken))
+
+    def wait(self, draft: Draft, section: str = "") -> Draft:
+        self.waiting.append((draft, section or _SECTIONS[draft.status]))
+        return draft
+
+    def settle(self, scan: Scan, end: int) -> bool:
+        """Give the running test the last verdict before `end`, since with -s its output comes between."""
+        if self.test:
+            name, start = self.test
+            last: deque[re.Match[bytes]] = deque(_LATE_VERDICT().finditer(scan.before(end, start).rstrip(b"=_ \n")), 1)
+            if not last:
+                return False
+            self.verdict(scan, name, last[0][1], last[0][2], start, end)
+            self.test = None
+        return True
+
+    def move_on(self, scan: Scan, end: int) -> None:
+        if not self.settle(scan, end) and self.test:
+            scan.note("unread", f"no verdict was found for {self.test[0].decode(errors='replace')}", self.test[1])
+        self.test = None
+        if self.reports and not self.reports[-1].end:
+            self.reports[-1].end = max(end, self.reports[-1].start)
+        if self.summary and len(span := self.summary[-1][2]) == 1:
+            span.append(max(end, span[0]))
+
+    def close(self, scan: Scan, end: int, why: str) -> None:
+        if self.ended:
+            return
+        running = {} if self.settle(scan, end) or not self.test else dict([self.test])
+        running.update({} if self.section else self.scheduled or {})
+        self.test = None
+        self.move_on(scan, end)
+        self.emit(scan, fallbacks.REPORT_AWAITED if why == "running" else fallbacks.REPORT_LOST)
+        why = "timeout" if self.timed_out else why
+        for name, start in running.items():
+            scan.interrupted(self, name, start, end if len(running) == 1 else start + len(name), why)
+
+    def emit(self, scan: Scan, unreported: Symptom) -> None:
+        """Join verdicts, short summary lines and reports, which all name the same failures."""
+        lines = self._join_summary(scan)
+        self._join_reports(scan)
+        bare = [draft for draft, section in self.waiting if not draft.reported and section == "FAILURES"]
+        if self.lines and len(bare) in (0, len(self.lines)):
+            self._join_lines(scan, bare)
+        elif bare and self.mid_report:
+            self._join_cut_report(scan, bare[-1])
+        for name, time in self.doubtful.items():
+            if time is not None and _key(name) in self.with_subtests:
+                self.counts["passed"] = self.counts.get("passed", 0) + 1  # as pytest counts it
+            elif time is not None:
+                scan.add(self, name, "passed", time)
+        for draft, _ in self.waiting:
+            if not draft.reported and draft in lines:
+                draft.spans.append(lines[draft])
+            elif not draft.reported:
+                draft.fallback = unreported
+            scan.fail(self, draft)
+        self.waiting, self.reports, self.summary, self.lines, self.doubtful = [], [], [], [], {}
+
+    def _join_summary(self, scan: Scan) -> dict[Draft, Span]:
+        known: dict[tuple[str, str], deque[Draft]] = {}
+        for draft, section in self.waiting:
+            known.setdefault((_key(draft.test or ""), section), deque()).append(draft)
+        lines: dict[Draft, Span] = {}
+        for word, name, (start, end) in self.summary:
+            status = STATUSES[word.encode()]
+            key = (_key(name), "RERUNS" if word == "RERUN" else _SECTIONS[status])
+            if known.get(key):
+                draft = known[key].popleft()
+            elif key[0] in self.with_subtests and status == "failed":
+                self.folded += 1
+                continue
+            else:
+                draft = self._unlisted(scan, name, status, key[1])
+                self.run.repeats |= word == "RERUN"
+            lines[draft] = (start, end)
+            if word.startswith("SUB"):
+                self.with_subtests[key[0]] = draft
+        return lines
+
+    def _unlisted(self, scan: Scan, name: str | None, status: str, section: str) -> Draft:
+        """Add a failure that had no progress line."""
+        draft = scan.draft(self, None if name is None else name.encode(), status, 0, 0)
+        draft.spans.clear()
+        return self.wait(draft, section)
+
+    def _join_reports(self, scan: Scan) -> None:
+        """Reports come in the order of their tests, so those with one title are joined in turn."""
+        free: dict[tuple[str, str], deque[Draft]] = {}
+        for draft, section in self.waiting:
+            free.setdefault((title_of(draft.test or ""), section), deque()).append(draft)
+        folding: dict[tuple[str, str], Draft] = {}
+        dumps, folded = deque(dump for dump in self.dumps if len(dump) == 2), 0
+        for report in self.reports:
+            whole = title_of(report.crashed) if report.crashed else subject_of(report.title)
+            subject = whole if (whole, report.section) in free else without_subtest(whole)
+            key = (subject, report.section)
+            if key in folding:
+                draft, folded = folding.pop(key), folded + 1
+            else:
+                draft = free[key].popleft() if free.get(key) else self._named_by(scan, report, subject)
+            if subject != whole:
+                self.with_subtests[_key(draft.test or "")] = folding[key] = draft
+            if report.crashed:
+                draft.status, draft.fallback = "crashed", fallbacks.CRASHED
+                if dumps:
+                    dump = dumps.popleft()
+                    draft.spans.insert(0, (dump[0], dump[1]))
+            draft.spans.append((report.start, report.end))
+            draft.reported = True
+        self.folded = max(self.folded, folded)
+
+    def _named_by(self, scan: Scan, report: Report, subject: str) -> Draft:
+        """With dots and no short summary, a report's title and first frame are all that name its test."""
+        from_frame = report.path and not report.title.startswith("ERROR collecting")
+        name = report.crashed or (id_from(report.path or "", subject) if from_frame else subject)
+        self.run.repeats |= report.section == "RERUNS"
+        return self._unlisted(scan, name, "error" if report.section == "ERRORS" else "failed", report.section)
+
+    def _join_lines(self, scan: Scan, bare: list[Draft]) -> None:
+        drafts = bare or [self._unlisted(scan, None, "failed", "FAILURES") for _ in self.lines]
+        for draft, span in zip(drafts, self.lines, strict=True):
+            draft.spans.append(span)
+            draft.reported = True
+
+    def _join_cut_report(self, scan: Scan, draft: Draft) -> None:
+        """A log that begins inside a report begins with the end of the last failure that has none."""
+        start = max(self.floor, self.start - TAIL)
+        if self.start > start:
+            draft.spans.insert(0, (start, self.start))

@@ -1,0 +1,276 @@
+"""unittest, with xmlrunner's and nose's spellings. It also prints the reports of absltest."""
+
+import re
+
+from explorer.formats import fallbacks
+from explorer.formats.patterns import lazy
+from explorer.formats.records import Draft, Keep, milliseconds
+from explorer.formats.runners.bazel import RULE
+from explorer.formats.runners.gtest import GTest
+from explorer.formats.scan import LOOK_AHEAD, TAIL, Markers, Scan, Scope, series_of
+
+_STATUSES = {
+    b"ok": "passed",
+    b"OK": "passed",
+    b"FAIL": "failed",
+    b"ERROR": "error",
+    b"skipped": "skipped",
+    b"skip": "skipped",
+    b"SKIP": "skipped",
+    b"expected failure": "xfailed",
+    b"unexpected success": "xpassed",
+    b"UNEXPECTED SUCCESS": "xpassed",
+}
+_TOTALS = {
+    b"failures": "failed",
+    b"errors": "error",
+    b"skipped": "skipped",
+    b"SKIP": "skipped",
+    b"expected failures": "xfailed",
+    b"unexpected successes": "xpassed",
+}
+_NAME = rb"[A-Za-z_][^\s()]{0,500} \([A-Za-z_][^\s()=,]{0,800}\)"
+_WORD = (
+    rb"(ok|OK|FAIL|ERROR|expected failure|unexpected success|skip|skipped(?= ['\"])|SKIP)"
+    rb"(?:(?<=skipped) [^\n]{0,1000}?['\"]|(?<=SKIP):[^\n]{0,1000}?)?(?: \((\d{1,9}\.\d{1,9})s\))?"
+)
+_NEXT = rb"(?=[ \t]{0,9}(?:\n|\Z)| (?:" + _NAME + rb"|[-=]{70}|[\w.]{3,500} \.\.\. ))"
+_VERDICT = lazy(_WORD + _NEXT)
+_NAMES = lazy(rb"(?<![\w.])" + _NAME)
+_NOSE = lazy(rb"(?<!\S)[A-Za-z_]\w{0,200}(?:\.\w{1,200}){1,20}(?:\([^\n]{0,400}\))?\Z")
+_PASSED = series_of(rb"\s(test\w{0,500} \([A-Za-z_]\w{0,200}\.[\w.]{1,600}\)) \.\.\. ok(?=\n| test\w{0,500} \()")
+_REPORT = re.compile(
+    rb"={70}\s{1,9}(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]{1,20}s\])?: (.{1,4000}?)\s{1,9}(?=-{70}|={70})", re.DOTALL
+)
+_END = re.compile(
+    rb"Ran (\d{1,9}) tests? in [\d.]{1,20}s(?:\s{1,9}(?:OK|FAILED|NO TESTS RAN)(?: \(([^()]{1,200})\))?)?"
+)
+_LATE_LISTS = lazy(rb"(?s)not (?:close|equal) (?:where|lhs) =.{1,12000}?shape = \([^()]{0,200}\)")
+
+
+class Unittest(Scope):
+    NAME = "unittest"
+
+    def __init__(self, start: int, floor: int) -> None:
+        super().__init__(start)
+        self.floor = floor
+        self.test: tuple[bytes, int] | None = None
+        """A test whose verdict has not come yet, and where it began."""
+        self.previous = b""
+        self.waiting: list[Draft] = []
+        """Tests that failed or got no verdict. The reports after the last test settle them."""
+        self.by_method: dict[str, list[Draft]] = {}
+        self.report: tuple[Draft, int] | None = None
+        self.reports = 0
+        self.absl = False
+
+    def wait(self, draft: Draft) -> Draft:
+        self.waiting.append(draft)
+        self.by_method.setdefault(_method(draft.test or ""), []).append(draft)
+        return draft
+
+    def settle(self, scan: Scan, end: int) -> bool:
+        """Give the running test the last verdict before `end`, since its own output comes between."""
+        if not self.test:
+            return True
+        (name, start), last = self.test, None
+        text = scan.before(end, start)
+        for last in _VERDICT().finditer(text, text.find(b" ... ") + 1):  # noqa: B007
+            pass
+        if last:
+            self.verdict(scan, name, last, start, end)
+        return bool(last)
+
+    def verdict(self, scan: Scan, name: bytes, match: re.Match[bytes], start: int, end: int) -> None:
+        status, seconds = _STATUSES[match[1]], float(match[2]) if match[2] else None
+        self.test = None
+        if status in ("failed", "error"):
+            self.wait(scan.draft(self, name, status, start, end)).seconds = seconds
+        else:
+            scan.add(self, name, status, milliseconds(seconds))
+
+    def move_on(self, scan: Scan, end: int) -> None:
+        """Something else begins. Up to Python 3.10, a test that failed in subtests has no verdict."""
+        if not self.settle(scan, end) and self.test:
+            self.wait(scan.draft(self, self.test[0], "failed", self.test[1], end))
+        self.test = None
+        if self.report:
+            draft, start = self.report
+            draft.spans.append((start, max(start, end)))
+            self.report = None
+
+    def close(self, scan: Scan, end: int, why: str) -> None:
+        running = None if self.settle(scan, end) else self.test
+        self.test = None
+        self.move_on(scan, end)
+        for draft in self.waiting:
+            if not draft.reported:
+                draft.fallback = fallbacks.REPORT_AWAITED if why == "running" else fallbacks.REPORT_LOST
+            scan.fail(self, draft)
+        if running:
+            scan.interrupted(self, *running, end, why)
+
+
+def _method(name: str) -> str:
+    return name.split(" ", 1)[0].rsplit(".", 1)[-1]
+
+
+def _current(scan: Scan, at: int) -> Unittest | None:
+    """Return the live scope, taking over from absltest's tags or opening a new one."""
+    scope = scan.find(Unittest)
+    if scope and not scope.ended:
+        return scope
+    if scan.quoted():
+        return None
+    start, tags = scan.raw(at), scan.find(GTest)
+    scope = Unittest(start, scan.state.floor)
+    if not tags or tags.headed or tags.ended:
+        return scan.open(scope)
+    if tags.test:
+        tags.hold(scan, tags.running_name(), tags.test[2], start)
+    scan.hand_over(tags, scope)
+    scope.counts, scope.absl = tags.counts, tags.tagged
+    for draft in tags.waiting:
+        scope.wait(draft)
+    return scope
+
+
+def _name_before(scan: Scan, at: int, scope: Unittest | None) -> tuple[int, int, bool] | None:
+    """Find the name that ` ... ` follows. Return its place, and whether a subtest's parameters come after it."""
+    text, low, last = scan.text, max(0, at - 1500), None
+    low = max(low, text.rfind(b" ... ", low, at) + 4) if scope else low
+    if text.find(b")", low, at) >= 0:
+        for last in _NAMES().finditer(text, low, at):  # noqa: B007
+            pass
+    if last:
+        between = text[last.end() : at]
+        known = last[0].startswith((b"test", b"runTest")) or b"Doctest: " in between
+        plausible = known or (b"." in last[0] and not between and bool(scope or _VERDICT().match(text, at + 5)))
+        lines = between.replace(b"\n\n", b"\n").count(b"\n")
+        if plausible and lines <= 1 and (lines or scan.is_flat(at) or between[:2] in (b"", b" [", b" (")):
+            return last.start(), last.end(), between[:2] in (b" [", b" (")
+    begin = scan.line_start(at)
+    nose = _NOSE().match(text, begin, at)
+    if nose and b"test" in nose[0].lower() and (scope or _VERDICT().match(text, at + 5) or not scan.is_flat(at)):
+        return begin, at, False
+    return None
+
+
+def _started(scan: Scan, at: int) -> int:
+    text, scope = scan.text, scan.find(Unittest)
+    if scan.quoted() or not (found := _name_before(scan, at, scope if scope and not scope.ended else None)):
+        return 0
+    begin, finish, subtest = found
+    if not (scope := _current(scan, begin)):
+        return 0
+    name, start, verdict = text[begin:finish], scan.raw(begin), _VERDICT().match(text, at + 5)
+    end = verdict.end() if verdict else at + 5
+    if subtest and name == scope.previous:
+        if scope.test and verdict and _STATUSES[verdict[1]] in ("failed", "error"):
+            scope.verdict(scan, name, verdict, scope.test[1], scan.raw(end))
+        return end
+    scope.move_on(scan, start)
+    scope.test, scope.previous = (name, start), name
+    if verdict:
+        scope.verdict(scan, name, verdict, start, scan.raw(end))
+        columns, end = scan.series(_PASSED, end)
+        if columns:
+            scan.add_all(scope, columns[0], "passed", [b""] * len(columns[0]))
+            scope.previous = columns[0][-1]
+    scope.run.last = scan.raw(end)
+    return end
+
+
+def _owner(scope: Unittest, head: str, name: str) -> Draft | None:
+    """Find the test that a report is about. Subtests add further reports to the same test."""
+    same_method = scope.by_method.get(_method(name), [])
+    if scope.absl:
+        spaced = f" {' '.join(head.split())} "
+        named = [draft for draft in same_method if f" {' '.join((draft.test or '').split())} " in spaced]
+        longest = max((len(draft.test or "") for draft in named), default=0)
+        # A test may replace the description line that repeats its name; its class is in the header too.
+        candidates = [draft for draft in named if len(draft.test or "") == longest] or [
+            draft for draft in same_method if f".{(draft.test or '').split(' ')[0].rsplit('.', 2)[-2:][0]}" in head
+        ]
+        candidates = candidates or [draft for draft in same_method if "Doctest: " in head or draft.test == name]
+    else:
+        candidates = [draft for draft in same_method if draft.test == name]
+    return next((draft for draft in candidates if not draft.reported), candidates[-1] if candidates else None)
+
+
+def _report(scan: Scan, at: int) -> int:
+    match = _REPORT.match(scan.text, at)
+    if not match or not (scope := _current(scan, at)):
+        return 0
+    start, status, head = scan.raw(at), _STATUSES[match[1]], match[2]
+    scope.move_on(scan, start)
+    scope.quoting, scope.run.last = True, start
+    if status == "xpassed":
+        return match.end()
+    named = _NAMES().match(head)
+    name = named[0] if named else head.split(b"\n", 1)[0].rstrip()
+    draft = _owner(scope, head.decode(errors="replace"), name.decode(errors="replace"))
+    if draft is None:
+        draft = scope.wait(scan.draft(scope, name, status, start, start))
+        draft.spans.clear()
+    if status == "error" or not draft.reported:
+        draft.status = status
+    draft.reported, scope.report = True, (draft, scan.raw(match.start(1)))
+    scope.reports += 1
+    return match.end()
+
+
+def _join_late_lists(scan: Scan, scope: Unittest, at: int) -> None:
+    """TensorFlow 1.x prints its lists to standard output, which is flushed after the verdict."""
+    text = scan.text
+    reach = text.find(RULE, at, at + LOOK_AHEAD)
+    reach = at + LOOK_AHEAD if reach < 0 else reach
+    if text.find(b"not close ", at, reach) < 0:
+        return
+    lists = list(_LATE_LISTS().finditer(text, at, reach))
+    failed = [draft for draft in scope.waiting if draft.status == "failed"]
+    if len(lists) == len(failed):
+        for draft, match in zip(failed, lists, strict=True):
+            draft.spans.append((scan.raw(match.start()), scan.raw(match.end())))
+            scope.run.last = draft.spans[-1][1]
+
+
+def _end(scan: Scan, at: int) -> int:
+    text = scan.text
+    match = _END.match(text, at)
+    rule = text.rfind(b"-" * 70, max(0, at - 80), at)
+    if not match or rule < 0 or not (scope := _current(scan, rule)):
+        return 0
+    scope.move_on(scan, scan.raw(rule))
+    scope.run.last = scan.raw(match.end())
+    totals = dict.fromkeys(_TOTALS.values(), 0)
+    for word, _, count in (part.strip().partition(b"=") for part in (match[2] or b"").split(b",")):
+        if word in _TOTALS and count.isdigit():
+            totals[_TOTALS[word]] = int(count)
+    _join_late_lists(scan, scope, match.end())
+    lost, reported = totals["failed"] + totals["error"] - scope.reports, 0
+    fixtures = sum((draft.test or "").startswith(("setUp", "tearDown")) for draft in scope.waiting)
+    for draft in scope.waiting:
+        reported += draft.reported
+        if draft.reported or lost > 0:
+            scan.fail(scope, draft)
+        else:  # every failure has its report, so this test had none
+            status = "xpassed" if totals["xpassed"] > scope.counts.get("xpassed", 0) else "passed"
+            scan.add(scope, (draft.test or "").encode(), status, milliseconds(draft.seconds))
+    if lost > 0 and not scope.counts.keys() - {"failed"}:
+        cut = scan.draft(scope, None, "failed", max(scope.floor, scope.start - TAIL), scope.start)
+        cut.keep = Keep.EVIDENCE
+        scan.fail(scope, cut)
+    failed = scope.counts.get("failed", 0) - fixtures
+    # "Ran" leaves out skipped classes, and on some Pythons every skip, so the rows decide where there are any.
+    rest = int(match[1]) - failed - totals["xfailed"] - totals["xpassed"] - max(lost - (failed - reported), 0)
+    read = scope.counts.get("passed", 0)
+    if scope.absl:  # its OK tag covers expected failures
+        rest, totals["xfailed"] = rest + totals["xfailed"], 0
+    totals["passed"] = read if read and rest - totals["skipped"] <= read <= rest else max(0, rest - totals["skipped"])
+    scan.check_totals(scope, totals, scope.run.last, uncounted=scope.reports - reported)
+    scope.waiting, scope.by_method, scope.quoting, scope.ended = [], {}, False, True
+    return match.end()
+
+
+MARKERS: Markers = ((b" ... ", _started), (RULE, _report), (b"Ran ", _end))

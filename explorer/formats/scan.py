@@ -1,0 +1,295 @@
+"""The state that runners share while a log is scanned: the open scopes of each stream, and the text at hand."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar, Protocol, TypeVar
+
+from explorer.formats import fallbacks
+from explorer.formats.records import Draft, Inner, Keep, Note, Records, Run
+from explorer.model.evidence import Symptom
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+LOOK_BACK = 8 << 10
+LOOK_AHEAD = 12 << 10
+"""How far a runner may look from a marker. Every window holds this much, so no answer depends on where one ends."""
+TAIL = 64 << 10
+"""How much text after a finished run, or before a run that was cut, is searched for a failure."""
+FLAT_LINE = 2000
+"""Text with no line break this near is taken to be flattened."""
+
+ATTEMPT, ENTRY, RUNNER = range(3)
+"""How scopes nest: a Bazel attempt, a CTest or lit run, a runner of test cases."""
+
+Handler = Callable[["Scan", int], int]
+"""Takes a marker's offset. Returns the offset up to which it used the text, or 0 when the marker is not its own."""
+Markers = tuple[tuple[bytes, Handler], ...]
+ScopeT = TypeVar("ScopeT", bound="Scope")
+
+
+class CleanText(Protocol):
+    @property
+    def text(self) -> bytes: ...
+    @property
+    def begin(self) -> int: ...
+    @property
+    def end(self) -> int: ...
+    @property
+    def streams(self) -> Sequence[tuple[int, str]]: ...
+    def to_raw(self, at: int, /) -> int: ...
+    def to_clean(self, raw: int, /) -> int: ...
+
+
+class Scope:
+    """A runner that has begun and not ended. It outlives windows and moves between processes, so it holds no text."""
+
+    NAME: ClassVar[str]
+    LEVEL: ClassVar[int] = RUNNER
+    INSIDE: ClassVar[Markers] = ()
+    """Markers too common to look for until the scope is open."""
+
+    run: Run
+    owns_run = False
+    stream = ""
+    quoting = False
+    """It is printing reports, in which other runners' markers are only quoted."""
+    ended = False
+    """It has printed its totals. It stays open for its trailer, until something else begins."""
+
+    def __init__(self, start: int) -> None:
+        self.start = start
+        self.counts: dict[str, int] = {}
+
+    def close(self, scan: Scan, end: int, why: str) -> None:
+        """Report what is still held. `why` is `died`, `timeout`, `cut` or `running`."""
+
+
+@dataclass
+class State:
+    """All that a scan carries from one window to the next."""
+
+    stacks: dict[str, list[Scope]] = field(default_factory=lambda: {"": []})
+    resume: int = 0
+    """Markers before this raw offset have been used."""
+    floor: int = 0
+    """The end of the last scope or banner. Text before it is accounted for."""
+    runner_seen: bool = False
+
+
+class Scan:
+    """What a marker's handler sees."""
+
+    def __init__(self, state: State, records: Records, *, bulk: bool = True) -> None:
+        self.state, self.records, self.bulk = state, records, bulk
+        self.text = b""
+        self.raw: Callable[[int], int] = int
+        self.clean: Callable[[int], int] = int
+        self.at = 0
+        self.limit = 0
+        """Where the window, or this stream's stretch of it, ends."""
+        self.stream = ""
+        self.scopes = state.stacks[""]
+        self.changed = True
+        """Scopes were opened or closed since the markers were last chosen."""
+
+    def enter(self, stream: str) -> None:
+        """Lines of a stream with no runner of its own belong to the main stream."""
+        self.stream = stream
+        self.scopes = self.state.stacks.get(stream) or self.state.stacks[""]
+
+    # Scopes
+
+    def find(self, kind: type[ScopeT]) -> ScopeT | None:
+        for scope in self.scopes:
+            if type(scope) is kind:
+                return scope
+        return None
+
+    def quoted(self) -> bool:
+        return any(scope.quoting for scope in self.scopes)
+
+    def open(self, scope: ScopeT, run: Run | None = None) -> ScopeT:
+        """Begin a scope in the current stream. It shares the run of a scope around it, unless given one."""
+        stacks = self.state.stacks
+        if not self.state.runner_seen and scope.NAME != "text":
+            self.state.runner_seen = True
+            self.close_all(scope.start, "died")
+        own = stacks.get(self.stream, [])
+        for old in [old for old in own if old.ended or type(old) is type(scope)]:
+            self.close(old, scope.start, "died")
+        own = stacks.setdefault(self.stream, [])
+        hosts = [host for host in (*stacks[""], *own) if scope.LEVEL > host.LEVEL and not host.ended]
+        scope.stream, scope.owns_run = self.stream, run is not None or not hosts
+        scope.run = run or (hosts[-1].run if hosts else Run(scope.NAME, scope.start, self.stream, last=scope.start))
+        self.records.touch(scope.run)
+        own.append(scope)
+        self.scopes, self.changed = own, True
+        return scope
+
+    def hand_over(self, old: Scope, new: ScopeT) -> ScopeT:
+        """Let a scope continue the run of another, which ends without a report."""
+        stack = self.state.stacks[old.stream]
+        stack[stack.index(old)] = new
+        new.run, new.owns_run, new.stream, self.changed = old.run, old.owns_run, old.stream, True
+        return new
+
+    def close(self, scope: Scope, end: int, why: str) -> None:
+        stack = self.state.stacks.get(scope.stream, [])
+        if scope not in stack:
+            return
+        end = max(end, scope.start)
+        scope.close(self, end, why)
+        stack.remove(scope)
+        if not stack and scope.stream:
+            del self.state.stacks[scope.stream]
+        if scope.NAME != "text":
+            self.state.floor = end
+        if scope.owns_run:
+            self._end_run(scope, end, why)
+        self.changed = True
+        self.enter(self.stream)
+
+    def close_inside(self, outer: Scope, end: int, why: str, stream: str | None = None) -> None:
+        """End the scopes that share the run of `outer`, or only those of its own stream and of one other."""
+        for tag, stack in list(self.state.stacks.items()):
+            if stream is None or tag in (stream, outer.stream):
+                for scope in stack[::-1]:
+                    if scope.LEVEL > outer.LEVEL and scope.run is outer.run:
+                        self.close(scope, end, why)
+
+    def close_all(self, end: int, why: str) -> None:
+        """End every scope, outermost first, since that one knows why the others ended."""
+        for scope in sorted((scope for stack in self.state.stacks.values() for scope in stack), key=lambda s: s.LEVEL):
+            self.close(scope, end, why)
+
+    def _end_run(self, scope: Scope, end: int, why: str) -> None:
+        run = scope.run
+        self.records.touch(run)
+        run.end = end
+        if scope.LEVEL == ATTEMPT or scope.NAME == "text":
+            return
+        run.ending = "finished" if scope.ended else "running" if why == "running" else "unfinished"
+        if scope.ended:
+            run.end = max(run.last, run.start)
+        if why != "running" and not run.died_in_test and end > run.last:
+            self.died_outside(scope, min(end, run.last + TAIL) if scope.ended else end, Keep.CRASH)
+            if not scope.ended:
+                self.note("cut", f"a {scope.NAME} run stops before its end: the log was cut, or the process died", end)
+
+    def died_outside(self, scope: Scope, end: int, keep: Keep, status: str = "error") -> None:
+        """Offer the text after the last test as a failure with no test."""
+        run, fallback = scope.run, fallbacks.TIMED_OUT if status == "timeout" else fallbacks.NO_TEST_FAILED
+        span = (min(run.last, end), end)
+        self.records.events.append(
+            Draft(run, run.runner, None, status, [span], scope.stream, fallback, run.rows, keep=keep)
+        )
+
+    # Results
+
+    def add(self, scope: Scope, name: bytes, status: str, time: bytes = b"") -> None:
+        self.add_all(scope, [name], status, [time])
+
+    def add_all(self, scope: Scope, names: list[bytes] | tuple[bytes, ...], status: str, times: list[bytes]) -> None:
+        self.records.add_tests(scope.run, names, status, times)
+        scope.counts[status] = scope.counts.get(status, 0) + len(names)
+        if scope.run.inner is not None and scope.LEVEL == RUNNER:
+            inner = scope.run.inner.setdefault(scope.stream, Inner())
+            inner.tests, inner.name = inner.tests + len(names), names[-1]
+
+    def draft(
+        self,
+        scope: Scope,
+        name: bytes | None,
+        status: str,
+        start: int,
+        end: int,
+        fallback: Symptom = fallbacks.NO_MESSAGE,
+    ) -> Draft:
+        test = None if name is None else name.decode(errors="replace")
+        return Draft(
+            scope.run, scope.NAME, test, status, [(start, max(start, end))], scope.stream, fallback, scope.run.rows
+        )
+
+    def fail(self, scope: Scope, draft: Draft) -> None:
+        self.records.add_failure(draft)
+        if draft.test is not None:
+            scope.counts["failed"] = scope.counts.get("failed", 0) + 1
+        if scope.run.inner is not None and scope.LEVEL == RUNNER and draft.keep is Keep.ALWAYS:
+            inner = scope.run.inner.setdefault(scope.stream, Inner())
+            inner.tests, inner.failures, inner.name = inner.tests + 1, inner.failures + 1, (draft.test or "").encode()
+
+    def interrupted(self, scope: Scope, name: bytes, start: int, end: int, why: str) -> None:
+        """Report the test that was running when its scope ended."""
+        if why == "running":
+            self.add(scope, name, "running")
+            return
+        fallback = {"timeout": fallbacks.TIMED_OUT, "cut": fallbacks.CUT}.get(why, fallbacks.CRASHED)
+        self.fail(scope, self.draft(scope, name, "timeout" if why == "timeout" else "crashed", start, end, fallback))
+        scope.run.died_in_test = True
+
+    def note(self, kind: str, text: str, offset: int) -> None:
+        self.records.events.append(Note(kind, text, offset))
+
+    def check_totals(self, scope: Scope, totals: dict[str, int], offset: int, *, uncounted: int = 0) -> None:
+        """Compare a runner's own totals with what was read. `uncounted` failures were folded into other rows."""
+        run = scope.run
+        said = {**totals, "failed": totals.get("failed", 0) + totals.get("error", 0) - uncounted, "error": 0}
+        run.totals, run.unlisted = run.totals or {}, run.unlisted or {}
+        for status, count in totals.items():
+            if count:
+                run.totals[status] = run.totals.get(status, 0) + count
+        for status, count in said.items():
+            read = scope.counts.get(status, 0)
+            # Passes are often only dots, and a skipped module has no row; but every failure is named.
+            if count > read:
+                run.unlisted[status] = run.unlisted.get(status, 0) + count - read
+            if read > count or (read < count and (status == "failed" or (status == "passed" and read))):
+                self.note("totals", f"{scope.NAME} counts {count:,} {status}, but the log names {read:,}", offset)
+
+    # Text
+
+    def before(self, end: int, floor: int) -> bytes:
+        """Return the text that leads up to a raw offset near the current marker."""
+        start = max(floor, end - LOOK_BACK)
+        if start >= end or self.raw(self.at) - end > LOOK_BACK:
+            return b""
+        return self.text[self.clean(start) : self.clean(end)]
+
+    def is_flat(self, at: int) -> bool:
+        return self.text.find(b"\n", max(0, at - FLAT_LINE), min(at + FLAT_LINE, len(self.text) - 1)) < 0
+
+    def word_start(self, at: int, reach: int = 1000) -> int:
+        low = max(0, at - reach)
+        space = max(self.text.rfind(b" ", low, at) + 1, low)
+        return max(self.text.rfind(b"\n", space, at) + 1, self.text.rfind(b"\t", space, at) + 1, space)
+
+    def line_start(self, at: int) -> int:
+        """Return where a marker's line begins, or its word in flattened text."""
+        if self.is_flat(at):
+            return self.word_start(at)
+        low = max(0, at - FLAT_LINE)
+        return max(self.text.rfind(b"\n", low, at) + 1, low)
+
+    def series(self, pattern: re.Pattern[bytes], at: int) -> tuple[list[tuple[bytes, ...]], int]:
+        """Take back-to-back matches of a `series_of` pattern in bulk. Return their groups in columns, and their end."""
+        found: list[tuple[bytes, ...]] = []
+        step = 1024
+        while self.bulk and at < self.limit:
+            stop = min(at + step, self.limit)
+            more = pattern.findall(self.text, at, stop)
+            rest = len(more.pop()[-1]) if more[-1][-1] else 0
+            found += more
+            at = stop - rest
+            if not more or rest > 512:
+                break
+            step = min(step * 4, 1 << 18)
+        return list(zip(*found, strict=True)), at
+
+
+def series_of(item: bytes) -> re.Pattern[bytes]:
+    """Compile a pattern whose first miss swallows the remaining text, so that `findall` skips nothing."""
+    return re.compile(item + rb"|((?s:.+))")

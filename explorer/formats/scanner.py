@@ -1,0 +1,102 @@
+"""Finds literal markers in clean text and hands each to the runners that know it."""
+
+from functools import cache
+from typing import Any
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
+
+from explorer.formats.records import Records
+from explorer.formats.runners import ALWAYS, loose
+from explorer.formats.scan import CleanText, Handler, Scan, State
+
+FIRST_SLICE, LARGEST_SLICE = 4 << 10, 128 << 10
+"""Text is searched a slice at a time, so that what a runner takes in bulk is not searched at all."""
+LONGEST_MARKER = 128
+LONGEST_OPENING = 2048
+"""How far before its marker a scope may begin."""
+
+
+@cache
+def _automaton(inside: tuple[Any, ...], idle: bool) -> tuple[BytesAhoCorasick, list[list[Handler]]]:
+    handlers: dict[bytes, list[Handler]] = {}
+    for markers in (ALWAYS, *(kind.INSIDE for kind in inside), loose.markers() if idle else ()):
+        for marker, handler in markers:
+            handlers.setdefault(marker, []).append(handler)
+    ordered = sorted(handlers, key=len, reverse=True)
+    # Only the longest marker at a place is reported, so it also stands for those that it begins with.
+    tried = [
+        [handler for other in ordered if marker.startswith(other) for handler in handlers[other]] for marker in ordered
+    ]
+    return BytesAhoCorasick(ordered, MatchKind.LeftmostFirst, Implementation.DFA), tried
+
+
+class Scanner:
+    """Reads consecutive windows of one log into `records`."""
+
+    def __init__(self, state: State, *, bulk: bool = True) -> None:
+        self.records = Records()
+        self.scan = Scan(state, self.records, bulk=bulk)
+        self._chosen: tuple[BytesAhoCorasick, list[list[Handler]]]
+
+    def feed(self, window: CleanText) -> None:
+        scan, text, end = self.scan, window.text, window.end
+        scan.text, scan.raw, scan.clean = text, window.to_raw, window.to_clean
+        view, changes, change = memoryview(text), [(0, ""), *window.streams, (len(text) + 1, "")], 0
+        next_change = 0
+        at, size = max(window.begin, window.to_clean(scan.state.resume)), FIRST_SLICE
+        self._choose()
+        while at < end:
+            automaton, handlers = self._chosen
+            base, stop, size = at, min(at + size, end), min(size * 2, LARGEST_SLICE)
+            for marker, start, finish in automaton.find_matches_as_indexes(view[base : stop + LONGEST_MARKER]):
+                start += base
+                if start < at:
+                    continue
+                if start >= stop:
+                    break
+                if start >= next_change:
+                    while changes[change + 1][0] <= start:
+                        change += 1
+                    next_change = changes[change + 1][0]
+                    scan.enter(changes[change][1])
+                    scan.limit = min(next_change, end)
+                scan.at, at = start, finish + base
+                for handler in handlers[marker]:
+                    try:
+                        used = handler(scan, start)
+                    except Exception as error:
+                        scan.note("unread", f"one record could not be read ({error!r:.80})", scan.raw(start))
+                        break
+                    if used:
+                        at = max(at, used)
+                        break
+                if scan.changed and self._choose():
+                    stop, size = at, FIRST_SLICE
+                    break
+                if at >= stop:
+                    break
+            at = max(at, stop)
+        scan.state.resume = max(scan.state.resume, window.to_raw(min(at, len(text))))
+        scan.at = end
+
+    def finish(self, size: int, *, running: bool) -> None:
+        """End the log. Call it after feeding the last window."""
+        self.scan.enter("")
+        self.scan.close_all(size, "running" if running else "cut")
+
+    def split(self, at: int) -> bool:
+        """Give up the scope that began at `at`, if it is the only state: a fresh scan from there reads the same."""
+        scopes = [scope for stack in self.scan.state.stacks.values() for scope in stack]
+        if len(scopes) != 1 or scopes[0].run.start != scopes[0].start or scopes[0].run.rows or scopes[0].stream:
+            return False
+        if not at - LONGEST_OPENING <= scopes[0].start <= at or self.records.events[-1:] != [scopes[0].run]:
+            return False
+        self.records.forget(scopes[0].run)
+        return True
+
+    def _choose(self) -> bool:
+        """Pick the markers that matter now, and say whether they changed."""
+        state, before = self.scan.state, getattr(self, "_chosen", None)
+        inside = {type(scope): None for stack in state.stacks.values() for scope in stack if scope.INSIDE}
+        self._chosen, self.scan.changed = _automaton(tuple(inside), not state.runner_seen), False
+        return self._chosen is not before

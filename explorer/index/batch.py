@@ -1,0 +1,72 @@
+"""The stored form of what one piece of a log held.
+
+A batch has a head, which the catalog loads whole, and a body with the names of passing tests and targets, which is
+read only when they are listed. The head is a JSON list of events; each is a list that starts with one of these tags.
+"""
+
+import threading
+from typing import Any, NamedTuple
+
+import orjson
+import zstandard
+
+from explorer.formats.records import STATUS_CODES, Rows
+
+RUN, FAILURE, SYMPTOM, TARGETS, VERDICT, HINT, BUILD_ERROR, BUILD_END, NOTE, EXIT = range(10)
+
+_STATUSES = {code[0]: status for status, code in STATUS_CODES.items()}
+_codecs = threading.local()
+
+
+class Batch(NamedTuple):
+    head: bytes
+    body: bytes
+
+
+class Columns(NamedTuple):
+    names: list[str]
+    statuses: bytes
+    times: list[bytes]
+
+    def status(self, row: int) -> str:
+        return _STATUSES[self.statuses[row]]
+
+
+class Body:
+    """Collects blocks of rows."""
+
+    def __init__(self) -> None:
+        self._blocks: list[bytes] = []
+        self._size = 0
+
+    def add(self, rows: Rows) -> tuple[int, int, int]:
+        """Return the number of rows, and where they start and end. Names hold no line break."""
+        block = b"\n".join((b"\n".join(rows.names), rows.statuses, b" ".join(rows.times)))
+        self._blocks.append(block)
+        self._size += len(block)
+        return len(rows.names), self._size - len(block), self._size
+
+    def batch(self, events: list[Any]) -> Batch:
+        return Batch(_compress(orjson.dumps(events)), _compress(b"".join(self._blocks)) if self._blocks else b"")
+
+
+def events_of(head: bytes) -> list[list[Any]]:
+    events: list[list[Any]] = orjson.loads(decompress(head))
+    return events
+
+
+def columns_of(block: bytes) -> Columns:
+    names, statuses, times = block.rsplit(b"\n", 2)
+    return Columns(names.decode(errors="replace").split("\n"), statuses, times.split(b" "))
+
+
+def _compress(data: bytes) -> bytes:
+    if not hasattr(_codecs, "compressor"):
+        _codecs.compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+    return bytes(_codecs.compressor.compress(data))
+
+
+def decompress(data: bytes) -> bytes:
+    if not hasattr(_codecs, "decompressor"):
+        _codecs.decompressor = zstandard.ZstdDecompressor()
+    return bytes(_codecs.decompressor.decompress(data))

@@ -1,0 +1,196 @@
+"""A Bazel build: numbers its attempts, and settles each target once all that Bazel said of it is known."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from explorer.formats import fallbacks
+from explorer.formats.records import Hint, Verdict
+from explorer.index.batch import columns_of
+from explorer.index.ids import short_hash
+from explorer.index.ledger import Block, Cases, IndexedAttempt, Ledger
+from explorer.model.runs import Case, Failure, LogFile, Span, Target
+from explorer.text import counted
+
+_WORST_FIRST = ("timeout", "failed", "no_status", "flaky", "passed")
+_FAILED = ("failed", "timeout", "flaky")
+MOST_ERRORS = 5
+"""How many of a package's build errors are shown with one target."""
+
+
+class Suspect(NamedTuple):
+    """An attempt in which no test failed, as the failure that it is if its target says so."""
+
+    failure: Failure
+    strong: bool
+    """It shows a trace or a crash, so it was entered at once."""
+
+
+class Build:
+    def __init__(self, ledger: Ledger, file: LogFile, *, on_disk: bool) -> None:
+        self.ledger, self.file, self.on_disk = ledger, file, on_disk
+        self.number = ledger.next_build()
+        self.attempts: dict[str, list[IndexedAttempt]] = {}
+        self.cases: Cases = {}
+        self.suspects: dict[IndexedAttempt, Suspect] = {}
+        self.verdicts: dict[str, Verdict] = {}
+        self.hints: dict[str, list[Hint]] = {}
+        self.errors: list[tuple[str, Failure]] = []
+        self.passed: list[Block] = []
+        self.exits: dict[IndexedAttempt, bool] = {}
+        """On disk: whether an attempt is known to have failed, or to have passed."""
+        self.bare_failures = 0
+        """Failures printed with no banner, as --test_output=streamed does."""
+        self.targets: list[Target] = []
+        self.silent: list[Failure] = []
+        self._tries: Counter[tuple[str, int | None, int | None]] = Counter()
+
+    @property
+    def summarised(self) -> bool:
+        return bool(self.verdicts or self.passed)
+
+    def add(self, attempt: IndexedAttempt) -> None:
+        assert attempt.target
+        if attempt.number is None:
+            slot = (attempt.target, attempt.shard, attempt.run)
+            attempt.number = self._tries[slot] = self._tries[slot] + 1
+        attempt.siblings = self.attempts.setdefault(attempt.target, [])
+        attempt.siblings.append(attempt)
+        self.ledger.target_attempts += 1
+
+    def passed_names(self) -> set[str]:
+        return {name for b in self.passed for name in columns_of(b.part.body()[b.start : b.end]).names}
+
+    def settle(self, totals: dict[str, int] | None) -> list[str]:
+        """Give every target its status and its failures. Return warnings."""
+        unjudged = (self.attempts.keys() | self.hints.keys()) - self.verdicts.keys()
+        passed = unjudged if totals else unjudged & self.passed_names() if unjudged else set()
+        used: set[Failure] = set()
+        for target in dict.fromkeys((*self.attempts, *self.verdicts, *self.hints)):
+            attempts, verdict = self.attempts.get(target, []), self.verdicts.get(target)
+            status = verdict.status if verdict else "passed" if target in passed else None
+            self._judge_attempts(attempts, self.hints.get(target, []), status)
+            if status is None:
+                status = self._derived(attempts, self.hints.get(target, []))
+                self._enter(Target(target, status, self.number))
+            for attempt in attempts:
+                attempt.verdict = status
+            if verdict and status == "build_failed":
+                used.update(self._not_built(verdict))
+            elif status in ("failed", "timeout"):
+                self._without_output(target, status, attempts, verdict)
+        for _, error in self.errors:
+            if error not in used:
+                self.ledger.add(error, None)
+        warnings = self._check(totals) if totals else []
+        self.cases, self.suspects, self.hints, self.errors, self.exits, self._tries = {}, {}, {}, [], {}, Counter()
+        return warnings
+
+    def add_verdict(self, verdict: Verdict) -> None:
+        if verdict.target not in self.verdicts:
+            self.verdicts[verdict.target] = verdict
+            self._enter(Target(verdict.target, verdict.status, self.number, verdict.seconds))
+
+    def _enter(self, target: Target) -> None:
+        self.targets.append(target)
+        self.ledger.targets.append(target)
+
+    def _judge_attempts(self, attempts: list[IndexedAttempt], hints: list[Hint], status: str | None) -> None:
+        last = {(attempt.shard, attempt.run): attempt for attempt in attempts}
+        named = Counter((hint.shard, hint.run) for hint in hints if not hint.whole)
+        explained = any(attempt.failures for attempt in attempts)
+        for attempt in attempts:
+            slot, suspect = (attempt.shard, attempt.run), self.suspects.get(attempt)
+            if suspect:
+                failed = self.exits.get(attempt)
+                if last[slot] is not attempt or named[slot] >= (attempt.number or 1):
+                    failed = True
+                elif status in ("passed", "flaky") or (named and status == "failed"):
+                    failed = False
+                elif status in _FAILED:
+                    failed = not explained or attempt.ending != "finished"
+                if suspect.strong and failed is False and not (self.on_disk and suspect.failure.status == "crashed"):
+                    self.ledger.retract([suspect.failure])
+                elif failed and not suspect.strong:
+                    self.ledger.add(suspect.failure, self.cases)
+                if not attempt.failures:
+                    attempt.status = "passed" if failed is False or attempt.ending == "finished" else "no_status"
+            if status == "timeout":
+                self._stopped_by_timeout(attempt)
+            if attempt.failures:
+                attempt.status = "timeout" if any(f.status == "timeout" for f in attempt.failures) else "failed"
+
+    def _stopped_by_timeout(self, attempt: IndexedAttempt) -> None:
+        """Where the log itself does not say so, a test that stops without a stack in a target that timed out did."""
+        stackless = (self.ledger.group_of(fallbacks.CRASHED), self.ledger.group_of(fallbacks.NO_TEST_FAILED))
+        for failure in [failure for failure in attempt.failures if failure.group in stackless]:
+            self.ledger.retract([failure])
+            failure.status, failure.message = "timeout", fallbacks.TIMED_OUT.message
+            failure.group = self.ledger.group_of(fallbacks.TIMED_OUT)
+            self.ledger.add(failure, None)
+
+    def _derived(self, attempts: list[IndexedAttempt], hints: list[Hint]) -> str:
+        """Work out a status that Bazel did not print: the worst of the slices, each judged by its last attempt."""
+        if whole := [hint.status for hint in hints if hint.whole]:
+            return whole[-1]
+        slices = {(hint.shard, hint.run): hint.status for hint in hints}
+        for attempt in attempts:
+            slot = (attempt.shard, attempt.run)
+            status = "no_status" if attempt.status == "running" else attempt.status
+            slices[slot] = "flaky" if status == "passed" and (attempt.number or 1) > 1 else status
+        return min(slices.values(), key=_WORST_FIRST.index)
+
+    def _without_output(
+        self, target: str, status: str, attempts: list[IndexedAttempt], verdict: Verdict | None
+    ) -> None:
+        printed = {(attempt.shard, attempt.run) for attempt in attempts}
+        hints = self.hints.get(target, [])
+        missing = {(h.shard, h.run): h for h in hints if not h.whole and (h.shard, h.run) not in printed}
+        if self.bare_failures:
+            return
+        for hint in missing.values():
+            self._silent(target, hint.status, [hint.span], hint)
+        if not missing and not any(attempt.failures for attempt in attempts):
+            self._silent(target, status, [verdict.span if verdict else hints[-1].span])
+
+    def _silent(
+        self, target: str, status: str, spans: list[Span], hint: Hint | None = None, like: Failure | None = None
+    ) -> None:
+        symptom = fallbacks.NOT_BUILT if status == "build_failed" else fallbacks.NO_OUTPUT
+        slot = (hint.shard, hint.shards, hint.run) if hint else (None, None, None)
+        attempt = IndexedAttempt(
+            self.file, self.number, "bazel", spans[-1], target, *slot, status="failed", verdict=status
+        )
+        identity, stream = short_hash(f"{target} {spans[-1][0]}".encode(errors="replace")), like.stream if like else ""
+        message, digest, group = (
+            (like.message, like.digest, like.group) if like else (symptom.message, 0, self.ledger.group_of(symptom))
+        )
+        failure = Failure(
+            identity, None, status, attempt, "bazel", tuple(spans), stream, message, None, digest, group, Case([])
+        )
+        self.silent.append(failure)
+        self.ledger.silent.append(attempt)
+        self.ledger.add(failure, None)
+
+    def _not_built(self, verdict: Verdict) -> Iterable[Failure]:
+        """Join a target to the errors that name it, else to those of its package, else to the build's only one."""
+        package = "/" + verdict.target.partition("//")[2].partition(":")[0]
+        own = [error for place, error in self.errors if place == verdict.target]
+        own = own or [error for place, error in self.errors if ("/" + place.partition(":")[0]).endswith(package)]
+        own = (own or [error for _, error in self.errors if len(self.errors) == 1])[:MOST_ERRORS]
+        spans = [span for error in own for span in error.spans]
+        self._silent(verdict.target, "build_failed", [*spans, verdict.span], like=own[0] if own else None)
+        return own
+
+    def _check(self, totals: dict[str, int]) -> list[str]:
+        read = Counter(verdict.status for verdict in self.verdicts.values())
+        listed = sum(block.rows for block in self.passed)
+        counts = {"failed": read["failed"] + read["timeout"], "build_failed": read["build_failed"]}
+        if listed:  # --test_summary=terse lists no passes
+            counts["passed"] = listed + read["flaky"]
+        words = {"failed": "failed", "build_failed": "not built", "passed": "passed"}
+        return [
+            f"Bazel counts {counted(totals[status], 'target')} {words[status]}, but the log names {count:,}"
+            for status, count in counts.items()
+            if count != totals[status]
+        ]

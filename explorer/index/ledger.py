@@ -1,0 +1,122 @@
+"""The running lists and counts of a workspace: its attempts, failures, groups and targets."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from explorer.index.ids import group_id, short_hash
+from explorer.index.store import Part
+from explorer.model.evidence import Symptom
+from explorer.model.runs import Attempt, Case, Failure, Group, LogFile, Target
+
+
+class Block(NamedTuple):
+    """Rows in the body of a batch."""
+
+    part: Part
+    rows: int
+    start: int
+    end: int
+
+
+@dataclass(slots=True, eq=False)
+class IndexedAttempt(Attempt):
+    blocks: tuple[Block, ...] = ()
+    ending: str = "running"
+    repeats: bool = False
+    unlisted: dict[str, int] | None = None
+    siblings: list["IndexedAttempt"] = field(default_factory=list)
+    """Every attempt of its target in its build."""
+    verdict: str | None = None
+    """Its target's status."""
+
+
+Cases = dict[tuple[str | None, int | None, str | None, int], Case]
+"""The cases of one build, by target, shard, test and how often that test had already failed in the same attempt."""
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self.attempts: list[IndexedAttempt] = []
+        self.failures: dict[str, Failure] = {}
+        self.groups: dict[str, Group] = {}
+        self.targets: list[Target] = []
+        """Those that have a record of their own: all but the passes in a summary."""
+        self.passed_targets: list[tuple[Block, int]] = []
+        """Each block with its build."""
+        self.tests: Counter[str] = Counter()
+        self.unlisted: Counter[str] = Counter()
+        self.silent: list[IndexedAttempt] = []
+        """Stand-ins for the attempts of targets that left no output."""
+        self.summaries: dict[int, tuple[LogFile, int]] = {}
+        """By build, the file of its summary and an offset at or before that."""
+        self.target_attempts = 0
+        self.builds = 0
+        self.retractions = 0
+
+    def next_build(self) -> int:
+        self.builds += 1
+        return self.builds
+
+    def group(self, identity: str, title: str, kind: str, reason: str) -> Group:
+        """Return a group. It is listed once it has a member."""
+        if identity not in self.groups:
+            self.groups[identity] = Group(identity, title, kind, reason)
+        return self.groups[identity]
+
+    def group_of(self, symptom: Symptom) -> Group:
+        return self.group(group_id(symptom), symptom.title, symptom.kind, symptom.reason)
+
+    def add(self, failure: Failure, cases: Cases | None) -> None:
+        """Enter a failure, folding it with the earlier attempts of the same one."""
+        attempt, test, group = failure.attempt, failure.test, failure.group
+        assert isinstance(attempt, IndexedAttempt)
+        first, copies = failure.id, 0
+        while failure.id in self.failures:
+            copies += 1 if copies < 8 else len(self.failures)
+            failure.id = short_hash(f"{first} {copies}".encode())
+        self.failures[failure.id] = failure
+        if cases is not None and (test or attempt.target):
+            again = 0
+            while (case := cases.setdefault((attempt.target, attempt.shard, test, again), failure.case)).failures:
+                if case.failures[-1].attempt is not attempt or (attempt.repeats and test) or again > 8:
+                    break
+                again += 1
+            failure.case = case
+        for earlier in failure.case.failures:
+            if earlier.group is group:
+                break
+        else:
+            group.rows.append(failure)
+        failure.case.failures.append(failure)
+        group.count += 1
+        attempt.failures.append(failure)
+        if test is not None:
+            self.tests[failure.status] += 1
+
+    def retract(self, failures: list[Failure]) -> None:
+        """Take back failures that later text showed to be echoes, or no failures."""
+        gone = {failure for failure in failures if self.failures.get(failure.id) is failure}
+        self.retractions += bool(gone)
+        for failure in gone:
+            del self.failures[failure.id]
+            failure.case.failures.remove(failure)
+            failure.group.count -= 1
+            if failure.test is not None:
+                self.tests[failure.status] -= 1
+        for attempt in {failure.attempt for failure in gone}:
+            attempt.failures = [failure for failure in attempt.failures if failure not in gone]
+        for group in {failure.group for failure in gone}:
+            firsts = (next((f for f in row.case.failures if f.group is group), None) for row in group.rows)
+            group.rows = [failure for failure in firsts if failure]
+
+    def drop(self, attempts: set[IndexedAttempt]) -> None:
+        self.retract([failure for attempt in attempts for failure in attempt.failures])
+        self.retractions += 1
+        for attempt in attempts:
+            self.target_attempts -= attempt.target is not None
+            self.tests.subtract(attempt.counts)
+            self.unlisted.subtract(attempt.unlisted or {})
+        for file in {attempt.file for attempt in attempts}:
+            file.attempts = [attempt for attempt in file.attempts if attempt not in attempts]
+        self.attempts = [attempt for attempt in self.attempts if attempt not in attempts]

@@ -1,0 +1,148 @@
+"""Reads one piece of one file. This is all that a worker does."""
+
+import pickle
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from explorer.errors import ExploreError
+from explorer.formats import fallbacks
+from explorer.formats.records import Draft, ExitStatus, Note, Records, Run, milliseconds
+from explorer.formats.runners import junit
+from explorer.formats.runners.bazel import open_test_log
+from explorer.formats.scan import State
+from explorer.formats.scanner import Scanner
+from explorer.index.batch import Batch
+from explorer.index.describe import Describer
+from explorer.index.fingerprint import fingerprint
+from explorer.model.runs import FAILING
+from explorer.source.clean import window
+from explorer.source.dialect import HEAD, Dialect, sniff
+from explorer.source.reader import Location, Source, open_source
+from explorer.tables.sniff import table_kind
+
+CHUNK = 2 << 20
+ROWS_IN_BATCH = 10_000
+
+
+class Task(NamedTuple):
+    location: Location
+    size: int
+    start: int
+    stop: int
+    then: str
+    """`finish` the log; finish it as still `running`; `split` at the opening marker at `stop`; or `pause`."""
+    state: bytes | None = None
+    """Where the piece before left off. None starts afresh."""
+    label: str | None = None
+    """The target, for a file in a bazel-testlogs tree."""
+    echo: bool = False
+    chunk: int = CHUNK
+    bulk: bool = True
+
+
+class Outcome(NamedTuple):
+    batches: list[Batch]
+    state: bytes | None = None
+    """None when the next piece may start afresh."""
+    kind: str | None = None
+    """Set for a file that is not scanned for markers."""
+    dialect: Dialect = Dialect()
+    unfinished: bool = False
+    """A run was still open at the end of the file."""
+    error: str | None = None
+    fingerprint: int | None = None
+
+
+def identify(source: Source, size: int) -> tuple[Dialect, str | None]:
+    """Return a file's dialect, and its kind if it is data or a report rather than a log."""
+    head = source.read(0, min(size, HEAD))
+    if junit.is_junit(head):
+        return Dialect(), "junit"
+    dialect = sniff(head)
+    return dialect, None if dialect.escaped else table_kind(head, size)
+
+
+def read_piece(task: Task) -> Outcome:
+    try:
+        source = open_source(task.location)
+        try:
+            outcome = _read(source, task)
+            if source.size < task.size:
+                raise ExploreError("it shrank while it was being read")
+            return outcome._replace(fingerprint=fingerprint(source, task.size))
+        finally:
+            source.close()
+    except ExploreError as error:
+        return Outcome([], error=str(error))
+
+
+def _read(source: Source, task: Task) -> Outcome:
+    if task.echo:
+        records, head = Records(), source.read(0, HEAD)
+        if junit.is_junit(head):
+            records.events.append(ExitStatus(junit.says_failed(head[: head.find(b"<testcase")])))
+        return Outcome([Describer(source, Dialect()).batch(records)], kind="echo")
+    dialect, kind = identify(source, task.size)
+    if kind is None:
+        return _scan(source, dialect, task)
+    pieces = {"junit": _junit, "results": _results}.get(kind, lambda *_: ())(source, task.size)
+    return Outcome([Describer(source, dialect).batch(records) for records in pieces], kind=kind, dialect=dialect)
+
+
+class _Snapshot:
+    """A source as it was when its size was taken, whatever has been appended since."""
+
+    def __init__(self, source: Source, size: int) -> None:
+        self._source, self.size, self.close = source, size, source.close
+
+    def read(self, offset: int, n: int) -> bytes:
+        return self._source.read(offset, min(n, self.size - offset))
+
+
+def _scan(source: Source, dialect: Dialect, task: Task) -> Outcome:
+    state: State = pickle.loads(task.state) if task.state else State(resume=task.start)
+    scanner, snapshot = Scanner(state, bulk=task.bulk), _Snapshot(source, task.size)
+    if task.label and not task.start and not task.state:
+        open_test_log(scanner.scan, task.label, 0)
+    stop = task.stop + (task.then == "split")
+    for start in range(task.start, max(stop, task.start + 1), task.chunk):
+        scanner.feed(window(snapshot, dialect, start, min(start + task.chunk, stop)))
+    unfinished = any(not scope.ended for stack in state.stacks.values() for scope in stack)
+    carried = None
+    if task.then in ("finish", "running"):
+        scanner.finish(task.size, running=task.then == "running")
+    elif task.then == "pause" or not scanner.split(task.stop):
+        carried = pickle.dumps(state)
+    return Outcome([Describer(source, dialect).batch(scanner.records)], carried, None, dialect, unfinished)
+
+
+def _junit(source: Source, size: int) -> Iterator[Records]:
+    return junit.read((source.read(at, min(CHUNK, size - at)) for at in range(0, size, CHUNK)), size)
+
+
+def _results(source: Source, size: int) -> Iterator[Records]:
+    from explorer.tables.results import read_results
+
+    records, run = Records(), Run("results", 0, end=size, ending="finished")
+    notes: list[str] = []
+    try:
+        for number, row in enumerate(read_results(source.read, size, notes.append), 1):
+            name = row.name.replace("\n", " ")
+            if row.status in FAILING:
+                title = f"Listed as {row.word.capitalize() if row.word.isalpha() else row.word}"
+                symptom = fallbacks.symptom(
+                    "unknown", title, "A result list gives them this status.", row.comment or ""
+                )
+                draft = Draft(
+                    run, "results", name, row.status, [row.span], "", symptom, run.rows, row.seconds, final=True
+                )
+                records.add_failure(draft)
+            else:
+                records.add_tests(run, [name.encode(errors="replace")], row.status, [milliseconds(row.seconds)])
+            if number % ROWS_IN_BATCH == 0:
+                yield records
+                records = Records()
+    except ExploreError as error:
+        records.events.append(Note("unread", f"{error}; the rows from there on were not read", -1))
+    records.events += [Note("remark", note, -1) for note in notes]
+    yield records

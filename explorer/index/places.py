@@ -1,0 +1,62 @@
+"""What a path in a bazel-testlogs tree says about its file."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+_FILE = re.compile(
+    r"(?:/(?=shard_|run_)(?:shard_(\d{1,9})_of_(\d{1,9}))?_?(?:run_(\d{1,9})_of_\d{1,9})?)?"
+    r"/(?:test|test_attempts/attempt_(\d{1,9}))\.(log|xml)(?:\.(?:gz|zst|xz|bz2))?\Z"
+)
+_TREE = re.compile(r"testlogs(?:\.[\w.]{1,10})?/")
+
+
+class Place(NamedTuple):
+    folder: str
+    """The target's folder."""
+    shard: int | None
+    shards: int | None
+    run: int | None
+    attempt: int
+    retried: bool
+    """Another attempt followed, so this one failed."""
+    echo: bool
+    """It is the XML report beside a log."""
+
+    @property
+    def label(self) -> str | None:
+        """The label that the path suggests. The log's own head, where it has one, is surer."""
+        parts = _TREE.split(self.folder)
+        if len(parts) < 2:
+            return None
+        package, _, name = parts[-1].rpartition("/")
+        return f"//{package}:{name}"
+
+    def root(self, label: str) -> str:
+        """Return the top of the tree: the folder without the label's part of it."""
+        tail = "/" + label.partition("//")[2].replace(":", "/").lstrip("/")
+        if not self.folder.endswith(tail):
+            return self.folder
+        return re.sub(r"/external/[^/]+\Z", "", self.folder.removesuffix(tail))
+
+
+def places(paths: Iterable[str]) -> dict[str, Place]:
+    """Return the places of those paths that have one. test.log is the last attempt, though Bazel lists it first."""
+    found = {}
+    earlier: dict[tuple[str, str | None, str | None], int] = {}
+    logs = set()
+    for path in paths:
+        if match := _FILE.search(rooted := "/" + path, max(0, len(path) - 120)):
+            shard, _, run, attempt, suffix = match.groups()
+            slot = (rooted[: match.start()], shard, run)
+            found[path] = (slot, match)
+            if suffix == "log":
+                logs.add((slot, attempt))
+                earlier[slot] = max(earlier.get(slot, 0), int(attempt or 0))
+    result = {}
+    for path, (slot, match) in found.items():
+        if (slot, match[4]) in logs:
+            shard, shards, run = (int(digits) if digits else None for digits in match.groups()[:3])
+            number = int(match[4]) if match[4] else earlier[slot] + 1
+            result[path] = Place(slot[0], shard, shards, run, number, bool(match[4]), match[5] == "xml")
+    return result

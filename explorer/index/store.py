@@ -1,0 +1,158 @@
+"""The index on disk: one SQLite file for each PATH, written under a temporary name and published by rename.
+
+A published file never changes, so it needs no lock or journal and is safe on NFS. Its header holds a checksum of the
+rest and the parser's version; a file that fails either test is simply built again.
+"""
+
+import os
+import sqlite3
+import threading
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+import orjson
+
+from explorer.errors import ExploreError
+from explorer.index.batch import Batch, decompress
+from explorer.source.dialect import Dialect
+
+NAME = "index.sqlite"
+_HEADER = 100
+_PARSING = ("formats", "index", "model", "source", "tables")
+_SCHEMA = """
+PRAGMA journal_mode = OFF;
+PRAGMA synchronous = OFF;
+CREATE TABLE batches (id INTEGER PRIMARY KEY, head BLOB NOT NULL, body BLOB NOT NULL);
+CREATE TABLE files (key BLOB NOT NULL, facts BLOB NOT NULL);
+BEGIN;
+"""
+
+
+@cache
+def parser_version() -> int:
+    """Return a checksum of the code that decides what an index holds, so that no change to it can be missed."""
+    version, package = 0, Path(__file__).parent.parent
+    for layer in _PARSING:
+        for path in sorted((package / layer).rglob("*.py")):
+            version = zlib.crc32(path.read_bytes(), version)
+    return version & 0x7FFFFFFF
+
+
+def _checksum(path: Path) -> int:
+    total = 0
+    with path.open("rb") as file:
+        file.seek(_HEADER)
+        while data := file.read(1 << 20):
+            total = zlib.crc32(data, total)
+    return total & 0x7FFFFFFF
+
+
+class Part(NamedTuple):
+    """A batch in a store."""
+
+    store: "Store"
+    number: int
+
+    def head(self) -> bytes:
+        return self.store.column("head", self.number)
+
+    def body(self) -> bytes:
+        return decompress(self.store.column("body", self.number))
+
+
+class Stored(NamedTuple):
+    """All that the index knows of one file."""
+
+    stamp: str
+    dialect: Dialect
+    kind: str | None
+    unfinished: bool
+    fingerprint: int | None
+    parts: list[Part]
+
+
+class Store:
+    def __init__(self, path: Path, *, new: bool) -> None:
+        self.path, self._published, self._lock = path, not new, threading.Lock()
+        uri = f"file:{quote(os.fsencode(path))}?{'nolock=1' if new else 'immutable=1'}"
+        with self._guard():
+            self._db = sqlite3.connect(uri, uri=True, check_same_thread=False, isolation_level=None)
+            if new:
+                self._db.executescript(_SCHEMA)
+
+    @classmethod
+    def open(cls, folder: Path) -> "tuple[Store, dict[str, Stored]] | None":
+        """Return the published index and its files by key, unless it is absent, damaged or of another version."""
+        store = None
+        try:
+            checksum = _checksum(folder / NAME)
+            store = cls(folder / NAME, new=False)
+            marks = [store._db.execute(f"PRAGMA {name}").fetchone()[0] for name in ("user_version", "application_id")]
+            if marks == [parser_version(), checksum]:
+                return store, {
+                    os.fsdecode(key): store._stored(facts) for key, facts in store._db.execute("SELECT * FROM files")
+                }
+        except (OSError, sqlite3.Error, ExploreError):
+            pass
+        if store:
+            store.close()
+        return None
+
+    def _stored(self, facts: bytes) -> Stored:
+        stamp, dialect, kind, unfinished, fingerprint, numbers = orjson.loads(facts)
+        return Stored(
+            stamp, Dialect(*dialect), kind, unfinished, fingerprint, [Part(self, number) for number in numbers]
+        )
+
+    def add(self, batch: Batch) -> Part:
+        with self._guard():
+            return Part(self, self._db.execute("INSERT INTO batches (head, body) VALUES (?, ?)", batch).lastrowid or 0)
+
+    def remove(self, part: Part) -> None:
+        with self._guard():
+            self._db.execute("DELETE FROM batches WHERE id = ?", (part.number,))
+
+    def column(self, name: str, number: int) -> bytes:
+        with self._guard():
+            row = self._db.execute(f"SELECT {name} FROM batches WHERE id = ?", (number,)).fetchone()
+        if row is None:
+            raise ExploreError("the log has changed since this list was made")
+        return bytes(row[0])
+
+    def publish(self, files: dict[str, Stored]) -> None:
+        """Record the files, copying the batches that they keep in an older store, and replace the published index."""
+        for key, (stamp, dialect, kind, unfinished, fingerprint, parts) in files.items():
+            own = [
+                part if part.store is self else self.add(Batch(part.head(), part.store.column("body", part.number)))
+                for part in parts
+            ]
+            facts = orjson.dumps((stamp, tuple(dialect), kind, unfinished, fingerprint, [part.number for part in own]))
+            with self._guard():
+                self._db.execute("INSERT INTO files VALUES (?, ?)", (os.fsencode(key), facts))
+        with self._guard():
+            self._db.execute("COMMIT")
+            self._db.execute(f"PRAGMA application_id = {_checksum(self.path)}")
+            self._db.execute(f"PRAGMA user_version = {parser_version()}")
+            self.path.replace(self.path.with_name(NAME))
+            self._published = True
+
+    def close(self) -> None:
+        with self._lock:
+            self._db.close()
+            if not self._published:
+                with suppress(OSError):
+                    self.path.unlink()
+
+    @contextmanager
+    def _guard(self) -> Iterator[None]:
+        try:
+            with self._lock:
+                yield
+        except (sqlite3.Error, OSError) as error:
+            advice = "free some space (`explore cache clear`) or set EXPLORE_CACHE_DIR"
+            raise ExploreError(f"cannot use the index in {self.path.parent}: {error}; {advice}") from None

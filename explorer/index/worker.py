@@ -1,0 +1,23 @@
+"""A child process that reads the pieces it is sent, and ends when its parent does."""
+
+import gc
+import os
+import pickle
+import signal
+
+from explorer.index.piece import read_piece
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl+C does
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    gc.freeze()
+    gc.set_threshold(200_000)
+    with os.fdopen(0, "rb") as requests, os.fdopen(1, "wb") as answers:
+        while requests.peek(1):
+            pickle.dump([read_piece(task) for task in pickle.load(requests)], answers)
+            answers.flush()
+
+
+if __name__ == "__main__":
+    main()

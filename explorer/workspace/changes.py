@@ -1,0 +1,86 @@
+"""What is new, fixed, changed, the same or gone between two sets of logs. Tests are matched by target and name."""
+
+from typing import NamedTuple
+
+from explorer.index.catalog import Catalog
+from explorer.model.runs import Failure
+from explorer.workspace.lists import columns
+
+ORDER = ("new", "changed", "fixed", "gone", "same")
+Key = tuple[str | None, str | None, str]
+
+
+class Change(NamedTuple):
+    change: str
+    test: str | None
+    target: str | None
+    failure: Failure | None
+    """In the new logs."""
+    note: str | None
+    either: Failure
+    """In the new logs if it fails there, else in the old."""
+
+
+def key_of(failure: Failure) -> Key:
+    """A failure with neither a test nor a target is known only by its symptom."""
+    target, test = failure.attempt.target, failure.test and " ".join(failure.test.split())
+    return target, test, "" if target or test else failure.group.id
+
+
+def _failing(catalog: Catalog) -> dict[Key, list[Failure]]:
+    found: dict[Key, list[Failure]] = {}
+    for failure in catalog.failures.values():
+        found.setdefault(key_of(failure), []).append(failure)
+    return found
+
+
+def _outcomes(catalog: Catalog, wanted: set[Key]) -> tuple[dict[Key, str], set[str], set[str | None]]:
+    """Return the wanted tests' statuses, the targets that passed, and the targets whose tests are named."""
+    targets = {target for target, _, _ in wanted}
+    statuses: dict[Key, str] = {}
+    named: set[str | None] = set()
+    for attempt in catalog.attempts:
+        for block in attempt.blocks if attempt.target in targets else ():
+            rows = columns(block)
+            named.add(attempt.target)
+            for row, name in enumerate(rows.names):
+                key = (attempt.target, " ".join(name.split()) if " " in name else name, "")
+                if key in wanted and statuses.get(key) != "passed":
+                    statuses[key] = rows.status(row)
+    passed = {target.name for target in catalog.targets if target.status == "passed"}
+    if targets - {None}:
+        passed.update(
+            name for block, _ in catalog.passed_targets for name in targets.intersection(columns(block).names) if name
+        )
+    return statuses, passed, named
+
+
+def differences(old: Catalog, new: Catalog) -> list[Change]:
+    before, after = _failing(old), _failing(new)
+    known_groups = {failure.group.id for failure in old.failures.values()}
+    changes = []
+    for key, failures in after.items():
+        earlier, now = before.get(key, []), failures[0]
+        if not earlier:
+            change, note = "new", None if now.group.id in known_groups else "a new symptom"
+        elif not {f.group.id for f in failures} & {f.group.id for f in earlier}:
+            change, note = "changed", f"was: {earlier[0].group.title}"
+        elif not {f.digest for f in failures} & {f.digest for f in earlier}:
+            change, note = "changed", "the values differ"
+        else:
+            change, note = "same", None
+        changes.append(Change(change, now.test, key[0], now, note, now))
+    missing = {key: failures[0] for key, failures in before.items() if key not in after}
+    statuses, passed, named = _outcomes(new, set(missing)) if missing else ({}, set(), set())
+    for key, failure in missing.items():
+        target, status = key[0], statuses.get(key)
+        if status in ("passed", "xpassed"):
+            change, note = "fixed", None
+        elif status:
+            change, note = "gone", f"now {status}"
+        elif target in passed and (key[1] is None or target not in named):
+            change, note = "fixed", "its target passed"
+        else:
+            change, note = "gone", "the new logs do not name it"
+        changes.append(Change(change, failure.test, target, None, note, failure))
+    return sorted(changes, key=lambda change: (ORDER.index(change.change), change.note != "a new symptom"))

@@ -1,0 +1,80 @@
+"""Reads all that a failure's text shows, when the failure is opened."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from explorer.analysis.findings import findings
+from explorer.analysis.frames import demangled, own_frame
+from explorer.analysis.rerun import rerun
+from explorer.errors import ExploreError
+from explorer.formats.evidence.comparisons import read_comparisons
+from explorer.formats.evidence.mismatches import read_mismatches
+from explorer.formats.evidence.symptom import read_message
+from explorer.formats.evidence.traces import read_traces
+from explorer.index.describe import failure_text
+from explorer.model.evidence import Trace
+from explorer.model.mismatch import Mismatch
+from explorer.model.runs import Failure
+from explorer.source.clean import EXCERPT_LIMIT
+from explorer.text import byte_size
+from explorer.workspace.views import Detail, Opened
+
+T = TypeVar("T")
+
+
+def read_detail(failure: Failure, opened: Callable[[], Opened], retries: str) -> Detail:
+    """A reader that fails costs the failure a note, and the rest is still shown."""
+    notes: list[str] = []
+
+    def tried(what: str, read: Callable[[], T], otherwise: T) -> T:
+        try:
+            return read()
+        except ExploreError as error:
+            notes.append(str(error))
+        except Exception as error:
+            notes.append(f"Its {what} could not be read ({error!r:.80}). The text is in Log.")
+        return otherwise
+
+    def read_text() -> str:
+        source, _, dialect = opened()
+        return failure_text(source, dialect, failure.runner, failure.spans, failure.stream, EXCERPT_LIMIT)
+
+    text = "" if failure.runner == "results" else tried("text", read_text, "")
+    if any(end - start > EXCERPT_LIMIT for start, end in failure.spans):
+        notes.append(
+            f"Only the first and last {byte_size(EXCERPT_LIMIT // 2)} of its output were read. All of it is in Log."
+        )
+    mismatches: list[Mismatch] = tried("mismatches", lambda: read_mismatches(text), [])
+    traces: list[Trace] = tried("traces", lambda: demangled(read_traces(text)), [])
+    return Detail(
+        failure=failure,
+        message=tried("message", lambda: read_message(text, failure.status), None) or failure.message,
+        mismatches=mismatches,
+        findings=tried("findings", lambda: [findings(mismatch) for mismatch in mismatches], [[] for _ in mismatches]),
+        traces=traces,
+        comparisons=tried("compared values", lambda: read_comparisons(text), []),
+        frame=own_frame(traces),
+        rerun=rerun(failure),
+        retries=retries,
+        notes=notes,
+    )
+
+
+def whole_text(failure: Failure, opened: Opened, step: int = 4 << 20) -> Iterator[str]:
+    """Yield a failure's clean text in pieces, however long it is."""
+    for start, end in failure.spans:
+        text = ""
+        while start < end:
+            stop = min(start + step, end)
+            if stop < end:  # cut between lines or words, never inside a character
+                tail = opened.source.read(stop - 4096, 4096)
+                cut = tail.rfind(b"\n") + 1 or tail.rfind(b" ") + 1
+                stop += cut - len(tail) if cut and opened.dialect.encoding == "utf-8" else 0
+            yield (
+                text := failure_text(
+                    opened.source, opened.dialect, failure.runner, [(start, stop)], failure.stream, step
+                )
+            )
+            start = stop
+        if not text.endswith("\n"):
+            yield "\n"

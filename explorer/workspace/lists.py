@@ -1,0 +1,146 @@
+"""Lazy lists of tests and targets. Passing ones stay packed in the index until a page of them is asked for."""
+
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate
+from typing import TypeVar, overload
+
+from explorer.index.batch import Columns, columns_of
+from explorer.index.ledger import Block, IndexedAttempt
+from explorer.index.store import Part
+from explorer.model.runs import Failure, Target, Test
+
+T = TypeVar("T")
+_SLOWEST_SLICE = 20_000
+
+
+@lru_cache(maxsize=4)
+def _body(part: Part) -> bytes:
+    return part.body()
+
+
+@lru_cache(maxsize=16)
+def columns(block: Block) -> Columns:
+    return columns_of(_body(block.part)[block.start : block.end])
+
+
+class Lazy(Sequence[T]):
+    """A sequence that makes each item when it is asked for."""
+
+    def __init__(self, length: int, item: Callable[[int], T]) -> None:
+        self._length, self._item = length, item
+
+    def __len__(self) -> int:
+        return self._length
+
+    @overload
+    def __getitem__(self, at: int) -> T: ...
+    @overload
+    def __getitem__(self, at: slice) -> list[T]: ...
+    def __getitem__(self, at: int | slice) -> T | list[T]:
+        places = range(self._length)[at]
+        return self._item(places) if isinstance(places, int) else [self._item(place) for place in places]
+
+
+def _failed(failure: Failure) -> Test:
+    return Test(failure.test or "", failure.status, failure.seconds, failure.attempt, failure)
+
+
+def _passed(attempt: IndexedAttempt, rows: Columns, row: int) -> Test:
+    time = rows.times[row]
+    return Test(rows.names[row], rows.status(row), float(time) / 1000 if time else None, attempt)
+
+
+def failed_tests(failures: Sequence[Failure]) -> Sequence[Test]:
+    named = [failure for failure in failures if failure.test is not None]
+    return Lazy(len(named), lambda at: _failed(named[at]))
+
+
+class _AttemptTests:
+    """The tests of one attempt, with its failures at their places among the packed rows."""
+
+    def __init__(self, attempt: IndexedAttempt, count: int) -> None:
+        self.attempt, self.blocks = attempt, attempt.blocks
+        self.firsts = [0, *accumulate(block.rows for block in self.blocks)]
+        named = [failure for failure in attempt.failures if failure.test is not None]
+        self.failures = sorted(named[:count], key=lambda failure: failure.ordinal)
+        self.places = [failure.ordinal + number for number, failure in enumerate(self.failures)]
+
+    def at(self, place: int) -> Test:
+        before = bisect_left(self.places, place)
+        if before < len(self.places) and self.places[before] == place:
+            return _failed(self.failures[before])
+        block = bisect_right(self.firsts, place - before) - 1
+        return _passed(self.attempt, columns(self.blocks[block]), place - before - self.firsts[block])
+
+    def place_of(self, row: int) -> int:
+        return row + bisect_right(self.failures, row, key=lambda failure: failure.ordinal)
+
+    def __iter__(self) -> Iterator[Test]:
+        failures = self.failures[::-1]
+        for first, block in zip(self.firsts, self.blocks, strict=False):
+            rows = columns(block)
+            for row in range(block.rows):
+                while failures and failures[-1].ordinal <= first + row:
+                    yield _failed(failures.pop())
+                yield _passed(self.attempt, rows, row)
+        yield from map(_failed, reversed(failures))
+
+
+class Tests(Lazy[Test]):
+    """Every test of some attempts, in log order."""
+
+    def __init__(self, attempts: Sequence[IndexedAttempt]) -> None:
+        self._attempts = list(attempts)
+        self._failed = array("q", [len([f for f in a.failures if f.test is not None]) for a in attempts])
+        sizes = (sum(a.counts.values()) + failed for a, failed in zip(attempts, self._failed, strict=True))
+        self._firsts = array("q", [0, *accumulate(sizes)])
+        self._of = lru_cache(maxsize=64)(self._merge)
+        super().__init__(self._firsts[-1], self._test)
+
+    def _merge(self, number: int) -> _AttemptTests:
+        return _AttemptTests(self._attempts[number], self._failed[number])
+
+    def _test(self, at: int) -> Test:
+        number = bisect_right(self._firsts, at) - 1
+        return self._of(number).at(at - self._firsts[number])
+
+    def __iter__(self) -> Iterator[Test]:
+        for number in range(len(self._attempts)):
+            yield from self._merge(number)
+
+    def position(self, attempt: int, row: int) -> int:
+        """Return the place of one of the packed rows of the attempt with this number."""
+        return self._firsts[attempt] + self._of(attempt).place_of(row)
+
+    def slowest(self, cancelled: Callable[[], bool]) -> Sequence[Test]:
+        """Return the tests by falling duration. Durations repeat, so they are bucketed rather than sorted."""
+        buckets: dict[float, array[int]] = {}
+        for place, test in zip(range(len(self)), self, strict=False):
+            key = -1.0 if test.seconds is None else test.seconds
+            (buckets.get(key) or buckets.setdefault(key, array("q"))).append(place)
+            if place % _SLOWEST_SLICE == 0 and cancelled():
+                return []
+        order = array("q")
+        for key in sorted(buckets, reverse=True):
+            order += buckets[key]
+        return Lazy(len(order), lambda at: self[order[at]])
+
+
+class Targets(Lazy[Target]):
+    """The targets with records of their own, and then the packed passes."""
+
+    def __init__(self, first: list[Target], passed: list[tuple[Block, int]]) -> None:
+        self.first, self.passed = first, list(passed)
+        self.firsts = list(accumulate((block.rows for block, _ in passed), initial=len(first)))
+        super().__init__(self.firsts[-1], self._target)
+
+    def _target(self, at: int) -> Target:
+        if at < len(self.first):
+            return self.first[at]
+        number = bisect_right(self.firsts, at) - 1
+        block, build = self.passed[number]
+        rows, row = columns(block), at - self.firsts[number]
+        return Target(rows.names[row], "passed", build, float(rows.times[row]) if rows.times[row] else None)

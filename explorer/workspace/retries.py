@@ -1,0 +1,55 @@
+"""What the attempts of one failure say together."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from explorer.index.ledger import Block, IndexedAttempt
+from explorer.model.runs import Failure
+from explorer.workspace.lists import columns
+
+
+@lru_cache(maxsize=16)
+def _passed_names(block: Block) -> frozenset[str]:
+    rows = columns(block)
+    return frozenset(name for row, name in enumerate(rows.names) if rows.status(row) == "passed")
+
+
+def _passes(failure: Failure) -> Iterator[IndexedAttempt]:
+    """Yield the attempts of the same build in which what failed here passed."""
+    own = failure.attempt
+    assert isinstance(own, IndexedAttempt)
+    failed_in = {other.attempt for other in failure.case.failures}
+    for attempt in own.siblings or (own,):
+        if attempt.shard != own.shard or (attempt in failed_in and not (attempt.repeats and failure.test)):
+            continue
+        if attempt.status == "passed" and attempt is not own:
+            yield attempt
+        elif failure.test and any(failure.test in _passed_names(block) for block in attempt.blocks):
+            yield attempt
+
+
+def _target_recovered(failure: Failure) -> bool:
+    return isinstance(failure.attempt, IndexedAttempt) and failure.attempt.verdict == "flaky"
+
+
+def retries(failure: Failure) -> str:
+    """Return `single`, `identical`, `values_differ`, `error_differs` or `flaky`."""
+    tries = failure.case.failures
+    if _target_recovered(failure) or any(_passes(failure)):
+        return "flaky"
+    if len(tries) <= 1:
+        return "single"
+    if any(other.group is not failure.group for other in tries):
+        return "error_differs"
+    return "identical" if all(other.digest == failure.digest for other in tries) else "values_differ"
+
+
+def made_good(failure: Failure) -> bool:
+    """Say whether a retry passed. A pass in another run, or in another GoogleTest iteration, is no retry."""
+    own = failure.attempt
+    return _target_recovered(failure) or any(
+        failure.runner != "gtest"
+        if attempt is own
+        else attempt.run == own.run and (attempt.number or 0) > (own.number or 0)
+        for attempt in _passes(failure)
+    )

@@ -1,0 +1,267 @@
+"""The one headless API that the app, the commands and the exports call. Any thread may query it while it loads."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from explorer.errors import ExploreError
+from explorer.index.ledger import IndexedAttempt
+from explorer.model.runs import TARGET_STATUSES, TEST_STATUSES, Attempt, Failure, Group, LogFile, Target, Test
+from explorer.workspace import changes, retries
+from explorer.workspace.lists import Targets, Tests, columns, failed_tests
+from explorer.workspace.loading import Loader
+from explorer.workspace.views import Detail, Hit, Overview
+
+if TYPE_CHECKING:
+    from explorer.workspace.finder import Finder
+
+T = TypeVar("T")
+CACHED_DETAILS = 8
+MOST_PASSING_NAMES = 200_000
+"""Parameters are compared with this many passing tests at most."""
+
+
+def _by_prefix(items: Mapping[str, T], prefix: str, noun: str) -> T:
+    prefix = prefix.lower()
+    found = (
+        [items[prefix]]
+        if prefix in items
+        else [item for key, item in items.items() if prefix and key.startswith(prefix)]
+    )
+    if len(found) != 1:
+        raise ExploreError(
+            f"{len(found)} {noun}s have ids that begin with {prefix}" if found else f"no {noun} has the id {prefix}"
+        )
+    return found[0]
+
+
+def _never() -> bool:
+    return False
+
+
+class Workspace(Loader):
+    baseline: "Workspace | None" = None
+
+    def __init__(self, paths: Sequence[str], **options: Any) -> None:
+        self._memos: dict[object, tuple[int, Any]] = {}
+        self._finder: Finder | None = None
+        self._finder_version = -1
+        self._old_groups: set[str] | None = None
+        self._detail = lru_cache(CACHED_DETAILS)(self._read_detail)
+        super().__init__(paths, **options)
+
+    def __enter__(self) -> "Workspace":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def load(self) -> None:
+        """Read the logs and the baseline; when following, go on until closed."""
+        self.read_once()
+        if self.baseline:
+            self.baseline.load()
+            self._old_groups = {group.id for group in self.baseline.groups()}
+            self.version += 1
+        if self.follow:
+            self.keep_up()
+
+    def connect(self) -> None:
+        super().connect()
+        if self.baseline:
+            self.baseline.connect()
+
+    def close(self) -> None:
+        super().close()
+        if self.baseline:
+            self.baseline.close()
+
+    def _memo(self, key: object, make: Callable[[], T]) -> T:
+        """Return an answer, working it out once for each version of the records."""
+        with self.lock:
+            known = self._memos.get(key)
+            if known is None or known[0] != self.version:
+                known = self._memos[key] = (self.version, make())
+            answer: T = known[1]
+        return answer
+
+    # Quick answers
+
+    def overview(self) -> Overview:
+        return self._memo("overview", self._overview)
+
+    def _overview(self) -> Overview:
+        catalog = self.catalog
+        targets = Counter(target.status for target in catalog.targets)
+        targets["passed"] += sum(block.rows for block, _ in catalog.passed_targets)
+        warnings = [warning for warning in (self.cache.warning, self.problem) if warning]
+        warnings += [f"{file.path}: {warning}" for file in catalog.files if file.warnings for warning in file.warnings]
+        return Overview(
+            targets={status: targets[status] for status in TARGET_STATUSES if targets[status]},
+            tests={status: catalog.tests[status] for status in TEST_STATUSES if catalog.tests[status]},
+            unlisted={status: catalog.unlisted[status] for status in TEST_STATUSES if catalog.unlisted[status]},
+            attempts=catalog.target_attempts,
+            builds=catalog.builds,
+            failures=len(catalog.failures),
+            distinct=sum(group.distinct for group in catalog.groups.values()),
+            warnings=warnings,
+            partial=not self.progress.finished,
+        )
+
+    def files(self) -> list[LogFile]:
+        return self._memo("files", lambda: list(self.catalog.files))
+
+    def failures(self) -> list[Failure]:
+        return self._memo("failures", lambda: list(self.catalog.failures.values()))
+
+    def groups(self) -> list[Group]:
+        def ordered() -> list[Group]:
+            groups = [group for group in self.catalog.groups.values() if group.count]
+            return sorted(
+                groups, key=lambda group: (not self.is_new(group), -group.distinct, -group.count, group.title)
+            )
+
+        return self._memo("groups", ordered)
+
+    def failure(self, prefix: str) -> Failure:
+        with self.lock:
+            return _by_prefix(self.catalog.failures, prefix, "failure")
+
+    def group(self, prefix: str) -> Group:
+        return _by_prefix({group.id: group for group in self.groups()}, prefix, "group")
+
+    def members(self, group: Group) -> list[Failure]:
+        with self.lock:
+            return [failure for row in group.rows for failure in row.case.failures if failure.group is group]
+
+    def targets(self, failing_only: bool = False) -> Targets:
+        def listed() -> Targets:
+            first = sorted(self.catalog.targets, key=lambda target: TARGET_STATUSES.index(target.status))
+            if failing_only:
+                return Targets([target for target in first if target.status not in ("passed", "skipped")], [])
+            return Targets(first, self.catalog.passed_targets)
+
+        return self._memo(("targets", failing_only), listed)
+
+    def attempts(self, target: Target) -> list[Attempt]:
+        """Return a target's attempts. One that failed with no output has a single one with no number."""
+
+        def by_target() -> dict[tuple[int, str | None], list[Attempt]]:
+            found: dict[tuple[int, str | None], list[Attempt]] = {}
+            for attempt in (*self.catalog.attempts, *(silent for silent in self.catalog.silent if silent.failures)):
+                found.setdefault((attempt.build, attempt.target), []).append(attempt)
+            return found
+
+        attempts = self._memo("attempts", by_target).get((target.build, target.name), [])
+        return sorted(attempts, key=lambda attempt: (attempt.shard or 0, attempt.run or 0, attempt.number or 0))
+
+    def target_status(self, failure: Failure) -> str | None:
+        return failure.attempt.verdict if isinstance(failure.attempt, IndexedAttempt) else None
+
+    def tests(self, attempt: Attempt | None = None, failing_only: bool = False) -> Sequence[Test]:
+        if attempt is None:
+            return (
+                self._memo("failed tests", lambda: failed_tests(self.failures())) if failing_only else self._all_tests()
+            )
+        assert isinstance(attempt, IndexedAttempt)
+        with self.lock:
+            return failed_tests(attempt.failures) if failing_only else Tests([attempt])
+
+    def _all_tests(self) -> Tests:
+        return self._memo("tests", lambda: Tests(self.catalog.attempts))
+
+    def change(self, failure: Failure) -> str | None:
+        if self._old_groups is None:
+            return None
+        by_key = self._memo(
+            "changes", lambda: {changes.key_of(c.failure): c.change for c in self.differences() if c.failure}
+        )
+        return by_key.get(changes.key_of(failure))
+
+    def is_new(self, group: Group) -> bool:
+        return self._old_groups is not None and group.id not in self._old_groups
+
+    # Answers that read the index or the logs
+
+    def differences(self) -> list[changes.Change]:
+        baseline = self.baseline
+        return (
+            self._memo("differences", lambda: changes.differences(baseline.catalog, self.catalog)) if baseline else []
+        )
+
+    def slowest(self, cancelled: Callable[[], bool] = _never) -> Sequence[Test]:
+        return self._all_tests().slowest(cancelled)
+
+    def retries(self, failure: Failure) -> str:
+        return retries.retries(failure)
+
+    def made_good(self, failure: Failure) -> bool:
+        return retries.made_good(failure)
+
+    def retry_counts(self) -> dict[str, int]:
+        """Count the cases by their retry verdict."""
+        return Counter(self.retries(failure) for failure in self.failures() if failure.case.failures[:1] == [failure])
+
+    def locate(self, test: Test) -> int:
+        """Return where a test is in its file. A passing one has no stored offset, so its name is looked for."""
+        from explorer.workspace.locating import find_name
+
+        if test.failure:
+            return test.failure.spans[0][0]
+        return find_name(self.opened(test.attempt.file), test.name, test.attempt.span)
+
+    def locate_target(self, target: Target) -> tuple[LogFile, int] | None:
+        from explorer.workspace.locating import find_name
+
+        if attempts := self.attempts(target):
+            return attempts[0].file, attempts[0].span[0]
+        found = self.catalog.summaries.get(target.build)
+        return found and (found[0], find_name(self.opened(found[0]), target.name, (found[1], found[0].size)))
+
+    def detail(self, failure: Failure) -> Detail:
+        return self._detail(failure, self.retries(failure))
+
+    def _read_detail(self, failure: Failure, verdict: str) -> Detail:
+        from explorer.workspace.details import read_detail
+
+        return read_detail(failure, lambda: self.opened(failure.attempt.file), verdict)
+
+    def excerpt(self, failure: Failure) -> Iterator[str]:
+        from explorer.workspace.details import whole_text
+
+        return whole_text(failure, self.opened(failure.attempt.file))
+
+    def names(self, attempts: Iterable[Attempt]) -> tuple[list[str], list[str]]:
+        """Return the distinct names that failed in some attempts, and those that only passed."""
+        failing: dict[str, None] = {}
+        passing: dict[str, None] = {}
+        for attempt in dict.fromkeys(attempts):
+            assert isinstance(attempt, IndexedAttempt)
+            failing.update((failure.test, None) for failure in attempt.failures if failure.test)
+            for block in attempt.blocks:
+                if len(passing) < MOST_PASSING_NAMES:
+                    rows = columns(block)
+                    passing.update((name, None) for row, name in enumerate(rows.names) if rows.status(row) == "passed")
+        return list(failing), [name for name in passing if name not in failing]
+
+    def shared(self, group: Group) -> list[str]:
+        """Return sentences on what a group's members have in common."""
+        from explorer.analysis.common import common_facts
+
+        rows = list(group.rows)
+        return common_facts(rows, self.names(row.attempt for row in rows)[1])
+
+    def search(self, query: str, limit: int = 200, cancelled: Callable[[], bool] = _never) -> list[Hit]:
+        """Return the best matches. The first call takes in all names, so make it early, with an empty query."""
+        from explorer.workspace.finder import Finder
+
+        with self.lock:
+            finder, version = self._finder, self.version
+            if finder is None or finder.catalog is not self.catalog or finder.retractions != self.catalog.retractions:
+                finder, self._finder_version = Finder(self.catalog, self.lock), -1
+            self._finder = finder
+        if not finder.catch_up(stale=version != self._finder_version, cancelled=cancelled):
+            return []
+        self._finder_version = version
+        return finder.search(query, limit, cancelled, self._all_tests, self.targets())
