@@ -49,7 +49,8 @@ class Trace:
     frames: tuple[Frame, ...]
     """Innermost first."""
     link: str | None = None
-    """How it follows the trace before it: `cause`, `context`, `member` (of an exception group) or `crash`."""
+    """How it follows the trace before it: `cause`, `context`, `member` (of an exception group), `crash` (the
+    other stack of one crash) or `origin` (the C++ stack of an exception)."""
     others: tuple[Stack, ...] = ()
     offset: int = 0
     """Where it begins in the failure's text."""

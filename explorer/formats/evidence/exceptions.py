@@ -1,0 +1,74 @@
+"""The symptom of a Python exception: its class and wording, or the line that raised it when the wording says little."""
+
+from explorer.formats.evidence.wording import (
+    DIGEST_LENGTH,
+    MASK,
+    Evidence,
+    after,
+    base_name,
+    digest,
+    symptom,
+    template,
+    without_numbers,
+    word_count,
+)
+from explorer.formats.patterns import lazy
+from explorer.model.evidence import Frame, Trace
+
+_WORDING = 400
+_LONGEST_CODE = 200
+_SAME_LINE = "The same assertion failed in one file, whatever its values."
+
+# Here the quoted name is the symptom, not a value: two missing modules are two faults.
+_MISSING = lazy(
+    r"cannot import name '([\w.]+)'|No module named '?([\w.]+)|name '(\w+)' is not defined|has no attribute '(\w+)'"
+    r"|undefined symbol: (\w+)|^(\S+): cannot open shared object|^fixture '(\w+)' not found"
+)
+_NAMING = ("ImportError", "ModuleNotFoundError", "NameError", "AttributeError", "")
+_PREAMBLE = lazy(r"\{\{[^{}]*\}\} ?|^Graph execution error: ")
+_GRAPH_NODE = lazy(r"Node: '[^']*' ")
+_CHECKING = lazy(r"(?:\w+\.)*assert")
+_COMPARED = lazy(
+    r"^assert |^\w+ differ: |^(?:False|True|None) is |^unexpectedly |^Items in the "
+    r"|(?:[\d'\")\]}>]|None|True|False) (?:[!=]=|not (?:found in|less|greater|an instance)|is not|unexpectedly found) "
+)
+_OWN_MESSAGE = lazy(r""", \(? ?f?(?:"[^"]*"|'[^']*')(?: ?%.*|\.format.*| \))?$|, \($""")
+
+
+def exception_evidence(trace: Trace, others: str = "") -> Evidence:
+    """`others` is the squeezed text of further failures in the same test, which the digest also covers."""
+    name = (trace.error or "").rpartition(".")[2]
+    flat = after(trace.message or "", 0, DIGEST_LENGTH)
+    kind = "assertion" if name == "AssertionError" else "exception"
+    frame = trace.frames[0] if trace.frames else None
+    title, reason = _title(name, flat, frame)
+    # A line such as `assert got == want` means something else in every file.
+    file = base_name(frame.file or "") if frame and reason is _SAME_LINE else ""
+    lead = "" if not name or flat.startswith("assert ") else f"{name}: " if flat else name
+    found = symptom(kind, title, reason, lead + flat[:_WORDING] or title, digest(flat + others), file)
+    return Evidence(found, lambda: lead + (trace.message or "") or title)
+
+
+def _title(name: str, flat: str, frame: Frame | None) -> tuple[str, str]:
+    if name in _NAMING and (missing := _MISSING().search(flat, 0, _WORDING)):
+        return f"{name or 'Fixture not found'}: {missing[missing.lastindex or 0]}", "They miss the same name."
+    if "defined at" in flat[:_WORDING] and (node := _GRAPH_NODE().search(flat)):
+        flat = flat[node.end() :]
+    wording = template(_PREAMBLE().sub("", flat[:_WORDING]))
+    if name == "KeyError" and wording.startswith(MASK):
+        wording = ""
+    says_little = word_count(wording) < 1
+    code = frame.code if frame else None
+    if name == "AssertionError" and code and _CHECKING().match(code) and (says_little or _is_comparison(code, flat)):
+        check = _OWN_MESSAGE().sub("", code[:_LONGEST_CODE]) if code.startswith("assert ") else code[:_LONGEST_CODE]
+        return without_numbers(check.removeprefix("self.")), _SAME_LINE
+    if says_little and frame:
+        function = frame.function or "<"
+        place = base_name(frame.file or "") if function.startswith(("<", "test")) else function
+        return f"{name or 'Traceback'} in {place}", "The same class of exception was raised in the same place."
+    title = f"{name}: {wording}" if name and not says_little else name or wording or "Traceback"
+    return title, "The same class of exception has the same wording, apart from values, paths and quoted names."
+
+
+def _is_comparison(code: str, flat: str) -> bool:
+    return code.startswith("assert ") or bool(_COMPARED().search(flat, 0, _WORDING))

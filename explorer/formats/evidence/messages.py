@@ -1,0 +1,34 @@
+"""Shortens a failure's whole message for the Summary pane and for reports."""
+
+import re
+from itertools import islice
+
+from explorer.formats.patterns import lazy
+
+MOST_WORDS = 400
+LONGEST_WORD = 300
+LONGEST_MESSAGE = 6000
+
+# The Mismatch pane and a report's table show these in a better form.
+_DUMP = lazy(
+    r"not (?:close|equal) (?:where|lhs) =.*?(?=dtype = \w+, shape|Mismatched elements|Mismatch:|\(mismatch |\Z)"
+    r"|(?<!\S)(?:x|ACTUAL): +(?:array|Array|masked_array)\(.*|(?:Expected literal:|Absolute magnitude breakdown).*",
+    re.DOTALL,
+)
+_WORD = lazy(rf"\S{{1,{LONGEST_WORD}}}")
+_BLANK_LINES = lazy(r"\n(?:[ \t]*\n)+")
+
+
+def without_arrays(message: str) -> str:
+    return _DUMP().sub("", message)
+
+
+def shortened(message: str) -> str:
+    """Cut after a number of words, which flattening does not change, and say so."""
+    message, size = message.strip(), 0
+    for count, word in enumerate(islice(_WORD().finditer(message), MOST_WORDS + 1)):
+        size += len(word[0]) + 1
+        if count == MOST_WORDS or size > LONGEST_MESSAGE:
+            message = message[: word.start()].rstrip() + " … (the log has more)"
+            break
+    return _BLANK_LINES().sub("\n\n", message)

@@ -1,0 +1,182 @@
+"""Chooses the evidence that explains a failure, and reduces it to a symptom.
+
+Indexing calls `sketch` for every failure, so it finds all markers in one pass and reads only what it chooses.
+"""
+
+import zlib
+from functools import cache
+
+from explorer.formats.evidence import assertions, filecheck, mismatches
+from explorer.formats.evidence.compiler import compiler_evidence
+from explorer.formats.evidence.crashes import crash_evidence
+from explorer.formats.evidence.exceptions import exception_evidence
+from explorer.formats.evidence.markers import Finder
+from explorer.formats.evidence.messages import shortened, without_arrays
+from explorer.formats.evidence.traces import READERS, aborts, faulthandler, pytest, python
+from explorer.formats.evidence.wording import DIGEST_LENGTH, Evidence, after, before, message_end, squeeze
+from explorer.model.evidence import Symptom
+
+OPENERS = (
+    python.HEADER,
+    faulthandler.FATAL,
+    "*** Received signal ",
+    "*** SIG",
+    "*** Check failure stack trace",
+    "] " + aborts.CHECK,
+    aborts.TERMINATE,
+    ": Assertion `",
+    "==ERROR: ",
+    "WARNING: ThreadSanitizer: ",
+    ": runtime error: ",
+    " received signal SIG",
+    " terminated with signal SIG",
+    "Stack dump:",
+)
+"""Literals that begin a trace in a log with no runner."""
+MOST_MISMATCHES = 200
+"""How many mismatch markers of one failure go into its digest."""
+
+_LEAD = 200
+"""How far back from a marker the line that holds it may begin."""
+
+_Hits = list[tuple[int, str]]
+_ROLES = {
+    python.HEADER: "traceback",
+    pytest.CAPTURED: "captured",
+    **dict.fromkeys(READERS, "crash"),
+    **dict.fromkeys(assertions.MARKERS, "assertion"),
+    **dict.fromkeys(filecheck.MARKERS, "filecheck"),
+    **dict.fromkeys(mismatches.MARKERS, "mismatch"),
+}
+_RULES = ("-" * 70, "_" * 3)
+"""What unittest and pytest print just before the traceback that they report."""
+
+
+@cache
+def _finder() -> Finder:
+    return Finder(_ROLES)
+
+
+def sketch(text: str, status: str) -> Symptom | None:
+    """Return the symptom of a failure with this status, or None when its text holds no evidence."""
+    found = _choose(text, status)
+    return found.symptom if found else None
+
+
+def read_message(text: str, status: str) -> str | None:
+    """Return the whole message of the evidence that `sketch` chose, without its arrays."""
+    found = _choose(text, status)
+    return (shortened(found.message()) or found.symptom.message) if found else None
+
+
+def _choose(text: str, status: str) -> Evidence | None:
+    if status == "build_failed":
+        return _last_traceback(text, 0, len(text)) or compiler_evidence(text, built=True)
+    hits: dict[str, _Hits] = {}
+    for hit in _finder().find(text):
+        hits.setdefault(_ROLES[hit[1]], []).append(hit)
+    crashes = hits.get("crash", [])
+    if status in ("crashed", "timeout"):
+        return crash_evidence(text, crashes, status, warnings=status == "crashed") or _dying_words(text, status)
+    end = pytest.report_end(text) if "captured" in hits else len(text)
+    return (
+        _report(text, hits, end)
+        or crash_evidence(text, crashes, status)
+        or _unreported(text, hits, end)
+        or crash_evidence(text, crashes, status, warnings=True)
+        or compiler_evidence(text, built=False)
+    )
+
+
+def _report(text: str, hits: dict[str, _Hits], end: int) -> Evidence | None:
+    """Read the runner's own report, which outranks whatever the test logged."""
+    for at, _ in hits.get("traceback", ()):
+        if at < end and _is_reported(text, at):
+            return _compared(text, hits, at, end) or _first_chain(text, at, end)
+    if any(at < end and assertions.is_assertion(text, at) for at, _ in hits.get("assertion", ())):
+        return _compared(text, hits, 0, end) or assertions.assertion_evidence(text)
+    if (start := pytest.report_start(text, end)) is not None:
+        return _compared(text, hits, start, end) or _pytest_report(text, end)
+    return None
+
+
+def _is_reported(text: str, at: int) -> bool:
+    lead = before(text, at, 90).removesuffix(" + Exception Group")
+    return lead.endswith(_RULES) or " -- Python " in before(text, at, _LEAD)
+
+
+def _unreported(text: str, hits: dict[str, _Hits], end: int) -> Evidence | None:
+    if found := _compared(text, hits, 0, end):
+        return found
+    trace = pytest.one_line(text) or pytest.summary_line(text) or pytest.bare_report(text, end)
+    return exception_evidence(trace) if trace else _last_traceback(text, 0, end)
+
+
+def _dying_words(text: str, status: str) -> Evidence | None:
+    """An exception explains a death only when nothing follows it."""
+    raised = list(python.scan(text)) if status == "crashed" else []
+    return exception_evidence(python.trace(text, raised[-1], 1)) if raised and raised[-1].end == len(text) else None
+
+
+def _compared(text: str, hits: dict[str, _Hits], start: int, end: int) -> Evidence | None:
+    """A mismatch or a FileCheck error says more than the exception or assertion that carries it."""
+    first, first_at, values = None, 0, 0
+    for at, marker in hits.get("mismatch", [])[:MOST_MISMATCHES]:
+        if start <= at < end and (found := mismatches.sketch_mismatch(text, at, marker)):
+            values = zlib.crc32(found.digest.to_bytes(4, "big"), values) if first else found.digest
+            first, first_at = first or found, first_at if first else at
+    if first:
+        first = first if values == first.digest else first._replace(digest=values)
+        return Evidence(first, lambda: _mismatch_message(text, first_at))
+    check = next((at for at, _ in hits.get("filecheck", ()) if start <= at < end), None)
+    return None if check is None else filecheck.filecheck_evidence(text, max(start, check - _LEAD), end)
+
+
+def _mismatch_message(text: str, at: int) -> str:
+    """Return the message of the exception or assertion that holds the mismatch at `at`."""
+    if holder := next((each for each in assertions.assertions(text) if each.start <= at < each.end), None):
+        return without_arrays(text[holder.start : holder.end])
+    raised = next((each for each in python.scan(text) if each.start <= at < each.end), None)
+    traces = [python.trace(text, raised, 1)] if raised else [t for t in pytest.read(text) if t.offset <= at]
+    if not traces:
+        return without_arrays(text[at : message_end(text, at + 1)])
+    return without_arrays(exception_evidence(traces[-1]).message())
+
+
+def _first_chain(text: str, start: int, end: int) -> Evidence | None:
+    """Subtests give one test several reports. The first names the symptom, and all count for the digest."""
+    found = list(python.scan(text, start, end))
+    length = next((count for count, raised in enumerate(found) if count and not raised.link), len(found))
+    later = (each for each in found[length:] if _is_reported(text, each.start))
+    others = " ".join(after(text, each.message_start, DIGEST_LENGTH, each.end) for each in later)
+    return _raised(text, found[:length], others)
+
+
+def _last_traceback(text: str, start: int, end: int) -> Evidence | None:
+    found = [raised for raised in python.scan(text, start, end) if not _is_ignored(text, raised.start)]
+    first = max((count for count, raised in enumerate(found) if not raised.link), default=0)
+    return _raised(text, found[first:])
+
+
+def _is_ignored(text: str, at: int) -> bool:
+    """Python prints what destructors raise while it shuts down, after the exception that ended it."""
+    return "Exception ignored " in before(text, at, 160)
+
+
+def _raised(text: str, chain: list[python.Raised], others: str = "") -> Evidence | None:
+    """Of a chain the last exception counts, and of a group its first member."""
+    if not chain:
+        return None
+    members = (each for each in chain if each.link == "member" and not (each.error or "").endswith("Group"))
+    return exception_evidence(python.trace(text, next(members, chain[-1]), 1), others)
+
+
+def _pytest_report(text: str, end: int) -> Evidence | None:
+    # Read from flattened text, since only there is every `E` taken for the margin.
+    traces = pytest.read(squeeze(text[:end]))
+    length = next((count for count, trace in enumerate(traces) if count and not trace.link), len(traces))
+    others = " ".join(trace.message or "" for trace in traces[length:])
+    if not traces:
+        return None
+    found = exception_evidence(traces[length - 1], others)
+    return Evidence(found.symptom, lambda: exception_evidence((pytest.read(text) or traces)[:length][-1]).message())

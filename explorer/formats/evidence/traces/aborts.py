@@ -1,0 +1,59 @@
+"""The last words before `abort`: a failed CHECK, a C assert, or a C++ exception that nothing caught."""
+
+from explorer.formats.evidence.traces.native import Part
+from explorer.formats.evidence.wording import after, before, message_end
+from explorer.formats.patterns import lazy
+from explorer.model.evidence import Frame, Trace
+
+CHECK = "Check failed: "
+TERMINATE = "terminate called "
+_GLIBC = ": Assertion "
+MARKERS = (
+    CHECK,
+    TERMINATE,
+    _GLIBC,
+    "Assertion failed: ",
+    "uncaught exception of type ",
+    "UNREACHABLE executed",
+    "LLVM ERROR: ",
+)
+_LONGEST_REASON = 1000
+
+_FATAL_PREFIX = lazy(r"(?:\bF\d{4,8} [\d:.]+ (?:\w+ )?|: F |\[F )(\S+):(\d{1,9})\](?: (?:\S+ ){0,2}\S+)?$")
+_GLIBC_LEAD = lazy(r"(?<!\S)(\S+):(\d{1,9}): (?!.*:\d+: )(.{1,1000})$")
+_GLIBC_REST = lazy(r": Assertion [`'](.{1,1000}?)' failed\.")
+_OTHER_LIBC = lazy(r"Assertion failed: (.{1,1000}?),(?: function (\S+),)? file (\S+), line (\d{1,9})")
+_THROWN = lazy(
+    r"terminate called after throwing an instance of '([^']{1,300})'(?: what\(\): ?)?"
+    r"|uncaught exception of type (\S{1,300}?)(?::? |$)|terminate called (?:without an active exception|recursively)"
+)
+_SHELL_NOTE = lazy(r" (?:Aborted(?: \(core dumped\))?(?: |$)|PLEASE submit|\S+: line \d+: +\d+ Abort)")
+
+
+def read(text: str, at: int, marker: str, depth: int) -> Part | None:
+    reach = min(len(text), at + 4 * _LONGEST_REASON)
+    words = after(text, at, _LONGEST_REASON, message_end(text, at + len(marker), reach))
+    words = _SHELL_NOTE().split(words, 1)[0]
+    frame, message = None, words
+    if marker == CHECK:
+        # The same words are in exceptions and error statuses, which end no process.
+        if not (prefix := _FATAL_PREFIX().search(before(text, at, 300))):
+            return None
+        frame = Frame(prefix[1], int(prefix[2]), None)
+    elif marker == _GLIBC:
+        rest = _GLIBC_REST().match(words)
+        if not rest or not (lead := _GLIBC_LEAD().search(before(text, at, _LONGEST_REASON))):
+            return None
+        frame, message = Frame(lead[1], int(lead[2]), lead[3]), f"Assertion failed: {rest[1]}"
+    elif marker.startswith("Assertion"):
+        if not (found := _OTHER_LIBC().match(words)):
+            return None
+        frame, message = Frame(found[3], int(found[4]), found[2]), f"Assertion failed: {found[1]}"
+    elif thrown := _THROWN().match(words):
+        name, what = thrown[1] or thrown[2], words[thrown.end() :].strip()
+        message = (f"Uncaught {name}: {what}" if what else f"Uncaught {name}") if name else thrown[0]
+    elif marker == TERMINATE:
+        return None
+    # LLVM's fatal error may exit instead of aborting.
+    error = None if marker.startswith("LLVM") else "SIGABRT"
+    return Part("reason", Trace("native", error, message, (frame,) if frame else (), offset=at), at + len(marker))
