@@ -15,6 +15,7 @@ FONTS = "Menlo, Consolas, 'DejaVu Sans Mono', monospace"
 def self_contained(svg: str) -> str:
     """Drop the web fonts and the credit link, so that showing the picture fetches nothing."""
     svg = re.sub(r"@font-face\s*\{[^}]*\}|<!--.*?-->", "", svg)
+    svg = svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
     return re.sub(r"font-family: [^;]+;", f"font-family: {FONTS};", svg)
 
 

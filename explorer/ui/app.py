@@ -24,6 +24,7 @@ from explorer.text import one_line
 from explorer.ui import look, terminal
 from explorer.ui.background import explain
 from explorer.ui.chrome import AsciiOnly, ThinScrollBar
+from explorer.ui.driver import TerminalDriver
 from explorer.ui.keys import HoldKeys, KeyQueue
 from explorer.ui.loader import Loader
 from explorer.ui.screens.main import MainScreen
@@ -59,7 +60,7 @@ class ExploreApp(App[None], inherit_bindings=False):
             problems.append(str(error))
         theme = choose_theme(self.palettes, theme, remembered)
         # With native colours, NO_COLOR removes colour instead of turning it grey.
-        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
+        super().__init__(TerminalDriver, ansi_color=True if "NO_COLOR" in os.environ else None)
         self.animation_level = "none"
         ScrollBar.renderer = ThinScrollBar
         for palette in self.palettes.values():

@@ -115,11 +115,13 @@ class Details(Vertical):
         """Return what changes when the selection's details do."""
         facts: list[Hashable] = [self.workspace.progress.finished]
         if failure is not None:
-            facts += [failure.id, failure.spans, len(failure.case.failures)]
+            facts += [failure.id, failure.spans, len(failure.case.failures), self.workspace.change(failure)]
         if isinstance(node, Group):
             facts += [node.id, node.count]
         elif node is not None:
-            sizes = [sum(attempt.counts.values()) for attempt in attempts_of(self.workspace, node)]
+            sizes = [
+                sum(attempt.counts.values()) + len(attempt.failures) for attempt in attempts_of(self.workspace, node)
+            ]
             facts += [key_of(node), status_of(node), len(sizes), sum(sizes)]
         return (*facts, node.kind, node.size) if isinstance(node, LogFile) else tuple(facts)
 
@@ -185,7 +187,7 @@ class Details(Vertical):
         else:
             self._panes[name].show(story.node if name == "Table" else story.detail)
 
-    @work(exclusive=True, group="log")
+    @work(exclusive=True, group="log", description="place in the log")
     async def _open_log(self, story: Story) -> None:
         self._panes["Log"].show(*await in_thread(lambda _: locate(self.workspace, story.node, story.failure)))
 

@@ -13,6 +13,7 @@ from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
 
+from explorer.export.wording import status_word as status_word
 from explorer.ui.theme import Palette, built_in
 
 # Each glyph is one cell wide in both forms, so a layout holds in either.
@@ -68,7 +69,6 @@ _STATUS_STYLES = {
     "xpassed": "warn",
     "running": "accent",
 }
-_STATUS_WORDS = {"build_failed": "not built", "no_status": "no status", "timeout": "timed out"}
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _ONE_CELL = (
     dict.fromkeys(range(0x2500, 0x2580), "+")
@@ -117,10 +117,6 @@ def glyph(name: str) -> str:
 
 def status_style(status: str) -> Style:
     return style(_STATUS_STYLES.get(status, "muted"))
-
-
-def status_word(status: str) -> str:
-    return _STATUS_WORDS.get(status, status)
 
 
 def status_mark(status: str) -> Text:

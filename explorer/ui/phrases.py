@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from rich.text import Text
 
+from explorer.export.wording import dotted
 from explorer.model.runs import FAILING, Attempt, Group
 from explorer.text import counted
 from explorer.ui import look
@@ -19,10 +20,6 @@ def duration(seconds: float | None) -> str:
     if seconds < 60:
         return f"{seconds:.1f} s"
     return f"{seconds / 60:.1f} min" if seconds < 3600 else f"{seconds / 3600:.1f} h"
-
-
-def dotted(*parts: str | None) -> str:
-    return " · ".join(part for part in parts if part)
 
 
 def tally(counts: Mapping[str, int], *, brief: bool = False) -> Text:

@@ -1,0 +1,1 @@
+"""The list on the left: Groups, Targets, Tests and Files."""

@@ -1,0 +1,150 @@
+"""Draws one row of the navigator."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from rich.cells import cell_len, set_cell_size
+from rich.text import Text
+
+from explorer.model.runs import FAILING, Attempt, Failure, Group, LogFile, Target, Test
+from explorer.text import byte_size, one_line
+from explorer.ui import look
+from explorer.ui.navigator.nodes import Node, Shard, Suite, count_tests, is_data_file, shards_of, status_of
+from explorer.ui.phrases import duration, shard_name, tally
+
+if TYPE_CHECKING:
+    from explorer.workspace.workspace import Workspace
+
+MAX_STRIP = 12
+"""More shards than this are counted by verdict instead of drawn one by one."""
+MAX_NAME = 400
+ROOMY = 70
+"""From this width a failure's row also names its target."""
+# A dot before a file suffix or a number is no place to begin a name.
+_SEPARATOR = re.compile(r"(?:::|[/:.])(?=[A-Za-z_][\w-]{4})")
+_PARAMETERS = re.compile(r"[\[( ]")
+
+
+class Label(NamedTuple):
+    mark: Text
+    name: str
+    note: Text
+    """Drawn at the right edge."""
+    aside: str = ""
+    """Drawn after the name, where there is room to spare."""
+
+
+def shard_strip(attempts: Sequence[Attempt]) -> Text:
+    """Return each shard's verdict in order, with a dot for one whose output the log does not hold."""
+    statuses = {(shard.attempts[0].shard, shard.attempts[0].run): status_of(shard) for shard in shards_of(attempts)}
+    places = list(statuses)
+    if (total := attempts[0].shards or 0) <= MAX_STRIP and all(shard and not run for shard, run in places):
+        places = sorted({*places, *((shard, None) for shard in range(1, total + 1))}, key=lambda place: place[0] or 0)
+    if len(places) > MAX_STRIP:
+        return tally(Counter(statuses.values()), brief=True)
+    return Text().join(look.status_mark(statuses[at]) if at in statuses else _muted(look.glyph("dot")) for at in places)
+
+
+def _muted(text: str) -> Text:
+    return Text.assemble((text, look.style("muted")))
+
+
+def _badge(change: str | None) -> Text:
+    return Text.assemble((f"{change} ", look.style("key"))) if change in ("new", "changed") else Text()
+
+
+def _counts(attempt: Attempt) -> Text:
+    counts = count_tests([attempt])
+    failed, total = sum(counts[status] for status in FAILING), counts.total()
+    return _muted(f"{failed:,} of {total:,}" if failed else f"{total:,}" if total else "")
+
+
+def _target(workspace: Workspace, target: Target) -> Text:
+    attempts = workspace.attempts(target)
+    if any(attempt.shard or attempt.run for attempt in attempts):
+        return shard_strip(attempts)
+    if target.status in ("passed", "failed"):
+        return _muted(duration(target.seconds))
+    return _muted(look.status_word(target.status))
+
+
+def _file(file: LogFile) -> Label:
+    if file.skipped:
+        return Label(look.status_mark("skipped"), file.path, _muted(f"skipped: {one_line(file.skipped, 28)}"))
+    mark = look.status_mark(status_of(file)) if file.attempts and not is_data_file(file) else _muted(look.glyph("dot"))
+    note = Text.assemble((f"{look.glyph('warning')} " if file.warnings else "", look.style("warn")))
+    return Label(mark, file.path, note + _muted(f"{file.kind or 'reading'} {byte_size(file.size):>8}"))
+
+
+def label(workspace: Workspace, node: Node) -> Label:
+    if isinstance(node, LogFile):
+        return _file(node)
+    mark = look.status_mark(status_of(node))
+    match node:
+        case Group():
+            badge = _badge("new" if workspace.baseline and workspace.is_new(node) else None)
+            return Label(mark, node.title, badge + f"{node.distinct:,}")
+        case Failure():
+            times = len(node.case.failures)
+            note = _badge(workspace.change(node)) + _muted(f"×{times}" if times > 1 else "")
+            return Label(mark, node.label, note, (node.test and node.attempt.target) or "")
+        case Test():
+            badge = _badge(node.failure and workspace.change(node.failure))
+            return Label(mark, node.name, badge + _muted(duration(node.seconds)))
+        case Target():
+            return Label(mark, node.name, _target(workspace, node))
+        case Shard():
+            tries = Text().join(look.status_mark(attempt.status) for attempt in node.attempts[:MAX_STRIP])
+            note = tries if len(node.attempts) > 1 else _counts(node.attempts[0])
+            return Label(mark, shard_name(node.attempts[0]) or "unsharded", note)
+        case Suite():
+            return Label(mark, node.file.path, _counts(node.attempts[0]) if len(node.attempts) == 1 else Text())
+    name = f"attempt {node.number or 1}" if node.target else f"{node.runner}, build {node.build}"
+    return Label(mark, name, _counts(node))
+
+
+def _bounded(name: str) -> str:
+    return one_line(name if len(name) <= MAX_NAME else name[: MAX_NAME // 2] + "…" + name[-MAX_NAME // 2 :])
+
+
+def _cut_middle(name: str, width: int, head_share: float) -> str:
+    if cell_len(name) <= width or width < 4:
+        return name
+    head = set_cell_size(name, round((width - 1) * head_share))
+    tail = name[len(name) - (width - 1 - cell_len(head)) :]
+    while tail and cell_len(head + tail) >= width:
+        tail = tail[1:]
+    return head + look.glyph("ellipsis") + tail
+
+
+def shorten(name: str, width: int) -> str:
+    """Drop a name's folders, module and class until it fits, since its end tells it from its neighbours."""
+    name = _bounded(name)
+    if cell_len(name) <= width:
+        return name
+    last = name
+    for separator in _SEPARATOR.finditer(_PARAMETERS.split(name, 1)[0]):
+        last = name[separator.end() :]
+        if cell_len(last) < width:
+            return look.glyph("ellipsis") + last
+    return _cut_middle(last, width, 0.4)
+
+
+def draw(workspace: Workspace, node: Node, *, depth: int, fold: str, marked: bool, width: int) -> Text:
+    """`fold` is the arrow, a space to line up with rows that have one, or empty in a flat list."""
+    mark, name, note, aside = label(workspace, node)
+    line = Text.assemble((look.glyph("mark") if marked else " ", look.style("accent")), "  " * depth)
+    line.append(f"{fold} " if fold else "", look.style("muted"))
+    line += mark + " "
+    room = width - line.cell_len - note.cell_len - (2 if note else 1)
+    name = _cut_middle(_bounded(name), room, 0.6) if isinstance(node, Group) else shorten(name, room)
+    line.append(name)
+    spare = room - cell_len(name)
+    if aside and width >= ROOMY and spare > 20:
+        line.append(look.fit(shorten(aside, spare - 2), spare, right=True), look.style("muted"))
+    line.pad_right(max(0, width - line.cell_len - note.cell_len - 1))
+    return line + note

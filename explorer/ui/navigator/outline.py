@@ -1,0 +1,121 @@
+"""A folding tree over lazy sequences. Its cost follows the number of open rows, never the number of rows."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import chain
+
+from explorer.ui.navigator.nodes import Node, key_of
+
+Path = tuple[int, ...]
+MAX_LAZY_SEARCH = 3000
+"""How far from its last place, and from the top, a row is looked for in a sequence that decodes as it is read."""
+
+
+class Branch:
+    """The children of one row, drawn from several sequences in turn."""
+
+    def __init__(self, *parts: Sequence[Node]) -> None:
+        self._parts = [(part, len(part)) for part in parts]
+        self.size = sum(size for _, size in self._parts)
+        self.opened: dict[int, tuple[Hashable, Branch]] = {}
+
+    def node(self, index: int) -> Node:
+        for part, size in self._parts:
+            if index < size:
+                return part[index]
+            index -= size
+        raise IndexError(index)
+
+    def height(self) -> int:
+        return self.size + sum(child.height() for _, child in self.opened.values())
+
+    def find(self, key: Hashable, near: int = 0) -> int | None:
+        return next((index for index in self._candidates(near) if key_of(self.node(index)) == key), None)
+
+    def _candidates(self, near: int) -> Iterator[int]:
+        lazy = any(size and not isinstance(part, list) for part, size in self._parts)
+        reach = MAX_LAZY_SEARCH if lazy else self.size
+        near = min(near, self.size)
+        # New records mostly push a row down, so look below first.
+        return chain(
+            range(near, min(near + reach, self.size)),
+            range(near - 1, max(near - reach, 0) - 1, -1),
+            range(min(reach, max(near - reach, 0))),
+        )
+
+
+class Outline:
+    def __init__(self, root: Branch, children: Callable[[Node], Branch]) -> None:
+        self.root, self._children = root, children
+
+    def path_at(self, row: int) -> Path:
+        branch = self.root
+        path: list[int] = []
+        while True:
+            inner = None
+            for index, (_, child) in sorted(branch.opened.items()):
+                if row <= index:
+                    break
+                if row <= index + child.height():
+                    inner = index, child
+                    break
+                row -= child.height()
+            if inner is None:
+                return (*path, row)
+            path.append(inner[0])
+            branch, row = inner[1], row - inner[0] - 1
+
+    def row_of(self, path: Path) -> int:
+        row = len(path) - 1
+        for branch, index in zip(self._branches(path), path, strict=True):
+            row += index + sum(child.height() for at, (_, child) in branch.opened.items() if at < index)
+        return row
+
+    def nodes(self, path: Path) -> list[Node]:
+        """Return a visible row's ancestors, then the row itself."""
+        return [branch.node(index) for branch, index in zip(self._branches(path), path, strict=True)]
+
+    def _branches(self, path: Path) -> list[Branch]:
+        branches = [self.root]
+        for index in path[:-1]:
+            branches.append(branches[-1].opened[index][1])
+        return branches
+
+    def is_open(self, path: Path) -> bool:
+        return path[-1] in self._branches(path)[-1].opened
+
+    def open(self, path: Path) -> Branch:
+        """Unfold a visible row, and return its children."""
+        branch, index = self._branches(path)[-1], path[-1]
+        if index not in branch.opened:
+            node = branch.node(index)
+            branch.opened[index] = key_of(node), self._children(node)
+        return branch.opened[index][1]
+
+    def close(self, path: Path) -> None:
+        self._branches(path)[-1].opened.pop(path[-1], None)
+
+    def replace(self, root: Branch) -> None:
+        """Take new records, and unfold the same rows wherever they now are."""
+        self._carry(self.root, root)
+        self.root = root
+
+    def _carry(self, old: Branch, new: Branch) -> None:
+        for index, (key, child) in old.opened.items():
+            if (found := new.find(key, index)) is not None:
+                new.opened[found] = key, self._children(new.node(found))
+                self._carry(child, new.opened[found][1])
+
+    def follow(self, keys: Sequence[Hashable], near: Path) -> Path:
+        """Unfold the way to the row with these keys. Where it is gone, stop at the row that took its place."""
+        branch = self.root
+        path: Path = ()
+        for key, index in zip(keys, near, strict=True):
+            if path:
+                branch = self.open(path)
+            if not branch.size:
+                break
+            found = branch.find(key, index)
+            if found is None:
+                return (*path, min(index, branch.size - 1))
+            path = (*path, found)
+        return path

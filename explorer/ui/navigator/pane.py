@@ -1,0 +1,236 @@
+"""The navigator: one cursor in each of four views, kept on its row while records arrive."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+from rich.text import Text
+from textual import events, work
+from textual.binding import Binding, BindingType
+from textual.message import Message
+
+from explorer.model.runs import Failure, Target, Test
+from explorer.ui import look
+from explorer.ui.background import in_thread
+from explorer.ui.navigator import labels
+from explorer.ui.navigator.nodes import Node, key_of
+from explorer.ui.navigator.outline import Branch, Outline, Path
+from explorer.ui.navigator.views import VIEWS, Place, Views
+from explorer.ui.widgets.rows import Rows
+
+if TYPE_CHECKING:
+    from explorer.workspace.views import Hit
+    from explorer.workspace.workspace import Workspace
+
+
+class Navigator(Rows):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("l,right", "unfold", "Unfold"),
+        Binding("h,left", "fold", "Fold, or go to the parent"),
+        Binding("space", "toggle_fold", "Fold or unfold"),
+        Binding("s", "sort", "Sort tests by duration"),
+    ]
+
+    @dataclass
+    class Selected(Message):
+        node: Node | None
+        failure: Failure | None = None
+        """One attempt in particular, where the row stands for several."""
+        moved: bool = True
+        """False when only the records changed."""
+
+    class Entered(Message):
+        """The user asked to go from the row into its details."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.views = Views(workspace)
+        self.view = VIEWS[0]
+        self.node: Node | None = None
+        self.marks: dict[str, Failure] = {}
+        self.by_duration = False
+        self._outlines = {view: Outline(Branch(), self.views.children) for view in VIEWS}
+        self._places: dict[str, Place] = {}
+
+    @property
+    def outline(self) -> Outline:
+        return self._outlines[self.view]
+
+    @property
+    def note(self) -> str:
+        """How the view is filtered and sorted."""
+        notes = ["failures"] if self.views.failing_only and self.view != "Groups" else []
+        if self.by_duration and self.view == "Tests":
+            notes.append("sorting" if self.views.slowest is None else "slowest")
+        if self.marks:
+            notes.append(f"{look.glyph('mark')} {len(self.marks):,}")
+        return ", ".join(notes)
+
+    def reload(self, *, to_top: bool = False) -> None:
+        """Take the workspace's present records. The cursor stays on its row, unless `to_top`."""
+        if to_top:
+            self._places.pop(self.view, None)
+        row = self._rebuild()
+        at_top = self.scroll_offset.y == 0 and row < self.page_height
+        self.set_count(self.outline.root.height(), row, hold=not at_top)
+        self._announce(moved=False)
+
+    def _rebuild(self) -> int:
+        self.outline.replace(self.views.root(self.view))
+        path = self.outline.follow(*self._places.get(self.view, ([], ())))
+        return self.outline.row_of(path) if path else 0
+
+    def _announce(self, failure: Failure | None = None, *, moved: bool = True) -> None:
+        self.node = None
+        if self.count:
+            path = self.outline.path_at(self.cursor)
+            nodes = self.outline.nodes(path)
+            self.node, self._places[self.view] = nodes[-1], ([key_of(node) for node in nodes], path)
+        self.post_message(self.Selected(self.node, failure, moved))
+
+    def cursor_moved(self) -> None:
+        self._announce()
+
+    def show_view(self, view: str, place: Place | None = None, failure: Failure | None = None) -> None:
+        self.view = view
+        if place is not None:
+            self._places[view] = place
+        row = self._rebuild()
+        self.set_count(self.outline.root.height(), row)
+        self._announce(failure)
+
+    def reveal(self, failure: Failure) -> None:
+        row = next((each for each in failure.case.failures if each.group is failure.group), failure)
+        self.show_view("Groups", ([failure.group.id, row.id], (0, 0)), failure)
+
+    def reveal_hit(self, hit: Hit) -> None:
+        if hit.kind != "target" and hit.failure is not None:
+            self.reveal(hit.failure)
+            return
+        self.views.failing_only = False
+        if hit.kind != "target":
+            self.by_duration, self.views.slowest = False, None
+            tests, at = self.workspace.tests(), hit.position or 0
+            self.show_view("Tests", ([key_of(tests[at]) if at < len(tests) else None], (at,)))
+        elif hit.failure is not None:
+            self.show_view("Targets", ([(hit.name, hit.failure.attempt.build)], (0,)))
+        else:
+            targets, at = self.workspace.targets(), hit.position or 0
+            target = targets[at] if at < len(targets) else Target(hit.name, hit.status, 1)
+            self.show_view("Targets", ([(hit.name, target.build)], (at + len(self.views.suites()[0]),)))
+
+    @work(exclusive=True, group="step", description="next failure")
+    async def step_to_failure(self, step: int, shown: Failure | None) -> None:
+        if self.view == "Files":
+            self.show_view("Groups")
+        view, root = self.view, self.outline.root
+        start = self.outline.path_at(self.cursor) if self.count else ()
+        place = await in_thread(lambda cancelled: self.views.next_failure(root, start, step, shown, cancelled))
+        if view != self.view:
+            return
+        if place is None:
+            self.notify(f"No failure {'after' if step > 0 else 'before'} this one.")
+            return
+        here = self.outline.path_at(self.cursor)
+        if self.count and key_of(self.outline.root.node(here[0])) != place[0][0]:
+            self.outline.close(here[:1])
+        self.show_view(view, place)
+
+    def toggle_mark(self, failure: Failure) -> None:
+        if self.marks.pop(failure.id, None) is None:
+            self.marks[failure.id] = failure
+        self.refresh()
+
+    def toggle_failing_only(self) -> None:
+        self.views.failing_only = not self.views.failing_only
+        self.views.slowest = None
+        self.resort()
+        self.show_view(self.view)
+
+    def action_sort(self) -> None:
+        self.by_duration = not self.by_duration or self.view != "Tests"
+        self.views.slowest = None
+        self.resort()
+        self.show_view("Tests", ([], ()))
+
+    @work(exclusive=True, group="sort")
+    async def resort(self) -> None:
+        if not self.by_duration:
+            return
+        if self.views.failing_only:
+            failing = self.workspace.tests(failing_only=True)
+            tests = await in_thread(lambda _: sorted(failing, key=lambda test: -(test.seconds or 0)))
+            first, self.views.slowest = self.views.slowest is None, tests
+        else:
+            slowest = await in_thread(self.workspace.slowest)
+            first, self.views.slowest = self.views.slowest is None, slowest
+        if self.view == "Tests":
+            self.reload(to_top=first)
+
+    def _set_open(self, path: Path, unfold: bool) -> None:
+        (self.outline.open if unfold else self.outline.close)(path)
+        self.set_count(self.outline.root.height())
+        if unfold and self.cursor >= self.scroll_offset.y + self.page_height - 2:
+            self.scroll_top(self.cursor - self.page_height // 2)
+
+    def activate(self) -> None:
+        if self.node is not None and self.views.can_open(self.node):
+            self.action_toggle_fold()
+        else:
+            self.post_message(self.Entered())
+
+    def action_toggle_fold(self) -> None:
+        if self.node is not None and self.views.can_open(self.node):
+            path = self.outline.path_at(self.cursor)
+            self._set_open(path, not self.outline.is_open(path))
+
+    def action_unfold(self) -> None:
+        if self.node is None:
+            return
+        if self.outline.is_open(self.outline.path_at(self.cursor)):
+            self.action_move(1)
+        else:
+            self.activate()
+
+    def action_fold(self) -> None:
+        if self.node is None:
+            return
+        path = self.outline.path_at(self.cursor)
+        if self.outline.is_open(path):
+            self._set_open(path, False)
+        elif len(path) > 1:
+            self.move_to(self.outline.row_of(path[:-1]))
+
+    def on_click(self, event: events.Click) -> None:
+        # A click on the arrow folds at once; anywhere else, Rows moves the cursor first.
+        row = self.scroll_offset.y + event.y
+        if 0 <= row < self.count and event.x <= 2 * len(self.outline.path_at(row)) and self._has_arrows:
+            event.prevent_default()
+            self.move_to(row)
+            self.action_toggle_fold()
+
+    @property
+    def _has_arrows(self) -> bool:
+        return self.view in ("Groups", "Targets")
+
+    def render_row(self, index: int, width: int) -> Text:
+        path = self.outline.path_at(index)
+        node = self.outline.nodes(path)[-1]
+        fold = " " if self._has_arrows and (len(path) == 1 or self.view == "Targets") else ""
+        if fold and self.views.can_open(node):
+            fold = look.glyph("unfolded" if self.outline.is_open(path) else "folded")
+        failure = node if isinstance(node, Failure) else node.failure if isinstance(node, Test) else None
+        marked = failure is not None and any(each.id in self.marks for each in failure.case.failures)
+        depth = len(path) if self.view == "Groups" and len(path) > 1 else len(path) - 1
+        return labels.draw(self.workspace, node, depth=depth, fold=fold, marked=marked, width=width)
+
+    def render_empty(self) -> Text:
+        if not self.workspace.progress.finished:
+            words = "Reading…"
+        elif self.view == "Groups" or self.views.failing_only:
+            words = "No failures."
+        else:
+            words = f"No {self.view.lower()}."
+        return Text(look.plain(f" {words}"), look.style("muted"))

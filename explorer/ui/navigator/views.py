@@ -1,0 +1,115 @@
+"""Which rows each view of the navigator holds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from explorer.model.runs import FAILING, Attempt, Failure, Group, Target, Test
+from explorer.ui.navigator.nodes import Node, Shard, Suite, attempts_of, key_of, shards_of, status_of
+from explorer.ui.navigator.outline import Branch, Path
+
+if TYPE_CHECKING:
+    from explorer.workspace.workspace import Workspace
+
+VIEWS = ("Groups", "Targets", "Tests", "Files")
+MAX_REORDERED_TESTS = 5000
+"""An attempt with more tests lists them in log order, since putting failures first means decoding them all."""
+MAX_REORDERED_FAILURES = 50_000
+"""A group with more rows does not put the new ones first."""
+_CHANGE_ORDER = {"new": 0, "changed": 1}
+
+Place = tuple[list[Hashable], Path]
+"""A row's keys from the top down, and where it last was."""
+
+
+@dataclass
+class Views:
+    workspace: Workspace
+    failing_only: bool = False
+    slowest: Sequence[Test] | None = None
+    """The Tests view's rows while it is sorted by duration."""
+
+    def root(self, view: str) -> Branch:
+        workspace = self.workspace
+        if view == "Groups":
+            return Branch(list(workspace.groups()))
+        if view == "Tests":
+            return Branch(workspace.tests(failing_only=self.failing_only) if self.slowest is None else self.slowest)
+        if view == "Files":
+            return Branch([file for file in workspace.files() if not self.failing_only or status_of(file) in FAILING])
+        failing, others = self.suites()
+        return Branch(failing, workspace.targets(failing_only=self.failing_only), [] if self.failing_only else others)
+
+    def suites(self) -> tuple[list[Suite], list[Suite]]:
+        """Return the files that hold tests outside any target: those with failures, then the others."""
+        failing: list[Suite] = []
+        others: list[Suite] = []
+        for file in self.workspace.files():
+            if loose := [attempt for attempt in file.attempts if attempt.target is None]:
+                (failing if any(attempt.failures for attempt in loose) else others).append(Suite(file, loose))
+        return failing, others
+
+    def can_open(self, node: Node) -> bool:
+        if isinstance(node, Target | Shard | Suite | Attempt):
+            attempts = attempts_of(self.workspace, node)
+            return len(attempts) > 1 or any(each.failures or any(each.counts.values()) for each in attempts)
+        return isinstance(node, Group)
+
+    def children(self, node: Node) -> Branch:
+        if isinstance(node, Group):
+            return Branch(self._rows(node))
+        attempts = attempts_of(self.workspace, node)
+        # A level with a single row says nothing, so it is left out.
+        if len(attempts) == 1:
+            return self._tests(attempts[0])
+        if isinstance(node, Target) and len(shards := shards_of(attempts)) > 1:
+            shards.sort(key=lambda shard: not self.holds_failure(shard))
+            return Branch([shard for shard in shards if not self.failing_only or self.holds_failure(shard)])
+        return Branch([attempt for attempt in attempts if not self.failing_only or attempt.failures])
+
+    def _rows(self, group: Group) -> list[Failure]:
+        if self.workspace.baseline is None or len(group.rows) > MAX_REORDERED_FAILURES:
+            return group.rows[:]
+        return sorted(group.rows, key=lambda row: _CHANGE_ORDER.get(self.workspace.change(row) or "", 2))
+
+    def _tests(self, attempt: Attempt) -> Branch:
+        tests = self.workspace.tests(attempt, failing_only=self.failing_only)
+        if len(tests) <= MAX_REORDERED_TESTS:
+            tests = sorted(tests, key=lambda test: test.failure is None)
+        return Branch([failure for failure in attempt.failures if failure.test is None], tests)
+
+    def holds_failure(self, node: Node) -> bool:
+        if isinstance(node, Target) and node.status in ("passed", "skipped"):
+            return False
+        if isinstance(node, Target | Shard | Suite | Attempt):
+            return any(attempt.failures for attempt in attempts_of(self.workspace, node))
+        return isinstance(node, Group)
+
+    def next_failure(
+        self, branch: Branch, start: Path, step: int, shown: Failure | None, cancelled: Callable[[], bool]
+    ) -> Place | None:
+        """Find the nearest failure after `start`, or before it, that is no retry and is not the one shown."""
+        first = start[0] if start else 0 if step > 0 else branch.size - 1
+        for index in range(min(first, branch.size - 1), branch.size if step > 0 else -1, step):
+            if cancelled():
+                break
+            node = branch.node(index)
+            rest = start[1:] if index == first else ()
+            at_start = index == first and len(start) == 1
+            failure = node if isinstance(node, Failure) else node.failure if isinstance(node, Test) else None
+            if failure is not None:
+                if not at_start and _is_row(failure) and (shown is None or failure.case is not shown.case):
+                    return [key_of(node)], (index,)
+            elif isinstance(node, Target) and node.status == "passed" and step > 0:
+                break  # Failing targets come first.
+            elif self.holds_failure(node) and not (at_start and step < 0):
+                if found := self.next_failure(self.children(node), rest, step, shown, cancelled):
+                    return [key_of(node), *found[0]], (index, *found[1])
+        return None
+
+
+def _is_row(failure: Failure) -> bool:
+    """Whether it is the first of its attempts to show its symptom."""
+    return next((each for each in failure.case.failures if each.group is failure.group), failure) is failure

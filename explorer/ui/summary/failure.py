@@ -1,0 +1,139 @@
+"""Writes one failure on the Summary page, the most telling facts first."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from explorer.analysis.digits import differing_digits
+from explorer.analysis.words import differing_words
+from explorer.export.wording import dotted, element_cells, element_titles, frame_place, headline, verdicts
+from explorer.model.evidence import Comparison, Frame
+from explorer.model.mismatch import Mismatch
+from explorer.model.runs import Failure
+from explorer.text import counted, one_line, printable
+from explorer.ui import look
+from explorer.ui.phrases import duration, shard_name
+from explorer.ui.summary.story import Numbers, Story
+from explorer.ui.widgets.page import LABEL_WIDTH, Sheet
+
+if TYPE_CHECKING:
+    from explorer.workspace.views import Detail
+    from explorer.workspace.workspace import Workspace
+
+MAX_MESSAGE = 8000
+MAX_VALUE = 300
+TALL = 40
+"""From this many lines the page shows more of the message and of the elements."""
+
+
+def write_title(sheet: Sheet, status: str, name: str) -> None:
+    sheet.add(one_line(name), "title", lead=look.status_mark(status) + " ")
+
+
+def write_failure(sheet: Sheet, workspace: Workspace, story: Story, failure: Failure) -> None:
+    detail, tall = story.detail, sheet.height >= TALL
+    write_title(sheet, failure.status, failure.label)
+    sheet.add(_whereabouts(failure), "muted", lead="  ")
+    sheet.gap()
+
+    message = Sheet(sheet.width - LABEL_WIDTH)
+    message.add((detail.message if detail else failure.message)[:MAX_MESSAGE].strip() or failure.group.title)
+    # The numbers below say more than the rest of a mismatch's own message does.
+    room = (2 if detail and detail.mismatches else 6) * (3 if tall else 1)
+    lines = [line for line in message.lines if line.plain.strip()]
+    cut = len(lines) > room + 1
+    sheet.field("Message", lines[:room] if cut else lines)
+    if cut:
+        sheet.field("", [f"… {counted(len(lines) - room, 'more line')} below"], "muted")
+    if detail is not None:
+        _write_detail(sheet, workspace, detail, story.numbers, 10 if tall else 3)
+    elif story.problem is None:
+        sheet.field("", ["Reading its text…"], "muted")
+    sheet.field("Problem", filter(None, [story.problem]), "warn")
+    sheet.field("Log", [dotted(one_line(failure.attempt.file.path), f"id {failure.id}")], "muted")
+    if cut:
+        sheet.heading("Whole message")
+        sheet.lines += message.lines
+
+
+def _whereabouts(failure: Failure) -> str:
+    attempt = failure.attempt
+    last = max(each.attempt.number or 0 for each in failure.case.failures)
+    return dotted(
+        look.status_word(failure.status),
+        one_line(attempt.target or attempt.file.path) if failure.test else None,
+        shard_name(attempt),
+        f"attempt {attempt.number}/{last}" if attempt.number and last > 1 else None,
+        duration(failure.seconds),
+    )
+
+
+def _write_detail(sheet: Sheet, workspace: Workspace, detail: Detail, numbers: list[Numbers], rows: int) -> None:
+    if detail.frame is not None:
+        sheet.field("Where", _frame(detail.frame))
+    for comparison in detail.comparisons[:1]:
+        sheet.gap()
+        sheet.field("Compared", _comparison(comparison))
+    for number, mismatch in enumerate(detail.mismatches[: max(1, len(numbers))]):
+        sheet.gap()
+        sheet.field("Numbers", [headline(mismatch)], "title")
+        sheet.field("Pattern", [finding.text for finding in detail.findings[number]], "warn")
+        if numbers:
+            sheet.field("Tolerance", numbers[number].advice)
+            sheet.field("Worst", _worst(mismatch, numbers[number], rows, sheet.width - LABEL_WIDTH))
+        sheet.field("", mismatch.notes, "muted")
+    if (more := len(detail.mismatches) - max(1, len(numbers))) > 0:
+        sheet.field("", [f"… and {counted(more, 'more mismatch', 'more mismatches')} in pane 2"], "muted")
+    sheet.gap()
+    for label, verdict in verdicts(workspace, detail):
+        expected = detail.retries == "identical" if label == "Retries" else workspace.change(detail.failure) == "same"
+        sheet.field(label, [verdict], "text" if expected else "warn")
+    sheet.field("Rerun", filter(None, [detail.rerun]), "code")
+    sheet.field("Note", detail.notes, "warn")
+
+
+def _frame(frame: Frame) -> list[Text]:
+    place = Text(frame_place(frame))
+    return [place, Text(one_line(frame.code, MAX_VALUE), look.style("code"))] if frame.code else [place]
+
+
+def _marked(text: str, ranges: list[tuple[int, int]]) -> Text:
+    line = Text(text)
+    for start, end in ranges:
+        line.stylize(look.style("changed"), start, end)
+    return line
+
+
+def _comparison(comparison: Comparison) -> list[Text]:
+    values = one_line(comparison.lhs, MAX_VALUE), one_line(comparison.rhs, MAX_VALUE)
+    labels = one_line(comparison.lhs_label, 40), one_line(comparison.rhs_label, 40)
+    width = max(map(len, labels)) + 2
+    return [
+        Text.assemble((label.ljust(width), look.style("muted")), _marked(value, list(ranges)))
+        for label, value, ranges in zip(labels, values, differing_words(*values), strict=True)
+    ]
+
+
+def _worst(mismatch: Mismatch, numbers: Numbers, rows: int, width: int) -> list[Text]:
+    if not numbers.worst:
+        return []
+    table = [[Text.assemble((one_line(title, 16), look.style("muted"))) for title in element_titles(mismatch)]]
+    for element in numbers.worst[:rows]:
+        index, lhs, rhs, *rest = map(printable, element_cells(element))
+        sides = _marked(lhs, differing_digits(lhs, rhs)), _marked(rhs, differing_digits(rhs, lhs))
+        table.append([Text(index), *sides, *map(Text, rest)])
+    for row in table:
+        del row[4]  # The tolerance, which the last column stands for.
+    widths = [max(cell.cell_len for cell in column) + 2 for column in zip(*table, strict=True)]
+    while len(widths) > 3 and (sum(widths) - 2 > width or not any(row[len(widths) - 1] for row in table[1:])):
+        widths.pop()
+    lines = [Text() for _ in table]
+    for line, row in zip(lines, table, strict=True):
+        for cell, cells in zip(row, widths, strict=False):
+            line.append_text(cell).pad_right(cells - cell.cell_len)
+        line.rstrip()
+    if numbers.printed > rows:
+        lines.append(Text(look.plain(f"… {numbers.printed - rows:,} more in pane 2"), look.style("muted")))
+    return lines

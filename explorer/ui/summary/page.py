@@ -1,0 +1,123 @@
+"""Writes the Summary page for any row of the navigator."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from explorer.export.wording import dotted
+from explorer.model.runs import FAILING, FAILING_TARGETS, Attempt, Failure, Group, LogFile, Target, Test
+from explorer.text import byte_size, counted, one_line
+from explorer.ui import look
+from explorer.ui.navigator.labels import label, shard_strip
+from explorer.ui.navigator.nodes import Shard, Suite, attempts_of, count_tests, shards_of, status_of
+from explorer.ui.phrases import duration, group_size, shard_name, tally
+from explorer.ui.summary.story import Story
+from explorer.ui.widgets.page import Sheet
+
+if TYPE_CHECKING:
+    from explorer.workspace.workspace import Workspace
+
+MAX_WARNINGS = 20
+
+
+def write_story(sheet: Sheet, workspace: Workspace, story: Story) -> None:
+    node, failure = story.node, story.failure
+    if failure is None and not isinstance(node, LogFile):
+        _write_outcome(sheet, workspace, alone=node is None)
+    if isinstance(node, Group):
+        _write_group(sheet, workspace, node, story.shared)
+    elif isinstance(node, LogFile):
+        _write_file(sheet, node)
+    elif isinstance(node, Target | Shard | Suite | Attempt):
+        _write_container(sheet, workspace, node)
+    elif isinstance(node, Test) and failure is None:
+        _write_test(sheet, node)
+    if failure is not None:
+        # Imported late: it needs the analysis layer, and the first frame does not.
+        from explorer.ui.summary.failure import write_failure
+
+        if not isinstance(node, Failure | Test):
+            sheet.heading("First failure")
+        write_failure(sheet, workspace, story, failure)
+
+
+def _write_outcome(sheet: Sheet, workspace: Workspace, *, alone: bool) -> None:
+    """Say so when the whole run has no failure."""
+    overview = workspace.overview()
+    if not workspace.progress.finished:
+        if alone:
+            sheet.add("Reading… Failures appear as they are found.", "muted")
+        return
+    counts = Counter(overview.tests) + Counter(overview.unlisted) + Counter(overview.targets)
+    if overview.failures or any(counts[status] for status in (*FAILING, *FAILING_TARGETS)):
+        return
+    if not counts:
+        sheet.add("No test results were found. Files lists what was read.", "muted")
+    elif counts["running"] or workspace.follow:
+        sheet.add("No failures so far.", "good")
+    elif overview.warnings or counts["no_status"] or not counts["passed"]:
+        sheet.add("No failure was found" + (", but there are warnings (!)." if overview.warnings else "."), "warn")
+    else:
+        skipped = " that ran" if counts["skipped"] else ""
+        sheet.add(Text(f"All{skipped} passed.", look.style("good") + look.style("title")))
+    sheet.gap()
+
+
+def _write_title(sheet: Sheet, mark: Text, name: str, *facts: str | None) -> None:
+    sheet.add(one_line(name), "title", lead=mark + " ")
+    sheet.add(one_line(dotted(*facts)), "muted", lead="  ")
+
+
+def _write_group(sheet: Sheet, workspace: Workspace, group: Group, shared: list[str]) -> None:
+    new = "new since the baseline" if workspace.baseline and workspace.is_new(group) else None
+    _write_title(sheet, look.status_mark(status_of(group)), group.title, group_size(group), new)
+    sheet.field("Joined", [group.reason])
+    sheet.field("Shared", shared)
+
+
+def _write_file(sheet: Sheet, file: LogFile) -> None:
+    kind = "skipped" if file.skipped else file.kind or "not read yet"
+    _write_title(sheet, Text(look.glyph("bullet")), file.path, kind, byte_size(file.size))
+    sheet.gap()
+    sheet.field("Skipped", filter(None, [file.skipped]), "warn")
+    _write_counts(sheet, file.attempts)
+    if file.kind == "text" and not file.attempts:
+        sheet.add("It holds no test results that explore knows. Pane 4 shows its text.", "muted")
+    sheet.field("Warnings", file.warnings[:MAX_WARNINGS], "warn")
+
+
+def _write_counts(sheet: Sheet, attempts: list[Attempt]) -> None:
+    rows = count_tests(attempts)
+    sheet.field("Tests", filter(None, [tally(rows)]))
+    totals = attempts[0].totals if len(attempts) == 1 else None
+    if totals and +Counter(totals) != +rows:
+        sheet.field("Totals", [tally(totals).append(" by the runner's own count", look.style("muted"))])
+
+
+def _write_container(sheet: Sheet, workspace: Workspace, node: Target | Shard | Suite | Attempt) -> None:
+    attempts = attempts_of(workspace, node)
+    ran = [attempt for attempt in attempts if attempt.number or not attempt.target]
+    mark, name, _, _ = label(workspace, node)
+    facts = [look.status_word(status_of(node)), counted(len(ran), "attempt") if len(ran) > 1 else None]
+    if isinstance(node, Target):
+        facts += [duration(node.seconds), f"build {node.build}" if workspace.overview().builds > 1 else None]
+    else:
+        facts += [attempts[0].target, shard_name(attempts[0]) if isinstance(node, Attempt) else None]
+    _write_title(sheet, mark, name, *facts)
+    if len(shards_of(attempts)) > 1:
+        sheet.field("Shards", [shard_strip(attempts)])
+    _write_counts(sheet, attempts)
+    if not ran:
+        sheet.add("The log holds its verdict, but no test output.", "muted", lead="  ")
+
+
+def _write_test(sheet: Sheet, test: Test) -> None:
+    attempt = test.attempt
+    number = f"attempt {attempt.number}" if attempt.number else None
+    facts = (look.status_word(test.status), attempt.target, shard_name(attempt), number, duration(test.seconds))
+    _write_title(sheet, look.status_mark(test.status), test.name, *facts)
+    sheet.gap()
+    sheet.field("Log", [one_line(attempt.file.path)], "muted")

@@ -1,0 +1,118 @@
+"""The one-line widgets around the panes: tabs and the footer."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from rich.text import Text
+from textual import events
+from textual.geometry import Size
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+
+from explorer.ui import look
+
+MAX_NOTICE_LINES = 4
+Hint = tuple[str, str]
+
+
+def hint_line(hints: Sequence[Hint]) -> Text:
+    return Text("   ").join(
+        Text.assemble((look.plain(key), look.style("key")), (f" {word}", look.style("muted"))) for key, word in hints
+    )
+
+
+class Tabs(Widget):
+    ALLOW_SELECT = False
+    DEFAULT_CSS = "Tabs { height: 1; }"
+
+    @dataclass
+    class Chosen(Message):
+        tabs: "Tabs"
+        index: int
+
+    def __init__(self, id: str) -> None:
+        super().__init__(id=id)
+        self._state: tuple[Sequence[str], int, bool, Collection[int], str] = ((), 0, False, (), "")
+
+    def show(
+        self, names: Sequence[str], active: int, *, lit: bool, empty: Collection[int] = (), note: str = ""
+    ) -> None:
+        """`lit` says that the pane below has the focus. A tab with no name is left out; `empty` ones are dimmed."""
+        if (state := (names, active, lit, empty, note)) != self._state:
+            self._state = state
+            self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        names, active, lit, empty, note = self._state
+        line = Text()
+        for index, name in enumerate(names):
+            style = ("tab_focused" if lit else "tab") if index == active else "border" if index in empty else "muted"
+            line.append(f" {name} " if name else "", look.style(style))
+        spare = self.size.width - line.cell_len - 2
+        note = look.fit(f" {note}", min(len(note) + 1, spare)) if note else ""
+        line.append(f" {look.glyph('rule') * (spare - len(note))}", look.style("border"))
+        line.append(note, look.style("accent"))
+        return look.strip(line, self.size.width, self.rich_style)
+
+    def on_click(self, event: events.Click) -> None:
+        edge = 0
+        for index, name in enumerate(self._state[0]):
+            edge += len(name) + 2 if name else 0
+            if event.x < edge:
+                self.post_message(self.Chosen(self, index))
+                return
+
+
+class Footer(Widget):
+    """The keys that matter here or, until the next key, a notice. No timer clears it, so idle means silent."""
+
+    ALLOW_SELECT = False
+    DEFAULT_CSS = "Footer { height: auto; background: $surface; }"
+    _ALWAYS: Sequence[Hint] = (("?", "help"), ("q", "quit"))
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.notice = ""
+        self._style = "text"
+        self._hints: Sequence[Hint] = ()
+
+    def show_hints(self, hints: Sequence[Hint]) -> None:
+        if hints != self._hints:
+            self._hints = hints
+            self.refresh()
+
+    def say(self, notice: str, style: str = "text") -> None:
+        if notice != self.notice:
+            self.notice, self._style = notice, style
+            self.refresh(layout=len(self._lines(self.size.width)) != self.size.height)
+
+    def _fitting_hints(self, width: int) -> list[Hint]:
+        hints = list(self._hints)
+        while hints and hint_line([*hints, *self._ALWAYS]).cell_len > width - 2:
+            hints.pop()
+        return [*hints, *self._ALWAYS]
+
+    def _lines(self, width: int) -> list[Text]:
+        if not self.notice:
+            return [hint_line(self._fitting_hints(width))]
+        return look.wrap(Text(look.plain(self.notice), look.style(self._style)), width - 2)[:MAX_NOTICE_LINES]
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._lines(width))
+
+    def render_line(self, y: int) -> Strip:
+        lines = self._lines(self.size.width)
+        return look.strip(Text.assemble(" ", *lines[y : y + 1]), self.size.width, self.rich_style)
+
+    def on_click(self, event: events.Click) -> None:
+        if self.notice:
+            self.say("")
+            return
+        edge = 0
+        for key, word in self._fitting_hints(self.size.width):
+            edge += len(key) + len(word) + 4
+            if event.x < edge:
+                first = key.split()[0]
+                self.app.simulate_key({"Esc": "escape", "Enter": "enter", "Tab": "tab"}.get(first, first))
+                return

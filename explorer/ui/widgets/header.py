@@ -1,0 +1,120 @@
+"""The top line: what is open, its counts, how far the reading is, and whether there are warnings."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+from textual.strip import Strip
+from textual.widget import Widget
+
+from explorer.text import byte_size, counted
+from explorer.ui import look
+from explorer.ui.navigator.labels import shorten
+from explorer.ui.phrases import tally
+
+if TYPE_CHECKING:
+    from explorer.workspace.views import Overview, Progress
+
+MIN_ESTIMATE_SECONDS = 0.5
+_GAP = "   "
+_RETRY_WORDS = {"flaky": "flaky", "error_differs": "differ in error", "values_differ": "differ in values"}
+
+
+class Pace:
+    """Estimates the time left from the rate since the present phase began."""
+
+    def __init__(self) -> None:
+        self._start: tuple[str, int, float] | None = None
+
+    def describe(self, progress: Progress, now: float) -> str:
+        if self._start is None or self._start[0] != progress.phase or progress.done < self._start[1]:
+            self._start = progress.phase, progress.done, now
+        if not progress.total:
+            return f"{progress.phase} {byte_size(progress.done) if progress.done else ''}".strip()
+        words = f"{progress.phase} {byte_size(progress.done)} of {byte_size(progress.total)}"
+        done, elapsed = progress.done - self._start[1], now - self._start[2]
+        if done <= 0 or elapsed < MIN_ESTIMATE_SECONDS:
+            return words
+        left = max(1, round((progress.total - progress.done) * elapsed / done))
+        return f"{words}, {f'{left} s' if left < 120 else f'{round(left / 60)} min'} left"
+
+
+def retry_verdict(counts: dict[str, int]) -> str:
+    unequal = [f"{counts[verdict]:,} {words}" for verdict, words in _RETRY_WORDS.items() if counts.get(verdict)]
+    if unequal:
+        return "retries: " + ", ".join(unequal)
+    return "retries identical" if counts.get("identical") else ""
+
+
+class Header(Widget):
+    ALLOW_SELECT = False
+    DEFAULT_CSS = "Header { height: 1; background: $surface; }"
+
+    def __init__(self, title: str, *, follow: bool) -> None:
+        super().__init__()
+        self._title, self._follow = title, follow
+        self._pace = Pace()
+        self._overview: Overview | None = None
+        self._groups = self._new_groups = self._warnings = 0
+        self._progress = self._retries = ""
+
+    def show_counts(self, overview: Overview, groups: int, new_groups: int, warnings: int) -> None:
+        if (overview, groups, new_groups, warnings) != (self._overview, self._groups, self._new_groups, self._warnings):
+            self._overview, self._groups, self._new_groups, self._warnings = overview, groups, new_groups, warnings
+            self.refresh()
+
+    def show_progress(self, progress: Progress) -> None:
+        words = self._pace.describe(progress, time.monotonic()) if not progress.finished else ""
+        words = words or ("following" if self._follow else "")
+        if words != self._progress:
+            self._progress = words
+            self.refresh()
+
+    def show_retries(self, counts: dict[str, int]) -> None:
+        if (verdict := retry_verdict(counts)) != self._retries:
+            self._retries = verdict
+            self.refresh()
+
+    def _facts(self, *, brief: bool) -> list[Text]:
+        """Return what there is to say, the most needed first."""
+        if (overview := self._overview) is None:
+            return []
+        muted = look.style("muted")
+        tests = Counter(overview.tests) + Counter(overview.unlisted)
+        tallies = [
+            Text.assemble((f"{noun} " if brief else f"{noun}: ", muted), tally(counts, brief=brief))
+            for noun, counts in (("targets", overview.targets), ("tests", tests))
+            if any(counts.values())
+        ]
+        groups = Text(counted(self._groups, "group") if self._groups else "")
+        if self._new_groups:
+            groups.append(f", {self._new_groups:,} new", look.style("key"))
+        facts = [*tallies[:1], groups, Text(self._retries, muted), *tallies[1:]]
+        if overview.partial and tallies:
+            facts[0] = Text.assemble(("partial ", look.style("warn")), facts[0])
+        return [fact for fact in facts if fact]
+
+    def line(self, width: int) -> Text:
+        right = Text.assemble((self._progress, look.style("accent")))
+        if self._warnings:
+            words = counted(self._warnings, "warning") + " (!)" if width >= 100 or not right else str(self._warnings)
+            right.append(f"{_GAP if right else ''}{look.glyph('warning')} {words}", look.style("warn"))
+        room = width - right.cell_len - (2 if right else 1)
+        name = Text.assemble(" ", ("explore", look.style("key")), "  ", shorten(self._title, max(14, width // 6)))
+        full, brief = self._facts(brief=False), self._facts(brief=True)
+        choices = [[name, *full[:count]] for count in (4, 3, 2)]
+        choices += [[name, *brief[:2]], [Text.assemble(" ", *brief[:1]), *brief[1:2]], [Text.assemble(" ", *brief[:1])]]
+        lines = [Text(_GAP).join(choice) for choice in choices]
+        line = next((line for line in lines if line.cell_len <= room), lines[-1])
+        line.truncate(max(room, 1), overflow="ellipsis", pad=True)
+        return Text.assemble(line, " ", right)
+
+    def render_line(self, y: int) -> Strip:
+        return look.strip(self.line(self.size.width), self.size.width, self.rich_style)
+
+    async def on_click(self) -> None:
+        if self._warnings:
+            await self.run_action("screen.command('warnings')")

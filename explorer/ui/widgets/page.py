@@ -1,0 +1,76 @@
+"""Read-only text that is laid out again for each width and theme."""
+
+from collections.abc import Callable, Iterable
+
+from rich.text import Text
+
+from explorer.text import printable
+from explorer.ui import look
+from explorer.ui.widgets.rows import Rows
+
+LABEL_WIDTH = 10
+
+
+class Sheet:
+    """Collects the wrapped lines of a page."""
+
+    def __init__(self, width: int, height: int = 0) -> None:
+        self.height = height
+        self.width = max(width, LABEL_WIDTH + 10)
+        self.lines: list[Text] = []
+
+    def add(self, text: Text | str, style: str = "text", *, lead: Text | str = "") -> None:
+        """Add a paragraph. `lead` goes before its first line, and the other lines hang under it."""
+        if isinstance(text, str):
+            text = Text.assemble((look.plain(printable(text)), look.style(style)))
+        lead = Text.assemble(lead)
+        for number, line in enumerate(look.wrap(text, self.width - lead.cell_len)):
+            self.lines.append(Text.assemble(" " * lead.cell_len if number else lead, line))
+
+    def field(self, label: str, paragraphs: Iterable[Text | str], style: str = "text") -> None:
+        for paragraph in paragraphs:
+            self.add(paragraph, style, lead=Text(label.ljust(LABEL_WIDTH), look.style("muted")))
+            label = ""
+
+    def gap(self) -> None:
+        if self.lines and self.lines[-1]:
+            self.lines.append(Text())
+
+    def heading(self, title: str) -> None:
+        self.gap()
+        rule = look.glyph("rule") * (self.width - len(title) - 1)
+        self.lines.append(Text.assemble((title, look.style("header")), " ", (rule, look.style("border"))))
+
+
+class Page(Rows):
+    show_cursor = False
+    MARGIN = 1
+
+    def __init__(self, write: Callable[[Sheet], None] | None = None) -> None:
+        super().__init__()
+        self._write = write
+        self.lines: list[Text] = []
+
+    def write(self, write: Callable[[Sheet], None], *, keep_scroll: bool = False) -> None:
+        self._write = write
+        self._lay_out()
+        if not keep_scroll:
+            self.scroll_top(0)
+
+    def _lay_out(self) -> None:
+        if self._write is None or not self.size.width:
+            return
+        # The scrollbar's column is always left free, so that its coming and going never rewraps the text.
+        sheet = Sheet(self.size.width - self.MARGIN - 2, self.size.height)
+        self._write(sheet)
+        self.lines = sheet.lines
+        self.set_count(len(self.lines))
+
+    def on_resize(self) -> None:
+        self._lay_out()
+
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, lambda _: self._lay_out())
+
+    def render_row(self, index: int, width: int) -> Text:
+        return Text.assemble(" " * self.MARGIN, self.lines[index])

@@ -1,0 +1,122 @@
+"""The app while records arrive, at great size, and when something under it is slow or breaks."""
+
+import threading
+
+from explorer.errors import ExploreError
+from tests.ui.driving import exploring
+from tests.ui.staged import Staged
+
+
+async def test_the_first_frame_comes_before_any_record_and_counts_are_partial():
+    staged = Staged()
+    async with exploring(workspace=staged, wait=False) as user:
+        await user.sees("Reading", "100.0 MB of 1.0 GB")
+        staged.add("KeyError", "one")
+        await user.sees("partial", "1 failed", "all about one")
+        staged.finish()
+        await user.until(lambda: "partial" not in user.text and "1.0 GB" not in user.text)
+
+
+async def test_the_selection_stays_on_its_row_when_larger_groups_arrive():
+    staged = Staged()
+    staged.add("KeyError", "one", "two")
+    async with exploring(workspace=staged, wait=False) as user:
+        await user.sees("KeyError")
+        await user.press("l", "j", "j")
+        for number in range(50):
+            staged.add(f"Error{number}", *(f"t{number}_{n}" for n in range(3)))
+        await user.until(lambda: user.navigator.count == 53)
+        assert (user.navigator.node.test, user.navigator.cursor) == ("two", 52)
+        await user.sees("all about two", "KeyError")
+
+
+async def test_millions_of_rows_are_read_only_where_they_show():
+    staged = Staged(passing=3_000_000)
+    staged.add("KeyError", *(f"case{n}" for n in range(100_000)))
+    staged.finish()
+    async with exploring(workspace=staged) as user:
+        await user.press("l", "G")
+        await user.sees("all about case99999")
+        await user.press("v", "G")
+        await user.sees("//pkg:t2999999")
+        await user.press("v", "G")
+        await user.sees("Suite.t2999999")
+        assert staged.all_targets.reads + staged.all_tests.reads < 2000
+
+
+async def test_a_slow_failure_neither_blocks_keys_nor_lands_on_the_next_one():
+    staged, release = Staged(), threading.Event()
+    staged.add("KeyError", "quick", "slow", "last")
+    staged.finish()
+    detail = staged.detail
+    staged.detail = lambda failure: (failure.test != "slow" or release.wait()) and detail(failure)
+    async with exploring(workspace=staged) as user:
+        try:
+            await user.press("l", "j", "j")
+            await user.sees("Reading its text")
+            assert "all about quick" not in user.text
+            await user.press("j")
+            await user.sees("all about last")
+        finally:
+            release.set()
+        await user.press("z", "z")
+        assert user.details.story.failure.test == "last"
+
+
+async def test_a_stale_search_is_cancelled_and_its_answer_dropped():
+    staged, started, stopped = Staged(passing=1), threading.Event(), threading.Event()
+    staged.finish()
+    search = staged.search
+
+    def slow_at_first(query, limit, cancelled):
+        if query == "a":
+            started.set()
+            while not cancelled():
+                stopped.wait(0.005)
+            stopped.set()
+        return search(query, limit, cancelled)
+
+    staged.search = slow_at_first
+    async with exploring(workspace=staged) as user:
+        await user.press("/", "a")
+        await user.until(started.is_set)
+        await user.press("b")
+        await user.until(stopped.is_set)
+        await user.sees("answer to ab")
+
+
+async def test_a_workers_exception_is_said_and_the_app_goes_on():
+    staged = Staged()
+    staged.add("KeyError", "one")
+    staged.finish()
+    staged.search = staged.detail = lambda *arguments: 1 / 0
+    async with exploring(workspace=staged) as user:
+        await user.sees("Problem   ZeroDivisionError")
+        await user.press("/", "a")
+        await user.until(lambda: "ZeroDivisionError" in user.main.footer.notice)
+        await user.press("escape", "v", "v", "v")
+        await user.sees("1.0 GB")
+
+
+async def test_a_load_error_ends_the_app_with_one_line_and_status_2():
+    staged, drawn = Staged(), threading.Event()
+
+    def load():
+        drawn.wait()
+        raise ExploreError("nothing could be read")
+
+    staged.load = load
+    async with exploring(workspace=staged, wait=False) as user:
+        drawn.set()
+        await user.until(lambda: user.app.return_code is not None)
+    assert (user.app.return_code, str(user.app.fatal)) == (2, "nothing could be read")
+
+
+async def test_log_text_is_neither_markup_nor_control_codes():
+    staged = Staged()
+    staged.add("[/job:0] \x1b]0;title\x07\x9b[b]", "test[float32]\x1bc")
+    staged.finish()
+    async with exploring(workspace=staged) as user:
+        await user.press("l")
+        await user.sees("[/job:0]", "test[float32]")
+        assert user.text.replace("\n", "").isprintable()

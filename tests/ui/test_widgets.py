@@ -1,0 +1,62 @@
+from rich.text import Text
+from textual.app import App
+
+from explorer.ui.navigator.labels import shorten
+from explorer.ui.screens.picker import highlighted
+from explorer.ui.widgets.header import Pace
+from explorer.ui.widgets.prompt import Prompt
+from explorer.ui.widgets.rows import Rows
+from explorer.workspace.views import Progress
+
+
+class Numbers(Rows):
+    drawn = 0
+
+    def on_mount(self):
+        self.set_count(100_000_000)
+
+    def render_row(self, index, width):
+        self.drawn += 1
+        return Text(f"[b]{index}")
+
+
+class Bare(App):
+    def compose(self):
+        yield Numbers()
+        yield Prompt()
+
+
+async def test_rows_draw_only_what_is_on_screen_and_scroll_by_half_pages():
+    async with Bare().run_test(size=(40, 10)) as pilot:
+        rows = pilot.app.query_one(Numbers)
+        await pilot.press(*["j"] * 12)
+        assert (rows.cursor, rows.scroll_offset.y) == (12, 5)
+        await pilot.press("G")
+        assert rows.render_line(9).text.strip() == "[b]99999999"
+        await pilot.click(Numbers, offset=(2, 0))
+        assert rows.cursor == 99_999_990
+        assert rows.drawn < 200
+
+
+async def test_a_prompt_edits_takes_every_letter_and_gives_the_focus_back():
+    async with Bare().run_test() as pilot:
+        rows, prompt = pilot.app.query_one(Numbers), pilot.app.query_one(Prompt)
+        prompt.open("/")
+        await pilot.press(*"jk Gx", "ctrl+w", "left", "backspace", "home", "q")
+        assert (prompt.value, rows.cursor) == ("qj ", 0)
+        await pilot.press("enter")
+        assert rows.has_focus and not prompt.display
+
+
+def test_time_left_comes_from_the_rate_so_far():
+    pace = Pace()
+    assert pace.describe(Progress("reading", 0, 10**9, False), 0) == "reading 0 B of 1.0 GB"
+    assert pace.describe(Progress("reading", 2 * 10**8, 10**9, False), 2) == "reading 200.0 MB of 1.0 GB, 8 s left"
+
+
+def test_long_names_keep_their_end_and_their_matches():
+    assert shorten("SuiteName.test_with_stride_2", 20) == "…test_with_stride_2"
+    assert shorten("SuiteName.test_with_stride_2", 16) == "test_w…_stride_2"
+    assert shorten("tests/test_ops.py::test_add[0.5-a/b]", 20) == "…test_add[0.5-a/b]"
+    assert shorten("logs/night/run-of-tests.log", 12).startswith("run-")
+    assert "needle" in highlighted("x" * 200 + "needle", range(200, 206), 30).plain
