@@ -1,13 +1,65 @@
 """One failed numeric comparison, as far as the log shows it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple, overload
 
 Number = int | float | complex
 Index = tuple[int, ...]
 
 PASSED, WRONG, UNDECIDED = 0, 1, 2
 """A cell's state. It is undecided when one side is missing, or when rounding in print hides the answer."""
+
+
+def flat_position(index: Index, shape: Index) -> int:
+    """Return an element's position in row-major order."""
+    position = 0
+    for coordinate, size in zip(index, shape, strict=True):
+        position = position * size + coordinate
+    return position
+
+
+def index_at(position: int, shape: Index) -> Index:
+    """Return the index of a row-major position."""
+    index = []
+    for size in reversed(shape):
+        position, coordinate = divmod(position, size)
+        index.append(coordinate)
+    return tuple(reversed(index))
+
+
+@dataclass(frozen=True, slots=True)
+class Places(Sequence[Index]):
+    """A column of indices that are worked out when asked for, so that a million cells need no million tuples."""
+
+    shape: Index
+    positions: Sequence[int]
+    """Row-major and ascending: a `range` when the log prints the array from its start without gaps."""
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def __iter__(self) -> Iterator[Index]:
+        return (index_at(position, self.shape) for position in self.positions)
+
+    @overload
+    def __getitem__(self, at: int) -> Index: ...
+    @overload
+    def __getitem__(self, at: slice) -> "Places": ...
+    def __getitem__(self, at: int | slice) -> "Index | Places":
+        if isinstance(at, slice):
+            return Places(self.shape, self.positions[at])
+        return index_at(self.positions[at], self.shape)
+
+
+class Rounding(NamedTuple):
+    """A printed value v is within `absolute + relative*|v|` of a number that identifies the compared one."""
+
+    absolute: float = 0.0
+    relative: float = 0.0
+
+    def widened(self, other: "Rounding") -> "Rounding":
+        return Rounding(max(self.absolute, other.absolute), max(self.relative, other.relative))
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +123,13 @@ class Mismatch:
     """Sentences on what the log left out and why, or on a difference in shape."""
     offset: int = 0
     """Where it begins in the failure's text."""
+    rounding: Rounding = field(default_factory=Rounding)
+    """What printing did to the values. Producers drop trailing zeros, so a value's own digits do not tell."""
+    nonfinite: bool = False
+    """The producer says that a NaN or an infinity failed, whether or not it prints that element."""
+    first_wrong: Index | None = None
+    last_wrong: Index | None = None
+    """The ends of the failing elements in index order, where a shortened list still gives them."""
 
 
 @dataclass(frozen=True, slots=True)

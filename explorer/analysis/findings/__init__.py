@@ -1,0 +1,26 @@
+"""Names the pattern in a mismatch, where the printed values support one and chance would not."""
+
+from explorer.analysis.findings import arithmetic, extremes, location, order, structure
+from explorer.analysis.findings.sample import Sample
+from explorer.model.mismatch import Finding, Mismatch
+
+__all__ = ["findings"]
+
+# Each of these explains the values by itself, and the more specific comes first: a side of zeros is also scaled
+# and repeated, and a rotated one is also permuted.
+_EXPLANATIONS = (
+    arithmetic.zeros,
+    arithmetic.scaled_or_offset,
+    structure.repeated,
+    structure.shifted,
+    structure.rearranged,
+    order.permuted,
+)
+
+
+def findings(mismatch: Mismatch) -> list[Finding]:
+    """Return at most one explanation of the values, with what else holds: `nonfinite`, `localized`, `marginal`."""
+    sample = Sample(mismatch)
+    explanation = next(filter(None, (explain(sample) for explain in _EXPLANATIONS)), None) if sample.pairs else None
+    found = (extremes.nonfinite(sample), explanation, location.localized(sample), extremes.marginal(sample))
+    return [finding for finding in found if finding]

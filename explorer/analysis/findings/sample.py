@@ -1,0 +1,190 @@
+"""The numbers of a mismatch that the tests look at, and what is known of their precision."""
+
+import math
+import random
+from array import array
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import compress
+from typing import NamedTuple, TypeVar
+
+from explorer.model.mismatch import WRONG, Index, Mismatch, Number, Places, flat_position
+from explorer.model.numbers import epsilon, magnitude, parse_number, resolution, tolerance
+
+SAMPLED = 2000
+"""The most wrong cells, and the most cells of any state, that a test of values looks at."""
+CHANCE = 1e-3
+"""A pattern is named only if unrelated errors would show it less often than this."""
+BATCH = 1 << 16
+"""Cells handled in one call into C, so that other threads get their turn."""
+LARGEST = 1e150
+"""Larger values are left out of fits, whose squares would overflow."""
+LHS, RHS = 0, 1
+
+_IS_WRONG = bytes(state == WRONG for state in range(256))
+_T = TypeVar("_T")
+
+
+class Pair(NamedTuple):
+    """A cell with an ordinary number on both sides."""
+
+    lhs: Number
+    rhs: Number
+    row: int
+    tol: float
+    """0 when the log does not give it."""
+
+    @property
+    def error(self) -> float:
+        return abs(self.lhs - self.rhs)
+
+
+class Layout(NamedTuple):
+    """Where the cells lie. An axis whose size the log hides ends at its last printed index."""
+
+    shape: Index
+    positions: Sequence[int]
+    """Row-major, ascending."""
+    rows: Sequence[int]
+    """The row in the cells of each position."""
+
+    def stride(self, axis: int) -> int:
+        return math.prod(self.shape[axis + 1 :])
+
+    def row_at(self, position: int) -> int | None:
+        if isinstance(self.positions, range):
+            return position if 0 <= position < len(self.positions) else None
+        at = bisect_left(self.positions, position)
+        return self.rows[at] if at < len(self.positions) and self.positions[at] == position else None
+
+    def position_of(self, row: int) -> int | None:
+        at = row if isinstance(self.rows, range) else bisect_left(self.rows, row)
+        return self.positions[at] if at < len(self.rows) and self.rows[at] == row else None
+
+
+class Sample:
+    def __init__(self, mismatch: Mismatch) -> None:
+        self.mismatch = mismatch
+        cells = mismatch.cells
+        self.labels = mismatch.lhs_label, mismatch.rhs_label
+        self.texts = cells.lhs, cells.rhs
+        self.mask = cells.state.translate(_IS_WRONG)
+        self.wrong = self.mask.count(1)
+        self._values: tuple[dict[int, Number | None], dict[int, Number | None]] = ({}, {})
+        self.wrong_rows = _some(array("Q", self.of_wrong(range(len(cells)))))
+        self.pairs = self._pairs(self.wrong_rows)
+        """The sampled wrong cells."""
+        self._relative = mismatch.rounding.relative + (epsilon(mismatch.dtype) or 2.0**-52)
+
+    def of_wrong(self, column: Sequence[_T]) -> Iterator[_T]:
+        for start in range(0, len(column), BATCH):
+            yield from compress(column[start : start + BATCH], self.mask[start : start + BATCH])
+
+    def value(self, side: int, row: int | None) -> Number | None:
+        """Return a cell's value if it is printed and is an ordinary number."""
+        if row is None:
+            return None
+        known = self._values[side]
+        if row not in known:
+            number = parse_number(self.texts[side][row] or "")
+            known[row] = number if number is not None and magnitude(number) < LARGEST else None
+        return known[row]
+
+    def tolerance(self, row: int, lhs: Number, rhs: Number) -> float | None:
+        mismatch = self.mismatch
+        printed = parse_number(mismatch.cells.tol[row] or "") if mismatch.cells.tol else None
+        if printed is not None and mismatch.rtol is None and mismatch.atol is None:
+            return magnitude(printed)
+        return tolerance(mismatch.rule, mismatch.rtol, mismatch.atol, lhs, rhs)
+
+    def _pairs(self, rows: Iterable[int]) -> list[Pair]:
+        values = ((self.value(LHS, row), self.value(RHS, row), row) for row in rows)
+        return [
+            Pair(lhs, rhs, row, self.tolerance(row, lhs, rhs) or 0.0)
+            for lhs, rhs, row in values
+            if lhs is not None and rhs is not None
+        ]
+
+    @cached_property
+    def background(self) -> list[Pair]:
+        """Sampled cells of any state."""
+        return self._pairs(_some(range(len(self.mask))))
+
+    def blur(self, value: Number) -> float:
+        """Return how far rounding, in the type and in print, may have moved a value."""
+        if isinstance(value, int) and self.is_integral:
+            return 0.0
+        return self.mismatch.rounding.absolute + self._relative * abs(value)
+
+    @cached_property
+    def is_integral(self) -> bool:
+        """XLA prints a whole float without a point, so the dtype has a say."""
+        return epsilon(self.mismatch.dtype) is None and all(
+            isinstance(pair.lhs, int) and isinstance(pair.rhs, int) for pair in self.pairs
+        )
+
+    @cached_property
+    def step(self) -> float:
+        """The grid that the wrong values lie on. On a coarse one, such as integers, coincidences are common."""
+        parts = [value.real for pair in self.pairs for value in pair[:2]]
+        printed = 2 * min(resolution(texts[pair.row] or "") for pair in self.pairs for texts in self.texts) or 1.0
+        if all(float(part * 64).is_integer() for part in parts):
+            return max(printed, math.gcd(*(int(part * 64) for part in parts)) / 64)
+        return printed
+
+    def coincidence(self, side: int) -> float:
+        """Return the chance that two cells of one side are equal."""
+        counts = Counter(pair[side] for pair in self.background)
+        total = counts.total()
+        return sum(count * (count - 1) for count in counts.values()) / max(1, total * (total - 1))
+
+    @cached_property
+    def layout(self) -> Layout | None:
+        index = self.mismatch.cells.index
+        if isinstance(index, Places):
+            return Layout(index.shape, index.positions, range(len(index)))
+        placed = [(place, row) for row, place in enumerate(index) if place]
+        if not placed or any(len(place) != len(placed[0][0]) for place, _ in placed):
+            return None
+        shape = tuple(max(axis) + 1 for axis in zip(*(place for place, _ in placed), strict=True))
+        known = self.mismatch.shape
+        if known is not None:
+            if len(known) != len(shape) or any(seen > size for seen, size in zip(shape, known, strict=True)):
+                return None
+            shape = known
+        return Layout(shape, [flat_position(place, shape) for place, _ in placed], [row for _, row in placed])
+
+    def scope(self, count: int) -> str:
+        """Return which wrong elements a claim rests on, such as "all 16 wrong elements"."""
+        mismatch = self.mismatch
+        total = self.wrong if mismatch.complete else mismatch.mismatched
+        if count == total:
+            return {1: "the one wrong element", 2: "both wrong elements"}.get(count, f"all {count:,} wrong elements")
+        how = "printed" if count == self.wrong else "checked"
+        if total is None:
+            return f"the {how} wrong element" if count == 1 else f"the {count:,} {how} wrong elements"
+        return f"the {count:,} {how} of {total:,} wrong elements"
+
+    def example(self, row: int) -> str:
+        """Return "1.5 against 3.0 at [0,2]"."""
+        index = self.mismatch.cells.index[row]
+        values = f"{self.texts[LHS][row]} against {self.texts[RHS][row]}"
+        return f"{values} at {bracketed(index)}" if index else values
+
+
+def bracketed(index: Iterable[object]) -> str:
+    return f"[{','.join(map(str, index))}]"
+
+
+def is_unlikely(chances: Iterable[float], tries: float = 1) -> bool:
+    """Tell whether independent coincidences with these chances, tried `tries` times, are too rare for luck."""
+    return tries * math.prod(chances) < CHANCE
+
+
+def _some(rows: Sequence[int]) -> Sequence[int]:
+    """Return at most `SAMPLED` rows, the same on every run. A fixed stride could follow a single column."""
+    if len(rows) <= SAMPLED:
+        return rows
+    return [rows[at] for at in sorted(random.Random(0).sample(range(len(rows)), SAMPLED))]
