@@ -15,7 +15,7 @@ import orjson
 from explorer.analysis.layout import Layout
 from explorer.analysis.ranking import Ranking
 from explorer.model.mismatch import PASSED, UNDECIDED, WRONG, Index, Mismatch, Number
-from explorer.model.numbers import parse_number, tolerance
+from explorer.model.numbers import difference, magnitude, parse_number, tolerance
 
 SLICE = 16384
 """Cells handled by one call into C, so that other threads wait only milliseconds."""
@@ -94,7 +94,7 @@ class Elements:
         tol = None if printed is None else magnitude(printed)
         dif = ratio = None
         if lhs is not None and rhs is not None:
-            dif = difference(lhs, rhs)
+            dif = _difference(lhs, rhs)
             if tol is None:
                 tol = tolerance(mismatch.rule, mismatch.rtol, mismatch.atol, lhs, rhs)
             ratio = _ratio(magnitude(dif), tol)
@@ -124,8 +124,8 @@ class Elements:
 
     def _plain_tolerances(self, lhs: list[float], rhs: list[float]) -> list[float]:
         rule, rtol, atol = self.mismatch.rule, self.mismatch.rtol, self.mismatch.atol
-        if rule in ("sum", "sum_lhs", "either") and rtol is not None and atol is not None:
-            return tolerances(rule, rtol, atol, lhs if rule == "sum_lhs" else rhs)
+        if rule in ("sum", "sum_lhs", "either") and (rtol, atol) != (None, None):
+            return tolerances(rule, rtol or 0.0, atol or 0.0, lhs if rule == "sum_lhs" else rhs)
         fixed = tolerance(rule, rtol, atol, 0.0, 0.0)
         return [MISSING if fixed is None else fixed] * len(lhs)
 
@@ -180,22 +180,9 @@ def tolerances(rule: str, rtol: float, atol: float, references: Sequence[float])
     return [atol + rtol * abs(value) for value in references]
 
 
-def magnitude(value: Number) -> float:
-    """Return |value| as a float, infinite where it is too large for one."""
-    try:
-        return float(abs(value))
-    except OverflowError:
-        return math.inf
-
-
-def difference(lhs: Number, rhs: Number) -> int | float:
-    """Return |lhs - rhs|. Equal infinities do not differ, and neither do two NaNs."""
-    if lhs == rhs or (lhs != lhs and rhs != rhs):
-        return 0 if isinstance(lhs, int) and isinstance(rhs, int) else 0.0
-    try:
-        return abs(lhs - rhs)
-    except OverflowError:
-        return math.inf
+def _difference(lhs: Number, rhs: Number) -> int | float:
+    """Equal infinities do not differ, and neither do two NaNs."""
+    return 0 if lhs == rhs or (lhs != lhs and rhs != rhs) else difference(lhs, rhs)
 
 
 def _ratio(dif: float, tol: float | None) -> float | None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-from explorer.analysis.digits import format_number
+from explorer.analysis.digits import format_times
 from explorer.analysis.elements import MISSING, Elements
 from explorer.analysis.layout import default_axes
 from explorer.model.mismatch import PASSED, UNDECIDED, Index
@@ -51,8 +51,9 @@ class Scale:
         self.elements = elements
         sample = elements.wrong_positions[:: len(elements.wrong_positions) // _SCALE_SAMPLE + 1]
         errors = sorted(error for position in sample if 0 < (error := elements.errors[position]) < math.inf)
+        self._unsized = any(elements.errors[position] <= 0 for position in sample)
         quartiles = [errors[len(errors) * part // 4] for part in (1, 2, 3)] if errors else []
-        self.cuts = sorted({cut for value in quartiles if (cut := float(f"{value:.2g}")) > errors[0]})
+        self.cuts = sorted({cut for value in quartiles if errors[0] < (cut := float(f"{value:.2g}")) <= errors[-1]})
         self.levels = LEVELS[-len(self.cuts) - 1 :]
         self.absent = Heat.UNPRINTED if elements.mismatch.complete else Heat.UNKNOWN
         """The heat of an index that has no cell."""
@@ -72,11 +73,24 @@ class Scale:
         error = elements.errors[position]
         return Heat.WRONG if error in (MISSING, 0) else self.levels[bisect_right(self.cuts, error)]
 
+    def possible(self) -> set[Heat]:
+        """Return every heat that some map of this mismatch may hold."""
+        elements = self.elements
+        heats = set(self.levels) if elements.wrong_positions else set()
+        present = (
+            ({self.absent}, not elements.layout.dense),
+            ({Heat.WITHIN}, PASSED in elements.states),
+            ({Heat.UNKNOWN}, UNDECIDED in elements.states),
+            ({Heat.WRONG}, self._unsized),
+            ({Heat.INF, Heat.NAN}, not math.isfinite(sum(elements.difs))),
+        )
+        return heats.union(*(some for some, found in present if found))
+
     def legend(self, heats: Iterable[int]) -> list[tuple[Heat, str]]:
         """Return the meaning of some heats: the levels of error first."""
         words = dict(_WORDS)
         unit = "×" if self.elements.relative else ""
-        cuts = [format_number(cut, 2) + unit for cut in self.cuts]
+        cuts = [format_times(cut) + unit for cut in self.cuts]
         labels = [f"<{cuts[0]}", *(f"≥{cut}" for cut in cuts)] if cuts else ["wrong"]
         words.update(zip(self.levels, labels, strict=True))
         return [(Heat(heat), words[Heat(heat)]) for heat in sorted(set(heats), key=lambda h: (h < Heat.LOW, h))]

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections import Counter
 from itertools import pairwise, repeat
 
-from explorer.analysis.digits import format_number
+from explorer.analysis.digits import format_times
 from explorer.analysis.elements import SLICE, Elements
 from explorer.model.mismatch import PASSED, Bar, Histogram
 
@@ -50,7 +50,7 @@ def error_histogram(elements: Elements) -> Histogram | None:
         counts: Counter[int] = Counter()
         for finite in parts:
             counts.update(map(bisect_right, repeat(edges[1:-1]), finite))
-        labels = (f"{format_number(low)} to {format_number(high)}" for low, high in pairwise(edges))
+        labels = (f"{format_times(low)} to {format_times(high)}" for low, high in pairwise(edges))
         bars += [Bar(label, counts[number]) for number, label in enumerate(labels)]
     unsized = len(positions) - sum(map(len, parts)) - nonfinite - unbounded
     others = (("tolerance is 0", unbounded), ("NaN or inf", nonfinite), ("size not printed", unsized))

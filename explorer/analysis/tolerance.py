@@ -7,10 +7,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from explorer.analysis.digits import format_bound, format_number, format_times
-from explorer.analysis.elements import MISSING, SLICE, Elements, magnitude, tolerances
+from explorer.analysis.elements import MISSING, SLICE, Elements, tolerances
 from explorer.analysis.ulps import ulps
 from explorer.errors import ExploreError
 from explorer.model.mismatch import UNDECIDED, WRONG, Mismatch, Number
+from explorer.model.numbers import magnitude
 from explorer.text import counted
 
 _WITH_RTOL = ("sum", "sum_lhs", "either", "exact")
@@ -99,13 +100,9 @@ def advice(elements: Elements) -> list[str]:
     bounds = {"atol": found.atol, "rtol": found.rtol}
     known = {name: bound for name, bound in bounds.items() if bound != Bound() and math.inf not in bound}
     if known:
-        subject = "The rest" if found.nonfinite else "As a closeness test it" if mismatch.rule == "exact" else "It"
-        if all(bound.least == bound.enough for bound in known.values()):
-            terms = " or ".join(f"{name} ≥ {format_bound(bound.enough or 0, up=True)}" for name, bound in known.items())
-            sentences.append(f"{subject} passes only at {terms}.".replace("It passes", "Passes"))
-        else:
-            terms = " or ".join(_between(name, bound) for name, bound in known.items())
-            sentences.append(f"{subject} needs {terms}; the log gives only bounds.".replace("It needs", "Needs"))
+        opening = "Otherwise it " if found.nonfinite else "As a closeness test it " if mismatch.rule == "exact" else ""
+        sentence = opening + _passing(known)
+        sentences.append(f"{sentence[0].upper()}{sentence[1:]}.")
     if found.rtol.least == math.inf:
         side = mismatch.lhs_label if mismatch.rule == "sum_lhs" else mismatch.rhs_label
         sentences.append(f"No rtol is enough, as {side} is 0 at a wrong element.")
@@ -202,15 +199,19 @@ def _finite(printed: Number | None) -> float | None:
     return magnitude(printed) if printed is not None and 0 < magnitude(printed) < math.inf else None
 
 
-def _between(name: str, bound: Bound) -> str:
-    if bound.enough is None:
-        return f"{name} of at least {format_bound(bound.least or 0, up=False)}"
-    enough = format_bound(bound.enough, up=True)
-    if bound.least is None:
-        return f"{name} of at most {enough}"
-    if format_bound(bound.least, up=True) == enough:
-        return f"{name} {enough}"
-    return f"{name} from {format_bound(bound.least, up=False)} to {enough}"
+def _passing(bounds: dict[str, Bound]) -> str:
+    """Return what passes, as the predicate of a sentence."""
+    enough = " or ".join(
+        f"{name} ≥ {format_bound(bound.enough, up=True)}" for name, bound in bounds.items() if bound.enough is not None
+    )
+    least = " or ".join(
+        f"{name} {format_bound(bound.least, up=False)}" for name, bound in bounds.items() if bound.least is not None
+    )
+    if all(bound.least == bound.enough for bound in bounds.values()):
+        return f"passes only at {enough}"
+    if not least:
+        return f"passes at {enough}; less may do"
+    return f"needs at least {least}" + (f"; {enough} is enough" if enough else "; unprinted elements may need more")
 
 
 def _worst_ulps(elements: Elements) -> int | None:

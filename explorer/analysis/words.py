@@ -6,17 +6,18 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from explorer.analysis.digits import Marks
+from explorer.formats.evidence.wording import VOLATILE
 
 MAX_ALIGNED = 10_000
 """Words or lines of each text, after their common start and end, that are aligned. More are compared in place."""
 
-# What changes in every run: times, addresses and temporary names.
-_VOLATILE = (
-    r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d{1,9})?|\b[IWEF]\d{4} \d\d:\d\d:\d\d\.\d{1,9} {1,8}\d{1,20}"
-    r"|\b\d\d:\d\d:\d\d(?:\.\d{1,9})?|\b0x[0-9a-fA-F]{9,16}\b|/tmp/[\w.-]{1,200}|\btmp\w{6,12}\b|==\d{1,9}=="
-)
-_WORD = re.compile(r"\d+\.\d*(?:[eE][-+]?\d+)?|\w+|\s+|.")
-_STEADY_WORD = re.compile(rf"({_VOLATILE})|\d+\.\d*(?:[eE][-+]?\d+)?|\w+|\S")
+_WORD = re.compile(r"\d+\.\d*(?:[eE][-+]?\d+)?|[^\W_]+|\s+|.")
+
+
+class _Word(NamedTuple):
+    start: int
+    end: int
+    meaning: str
 
 
 class LinePair(NamedTuple):
@@ -34,29 +35,37 @@ def differing_words(left: str, right: str, *, steady: bool = False) -> tuple[Mar
     """
     words = _words(left, steady), _words(right, steady)
     marks: tuple[Marks, Marks] = [], []
-    for equal, *ranges in _align(*([_meaning(word) for word in side] for side in words)):
+    for equal, *ranges in _align(*map(_meanings, words)):
         for side, part, found in zip(words, ranges, marks, strict=True):
             if part and not equal:
-                found.append((side[part[0]].start(), side[part[-1]].end()))
+                found.append((side[part[0]].start, side[part[-1]].end))
     return marks
 
 
 def aligned_lines(left: str, right: str, *, steady: bool = False) -> Iterator[LinePair]:
     """Pair the lines of two texts so that equal ones stay level."""
     lines = left.split("\n"), right.split("\n")
-    keys = ([" ".join(map(_meaning, _words(line, steady))) for line in side] if steady else side for side in lines)
+    keys = ([" ".join(_meanings(_words(line, steady))) for line in side] if steady else side for side in lines)
     for equal, ours, theirs in _align(*keys):
         for one, other in zip_longest((lines[0][at] for at in ours), (lines[1][at] for at in theirs), fillvalue=""):
             marks = ([], []) if equal else differing_words(one, other, steady=steady)
             yield LinePair(one, other, *marks, not equal)
 
 
-def _words(text: str, steady: bool) -> list[re.Match[str]]:
-    return list((_STEADY_WORD if steady else _WORD).finditer(text))
+def _words(text: str, steady: bool) -> list[_Word]:
+    words: list[_Word] = []
+    at = 0
+    for volatile in (*(VOLATILE().finditer(text) if steady else ()), None):
+        found = _WORD.finditer(text, at, volatile.start() if volatile else len(text))
+        words += (_Word(*word.span(), word[0]) for word in found if not (steady and word[0].isspace()))
+        if volatile:
+            words.append(_Word(*volatile.span(), ""))
+            at = volatile.end()
+    return words
 
 
-def _meaning(word: re.Match[str]) -> str:
-    return "" if word.lastindex else word[0]
+def _meanings(words: list[_Word]) -> list[str]:
+    return [word.meaning for word in words]
 
 
 def _align(left: Sequence[str], right: Sequence[str]) -> Iterator[tuple[bool, range, range]]:

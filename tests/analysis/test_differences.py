@@ -46,7 +46,7 @@ def test_numbers_are_brief_and_bounds_round_outwards():
 def test_differing_words():
     left, right = "call @runtime_EigenMatMulF32(a, b)", "call @runtime_ACLMatMulF32(a, b)"
     ours, theirs = differing_words(left, right)
-    assert (marked(left, ours), marked(right, theirs)) == (["runtime_EigenMatMulF32"], ["runtime_ACLMatMulF32"])
+    assert (marked(left, ours), marked(right, theirs)) == (["EigenMatMulF32"], ["ACLMatMulF32"])
     assert any(differing_words("a b", "a  b"))
 
 

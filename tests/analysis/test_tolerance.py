@@ -50,7 +50,7 @@ def test_partial_data_gives_bounds():
     mismatch = sparse([((0,), "3", "1")], complete=False, mismatched=9, total=20, max_abs=7.5)
     found = elements(mismatch)
     assert limits(found).atol == Bound(2, 7.5)
-    assert advice(found) == ["Needs atol from 2 to 7.5 or rtol of at least 1.9; the log gives only bounds."]
+    assert advice(found) == ["Needs at least atol 2 or rtol 1.9; atol ≥ 7.5 is enough."]
     assert "0 to 8 of 20" in describe_trial(try_tolerance(found, 0, 5), mismatch)
     assert "every element would pass" in describe_trial(try_tolerance(found, 0, 8), mismatch)
 
@@ -60,7 +60,7 @@ def test_no_tolerance_is_offered_for_nan_or_relative_to_zero():
     assert limits(found).rtol.least == math.inf
     assert advice(found) == [
         "No tolerance passes 1 element with NaN or inf.",
-        "The rest passes only at atol ≥ 1.",
+        "Otherwise it passes only at atol ≥ 1.",
         "No rtol is enough, as rhs is 0 at a wrong element.",
     ]
     assert try_tolerance(found, 1e9, 1e9)[2:] == (1, 1)

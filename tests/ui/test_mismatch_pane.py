@@ -153,7 +153,7 @@ async def test_a_sparse_mismatch_never_makes_up_the_passing_values():
 async def test_an_elided_mismatch_shows_unknown_cells_and_bounds():
     async with opened(detail(ELIDED)) as (_, press):
         screen = await press()
-        assert "numpy left out the middle" in screen and "atol from 4 to 9" in screen
+        assert "numpy left out the middle" in screen and "atol ≥ 9 is enough" in screen
         assert last(await press(":", *"500", "enter")) == "? 500  unknown"
         assert "1999  lhs 2.  rhs 2.  within tolerance" in last(await press("G"))
         assert "0 to 39 of 2,000 would still fail" in await press("t", *"atol=5", "enter")
@@ -258,7 +258,7 @@ async def test_two_attempts_differ_in_elements_but_not_in_addresses():
     async with opened(None) as (app, press):
         await app.push_screen(CompareScreen(first, attempt(2, 3.25, "0x7f0087654321")))
         assert "They failed in the same way" in await press()
-        assert "Select a failure" in await press("escape")
+        assert "No failure is open" in await press("escape")
         await app.push_screen(CompareScreen(first, attempt(2, 3.27, "0x7f0087654321")))
         screen = await press() + await press("G")
         assert "They differ in: 1 element." in screen and "lhs in 1, rhs in 0" in screen and "a.py:3 in f" in screen

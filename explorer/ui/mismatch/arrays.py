@@ -55,27 +55,34 @@ class Arrays(View):
         return room >= self._pitch * (self._sizes[1] if width < SIDE_BY_SIDE else 1)
 
     def wanted(self, width: int) -> int:
-        return self._sizes[0] + 3 if self._beside(width) else 2 * self._sizes[0] + 4
+        return self._frame + (self._sizes[0] if self._beside(width) else 2 * self._sizes[0] + 1)
+
+    @property
+    def _frame(self) -> int:
+        """The lines for a title, the legend and, with an axis across, the ruler."""
+        return 2 + (self._axes[1] is not None)
 
     def draw(self, width: int, height: int) -> list[Text]:
         cells = self._study.mismatch.cells
         pitch = 0
         while pitch != self._pitch:  # a longer value that scrolls into view leaves room for fewer columns
             pitch, beside = self._pitch, self._beside(width)
-            grid = self._window((width - _DIVIDER) // 2 if beside else width, height - 3 if beside else height // 2 - 2)
+            room = height - self._frame
+            grid = self._window((width - _DIVIDER) // 2, room) if beside else self._window(width, (room - 1) // 2)
             for position in (position for row in grid for position in row if position is not None):
                 self._column.widen(cells.lhs[position])
                 self._column.widen(cells.rhs[position])
         heats = [[self._study.scale.heat(position) for position in row] for row in grid]
         (left_title, *left), (right_title, *right) = (self._side(side, grid, heats) for side in ("lhs", "rhs"))
         ruler, legend = self._ruler(), self._legend({heat for row in heats for heat in row})
+        top = self._frame - 1
         if not beside:
-            self._origins = [(0, 2), (0, len(grid) + 3)]
-            return [left_title, ruler, *left, right_title, *right, legend]
+            self._origins = [(0, top), (0, top + len(grid) + 1)]
+            return [left_title, *ruler, *left, right_title, *right, legend]
         half = min(max(self._gutter + self._columns * pitch, left_title.cell_len), (width - _DIVIDER) // 2)
         divider = styled(f" {look.glyph('divider')} ", "border")
-        self._origins = [(0, 2), (half + _DIVIDER, 2)]
-        pairs = zip([left_title, ruler, *left], [right_title, ruler, *right], strict=True)
+        self._origins = [(0, top), (half + _DIVIDER, top)]
+        pairs = zip([left_title, *ruler, *left], [right_title, *ruler, *right], strict=True)
         return [*(padded(one, half) + divider + other for one, other in pairs), legend]
 
     def _window(self, width: int, height: int) -> list[list[int | None]]:
@@ -131,22 +138,23 @@ class Arrays(View):
             lines.append(line)
         return lines
 
-    def _ruler(self) -> Text:
+    def _ruler(self) -> list[Text]:
+        if self._axes[1] is None:
+            return []
         line = Text(" " * self._gutter)
-        if self._axes[1] is not None:
-            for column in range(self._left, self._left + self._columns):
-                style = look.style("key" if column == self._cursor()[1] else "muted")
-                line.append(" " + str(column).center(self._pitch - 1), style)
-        return line
+        for column in range(self._left, self._left + self._columns):
+            style = look.style("key" if column == self._cursor()[1] else "muted")
+            line.append(" " + str(column).center(self._pitch - 1), style)
+        return [line]
 
     def _legend(self, heats: set[Heat]) -> Text:
         spans = zip(self._axes, (self._top, self._left), (self._rows, self._columns), self._sizes, strict=True)
         parts = [
-            f"axis {axis} {look.glyph(arrow)}" + (f" {first}–{first + seen - 1} of {size}" if seen < size else "")
+            f"axis {axis} {look.glyph(arrow)}" + (f" {first}–{first + seen - 1} of {size:,}" if seen < size else "")
             for arrow, (axis, first, seen, size) in zip(("down", "right"), spans, strict=True)
             if axis is not None
         ]
-        line = muted("  ".join(parts))
+        line = muted("  ".join(parts) + ("" if self._study.layout.whole else " (the shape is not printed)"))
         words = {Heat.WRONG: "wrong", Heat.UNKNOWN: "unknown", Heat.UNPRINTED: "passed, not printed"}
         present = set(map(_array_heat, heats))
         for heat, word in words.items():

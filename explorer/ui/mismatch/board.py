@@ -23,7 +23,7 @@ from explorer.ui.mismatch.table import Table
 from explorer.ui.mismatch.view import Page, View, muted, padded, ruled, styled
 
 _COMPANIONS = {
-    "Table": ("Map", "Arrays", "Histogram"),
+    "Table": ("Map", "Arrays", "Histogram", "Details"),
     "Arrays": ("Map", "Table"),
     "Map": ("Table", "Arrays"),
     "Histogram": ("Map", "Table"),
@@ -36,6 +36,8 @@ _HEADER_SHARE = {"Table": 0.4}
 _OTHER_HEADER_SHARE = 0.22
 _HISTOGRAM_WIDTH = 40
 _GAP = 3
+_FEW = 6
+"""Fewer errors than this are read faster in the table than in a histogram."""
 _UNDERLINE = Style(underline=True)
 
 
@@ -61,8 +63,11 @@ class Board:
             (self._table, len(elements)),
             (Arrays(study), placed and valued),
             (Map(study), placed and math.prod(study.extent) > 1),
-            (Page("Histogram", self._histogram), sized or study.mismatch.histograms),
-            (Page("Details", lambda width: facts.detail_lines(study, self._sentences(width), width)), True),
+            (
+                Page("Histogram", self._histogram, captioned=True),
+                (sized and len(elements) > 1) or study.mismatch.histograms,
+            ),
+            (Page("Details", self._details), True),
         ]
         self.views = {view.name: view for view, useful in offered if useful}
         self.first = "Arrays" if "Arrays" in self.views and not elements.wrong_positions else next(iter(self.views))
@@ -71,16 +76,20 @@ class Board:
         """Views that are not worth their room unless asked for."""
         if not study.extent or not (study.mismatch.complete or layout.dense or placed > len(elements.wrong_positions)):
             self._dull.add("Arrays")
-        if len(elements.wrong_positions) < 2 and not study.mismatch.histograms:
+        if len(elements.wrong_positions) < _FEW and not study.mismatch.histograms:
             self._dull.add("Histogram")
         if not elements.wrong_positions:
             self._dull.add("Table")
+        if study.mismatch.complete and valued:
+            self._dull.add("Details")
+        self._main = self.first
 
     def draw(self, name: str, width: int, height: int) -> list[Text]:
+        self._main = name
         self.study.settle()
         lines = self._header(name, width, height)
         lines.append(self._tab_line(name, width, len(lines)))
-        footer = [facts.cursor_line(self.study)] if len(self.study.elements) and name != "Details" else []
+        footer = [facts.cursor_line(self.study, width)] if len(self.study.elements) and name != "Details" else []
         bottom = height - len(footer)
         self._placed = []
         stack = self._stack(name, width, bottom - len(lines))
@@ -192,6 +201,9 @@ class Board:
             sizes[min(short, key=sizes.__getitem__)] += 1
             spare -= 1
         return [(self.views[other], max(size, 1)) for other, size in sizes.items()]
+
+    def _details(self, width: int) -> list[Text]:
+        return facts.detail_lines(self.study, self._sentences(width) if self._main == "Details" else (), width)
 
     def _histogram(self, width: int) -> list[Text] | None:
         found = self.study.fetch("histogram", None, lambda: histograms(self.study.elements))

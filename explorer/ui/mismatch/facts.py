@@ -101,11 +101,12 @@ def detail_lines(study: Study, sentences: Sequence[Text], width: int) -> list[Te
     if mismatch.mismatched is not None and mismatch.total:
         share = f" ({format_number(100 * mismatch.mismatched / mismatch.total, 3)}%)"
     printed = len(study.elements.wrong_positions)
+    some = counted(printed, "wrong element") if printed else "no wrong element"
     rows = {
         "compared": f"{lhs} with {rhs}, by {mismatch.producer}",
         "array": array_type(mismatch),
         "elements": wrong_count(mismatch) + share,
-        "in the log": "every wrong element" if mismatch.complete else counted(printed, "wrong element"),
+        "in the log": "every wrong element" if mismatch.complete else some,
         "passes when": _RULES.get(mismatch.rule, "the log does not say").format(lhs=lhs, rhs=rhs),
         "tolerance": "" if mismatch.rule == "exact" else bounds(mismatch),
         "max abs dif": format_number(mismatch.max_abs, 9),
@@ -119,7 +120,7 @@ def detail_lines(study: Study, sentences: Sequence[Text], width: int) -> list[Te
     return lines + [Text()] * bool(sentences) + [line for sentence in sentences for line in look.wrap(sentence, width)]
 
 
-def cursor_line(study: Study) -> Text:
+def cursor_line(study: Study, width: int) -> Text:
     """Return all that is known of the element under the cursor."""
     heat = study.scale.heat(study.position)
     if study.position is None:
@@ -142,4 +143,7 @@ def cursor_line(study: Study) -> Text:
         f"{format_times(element.ratio)}× tol" if element.ratio and element.ratio < math.inf else None,
         f"{format_times(distance)} ULP{'s' * (distance != 1)}" if distance else None,
     ]
-    return line + muted("".join(f"  {part}" for part in parts if part))
+    for part in filter(None, parts):
+        if line.cell_len + len(part) + 2 <= width:
+            line += muted(f"  {part}")
+    return line

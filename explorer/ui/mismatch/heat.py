@@ -13,8 +13,6 @@ from explorer.ui.mismatch.view import View, muted, styled, working
 
 _WIDEST_BLOCK = 3
 _TICK_STEPS = (1, 2, 5, 10, 20, 50)
-_LEGEND_WIDTH = 100
-"""Below this width the legend may need a second line."""
 _PAGE = 10
 
 
@@ -27,6 +25,7 @@ class Map(View):
         self._study = study
         self._map: HeatMap | None = None
         self._block_width = 1
+        self._fullest_legend = study.scale.legend(study.scale.possible())
 
     @property
     def _sizes(self) -> tuple[int, int]:
@@ -40,9 +39,9 @@ class Map(View):
     def wanted(self, width: int) -> int:
         return self._sizes[0] + self._frame(width)
 
-    @staticmethod
-    def _frame(width: int) -> int:
-        return 3 if width >= _LEGEND_WIDTH else 4
+    def _frame(self, width: int) -> int:
+        """Return the lines that the caption, the ruler and the longest legend take."""
+        return 2 + len(self._legend(self._fullest_legend, width))
 
     def draw(self, width: int, height: int) -> list[Text]:
         study = self._study
@@ -65,7 +64,7 @@ class Map(View):
                 row = row[cursor[1] + 1 :]
             self._paint(line, row)
             lines.append(line)
-        return lines + self._legend(found, width)
+        return lines + self._legend(found.legend, width)
 
     def _paint(self, line: Text, heats: bytes) -> None:
         for heat, run in groupby(heats):
@@ -98,10 +97,10 @@ class Map(View):
             ticks = ticks[: -every * size]
         return muted(" " * (self._gutter + (size - 1) // 2) + ticks.rstrip())
 
-    def _legend(self, found: HeatMap, width: int) -> list[Text]:
-        sized = any(Heat.LOW <= heat <= Heat.HIGHEST for heat, _ in found.legend)
-        lines = [muted(f"{found.measure}:" if sized else "")]
-        for heat, words in found.legend:
+    def _legend(self, entries: list[tuple[Heat, str]], width: int) -> list[Text]:
+        sized = self._study.scale.cuts and any(Heat.LOW <= heat <= Heat.HIGHEST for heat, _ in entries)
+        lines = [muted(f"{self._study.scale.measure}:" if sized else "")]
+        for heat, words in entries:
             entry = Text.assemble(heat_mark(heat), muted(f" {words}"))
             if lines[-1].cell_len + entry.cell_len + 2 > width:
                 lines.append(Text())

@@ -126,7 +126,7 @@ class MismatchPane(Widget, can_focus=True):
     def _draw(self, width: int, height: int) -> list[Text]:
         detail = self._detail
         if detail is None:
-            return [muted("Select a failure to see the values that it compared.")]
+            return [muted("No failure is open.")]
         title = facts.title(detail.failure, self._item, self._items, width)
         height -= _TITLE_LINES
         if not self._items:

@@ -8,7 +8,7 @@ from rich.text import Text
 from explorer.analysis.contrast import Contrast, Printed, contrast
 from explorer.analysis.digits import format_index
 from explorer.analysis.words import differing_words
-from explorer.export.wording import attempt_name, dotted, frame_place
+from explorer.export.wording import attempt_name, dotted, frame_place, short_trace
 from explorer.model.mismatch import PASSED, WRONG, Mismatch
 from explorer.text import counted, one_line
 from explorer.ui import look
@@ -18,6 +18,7 @@ from explorer.ui.mismatch.sides import beside, text_lines
 from explorer.ui.mismatch.view import muted, ruled, styled
 from explorer.workspace.views import Detail
 
+_SHORT_TRACE = 12
 _STATES = {PASSED: "passed", WRONG: "wrong"}
 
 
@@ -44,7 +45,8 @@ def versus_lines(left: Detail, right: Detail, found: list[Contrast | None], widt
         lines += text_lines(_statistics(one), _statistics(other), width)
         if one is not None and other is not None:
             lines += _element_lines(found[number], one, other, width)
-    section("Traces", _traces)
+    alike = not any(differing_words(_traces(left), _traces(right), steady=True))
+    section("Traces", _short_traces if alike else _traces)
     return lines
 
 
@@ -91,6 +93,10 @@ def _traces(detail: Detail) -> str:
             yield from (f"  {frame_place(frame)}" for frame in trace.frames)
 
     return "\n".join(rows())
+
+
+def _short_traces(detail: Detail) -> str:
+    return "\n".join(line for trace in detail.traces for line in short_trace(trace, _SHORT_TRACE))
 
 
 def _element_lines(found: Contrast | None, left: Mismatch, right: Mismatch, width: int) -> list[Text]:

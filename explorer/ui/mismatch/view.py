@@ -38,11 +38,10 @@ class View:
 class Page(View):
     """Lines without a cursor. `compose(width)` gives them all, or None while they are being worked out."""
 
-    least = 10
-    captioned = True
+    least = 8
 
-    def __init__(self, name: str, compose: Callable[[int], list[Text] | None]) -> None:
-        self.name = name
+    def __init__(self, name: str, compose: Callable[[int], list[Text] | None], *, captioned: bool = False) -> None:
+        self.name, self.captioned = name, captioned
         self._compose = compose
         self._top = self._height = 0
 

@@ -11,12 +11,12 @@ from textual.screen import ModalScreen
 from explorer.ui.mismatch.canvas import Canvas
 from explorer.ui.mismatch.versus import contrasts, versus_lines
 from explorer.ui.mismatch.view import FAR, WHEEL_LINES, Page, styled
-from explorer.ui.widgets.bars import Footer
+from explorer.ui.widgets.bars import hint_line
 from explorer.workspace.views import Detail
 
 
 class CompareScreen(ModalScreen[None]):
-    DEFAULT_CSS = "CompareScreen { background: $background; } CompareScreen > Canvas { padding: 0 1; }"
+    DEFAULT_CSS = "CompareScreen { background: $background; padding: 0 1; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,q,c", "dismiss", "Back"),
         Binding("j,down", "move(1)", "Scroll down"),
@@ -35,9 +35,7 @@ class CompareScreen(ModalScreen[None]):
         self.canvas = Canvas(self._draw)
 
     def compose(self) -> ComposeResult:
-        footer = Footer()
-        footer.show_hints(self.HINTS)
-        yield from (self.canvas, footer)
+        yield self.canvas
 
     def _lines(self, width: int) -> list[Text] | None:
         found = self.canvas.fetch("elements", None, lambda: contrasts(*self._details))
@@ -48,7 +46,8 @@ class CompareScreen(ModalScreen[None]):
     def _draw(self, width: int, height: int) -> list[Text]:
         left, right = (detail.failure for detail in self._details)
         title = styled("Two attempts of one failure" if left.case is right.case else "Two failures", "title")
-        return [title, *self._page.draw(width, height - 1)]
+        body = self._page.draw(width, height - 2)
+        return [title, *body, *[Text()] * (height - 2 - len(body)), hint_line(self.HINTS)]
 
     def action_move(self, step: int) -> None:
         self._page.move(step, 0)
