@@ -66,7 +66,7 @@ def _preface(table: Table, rows: Sequence[int]) -> list[str]:
     notes = [f"Text in the file: {one_line(note)}" for note in table.notes[:MAX_TEXT_NOTES]]
     if len(table.notes) > MAX_TEXT_NOTES:
         notes.append(f"Text in the file: {len(table.notes) - MAX_TEXT_NOTES:,} more lines")
-    scope = "" if len(rows) == len(table) else "In all rows: "
+    scope = "" if len(rows) == len(table) or table.kind == "summary" else "In all rows: "
     return ["; ".join((size, *constants)), *(scope + one_line(fact) for fact in table.facts), *notes]
 
 

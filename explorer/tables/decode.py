@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from explorer.errors import ExploreError
+from explorer.formats.patterns import lazy
 from explorer.text import byte_size
 
 Read = Callable[[int, int], bytes]
@@ -12,6 +13,7 @@ Read = Callable[[int, int], bytes]
 HEAD_BYTES = 64 << 10
 CHUNK_BYTES = 1 << 20
 
+_NOISE = lazy(r"\x1b\[[\d;]{0,30}m|\0")
 _MARKS = ((codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"))
 
 
@@ -54,6 +56,11 @@ def repaired(text: str) -> str:
     except UnicodeEncodeError:
         return text.encode("utf-8", "surrogateescape").decode("cp1252", "replace")
     return text
+
+
+def without_colour(text: str) -> str:
+    """Drop colour codes, and the NULs that fixed-width exports leave."""
+    return _NOISE().sub("", text) if "\x1b" in text or "\0" in text else text
 
 
 def chunks(read: Read, size: int, encoding: Encoding) -> Iterator[str]:

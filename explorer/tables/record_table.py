@@ -6,7 +6,7 @@ from typing import Any
 
 from explorer.errors import ExploreError
 from explorer.formats.patterns import lazy
-from explorer.tables.decode import repaired
+from explorer.tables.decode import repaired, without_colour
 from explorer.tables.protos import Fields, find_records, indented, scalar
 from explorer.tables.table import Column, Table, columns_of, free_name, path_column, repeating
 
@@ -75,7 +75,7 @@ def _messages(gaps: list[str]) -> list[tuple[str, str, str]]:
 
 
 def record_table(text: str) -> Table:
-    text = repaired(text)
+    text = without_colour(repaired(text))
     rows, spans, gaps, end = [], [], [], 0
     for record in find_records(text):
         rows.append(_cells(record.fields))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from explorer.errors import ExploreError
 from explorer.formats.patterns import lazy
 from explorer.model.runs import Span
-from explorer.tables.decode import HEAD_BYTES, Encoding, Read, chunks, encoding_of, repaired
+from explorer.tables.decode import HEAD_BYTES, Encoding, Read, chunks, encoding_of, repaired, without_colour
 from explorer.text import one_line
 
 MAX_ROW_CHARS = 64 << 10
@@ -36,7 +36,6 @@ _ANY_WORD = rf"(?:{'|'.join(_STATUS)})(?:\(\w{{1,20}}\))?"
 _ROW_END = lazy(rf'(?<=\S) ?[,;\t] ?"?{_ANY_WORD}"?(?:[,;\t] ?"?\d[\d.,e-]{{0,24}}"?)?[,;]{{0,9}}(?=\s)', re.I)
 # Flattening turns a tab into a space.
 _SPACED_ROW_END = lazy(rf"(?<=\S) {_ANY_WORD}(?: \d[\d.,e-]{{0,24}})?(?=\s)", re.I)
-_NOISE = lazy(r"\x1b\[[\d;]{0,30}m|\0")
 _CLOCK = lazy(r"[\[\d]\d[-\d:/.,+TZ ]*\]?$")
 _LINE_END = lazy(r"\r\n?|\n")
 _SECONDS = lazy(r"(\d{1,12}(?:[.,]\d{0,20})?(?:e[-+]?\d{1,2})?|\.\d{1,20}) ?(s|ms)?", re.I)
@@ -132,8 +131,7 @@ def _is_comment(line: str) -> bool:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    if "\x1b" in line or "\0" in line:
-        line = _NOISE().sub("", line)
+    line = without_colour(line)
     if '"' in line:
         try:
             return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
@@ -254,6 +252,18 @@ def _refuse_broken_row(line: str, layout: Layout, *, first: bool) -> None:
         raise ExploreError(f"'{one_line(word, 40)}' is not a status such as Pass, Fail, Crash, Timeout or Skip")
     if like_a_test and not first:
         raise ExploreError(f"'{one_line(name, 60)}' has no status")
+
+
+def near_miss(head: str) -> str | None:
+    """Return why the first line that looks like a row is none, in text that `find_layout` turned down."""
+    for number, line in enumerate(_LINE_END().split(head, MAX_TITLE_LINES)[:MAX_TITLE_LINES], 1):
+        layout = Layout(max(",;\t", key=line.count), flat=False)
+        try:
+            if not _is_comment(line) and _row(line, layout) is None:
+                _refuse_broken_row(line, layout, first=layout.separator not in line or number == 1)
+        except ExploreError as error:
+            return f"line {number}: {error}"
+    return None
 
 
 def _plain_row(layout: Layout) -> re.Pattern[str] | None:

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from explorer.analysis.parameters import Parameters
 from explorer.errors import ExploreError
 from explorer.model.runs import TABLE_KINDS, TEST_STATUSES, LogFile
-from explorer.tables.decode import HEAD_BYTES
+from explorer.tables.decode import HEAD_BYTES, encoding_of
 from explorer.tables.load import load_table
+from explorer.tables.results import near_miss
 from explorer.tables.sniff import table_kind
 from explorer.tables.table import Table
 from explorer.text import counted
@@ -38,9 +39,12 @@ def open_table(workspace: Workspace, file: LogFile, cancelled: Callable[[], bool
     if file.skipped:
         raise ExploreError(file.skipped)
     source = workspace.opened(file).source
-    kind = file.kind if file.kind in TABLE_KINDS else table_kind(source.read(0, HEAD_BYTES), source.size)
+    head = source.read(0, HEAD_BYTES)
+    kind = file.kind if file.kind in TABLE_KINDS else table_kind(head, source.size)
     if kind is None:
-        raise ExploreError("not a result list (rows of name,Status), a layer profile, a stream of text protos or JSON")
+        cause = near_miss(encoding_of(head).decode(head)) if file.kind in (None, "text") else None
+        kinds = "a result list (rows of name,Status), a layer profile, a stream of text protos or JSON"
+        raise ExploreError(f"not {kinds}" + (f"; {cause}" if cause else ""))
 
     def read(offset: int, n: int) -> bytes:
         if cancelled():

@@ -61,3 +61,17 @@ def test_diff_of_two_profiles(tmp_path):
 
 def test_the_reference_list_has_its_parameters():
     assert Counter(row["stride"] for row in rows("table", reference("000"))) == {2: 242, 1: 231}
+
+
+def test_a_list_with_no_known_status_names_the_first_one(tmp_path):
+    path = tmp_path / "list.csv"
+    path.write_text("name,status\na.one,Bestanden\na.two,Fehler\n")
+    assert "line 2: 'Bestanden' is not a status" in explore("table", path).stderr
+
+
+def test_an_ambiguous_list_names_its_line(tmp_path):
+    path = tmp_path / "list.csv"
+    path.write_text("a.one,Fail\na.two,Fail\na.one,Pass\n")
+    done = explore("table", path)
+    assert done.returncode == 2
+    assert "line 3: 'a.one' is listed twice" in done.stderr

@@ -85,7 +85,9 @@ async def test_parameters_rank_values_and_show_a_grid():
         await user.sees("stride ↓  input_size →")
         await user.press("s", "s")
         await user.sees("Pool", "all 2 have input_size=7")
-        await user.press("escape")
+        await user.press("?")
+        await user.sees("One suite at a time")
+        await user.press("escape", "escape")
         await user.sees("22 tests")
 
 

@@ -16,15 +16,23 @@ from explorer.tables.table import short_text
 from explorer.text import counted, one_line
 from explorer.ui import look
 from explorer.ui.background import explain, in_thread
+from explorer.ui.screens.dialog import Reading
 from explorer.ui.tables.lines import Lines, rule
 from explorer.ui.widgets.bars import Footer
+from explorer.ui.widgets.page import Sheet
 from explorer.ui.widgets.rows import Rows
 
 MAX_RANKED = 5
 MAX_VALUE_WIDTH = 18
 
+_LEGEND = (
+    "Where passing tests are known, 3/6 means that three of six tests fail, and a full bar that all do. Otherwise the "
+    "numbers are failures, and a full bar is all of them. A dot marks a pair that no test has. Only the passing tests "
+    "of suites with a failure are counted."
+)
 
-class Reading(NamedTuple):
+
+class Study(NamedTuple):
     parameters: Parameters
     shared: list[str]
     ranked: list[str]
@@ -32,7 +40,7 @@ class Reading(NamedTuple):
     """The parameters that vary, those that separate best first, and then those that do not vary."""
 
 
-def _read(parameters: Parameters) -> Reading:
+def _study_of(parameters: Parameters) -> Study:
     separators = parameters.separators()
     ranked = [found.sentence() + " (could be chance)" * (not found.beyond_chance) for found in separators[:MAX_RANKED]]
     order = [found.key for found in separators]
@@ -40,7 +48,7 @@ def _read(parameters: Parameters) -> Reading:
         parameters.tallies,
         key=lambda key: (len(parameters.tallies[key]) == 1, order.index(key) if key in order else len(order)),
     )
-    return Reading(parameters, parameters.shared(), ranked, keys)
+    return Study(parameters, parameters.shared(), ranked, keys)
 
 
 def _count(tally: Tally, passes_known: bool) -> str:
@@ -55,13 +63,13 @@ class Values(Rows):
     def __init__(self) -> None:
         super().__init__()
         self.lines: list[tuple[str, Value | None]] = []
-        self._reading: Reading | None = None
+        self._study: Study | None = None
         self._widths = (0, 0)
 
-    def show(self, reading: Reading) -> None:
-        tallies, known = reading.parameters.tallies, bool(reading.parameters.passes)
-        self._reading = reading
-        self.lines = [(key, value) for key in reading.keys for value in (None, *tallies[key])]
+    def show(self, study: Study) -> None:
+        tallies, known = study.parameters.tallies, bool(study.parameters.passes)
+        self._study = study
+        self.lines = [(key, value) for key in study.keys for value in (None, *tallies[key])]
         sample = [(value, tallies[key][value]) for key, value in self.lines[:2000] if value is not None]
         self._widths = (
             min(max((len(short_text(value)) for value, _ in sample), default=0), MAX_VALUE_WIDTH),
@@ -71,9 +79,9 @@ class Values(Rows):
 
     def render_row(self, index: int, width: int) -> Text:
         key, value = self.lines[index]
-        if value is None or self._reading is None:
+        if value is None or self._study is None:
             return Text(f" {one_line(key)}", look.style("title"))
-        parameters = self._reading.parameters
+        parameters = self._study.parameters
         tally, known = parameters.tallies[key][value], bool(parameters.passes)
         share = tally.failed / (sum(tally) if known else parameters.failures.total())
         label = look.fit(short_text(value), self._widths[0], right=not isinstance(value, str))
@@ -161,6 +169,8 @@ class ParametersScreen(Screen[None]):
         Binding("s", "suite", "One suite at a time"),
         Binding("greater_than_sign", "shift(1)", "Scroll the grid right"),
         Binding("less_than_sign", "shift(-1)", "Scroll the grid left"),
+        Binding("question_mark", "help", "Help"),
+        Binding("q", "app.quit", "Quit"),
     ]
     HINTS: ClassVar[list[tuple[str, str]]] = [
         ("n N", "grid rows"),
@@ -182,7 +192,7 @@ class ParametersScreen(Screen[None]):
         self._subject = title
         self._parse = read or partial(Parameters.of, failing, passing)
         self._whole: Parameters | None = None
-        self._reading: Reading | None = None
+        self._study: Study | None = None
         self._suite: str | None = None
         self._axes = ("", "")
         self._state = "Reading the names…"
@@ -200,38 +210,38 @@ class ParametersScreen(Screen[None]):
         suite = self._suite
         try:
             whole = self._whole = self._whole or await in_thread(lambda _: self._parse())
-            self._reading = await in_thread(lambda _: _read(whole if suite is None else whole.within(suite)))
+            self._study = await in_thread(lambda _: _study_of(whole if suite is None else whole.within(suite)))
         except Exception as error:
             self._state = explain(error)
         else:
-            self.values.show(self._reading)
-            self._set_axes(*[*self._reading.keys, "", ""][:2])
+            self.values.show(self._study)
+            self._set_axes(*[*self._study.keys, "", ""][:2])
         self.facts.update()
 
     def _fact_lines(self, width: int) -> list[Text]:
-        reading = self._reading
+        study = self._study
         title = Text.assemble(
             ("Parameters  ", look.style("key")), (one_line(self._suite or self._subject), look.style("title"))
         )
-        if reading is None:
+        if study is None:
             return [title, Text(look.plain(self._state), look.style("muted"))]
-        parameters = reading.parameters
+        parameters = study.parameters
         counts = [
             counted(parameters.failures.total(), "failing test"),
             f"{parameters.passes:,} passing" * bool(parameters.passes),
         ]
         title.truncate(max(width - 40, 30), overflow="ellipsis")
         title.append("  " + ", ".join(filter(None, counts)), look.style("muted"))
-        notes = [(look.glyph("bullet"), fact, "text") for fact in reading.shared]
-        notes += [(f"{rank}.", sentence, "text") for rank, sentence in enumerate(reading.ranked, 1)]
+        notes = [(look.glyph("bullet"), fact, "text") for fact in study.shared]
+        notes += [(f"{rank}.", sentence, "text") for rank, sentence in enumerate(study.ranked, 1)]
         if not parameters.failures:
             last = "Nothing failed"
-        elif not reading.keys:
+        elif not study.keys:
             last = "These names hold no parameters"
         elif not parameters.passes:
             last = NO_PASSES
         else:
-            last = "No value separates the failing tests from the passing" * (not reading.ranked)
+            last = "No value separates the failing tests from the passing" * (not study.ranked)
         lines = [
             Text.assemble((look.fit(lead * (not number), 3), look.style("accent")), line)
             for lead, sentence, style in notes
@@ -242,13 +252,13 @@ class ParametersScreen(Screen[None]):
         return [title, *lines, rule("failed/all by value" if parameters.passes else "failures by value", width)]
 
     def _set_axes(self, down: str, across: str) -> None:
-        if (reading := self._reading) is None:
+        if (study := self._study) is None:
             return
         self._axes = (down, across)
 
         async def count() -> None:
-            cells = await in_thread(lambda _: reading.parameters.grid(down, across)) if across else {}
-            self.pairs.show(reading.parameters, down, across, cells)
+            cells = await in_thread(lambda _: study.parameters.grid(down, across)) if across else {}
+            self.pairs.show(study.parameters, down, across, cells)
 
         self.run_worker(count(), group="pairs", exclusive=True)
 
@@ -263,16 +273,27 @@ class ParametersScreen(Screen[None]):
 
     def action_across(self, step: int) -> None:
         down, across = self._axes
-        if self._reading and across:
-            keys = [key for key in self._reading.keys if key != down]
+        if self._study and across:
+            keys = [key for key in self._study.keys if key != down]
             self._set_axes(down, keys[(keys.index(across) + step) % len(keys)])
 
     def action_down(self, step: int) -> None:
-        if self._reading and (keys := self._reading.keys):
+        if self._study and (keys := self._study.keys):
             key = keys[(keys.index(self._axes[0]) + step) % len(keys)]
             line = self.values.lines.index((key, None))
             self.values.scroll_top(line)
             self.values.move_to(line)
+
+    def action_help(self) -> None:
+        def write(sheet: Sheet) -> None:
+            for binding in Binding.make_bindings(self.BINDINGS):
+                key = look.plain(self.app.get_key_display(binding))
+                if binding.key not in ("left", "right", "p"):
+                    sheet.add(binding.description, lead=Text(key.ljust(6), look.style("key")))
+            sheet.gap()
+            sheet.add(_LEGEND, "muted")
+
+        self.app.push_screen(Reading("Parameters", write))
 
     def action_shift(self, step: int) -> None:
         self.pairs.shift(step)

@@ -60,7 +60,7 @@ class View:
             if everything or (unfolded and repr(group.value) in unfolded):
                 self._open.add(group)
             if len(group.rows) > _LARGE_GROUP:
-                for column in self.table.columns:
+                for column in self.table.shown:
                     group.digest(column)
         if unfolded is None and self.is_tree:
             level, lines = list(self.top), len(self.top)
