@@ -69,7 +69,7 @@ def own_frame(traces: Sequence[Trace]) -> Frame | None:
     own = [
         frame
         for trace in reversed(traces)
-        if trace.link != "origin"
+        if trace.link != "origin" and not trace.logged
         for frame, hidden in zip(trace.frames, folded(trace.frames), strict=True)
         if not hidden
     ]

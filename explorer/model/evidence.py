@@ -53,7 +53,9 @@ class Trace:
     other stack of one crash) or `origin` (the C++ stack of an exception)."""
     others: tuple[Stack, ...] = ()
     offset: int = 0
-    """Where it begins in the failure's text."""
+    """Where it begins in the failure's text, once huge arrays are abridged."""
+    logged: bool = False
+    """Whether it is known to be a bystander: in pytest's captured output, or raised by a destructor."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from explorer.analysis import frames
 from explorer.analysis.sources import source_lines
 from explorer.formats.evidence.traces import read_traces
 from explorer.model.evidence import Frame, Trace
-from tests.formats.evidence.texts import stack
+from tests.formats.evidence.texts import stack, traceback
 
 RUNFILES = "/h/.cache/bazel/x/sandbox/linux-sandbox/8/execroot/ws/bazel-out/k8-opt/bin/ops/a_test.runfiles/ws/ops/a.py"
 
@@ -64,3 +64,8 @@ def test_only_regular_files_are_read(tmp_path):
     os.mkfifo(tmp_path / "pipe.py")
     assert source_lines(Frame(str(tmp_path / "pipe.py"), 1, None), []) == []
     assert frames.local_path("a\0b.py", [tmp_path]) is None
+
+
+def test_the_own_frame_is_not_from_a_logged_traceback():
+    text = "a.py:3: in test_a\n    f()\nE   OSError: no\n----- Captured log call -----\n" + traceback("KeyError: 1")
+    assert frames.own_frame(read_traces(text)).function == "test_a"

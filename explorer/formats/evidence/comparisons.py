@@ -5,6 +5,7 @@ from itertools import islice
 
 from explorer.formats.evidence.assertions import assertions
 from explorer.formats.evidence.filecheck import filecheck_comparisons
+from explorer.formats.evidence.messages import abridged
 from explorer.formats.evidence.traces import read_traces
 from explorer.formats.evidence.wording import after
 from explorer.formats.patterns import lazy
@@ -32,7 +33,7 @@ _CALL = lazy(r"assert\w*Equals?\((.*)\)$")
 
 
 def read_comparisons(text: str) -> list[Comparison]:
-    return list(islice(_comparisons(text), MOST_COMPARISONS))
+    return list(islice(_comparisons(abridged(text)), MOST_COMPARISONS))
 
 
 def _comparisons(text: str) -> Iterator[Comparison]:

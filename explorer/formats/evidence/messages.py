@@ -8,6 +8,9 @@ from explorer.formats.patterns import lazy
 MOST_WORDS = 400
 LONGEST_WORD = 300
 LONGEST_MESSAGE = 6000
+BLOCK = 8192
+"""A run of numbers is abridged from three such blocks on."""
+_NUMERIC = b"0123456789.,+-[]{}() \t\nEe|naifj/*=TrueFals"
 
 # The Mismatch pane and a report's table show these in a better form.
 _DUMP = lazy(
@@ -17,6 +20,23 @@ _DUMP = lazy(
 )
 _WORD = lazy(rf"\S{{1,{LONGEST_WORD}}}")
 _BLANK_LINES = lazy(r"\n(?:[ \t]*\n)+")
+
+
+def abridged(text: str) -> str:
+    """Cut the middle out of every huge printed array, so that no pattern has to walk through it."""
+    if len(text) < 3 * BLOCK:
+        return text
+    kept, run, held = [], 0, ""
+    for start in range(0, len(text), BLOCK):
+        block = text[start : start + BLOCK]
+        numeric = block.isascii() and not block.encode().translate(None, _NUMERIC)
+        run = run + 1 if numeric and "--" not in block and "==" not in block else 0
+        if run > 1:
+            held = block if run == 2 else f" (numbers left out) {block}"
+        else:
+            kept += (held, block)
+            held = ""
+    return "".join(kept) + held
 
 
 def without_arrays(message: str) -> str:

@@ -4,6 +4,7 @@ Indexing calls `sketch` for every failure, so it finds all markers in one pass a
 """
 
 import zlib
+from bisect import bisect
 from functools import cache
 
 from explorer.formats.evidence import assertions, filecheck, mismatches
@@ -11,7 +12,7 @@ from explorer.formats.evidence.compiler import compiler_evidence
 from explorer.formats.evidence.crashes import crash_evidence
 from explorer.formats.evidence.exceptions import exception_evidence
 from explorer.formats.evidence.markers import Finder
-from explorer.formats.evidence.messages import shortened, without_arrays
+from explorer.formats.evidence.messages import abridged, shortened, without_arrays
 from explorer.formats.evidence.traces import READERS, aborts, faulthandler, pytest, python
 from explorer.formats.evidence.wording import DIGEST_LENGTH, Evidence, after, before, message_end, squeeze
 from explorer.model.evidence import Symptom
@@ -34,7 +35,7 @@ OPENERS = (
 )
 """Literals that begin a trace in a log with no runner."""
 MOST_MISMATCHES = 200
-"""How many mismatch markers of one failure go into its digest."""
+"""How many mismatches of one failure go into its digest."""
 
 _LEAD = 200
 """How far back from a marker the line that holds it may begin."""
@@ -65,7 +66,7 @@ def sketch(text: str, status: str) -> Symptom | None:
 
 def read_message(text: str, status: str) -> str | None:
     """Return the whole message of the evidence that `sketch` chose, without its arrays."""
-    found = _choose(text, status)
+    found = _choose(abridged(text), status)
     return (shortened(found.message()) or found.symptom.message) if found else None
 
 
@@ -93,8 +94,12 @@ def _report(text: str, hits: dict[str, _Hits], end: int) -> Evidence | None:
     for at, _ in hits.get("traceback", ()):
         if at < end and _is_reported(text, at):
             return _compared(text, hits, at, end) or _first_chain(text, at, end)
-    if any(at < end and assertions.is_assertion(text, at) for at, _ in hits.get("assertion", ())):
-        return _compared(text, hits, 0, end) or assertions.assertion_evidence(text)
+    for at, _ in hits.get("assertion", ()):
+        if at < end and assertions.is_assertion(text, at):
+            # A helper may log the details before the assertion that reports only `false`.
+            return (
+                _compared(text, hits, at, end) or _compared(text, hits, 0, end) or assertions.assertion_evidence(text)
+            )
     if (start := pytest.report_start(text, end)) is not None:
         return _compared(text, hits, start, end) or _pytest_report(text, end)
     return None
@@ -102,7 +107,7 @@ def _report(text: str, hits: dict[str, _Hits], end: int) -> Evidence | None:
 
 def _is_reported(text: str, at: int) -> bool:
     lead = before(text, at, 90).removesuffix(" + Exception Group")
-    return lead.endswith(_RULES) or " -- Python " in before(text, at, _LEAD)
+    return lead.endswith(_RULES) or text.find(" -- Python ", max(0, at - _LEAD), at) >= 0
 
 
 def _unreported(text: str, hits: dict[str, _Hits], end: int) -> Evidence | None:
@@ -120,16 +125,30 @@ def _dying_words(text: str, status: str) -> Evidence | None:
 
 def _compared(text: str, hits: dict[str, _Hits], start: int, end: int) -> Evidence | None:
     """A mismatch or a FileCheck error says more than the exception or assertion that carries it."""
-    first, first_at, values = None, 0, 0
-    for at, marker in hits.get("mismatch", [])[:MOST_MISMATCHES]:
-        if start <= at < end and (found := mismatches.sketch_mismatch(text, at, marker)):
-            values = zlib.crc32(found.digest.to_bytes(4, "big"), values) if first else found.digest
-            first, first_at = first or found, first_at if first else at
-    if first:
-        first = first if values == first.digest else first._replace(digest=values)
-        return Evidence(first, lambda: _mismatch_message(text, first_at))
+    if found := _mismatches(text, hits, start, end):
+        at, first = found[0]
+        if len(found) > 1:
+            first = first._replace(digest=zlib.crc32(b"".join(each.digest.to_bytes(4, "big") for _, each in found)))
+        return Evidence(first, lambda: _mismatch_message(text, at))
     check = next((at for at, _ in hits.get("filecheck", ()) if start <= at < end), None)
     return None if check is None else filecheck.filecheck_evidence(text, max(start, check - _LEAD), end)
+
+
+def _mismatches(text: str, hits: dict[str, _Hits], start: int, end: int) -> list[tuple[int, Symptom]]:
+    """Sketch each report once. It holds several markers, so only its own, or a new exception or assertion, ends it."""
+    found: list[tuple[int, Symptom]] = []
+    opening, limit = "", start
+    for at, marker in hits.get("mismatch", ()):
+        if at >= end or len(found) >= MOST_MISMATCHES:
+            break
+        if (at >= limit or marker == opening) and (symptom := mismatches.sketch_mismatch(text, at, marker)):
+            found.append((at, symptom))
+            opening, limit = marker, end
+            for role in ("traceback", "assertion"):
+                later = hits.get(role, ())
+                if later and later[-1][0] > at:
+                    limit = min(limit, later[bisect(later, (at, ""))][0])
+    return found
 
 
 def _mismatch_message(text: str, at: int) -> str:
@@ -153,14 +172,9 @@ def _first_chain(text: str, start: int, end: int) -> Evidence | None:
 
 
 def _last_traceback(text: str, start: int, end: int) -> Evidence | None:
-    found = [raised for raised in python.scan(text, start, end) if not _is_ignored(text, raised.start)]
+    found = [raised for raised in python.scan(text, start, end) if not python.is_ignored(text, raised)]
     first = max((count for count, raised in enumerate(found) if not raised.link), default=0)
     return _raised(text, found[first:])
-
-
-def _is_ignored(text: str, at: int) -> bool:
-    """Python prints what destructors raise while it shuts down, after the exception that ended it."""
-    return "Exception ignored " in before(text, at, 160)
 
 
 def _raised(text: str, chain: list[python.Raised], others: str = "") -> Evidence | None:

@@ -1,11 +1,11 @@
 """The Trace pane: a failure's exceptions and crashes, with the user's own frames in view."""
 
-from collections.abc import Callable, Coroutine, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
 from rich.text import Text
+from textual import work
 from textual.binding import Binding, BindingType
 
 from explorer.analysis.sources import source_lines
@@ -58,7 +58,7 @@ class TracePane(Rows):
             return []
         # One column is kept for the scroll bar, so that its coming and going moves nothing.
         width = (self.size.width or _HIDDEN_WIDTH) - 1
-        return list(Layout(width, self._opened, self._detail.frame, self._sources).rows(self._detail.traces))
+        return Layout(width, self._opened, self._detail.frame, self._sources).rows(self._detail.traces)
 
     def _redraw(self, key: Key | None = None) -> None:
         """Lay the rows out again, with the cursor on `key` or else where it was."""
@@ -70,11 +70,8 @@ class TracePane(Rows):
         at = next((at + below for at, row in enumerate(self._rows) if key and row.key == key), self.cursor)
         self.set_count(len(self._rows), at)
 
-    def _load_source(self, row: Row, *, asked: bool) -> None:
-        read: Callable[[], Coroutine[None, None, None]] = partial(self._read_source, row, asked)
-        self.run_worker(read, group="source", exit_on_error=False)
-
-    async def _read_source(self, row: Row, asked: bool) -> None:
+    @work(group="source", exit_on_error=False)
+    async def _load_source(self, row: Row, *, asked: bool) -> None:
         if not (frame := row.frame) or not row.key:
             return
         if lines := await in_thread(lambda _: source_lines(frame, self._roots)):

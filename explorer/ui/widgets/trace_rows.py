@@ -1,14 +1,14 @@
 """Lays out traces as the rows of the Trace pane."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 from textwrap import dedent
 from typing import NamedTuple
 
 from rich.text import Text
 
 from explorer.analysis.frames import folded, short_path
-from explorer.formats.evidence.messages import without_arrays
+from explorer.formats.evidence.messages import shortened, without_arrays
 from explorer.formats.evidence.traces.native import handler_depth, plain_name
 from explorer.model.evidence import Frame, Trace
 from explorer.text import counted, one_line, printable
@@ -19,7 +19,8 @@ Key = tuple[int, ...]
 
 MESSAGE_LINES = 4
 """A longer message is folded."""
-LONGEST_MESSAGE = 8000
+MOST_ROWS = 3000
+"""Rows are laid out on the UI thread."""
 _MESSAGE, _OTHERS, _WHOLE_STACK = -1, -2, -3
 _SHORTEST_PLACE = 24
 _LINKS = {
@@ -46,7 +47,13 @@ class Layout:
     ) -> None:
         self.width, self.opened, self.own, self.sources = width, opened, own, sources
 
-    def rows(self, traces: Sequence[Trace]) -> Iterator[Row]:
+    def rows(self, traces: Sequence[Trace]) -> list[Row]:
+        rows = list(islice(self._traces(traces), MOST_ROWS + 1))
+        if len(rows) > MOST_ROWS:
+            rows[-1] = Row(Text(" The rest is in the Log pane.", look.style("warn")))
+        return rows
+
+    def _traces(self, traces: Sequence[Trace]) -> Iterator[Row]:
         for number, trace in enumerate(traces):
             if number:
                 yield Row(Text())
@@ -61,9 +68,10 @@ class Layout:
     def _heading(self, number: int, trace: Trace) -> Iterator[Row]:
         language = "Python" if trace.kind == "python" else "native"
         note = f"  {language}, innermost first" if len(trace.frames) > 1 else ""
+        note += "  (only logged)" * trace.logged
         name = (trace.error or "Stack").rpartition(".")[2]
         yield Row(Text.assemble(" ", (one_line(name), look.style("bad")), (note, look.style("muted"))))
-        message = printable(without_arrays(trace.message or "")[:LONGEST_MESSAGE])
+        message = printable(shortened(without_arrays(trace.message or "")))
         lines = [
             part for line in message.splitlines() if line.strip() for part in look.wrap(Text(line), self.width - 2)
         ]
@@ -115,8 +123,8 @@ class Layout:
         # Arguments go first, then folders, so that the name and the line stay on a narrow screen.
         if len(function) + len(place) + 2 > room and "(" in function:
             function = plain_name(function)
-        if len(place) > (spare := max(room - len(function) - 2, _SHORTEST_PLACE)):
-            place = look.glyph("ellipsis") + place[1 - spare :]
+        if "/" in place and len(place) > (spare := max(room - len(function) - 2, _SHORTEST_PLACE)):
+            place = look.glyph("ellipsis") + place[max(place.find("/", 1 - spare), place.rfind("/", 0, 1 - spare), 0) :]
         text = Text.assemble(
             " " * indent,
             (look.glyph("mark") + " " if own else "  ", look.style("accent")),

@@ -190,3 +190,16 @@ def test_a_flood_of_one_marker_gives_a_bounded_answer(marker):
     text = marker * 3000
     assert len(read_message(text, "failed") or "") < 7000
     assert len(read_comparisons(text)) == 0
+
+
+def test_output_after_a_bare_exception_is_not_its_message():
+    assert symptom(traceback("AssertionError\nmake: stopping", "assert ready"), "error").title == "assert ready"
+
+
+def test_a_huge_array_is_abridged_and_what_follows_it_is_kept():
+    text = traceback("ValueError: [" + "1.5, " * 100_000 + "9]") + traceback("OSError: later")
+    first, second = read_traces(text)
+    assert len(first.message) < 40_000
+    assert "numbers left out" in first.message
+    assert first.message.endswith("9]")
+    assert second.error == "OSError"

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cache
 
 from explorer.formats.evidence.markers import Finder
+from explorer.formats.evidence.messages import abridged
 from explorer.formats.evidence.traces import (
     aborts,
     c10,
@@ -38,8 +39,13 @@ def _finder() -> Finder:
 
 def read_traces(text: str) -> list[Trace]:
     """Return every exception and crash in printed order."""
-    traces = [python.trace(text, raised) for raised in python.scan(text)] + pytest.read(text)
-    if not traces and (line := pytest.one_line(text)):
+    text = abridged(text)
+    captured = pytest.report_end(text)
+    traces = pytest.read(text)
+    for raised in python.scan(text):
+        logged = raised.start >= captured or python.is_ignored(text, raised)
+        traces.append(replace(python.trace(text, raised), logged=logged))
+    if all(trace.logged for trace in traces) and (line := pytest.one_line(text)):
         traces.append(line)
     traces += [part.trace for part in read_crashes(text, _finder().find(text))]
     return sorted(traces, key=lambda trace: trace.offset)

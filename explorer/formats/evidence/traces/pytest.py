@@ -176,7 +176,8 @@ def summary_line(text: str) -> Trace | None:
     """Read `FAILED id - Error: message`. It has no frames, so it gives a symptom and is no trace."""
     at = max(text.rfind("FAILED "), text.rfind("ERROR "))
     found = _SUMMARY().match(text, at) if at >= 0 else None
-    if not found or ".py" not in found[0]:
+    # A line cut to the terminal's width may end in the middle of a module's name.
+    if not found or ".py" not in found[0] or (found[1] or "").rpartition(".")[2].islower():
         return None
     return Trace("python", found[1] or "AssertionError", tidy(text[found.end() : message_end(text, found.end())]), ())
 

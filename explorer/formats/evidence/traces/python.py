@@ -19,6 +19,7 @@ SUFFIX = r"(?:Error|Exception|Warning|Exit|Interrupt|Failure|Failed|Iteration|Gr
 CLASS = r"(?:[A-Za-z_]\w{0,80}\.(?:<locals>\.)?){0,12}[A-Za-z_]\w{0,80}"
 LONGEST_SOURCE = 4000
 """The most text between one frame and the next, or the exception."""
+_LONGEST_LEAD = 120
 
 FRAME = lazy(r'File "([^"]{0,1000})", line (\d{1,9})(?:, in(?: (?!File ")(<[\w ]{1,40}>|[\w.]{1,200})(?!\S))?)?')
 _DIVIDER = "+" + "-" * 16
@@ -61,7 +62,7 @@ def scan(text: str, start: int = 0, end: int | None = None) -> Iterator[Raised]:
     for opener in openers:
         if opener.start() < start:
             continue
-        lead = before(text, opener.start(), 120)
+        lead = before(text, opener.start(), _LONGEST_LEAD)
         if opener[0] != HEADER:
             raised = _member(text, opener, end)
         elif _in_pytest_margin(lead):
@@ -128,11 +129,18 @@ def _walk(text: str, start: int, at: int, end: int, link: str | None, margin: bo
             if name := exception_name(text, at, closed, sure=not last):
                 if closed == stop < end:
                     closed = message_end(text, name.end(), end)
-                return Raised(start, heads, name.start(), name[2], name.end(), closed, link, margin)
+                # Without a colon there is no message, and what follows is other output.
+                begin = name.end() if name[3] else closed
+                return Raised(start, heads, name.start(), name[2], begin, closed, link, margin)
             if last or not head:
                 return Raised(start, heads, closed, None, closed, closed, link, margin)
         heads.append(head)
         at = head.end()
+
+
+def is_ignored(text: str, raised: Raised) -> bool:
+    """Python prints what destructors raise while it shuts down, after the exception that ended it."""
+    return "Exception ignored " in before(text, raised.start, _LONGEST_LEAD)
 
 
 def exception_name(text: str, start: int, end: int, *, sure: bool = False) -> re.Match[str] | None:

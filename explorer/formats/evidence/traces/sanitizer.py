@@ -3,7 +3,7 @@
 from explorer.formats.evidence.traces.native import LONGEST_PREAMBLE, Part, numbered_stacks
 from explorer.formats.evidence.wording import after, before, message_end
 from explorer.formats.patterns import lazy
-from explorer.model.evidence import Frame, Trace
+from explorer.model.evidence import Frame, Stack, Trace
 
 REPORT = "Sanitizer: "
 UNDEFINED = ": runtime error: "
@@ -33,8 +33,16 @@ def read(text: str, at: int, marker: str, depth: int) -> Part | None:
     message = _PID().sub(" ", after(text, start, _LONGEST_MESSAGE, end if first < 0 else first))
     error = f"SIG{word[1]}" if word[1] in _SIGNALS else _RENAMED.get(word[1], word[1])
     frames = stacks[0].frames if stacks else ()
-    trace = Trace("native", error, " ".join(message.split()).rstrip(":"), frames, None, tuple(stacks[1:]), at)
+    trace = Trace(
+        "native", error, " ".join(message.split()).rstrip(":"), frames, None, tuple(map(_retitled, stacks[1:])), at
+    )
     return Part("report", trace, end)
+
+
+def _retitled(stack: Stack) -> Stack:
+    """Put what the stack is before the line that describes the address."""
+    described, bracket, title = stack.title.rpartition(") ")
+    return Stack(f"{title}; {described})", stack.frames) if bracket and " is located " in described else stack
 
 
 def _undefined(text: str, at: int, start: int) -> Part | None:
