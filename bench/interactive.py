@@ -13,6 +13,7 @@ from explorer.text import byte_size
 
 FAILURE = r"[✗‼] .*[Mm]ismatch"
 """A row of the navigator for a group that the flat log has from its first attempt on."""
+LOG_WORDS = r"lumen|KernelTest|Analyzed|Depthwise"
 HEADER_LINE, TABS_LINE = 0, 1
 KEY_GAP = 0.1
 KEYS_A_SECOND = 30
@@ -104,7 +105,7 @@ def pair(rig: Rig) -> Iterator[Row]:
     with Terminal(rig, EXPLORE, log) as terminal:
         terminal.shows("BlurTest.Huge")
         times = _answer_times(terminal, "21", lambda: not re.search(worst, terminal.text))
-    yield _answers(f"{name}: keys meanwhile", times, 100)
+    yield _answers(f"{name}: keys meanwhile", times, 50)
 
 
 def link(rig: Rig) -> Iterator[Row]:
@@ -117,17 +118,15 @@ def link(rig: Rig) -> Iterator[Row]:
         for view in ("Targets", "Tests"):
             terminal.press("v")
             terminal.settle()
-            before, moves = terminal.received, 0
-            screen = terminal.text
-            while moves < HELD_KEYS:
+            before, screen = terminal.received, terminal.text
+            for _ in range(HELD_KEYS):
                 terminal.press(DOWN)
                 terminal.rest(1 / KEYS_A_SECOND)
-                moves += 1
             terminal.settle()
             if terminal.text == screen:
                 raise BenchError(f"{view} did not scroll")
             yield at_most(
-                f"Sent for each move of a held arrow in {view}", (terminal.received - before) / moves, 4000, " B"
+                f"Sent for each move of a held arrow in {view}", (terminal.received - before) / HELD_KEYS, 4000, " B"
             )
 
 
@@ -144,7 +143,7 @@ def viewers(rig: Rig) -> Iterator[Row]:
             rig.clear_cache()
             try:
                 with Terminal(rig, program, log) as terminal:
-                    seconds = terminal.shows(r"lumen|KernelTest|Analyzed|Depthwise") - terminal.started
+                    seconds = terminal.shows(LOG_WORDS, "the log") - terminal.started
                 yield Row(measure, f"{seconds:.2f} s, {terminal.megabytes:.0f} MB by then")
-            except BenchError:
-                yield Row(measure, f"none of the log on screen within {rig.cap:g} s")
+            except BenchError as error:
+                yield Row(measure, str(error))

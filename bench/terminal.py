@@ -107,5 +107,5 @@ class Terminal:
             self._read(0.05)
         return self._last_read
 
-    def shows(self, pattern: str) -> float:
-        return self.until(lambda: re.search(pattern, self.text), f"`{pattern}`")
+    def shows(self, pattern: str, what: str = "") -> float:
+        return self.until(lambda: re.search(pattern, self.text), what or f"`{pattern}`")

@@ -10,12 +10,12 @@ from explorer.analysis.layout import default_axes
 from explorer.analysis.tolerance import advice
 from explorer.export import wording
 from explorer.export.escaping import tag_text
-from explorer.model.mismatch import PASSED, WRONG, Finding, Index, Mismatch
+from explorer.model.mismatch import PASSED, UNDECIDED, WRONG, Finding, Index, Mismatch
 from explorer.text import one_line
 
 MAX_ELEMENTS = 12
-ARRAY_ROWS, ARRAY_COLUMNS = 12, 7
-"""The window of each array that is shown, around the worst element."""
+ARRAY_ROWS, ARRAY_COLUMNS, ARRAY_CHARS = 12, 12, 62
+"""The window of each array that is shown, around the worst element. Two that wide fit next to each other."""
 MAP_ROWS, MAP_COLUMNS = 32, 64
 MAX_CELL_CHARS = 60
 _GLYPHS = {Heat.UNPRINTED: "·", Heat.UNKNOWN: "?", Heat.WRONG: "×", Heat.INF: "∞", Heat.NAN: "N"}
@@ -73,49 +73,52 @@ def _window(centre: Index, extent: Index, axis: int | None, most: int) -> range:
     return range(start, min(start + most, extent[axis]))
 
 
-def _array_cell(found: Elements, index: Index, side: int) -> str:
-    position = found.layout.find(index)
-    if position is None:
-        return f'<td class="absent">{_GLYPHS[Heat.UNPRINTED if found.mismatch.complete else Heat.UNKNOWN]}</td>'
-    texts = found.mismatch.cells.lhs[position], found.mismatch.cells.rhs[position]
-    state, text = found.states[position], texts[side]
-    if text is None:
+def _texts(found: Elements, position: int | None) -> tuple[str | None, str | None]:
+    cells = found.mismatch.cells
+    return (None, None) if position is None else (cells.lhs[position], cells.rhs[position])
+
+
+def _array_cell(found: Elements, position: int | None, side: int) -> str:
+    texts = _texts(found, position)
+    state = (PASSED if found.mismatch.complete else UNDECIDED) if position is None else found.states[position]
+    if (text := texts[side]) is None:
         return f'<td class="absent">{_GLYPHS[Heat.UNPRINTED if state == PASSED else Heat.UNKNOWN]}</td>'
-    return (
-        f'<td class="wrong">{_value(text, texts[1 - side])}</td>'
-        if state == WRONG
-        else f"<td>{_value(text, None)}</td>"
-    )
+    if state == WRONG:
+        return f'<td class="wrong">{_value(text, texts[1 - side])}</td>'
+    return f"<td>{_value(text, None)}</td>"
 
 
 def _arrays(found: Elements) -> str:
-    extent, mismatch = found.layout.extent, found.mismatch
-    if not extent or not (found.layout.dense or found.layout.placed):
+    layout, extent, mismatch = found.layout, found.layout.extent, found.mismatch
+    if not extent or not (layout.dense or layout.placed):
         return ""
-    placed = (one.index for one in found.wrong[:MAX_ELEMENTS] if one.index and found.layout.holds(one.index))
+    placed = (one.index for one in found.wrong[:MAX_ELEMENTS] if one.index and layout.holds(one.index))
     centre = next(placed, (0,) * len(extent))
     down, across = axes = default_axes(extent)
-    rows, columns = _window(centre, extent, down, ARRAY_ROWS), _window(centre, extent, across, ARRAY_COLUMNS)
-    tables = []
+    rows = _window(centre, extent, down, ARRAY_ROWS)
+
+    def find(row: int, column: int) -> int | None:
+        return layout.find(tuple({down: row, across: column}.get(axis, at) for axis, at in enumerate(centre)))
+
+    def width(column: int) -> int:
+        return 2 + max(len(text or "?") for row in rows for text in _texts(found, find(row, column)))
+
+    windows = [_window(centre, extent, across, most) for most in range(ARRAY_COLUMNS, 0, -1)]
+    columns = next((window for window in windows if sum(map(width, window)) <= ARRAY_CHARS), windows[-1])
+    tables = ""
     for side, label in enumerate((mismatch.lhs_label, mismatch.rhs_label)):
-        lines = ["<th></th>" + "".join(f"<th>{column}</th>" for column in columns)]
+        tables += f'<table class="numbers"><caption>{tag_text(one_line(label, MAX_CELL_CHARS))}</caption>'
+        tables += "<tr><th></th>" + "".join(f"<th>{column}</th>" for column in columns) + "</tr>"
         for row in rows:
-            indices = (
-                tuple(row if axis == down else column if axis == across else at for axis, at in enumerate(centre))
-                for column in columns
-            )
-            cells = "".join(_array_cell(found, index, side) for index in indices)
-            lines.append(f"<th>{'' if down is None else row}</th>{cells}")
-        body = "".join(f"<tr>{line}</tr>" for line in lines)
-        tables.append(
-            f'<table class="numbers"><caption>{tag_text(one_line(label, MAX_CELL_CHARS))}</caption>{body}</table>'
-        )
+            cells = "".join(_array_cell(found, find(row, column), side) for column in columns)
+            tables += f"<tr><th>{'' if down is None else row}</th>{cells}</tr>"
+        tables += "</table>"
     spans = {axis: f"{part.start}:{part.stop}" for axis, part in ((down, rows), (across, columns))}
     shown = ", ".join(spans.get(axis, str(at)) for axis, at in enumerate(centre))
     caption = f"Side by side: [{shown}], {_directions(axes)}. Wrong values are shaded."
-    if any("absent" in table for table in tables):
-        caption += " · passed but was not printed; ? is unknown."
-    return _figure(caption, f'<div class="row">{"".join(tables)}</div>')
+    if 'class="absent"' in tables:
+        caption += " A dot passed but was not printed, and ? is unknown."
+    return _figure(caption, f'<div class="row">{tables}</div>')
 
 
 def _swatch(heat: int) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -34,6 +35,7 @@ MAX_FRAMES = 8
 MAX_EACH = 3
 """Mismatches, comparisons and traces in one report."""
 MAX_GROUPS = 50
+WRAP_COLUMNS = 110
 
 
 def _clip(text: str, most: int) -> str:
@@ -47,6 +49,13 @@ def _code(text: str) -> str:
 
 def _prose(text: str, most: int = SENTENCE_BYTES) -> str:
     return markdown_text(_clip(one_line(text), most))
+
+
+def _wrapped(message: str) -> str:
+    """A code block does not wrap, and a flattened log's message is one line."""
+    if "\n" in message:
+        return message
+    return textwrap.fill(message, WRAP_COLUMNS, break_long_words=False, break_on_hyphens=False)
 
 
 class _Report:
@@ -123,7 +132,8 @@ def failure_report(workspace: Workspace, failure: Failure) -> str:
         report.left_out["the rerun command"] = None  # Part of a command would be worse than none.
     elif detail.rerun:
         rerun = report.reserve(f"**Rerun:**\n{markdown_block(detail.rerun, 'sh')}", "the rerun command")
-    report.add(report.block(detail.message or failure.group.title, MESSAGE_BYTES, "the message"), "the message")
+    message = _wrapped((detail.message or failure.group.title)[: 2 * MESSAGE_BYTES])
+    report.add(report.block(message, MESSAGE_BYTES, "the message"), "the message")
 
     # Traces take their room before the numbers do, since there may be any number of those.
     lines = [line for trace in detail.traces[-MAX_EACH:] for line in wording.short_trace(trace, MAX_FRAMES)]

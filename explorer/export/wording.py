@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 MAX_PATH_BYTES = 400
 """Of the paths in the command that opens a failure again. Longer ones are left for the reader to fill in."""
 MAX_FRAME_CHARS = 200
+MAX_ERROR_CHARS = 100
 MAX_WARNINGS = 10
 
 _STATUS_ORDER = (*FAILING, "build_failed", "flaky", "running", "no_status", "passed", "xpassed", "xfailed", "skipped")
@@ -39,7 +40,12 @@ _CHANGES = {
     "changed": "It failed in the baseline too, in another way.",
     "same": "It failed the same way in the baseline.",
 }
-_LINKS = {"cause": "which caused ", "context": "while handling that, ", "member": "in the group, "}
+_LINKS = {
+    "cause": "which caused ",
+    "context": "while handling that, ",
+    "member": "in the group, ",
+    "origin": "thrown from ",
+}
 
 
 def dotted(*parts: str | None) -> str:
@@ -148,7 +154,7 @@ def frame_place(frame: Frame) -> str:
 def short_trace(trace: Trace, most: int) -> list[str]:
     """Return a title and at most `most` frames, innermost first, with each run of library frames on one line."""
     error = ": ".join(filter(None, (trace.error, (trace.message or "").strip().partition("\n")[0])))
-    lines = [f"{_LINKS.get(trace.link or '', '')}{one_line(error, MAX_FRAME_CHARS) or 'Stack'} ({trace.kind})"]
+    lines = [f"[{trace.kind}] {_LINKS.get(trace.link or '', '')}{one_line(error, MAX_ERROR_CHARS)}".rstrip()]
     own = not all(map(is_library, trace.frames))
     shown = seen = 0
     for library, run in groupby(trace.frames, lambda frame: own and is_library(frame)):

@@ -20,9 +20,12 @@ _ALL_CLOSE: list[Frame] = [
 ]
 
 
-def values(rng: random.Random, *shape: int, low: float = 1, high: float = 9) -> np.ndarray:
-    """Draw from Python's generator, whose stream does not change with numpy's version."""
-    drawn = [round(rng.uniform(low, high), 3) for _ in range(int(np.prod(shape)))]
+def values(rng: random.Random, *shape: int, low: float = 1, high: float = 99) -> np.ndarray:
+    """Draw from Python's generator, whose stream does not change with numpy's version.
+
+    Eighths are exact in float32, so every printer shows them with few digits.
+    """
+    drawn = [round(rng.uniform(low, high) * 8) / 8 for _ in range(int(np.prod(shape)))]
     return np.array(drawn, dtype=np.float32).reshape(shape)
 
 
@@ -60,10 +63,10 @@ def ringing(image: np.ndarray) -> np.ndarray:
     """Spoil two round patches, most at their centres, which a heat map shows at a glance."""
     rows, columns = np.indices(image.shape)
     error = np.zeros(image.shape)
-    for row, column, radius, peak in ((7, 11, 6.5, 2.5), (10, 29, 4.5, 0.4)):
+    for row, column, radius, peak in ((7, 11, 6.5, 30), (10, 30, 4.5, 9)):
         distance = np.hypot(rows - row, (columns - column) / 1.6) / radius
         error += np.where(distance < 1, peak * 50.0**-distance, 0)
-    return (image + error * np.where((rows + columns) % 2, 1, -1)).round(3).astype(np.float32)
+    return (image + (error * 8).round() / 8 * np.where((rows + columns) % 2, 1, -1)).astype(np.float32)
 
 
 def filecheck(rng: random.Random) -> str:

@@ -96,7 +96,7 @@ class _Nightly:
 
     def kernels(self) -> None:
         """XLA literals: patches for the heat map, a transpose, a flipped sign, a shift, and one too large to print."""
-        image, tile, cube = values(self.rng, 16, 40), values(self.rng, 7, 7), values(self.rng, 2, 2, 3, 3)
+        image, tile, cube = values(self.rng, 16, 40, low=50), values(self.rng, 7, 7), values(self.rng, 2, 2, 3, 3)
         row, large = values(self.rng, 3, 12), values(self.rng, 4, 32, 32)
         spoiled = large.copy()
         spoiled[3, 24:] = values(self.rng, 8, 32)
@@ -164,7 +164,7 @@ def pytest_job(seed: int) -> tuple[str, Known]:
         name, ms = f"tests/test_torch_ops.py::test_{function}[{length}-{dtype}]", rng.randrange(20, 700)
         if function == "attention" and dtype == "float16" and length > 16:
             want = values(rng, length, 8)
-            got = want + values(rng, length, 8, low=-1, high=1) * length / 20000
+            got = want + values(rng, length, 8, low=-1, high=1) * length / 2000
             message = "AssertionError: " + torch_assert_close(got, want, 0.001, 1e-05)
             report = [
                 f"length = {length}, dtype = torch.{dtype}\n",

@@ -1,6 +1,9 @@
 """Failures built from their parts, for tests that need no log."""
 
+from explorer.export.render import render
+from explorer.model.mismatch import WRONG, Cells, Mismatch
 from explorer.model.runs import Attempt, Case, Failure, Group, LogFile
+from explorer.workspace.views import Detail
 
 
 def failure(test="Suite.Case", runner="gtest", *, target=None, status="failed", outer=None, id="abc123", path="a.log"):
@@ -10,3 +13,38 @@ def failure(test="Suite.Case", runner="gtest", *, target=None, status="failed", 
     for holder in (made.case.failures, group.rows, attempt.failures):
         holder.append(made)
     return made
+
+
+class OneFailure:
+    """Stands in for a workspace whose one failure has the given evidence."""
+
+    baseline = None
+
+    def __init__(self, failure, text="", paths=("a.log",), **evidence):
+        empty = {"mismatches": [], "traces": [], "comparisons": [], "frame": None, "rerun": None, "notes": []}
+        findings = [[] for _ in evidence.get("mismatches", ())]
+        defaults = {**empty, "message": failure.message, "findings": findings, "retries": "single"}
+        self.failure, self.text, self.paths = failure, text, list(paths)
+        self._detail = Detail(failure, **{**defaults, **evidence})
+
+    def detail(self, failure):
+        return self._detail
+
+    def excerpt(self, failure):
+        return iter([self.text])
+
+    def change(self, failure):
+        return None
+
+    def files(self):
+        return [self.failure.attempt.file]
+
+    def render(self, format):
+        return "".join(render(self, [self.failure], format))
+
+
+def mismatch(lhs, rhs, *, label="lhs", notes=()):
+    """Return an exact comparison of two lists of printed values, all wrong."""
+    cells = Cells([(at,) for at in range(len(lhs))], lhs, rhs, bytes([WRONG]) * len(lhs))
+    counts = {"shape": (len(lhs),), "mismatched": len(lhs), "total": len(lhs)}
+    return Mismatch("numpy", "exact", label, "rhs", **counts, complete=True, cells=cells, notes=notes)
