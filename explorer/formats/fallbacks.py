@@ -16,6 +16,12 @@ REPORT_LOST = symptom(
     "Their process ended before it printed their reports.",
     "The test failed, but the log ends or its process died before the report was printed.",
 )
+RERUN = symptom(
+    "unknown",
+    "Failed and rerun, no report",
+    "pytest ran them again, and printed no report of this try.",
+    "This try failed and was rerun. pytest printed no report of it.",
+)
 REPORT_AWAITED = symptom("unknown", "Failed, report not printed yet", "Their runner prints its reports when it ends.")
 CRASHED = symptom(
     "crash",

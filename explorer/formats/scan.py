@@ -60,6 +60,9 @@ class Scope:
     ended = False
     """It has printed its totals. It stays open for its trailer, until something else begins."""
 
+    displaced = -1
+    """Where another runner began beside it. If it says no more, that is where it died."""
+
     def __init__(self, start: int) -> None:
         self.start = start
         self.counts: dict[str, int] = {}
@@ -104,10 +107,12 @@ class Scan:
     # Scopes
 
     def find(self, kind: type[ScopeT]) -> ScopeT | None:
+        """Return the open scope of a kind. An attempt also holds the lines of other streams."""
         for scope in self.scopes:
             if type(scope) is kind:
                 return scope
-        return None
+        outermost = self.state.stacks[""][:1] if self.stream and kind.LEVEL == ATTEMPT else ()
+        return next((scope for scope in outermost if type(scope) is kind), None) if outermost else None
 
     def quoted(self) -> bool:
         return any(scope.quoting for scope in self.scopes)
@@ -122,6 +127,9 @@ class Scan:
         for old in [old for old in own if old.ended or type(old) is type(scope)]:
             self.close(old, scope.start, "died")
         own = stacks.setdefault(self.stream, [])
+        for old in own:
+            if old.LEVEL == RUNNER and old.owns_run and old.displaced < old.run.last:
+                old.displaced = scope.start
         hosts = [host for host in (*stacks[""], *own) if scope.LEVEL > host.LEVEL and not host.ended]
         scope.stream, scope.owns_run = self.stream, run is not None or not hosts
         scope.run = run or (hosts[-1].run if hosts else Run(scope.NAME, scope.start, self.stream, last=scope.start))
@@ -141,13 +149,15 @@ class Scan:
         stack = self.state.stacks.get(scope.stream, [])
         if scope not in stack:
             return
+        if scope.displaced >= scope.run.last and why != "running":
+            end, why = scope.displaced, "died"
         end = max(end, scope.start)
         scope.close(self, end, why)
         stack.remove(scope)
         if not stack and scope.stream:
             del self.state.stacks[scope.stream]
         if scope.NAME != "text":
-            self.state.floor = end
+            self.state.floor = max(self.state.floor, end)
         if scope.owns_run:
             self._end_run(scope, end, why)
         self.changed = True
@@ -169,8 +179,10 @@ class Scan:
     def _end_run(self, scope: Scope, end: int, why: str) -> None:
         run = scope.run
         self.records.touch(run)
+        if scope.LEVEL == ATTEMPT:
+            return
         run.end = end
-        if scope.LEVEL == ATTEMPT or scope.NAME == "text":
+        if scope.NAME == "text":
             return
         run.ending = "finished" if scope.ended else "running" if why == "running" else "unfinished"
         if scope.ended:

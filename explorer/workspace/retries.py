@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
+from explorer.formats import fallbacks
+from explorer.index.ids import group_id
 from explorer.index.ledger import Block, IndexedAttempt
 from explorer.model.runs import Failure
 from explorer.workspace.lists import columns
+
+_UNREPORTED = {group_id(s) for s in (fallbacks.RERUN, fallbacks.REPORT_LOST, fallbacks.REPORT_AWAITED)}
 
 
 @lru_cache(maxsize=16)
@@ -22,9 +26,9 @@ def _passes(failure: Failure) -> Iterator[IndexedAttempt]:
     for attempt in own.siblings or (own,):
         if attempt.shard != own.shard or (attempt in failed_in and not (attempt.repeats and failure.test)):
             continue
-        if attempt.status == "passed" and attempt is not own:
-            yield attempt
-        elif failure.test and any(failure.test in _passed_names(block) for block in attempt.blocks):
+        if (attempt.status == "passed" and attempt is not own) or (
+            failure.test and any(failure.test in _passed_names(block) for block in attempt.blocks)
+        ):
             yield attempt
 
 
@@ -37,11 +41,13 @@ def retries(failure: Failure) -> str:
     tries = failure.case.failures
     if _target_recovered(failure) or any(_passes(failure)):
         return "flaky"
+    # A try with no report says nothing about how it failed, so it is compared only with others like it.
+    tries = [other for other in tries if other.group.id not in _UNREPORTED] or tries
     if len(tries) <= 1:
         return "single"
-    if any(other.group is not failure.group for other in tries):
+    if any(other.group is not tries[0].group for other in tries):
         return "error_differs"
-    return "identical" if all(other.digest == failure.digest for other in tries) else "values_differ"
+    return "identical" if all(other.digest == tries[0].digest for other in tries) else "values_differ"
 
 
 def made_good(failure: Failure) -> bool:

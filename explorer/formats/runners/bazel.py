@@ -39,7 +39,7 @@ class Attempt(Scope):
         elif why == "cut":
             scan.note("cut", f"the log ends inside the output of {run.target}", end)
         why = "timeout" if self.timed_out else why
-        inner = [scope for scope in scan.state.stacks[self.stream] if scope is not self and scope.run is run]
+        inner = [s for stack in scan.state.stacks.values() for s in stack if s is not self and s.run is run]
         finished = bool(inner) and all(scope.ended for scope in inner)
         scan.close_inside(self, end, why)
         run.end = end

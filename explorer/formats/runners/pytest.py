@@ -15,11 +15,19 @@ _FILES = (b".rst::", b".txt::", b".md::", b".yml::", b".yaml::", b".ipynb::", b"
 
 _AFTER_ID = rb"(?: <- \S{1,1000})? (?:\(')?" + WORD + rb"(?![\w:])(?:', \{[^{}]{0,40}\}\))?" + SECONDS
 _DIRECT = lazy(
-    rb"([^\s\[]{1,2000}(?:\[(?:(?!\.py::)[^\n]){0,4000}?\])?)" + _AFTER_ID + rb"(?! \d\d-\d\d | {1,9}\w{1,99}:\w)"
+    rb"([^\s\[]{1,2000}(?:\[(?:(?!\.py::| \[gw\d)[^\n]){0,4000}?\])?)"
+    + _AFTER_ID
+    + rb"(?! \d\d-\d\d | {1,9}\w{1,99}:\w)"
 )
 _PROGRESS = lazy(rb" {1,500}\[[ \d%/]{3,20}\]")
 _PASSED = series_of(rb"\s([^\s:]{1,1000}::\S{1,2000}) PASSED {1,500}\[[ \d]{3}%\]")
-_XDIST_LEAD = lazy(rb"\[gw\d{1,4}\](?: \[[ \d%/]{3,20}\])? (?:\(')?" + WORD + rb"[^\n]{0,200}?" + SECONDS + rb" \Z")
+_XDIST_LEAD = lazy(
+    rb"\[gw\d{1,4}\](?: \[[ \d%/]{3,20}\])? (?:\(')?"
+    + WORD
+    + rb"(?:[\[('](?:(?!::)[^\n]){0,200}?)?"
+    + SECONDS
+    + rb" \Z"
+)
 _SUMMARY_WORD = lazy(
     WORD + rb"(?:(?<=SUBFAILED)[\[(][^\n]{0,500}?[\])]| \[[\d.]{1,20}s\])? (?=[^\s:]{1,1000}(?:::|\.py\b))"
 )
@@ -81,10 +89,15 @@ def _node(scan: Scan, at: int) -> int:
     end = direct.end(1) if direct else id_end(text, at)
     if direct:
         scope = _current(scan, begin) if scope or at_line_start or _PROGRESS().match(text, direct.end()) else None
-    elif not scope or scope.ended or text[end - 1 : end] == b"," or lead.endswith((b", ", b": ")):
-        return 0
-    elif not at_line_start and not (
-        scan.is_flat(at) and (scope.scheduled is not None or scope.settle(scan, scan.raw(begin)))
+    elif (
+        not scope
+        or scope.ended
+        or text[end - 1 : end] == b","
+        or lead.endswith((b", ", b": "))
+        or (
+            not at_line_start
+            and not (scan.is_flat(at) and (scope.scheduled is not None or scope.settle(scan, scan.raw(begin))))
+        )
     ):
         return 0
     if not scope:

@@ -150,8 +150,10 @@ class Session(Scope):
                 self.counts["passed"] = self.counts.get("passed", 0) + 1  # as pytest counts it
             elif time is not None:
                 scan.add(self, name, "passed", time)
-        for draft, _ in self.waiting:
-            if not draft.reported and draft in lines:
+        for draft, section in self.waiting:
+            if not draft.reported and section == "RERUNS":
+                draft.fallback = fallbacks.RERUN
+            elif not draft.reported and draft in lines:
                 draft.spans.append(lines[draft])
             elif not draft.reported:
                 draft.fallback = unreported

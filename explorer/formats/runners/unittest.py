@@ -263,7 +263,9 @@ def _end(scan: Scan, at: int) -> int:
         scan.fail(scope, cut)
     failed = scope.counts.get("failed", 0) - fixtures
     # "Ran" leaves out skipped classes, and on some Pythons every skip, so the rows decide where there are any.
-    rest = int(match[1]) - failed - totals["xfailed"] - totals["xpassed"] - max(lost - (failed - reported), 0)
+    rest = (
+        int(match[1]) - failed - totals["xfailed"] - totals["xpassed"] - max(lost - (failed + fixtures - reported), 0)
+    )
     read = scope.counts.get("passed", 0)
     if scope.absl:  # its OK tag covers expected failures
         rest, totals["xfailed"] = rest + totals["xfailed"], 0

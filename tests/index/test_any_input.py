@@ -1,0 +1,48 @@
+"""Seeded properties: no bytes crash the readers, and dividing the work never changes an answer."""
+
+import random
+
+import pytest
+
+from explorer.formats.runners import ALWAYS, ctest, lit
+from explorer.formats.runners import pytest as pytest_runner
+from scripts.fuzz import check, corpus, damaged
+from tests.reading import loaded
+
+
+@pytest.mark.parametrize("first", range(0, 120, 30))
+def test_damaged_logs(first, tmp_path):
+    for seed in range(first, first + 30):
+        check(damaged(seed), tmp_path)
+
+
+def test_any_prefix_of_a_real_log(tmp_path):
+    chance = random.Random(0)
+    for data in corpus():
+        check(data[: chance.randint(0, len(data))], tmp_path)
+
+
+def test_any_bytes_at_all(tmp_path):
+    chance = random.Random(0)
+    markers = [marker for marker, _ in ALWAYS]
+    for _ in range(25):
+        check(chance.randbytes(chance.randint(0, 3000)), tmp_path)
+        check(b"".join(chance.choice([*markers, b"\n", b"a.b", b"1", b" "]) for _ in range(400)), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("opening", "markers"),
+    [
+        (b"", ALWAYS),
+        (b"=== test session starts ===\n=== FAILURES ===\n", pytest_runner.Pytest.INSIDE),
+        (b"Test project /b\n    Start 1: a\n", ctest.CTest.INSIDE),
+        (b"-- Testing: 1 tests --\n", lit.Lit.INSIDE),
+    ],
+    ids=["always", "pytest", "ctest", "lit"],
+)
+def test_a_run_of_one_marker_gives_no_result_and_no_defect(opening, markers, tmp_path):
+    for number, (marker, _) in enumerate(markers):
+        (tmp_path / f"{number}.log").write_bytes(opening + marker * 300)
+    with loaded(tmp_path) as workspace:
+        assert "passed" not in workspace.overview().tests
+        assert not [warning for warning in workspace.overview().warnings if "could not be read" in warning]

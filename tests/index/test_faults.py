@@ -1,0 +1,162 @@
+"""Whatever goes wrong, the answer is right or is one clear message."""
+
+import json
+import os
+import random
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from explorer.errors import ExploreError
+from explorer.formats.runners import gtest
+from explorer.index import describe, piece, pool, schedule, store
+from explorer.index.schedule import Tuning
+from tests.reading import everything, loaded
+from tests.support import CASES
+
+CONSOLE = (CASES / "recorded/bazel-console/log/bazel.log").read_bytes()
+COPIES = 700
+EXPLORE = [sys.executable, "-m", "explorer"]
+IN_WORKERS = Tuning(2, piece=9000, first_piece=9000, in_process=0)
+
+
+@pytest.fixture
+def log(tmp_path):
+    (tmp_path / "build.log").write_bytes(CONSOLE * 3)
+    return tmp_path / "build.log"
+
+
+@pytest.fixture
+def big_log(tmp_path):
+    (tmp_path / "big.log").write_bytes(CONSOLE * COPIES)
+    return tmp_path / "big.log"
+
+
+def cached(pattern):
+    return sorted(Path(os.environ["EXPLORE_CACHE_DIR"]).rglob(pattern))
+
+
+def reading(path, **options):
+    with loaded(path, **options) as workspace:
+        return everything(workspace)
+
+
+def assert_whole(output):
+    assert json.loads(output)["tests"]["failed"] == 5 * COPIES
+
+
+def test_an_index_is_reused_until_its_log_changes(log, monkeypatch):
+    (log.parent / "other.log").write_bytes(CONSOLE)
+    first, read = reading(log.parent), []
+    monkeypatch.setattr(schedule, "read_piece", lambda task: read.append(task.location.path) or piece.read_piece(task))
+    assert (reading(log.parent), read) == (first, [])
+    before = log.stat()
+    log.write_bytes(log.read_bytes().replace(b"testPopcount", b"testPopcounT"))
+    os.utime(log, ns=(before.st_atime_ns, before.st_mtime_ns))
+    second = reading(log.parent)
+    assert "UnaryOpsTest.testPopcounT" in [test[0] for test in second["tests"]]
+    assert (reading(log.parent), read) == (second, [str(log.resolve())])
+
+
+@pytest.mark.parametrize("damage", ["truncate", "flip", "empty", "version", "foreign"])
+def test_a_bad_index_is_rebuilt(log, damage):
+    expected, (index,) = reading(log), cached(store.NAME)
+    data = bytearray(index.read_bytes())
+    if damage == "flip":
+        data[-40] ^= 0xFF
+    index.write_bytes(
+        {"truncate": data[: len(data) // 2], "empty": b"", "foreign": b"no database" * 99}.get(damage, data)
+    )
+    if damage == "version":
+        database = sqlite3.connect(index)
+        database.execute("PRAGMA user_version = 99")
+        database.close()
+    assert store.Store.open(index.parent) is None
+    assert reading(log) == expected
+    assert store.Store.open(index.parent)
+
+
+def test_a_kill_at_any_moment_leaves_nothing_that_looks_whole(big_log):
+    chance = random.Random(1)
+    for _ in range(4):
+        child = subprocess.Popen([*EXPLORE, "index", big_log], stdout=subprocess.DEVNULL)
+        time.sleep(chance.uniform(0.1, 0.9))
+        child.send_signal(signal.SIGKILL)
+        child.wait()
+    assert_whole(subprocess.check_output([*EXPLORE, "summary", big_log, "--json"]))
+    assert cached("tmp-*") == []
+
+
+def test_two_processes_index_one_log(big_log):
+    children = [subprocess.Popen([*EXPLORE, "summary", big_log, "--json"], stdout=subprocess.PIPE) for _ in range(2)]
+    for child in children:
+        assert_whole(child.communicate()[0])
+    assert_whole(subprocess.check_output([*EXPLORE, "summary", big_log, "--json"]))
+
+
+def test_a_full_disk_is_one_message_and_leaves_no_index(log, monkeypatch):
+    monkeypatch.setattr(store, "_SCHEMA", store._SCHEMA + "PRAGMA max_page_count = 3;")
+    log.write_bytes(CONSOLE * 60)
+    with pytest.raises(ExploreError, match=r"disk is full.*explore cache clear"):
+        reading(log, tuning=Tuning(piece=9000, first_piece=9000))
+    assert cached("*.sqlite") == []
+
+
+def test_a_worker_that_dies_is_replaced(log, tmp_path, monkeypatch):
+    expected = reading(log)
+    monkeypatch.setenv("EXPLORE_CACHE_DIR", str(tmp_path / "cache"))
+    die_once = f"import os; os.path.exists({str(tmp_path / 'died')!r}) or (os.mkdir({str(tmp_path / 'died')!r}), os._exit(9)); "
+    monkeypatch.setattr(pool, "_START", die_once + pool._START)
+    assert reading(log, tuning=IN_WORKERS) == expected
+    assert (tmp_path / "died").exists()
+
+
+def test_workers_that_keep_dying_are_one_message(log, monkeypatch):
+    monkeypatch.setattr(pool, "_START", "raise SystemExit(9)")
+    with pytest.raises(ExploreError, match="a worker died twice"):
+        reading(log, tuning=IN_WORKERS)
+    assert cached("*.sqlite") == []
+
+
+@pytest.mark.parametrize("change", [lambda data: data[:1000], bytes.swapcase], ids=["truncated", "rewritten"])
+def test_a_log_that_changes_while_open_is_not_misread(log, change):
+    with loaded(log) as workspace:
+        log.write_bytes(change(log.read_bytes()))
+        detail = workspace.detail(workspace.failures()[0])
+        assert (detail.traces, detail.notes) == ([], [f"{log} has changed since it was read; open it again"])
+        assert workspace.overview().tests["failed"] == 15
+
+
+def test_a_log_deleted_while_open_says_so(log):
+    with loaded(log) as workspace:
+        log.unlink()
+        assert "No such file" in workspace.detail(workspace.failures()[0]).notes[0]
+
+
+def test_a_reader_that_fails_costs_its_record_a_warning(log, monkeypatch):
+    def sketch(text, status):
+        if "testRsqrtComplex" in text:
+            raise ValueError("a bug")
+        return real(text, status)
+
+    real = describe.sketch
+    monkeypatch.setattr(describe, "sketch", sketch)
+    with loaded(log) as workspace:
+        hurt = [failure for failure in workspace.failures() if failure.status == "error"]
+        assert len(hurt) == len(workspace.overview().warnings) == 6
+        assert "no complex128 kernel" in "".join(workspace.excerpt(hurt[0]))
+
+
+def test_a_runner_that_fails_costs_its_record_a_warning(log, monkeypatch):
+    real = gtest._common_words
+    monkeypatch.setattr(
+        gtest, "_common_words", lambda run, verdict: 1 / 0 if verdict.startswith(b"\n===") else real(run, verdict)
+    )
+    with loaded(log) as workspace:
+        assert any("one record could not be read" in warning for warning in workspace.overview().warnings)
+        assert workspace.overview().tests["error"] == 6

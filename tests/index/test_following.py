@@ -1,0 +1,67 @@
+"""A log that is read while it grows gives the records of one that is read whole."""
+
+import random
+
+import pytest
+
+from explorer.index import piece, schedule
+from explorer.index.schedule import Tuning
+from tests.reading import RECORDED, everything, flatten, loaded, statuses
+
+FINISHED = (
+    "bazel-console",
+    "ctest",
+    "pytest-native",
+    "pytest-xdist",
+    "unittest-py38",
+    "absltest-jax",
+    "gtest-matchers",
+)
+WHOLE = b"".join(next((RECORDED[0].parent / name).glob("log/*")).read_bytes() for name in FINISHED) * 4
+RUNNING = b"[==========] Running 2 tests from 1 test suite.\n[ RUN      ] A.a\n"
+
+
+def append(path, data):
+    with open(path, "ab") as file:
+        file.write(data)
+
+
+@pytest.mark.parametrize("form", [bytes, flatten])
+@pytest.mark.parametrize("seed", range(2))
+def test_any_append_schedule_gives_the_same_records(seed, form, tmp_path, monkeypatch):
+    log, data, chance, scanned = tmp_path / "live.log", form(WHOLE), random.Random(seed), []
+    log.write_bytes(b"")
+    monkeypatch.setattr(schedule, "read_piece", lambda task: scanned.append(task.start) or piece.read_piece(task))
+    with loaded(log, follow=True, tuning=Tuning(piece=20_000)) as workspace:
+        cuts = [0, *sorted(chance.sample(range(len(data)), 12)), len(data)]
+        for start, end in zip(cuts, cuts[1:], strict=False):
+            append(log, data[start:end])
+            workspace.refresh()
+        followed = everything(workspace)
+    assert scanned[-1] > 0
+    with loaded(log) as workspace:
+        assert followed == everything(workspace)
+
+
+def test_an_unfinished_test_is_running_until_its_verdict(tmp_path):
+    (log := tmp_path / "live.log").write_bytes(RUNNING)
+    with loaded(log) as workspace:
+        assert statuses(workspace) == [("A.a", "crashed")]
+    with loaded(log, follow=True) as workspace:
+        assert (statuses(workspace), workspace.overview().warnings) == ([("A.a", "running")], [])
+        append(log, b"[       OK ] A.a (1 ms)\n")
+        workspace.refresh()
+        assert statuses(workspace) == [("A.a", "passed")]
+
+
+def test_truncation_rotation_and_new_files(tmp_path):
+    (log := tmp_path / "live.log").write_bytes(WHOLE)
+    with loaded(tmp_path, follow=True, tuning=Tuning(piece=20_000)) as workspace:
+        before = statuses(workspace)
+        log.rename(tmp_path / "live.log.1")
+        log.write_bytes(RUNNING.ljust(len(WHOLE) + 9))
+        workspace.refresh()
+        assert statuses(workspace) == [("A.a", "running"), *before]
+        (tmp_path / "live.log.1").write_bytes(b"")
+        workspace.refresh()
+        assert statuses(workspace) == [("A.a", "running")]
