@@ -85,8 +85,10 @@ def _python_path(test: str) -> str | None:
 
 
 def _unittest(test: str) -> list[str] | None:
+    if _unittest_parts(test) is None:  # Only nose names a test by its dotted path alone.
+        return _nose(test)
     path = _python_path(test)
-    return ["python", "-m", "unittest", path] if path and path != test else None
+    return ["python", "-m", "unittest", path] if path else None
 
 
 def _nose(test: str) -> list[str] | None:

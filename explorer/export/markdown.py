@@ -169,7 +169,7 @@ def markdown(workspace: Workspace, failures: Sequence[Failure], whole_run: bool)
     if opened:
         title = f": {_code(groups[0][0].title)}" if len(groups) == 1 else ""
         yield f"# {wording.size_of(rows, failures)}{title}\n\n"
-        for line in wording.overview(workspace, [group for group, _ in groups], whole_run=whole_run):
+        for line in wording.overview(workspace, groups, whole_run=whole_run):
             yield f"- {_prose(line)}\n"
     if len(groups) > 1:
         yield "\n| Failures | Symptom | Group |\n|--:|---|---|\n"

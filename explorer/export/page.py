@@ -94,7 +94,7 @@ def page(workspace: Workspace, failures: Sequence[Failure], whole_run: bool) -> 
         f"<h1>{tag_text(one_line(rows[0].group.title if alone else title))}</h1>\n"
     )
     if not alone:
-        yield bullets(wording.overview(workspace, [group for group, _ in groups], whole_run=whole_run))
+        yield bullets(wording.overview(workspace, groups, whole_run=whole_run))
     if len(groups) > 1:
         yield '<table>\n<tr><th class="count">Failures</th><th>Symptom</th></tr>\n'
         for group, members in groups:

@@ -183,7 +183,7 @@ def size_of(rows: Sequence[Failure], failures: Sequence[Failure]) -> str:
     return counted(len(rows), "failure") + (f", {len(failures):,} with retries" if len(failures) > len(rows) else "")
 
 
-def overview(workspace: Workspace, groups: Sequence[Group], *, whole_run: bool) -> list[str]:
+def overview(workspace: Workspace, groups: Sequence[tuple[Group, list[Failure]]], *, whole_run: bool) -> list[str]:
     """Return the sentences that open a report of several failures."""
     whole = workspace.overview()
     lines = ["The logs were still being read, so this report is partial."] if whole.partial else []
@@ -194,5 +194,7 @@ def overview(workspace: Workspace, groups: Sequence[Group], *, whole_run: bool) 
         if len(whole.warnings) > MAX_WARNINGS:
             lines.append(f"And {counted(len(whole.warnings) - MAX_WARNINGS, 'more warning')}.")
     if len(groups) == 1:
-        lines += [groups[0].reason, *(f"In its whole group: {fact}" for fact in workspace.shared(groups[0]))]
+        group, rows = groups[0]
+        # What a whole group shares would mislead beside only a part of it.
+        lines += [group.reason, *(workspace.shared(group) if len(rows) == group.distinct else ())]
     return lines

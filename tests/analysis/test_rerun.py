@@ -40,6 +40,7 @@ def test_a_target_that_was_not_built():
         ("unittest", "setUpClass (mod.T)", "python -m unittest mod.T"),
         ("unittest", "pkg.m (unittest.loader._FailedTest.pkg.m)", "python -m unittest pkg.m"),
         ("unittest", "test_a (__main__.T)", None),
+        ("unittest", "mod.test_f", "nosetests mod:test_f"),
         ("nose", "test_a (pkg.mod.T)", "nosetests pkg.mod:T.test_a"),
         ("nose", "pkg.mod.test_f(1, 2)", "nosetests pkg.mod:test_f"),
         ("pytest", "t/a.py::test_x[a b]", "pytest 't/a.py::test_x[a b]'"),
