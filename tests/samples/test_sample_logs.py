@@ -3,8 +3,8 @@
 from collections import Counter
 
 import pytest
-from explorer.workspace.workspace import Workspace
 
+from explorer.workspace.workspace import Workspace
 from scripts.make_samples import SEED, samples
 from scripts.samples.project import nightly
 from tests.support import SAMPLES
