@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -45,11 +45,12 @@ _SCALE_SAMPLE = 20011
 
 
 class Scale:
-    """Gives each cell its heat. The four levels are cut at the quartiles of this mismatch's errors."""
+    """Gives each cell its heat. The four levels are cut at the quartiles of the errors at `positions`, or of all."""
 
-    def __init__(self, elements: Elements) -> None:
+    def __init__(self, elements: Elements, positions: Sequence[int] = ()) -> None:
         self.elements = elements
-        sample = elements.wrong_positions[:: len(elements.wrong_positions) // _SCALE_SAMPLE + 1]
+        positions = positions or elements.wrong_positions
+        sample = positions[:: len(positions) // _SCALE_SAMPLE + 1]
         errors = sorted(error for position in sample if 0 < (error := elements.errors[position]) < math.inf)
         self._unsized = any(elements.errors[position] <= 0 for position in sample)
         quartiles = [errors[len(errors) * part // 4] for part in (1, 2, 3)] if errors else []
@@ -126,7 +127,7 @@ def heat_map(
     It shows the slice `through` an index, or else the worst along the hidden axes.
     """
     extent = elements.layout.extent
-    if extent is None or not (elements.layout.dense or elements.layout.placed):
+    if extent is None or not elements.layout.placed:
         return None
     axes = axes or default_axes(extent)
     down, across = (1 if axis is None else extent[axis] for axis in axes)
@@ -158,6 +159,9 @@ def heat_map(
         # One unknown element makes the whole block unknown.
         if seen == size or scale.absent == Heat.UNPRINTED:
             heats[block] = Heat.WITHIN
+    if steps != (1, 1) or hidden > 1:
+        # The worst of many errors is nearly always in the top quartile of all, which would paint every block alike.
+        scale = Scale(elements, list(worst.values()))
     for block, position in worst.items():
         heats[block] = scale.heat(position)
     rows = [bytes(heats[at : at + columns]) for at in range(0, count, columns)]
@@ -172,7 +176,7 @@ def _cells(elements: Elements, axes: Axes, through: Index | None) -> Iterator[tu
     fixed = [(axis, at) for axis, at in enumerate(through or ()) if axis not in axes and extent[axis] > 1]
     down, across = axes
     if not layout.dense:
-        for index, position in layout.placed.items():
+        for index, position in zip(layout.indices, layout.placed, strict=True):
             if not fixed or all(index[axis] == at for axis, at in fixed):
                 yield position, 0 if down is None else index[down], 0 if across is None else index[across]
         return

@@ -3,8 +3,9 @@
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
+from typing import cast
 
-from explorer.model.mismatch import Index, Mismatch
+from explorer.model.mismatch import Index, Mismatch, Places, flat_position
 
 
 class Layout:
@@ -19,45 +20,38 @@ class Layout:
             and indices[-1] == tuple(size - 1 for size in shape)
         )
         """Every element has a cell, so a position is a flat index."""
-        self.placed: dict[Index, int] = {}
-        """The position of each index. Empty when `dense`."""
-        if not self.dense:
-            self.placed = {index: position for position, index in enumerate(indices) if index is not None}
-            if shape is None or not all(_within(index, shape) for index in self.placed):
-                shape = self._enclose()
+        self.indices = cast("Sequence[Index]", indices)
+        """The indices that the log gives, in order."""
+        self.placed: Sequence[int] = range(len(indices))
+        """The position of each of those."""
+        if not self.dense and not (isinstance(indices, Places) and indices.shape == shape):
+            known = [(index, at) for at, index in enumerate(indices) if index is not None]
+            if shape is None or not all(_within(index, shape) for index, _ in known):
+                rank = max((len(index) for index, _ in known), default=0)
+                known = [(index, at) for index, at in known if len(index) == rank and min(index, default=0) >= 0]
+                shape = tuple(max(index[axis] for index, _ in known) + 1 for axis in range(rank)) if known else None
+            known.sort()
+            self.indices, self.placed = [index for index, _ in known], [at for _, at in known]
         self.extent: Index | None = shape if shape is not None and all(shape) else None
         """The shape or, when the log gives none, the smallest box around the cells. None when there is no array."""
         self.whole = self.extent is not None and self.extent == mismatch.shape
         """The extent is the array's real shape."""
         self.strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape))) if shape else ()
 
-    def _enclose(self) -> Index | None:
-        if not self.placed:
-            return None
-        rank = max(map(len, self.placed))
-        self.placed = {
-            index: position
-            for index, position in self.placed.items()
-            if len(index) == rank and min(index, default=0) >= 0
-        }
-        return tuple(max(along) + 1 for along in zip(*self.placed, strict=True)) if self.placed else None
-
     def holds(self, index: Index) -> bool:
         return self.extent is not None and _within(index, self.extent)
 
     def find(self, index: Index) -> int | None:
         """Return the position of the cell at an index, or None when the log says nothing about it."""
-        if not self.dense:
-            return self.placed.get(index)
-        return sum(at * stride for at, stride in zip(index, self.strides, strict=True)) if self.holds(index) else None
+        if self.dense:
+            return flat_position(index, self.extent or ()) if self.holds(index) else None
+        at = bisect_left(self.indices, index)
+        return self.placed[at] if at < len(self.placed) and self.indices[at] == index else None
 
     def before(self, index: Index) -> int:
         """Return the position of the last cell before an index, or -1."""
-        if self.dense:
-            return (self.find(index) or 0) - 1
-        known = list(self.placed)
-        at = bisect_left(known, index)
-        return self.placed[known[at - 1]] if at else -1
+        at = bisect_left(self.indices, index)
+        return self.placed[at - 1] if at else -1
 
 
 def _within(index: Index, shape: Index) -> bool:

@@ -19,6 +19,8 @@ _WITH_ATOL = (*_WITH_RTOL, "absolute", "below")
 # numpy leaves zero references out of its largest relative difference, and pytest divides by the other side.
 _TRUE_MAX_REL = ("torch", "xla")
 _ULP_CANDIDATES = 1000
+_NOTABLE_BLUR = 0.01
+"""When rounding in print can move a passing tolerance by more than this share, it is given as a range."""
 _SETTING = re.compile(r"(?:(a|r)[a-z]{0,7}\s{0,8}[=:]?\s{0,8})?([^\s,;]+)[\s,;]*", re.IGNORECASE)
 
 
@@ -57,12 +59,12 @@ def limits(elements: Elements) -> Limits:
     mismatch = elements.mismatch
     if mismatch.rule not in _WITH_ATOL:
         return Limits(Bound(), Bound(), _worst_ulps(elements), 0, not mismatch.complete)
-    rtol, atol = _current(mismatch)
     # Under `either` each bound must cover the whole error alone.
-    held_rtol, held_atol = (0.0, 0.0) if mismatch.rule == "either" else (rtol or 0.0, atol or 0.0)
+    rtol, atol = (0.0, 0.0) if mismatch.rule == "either" else _current(mismatch)
+    held_rtol, held_atol = rtol or 0.0, atol or 0.0
     references = elements.lhs if mismatch.rule == "sum_lhs" else elements.rhs
     difs, tols = elements.difs, elements.tols
-    need_atol = need_rtol = 0.0
+    need_atol = need_rtol = atol_size = rtol_size = 0.0
     measured = nonfinite = 0
     for position in elements.wrong_positions:
         dif = difs[position]
@@ -72,23 +74,28 @@ def limits(elements: Elements) -> Limits:
             measured += 1
             size = abs(references[position])
             if dif - held_rtol * size > need_atol:
-                need_atol = dif - held_rtol * size
+                need_atol, atol_size = dif - held_rtol * size, size
             if dif - held_atol > need_rtol * size:
-                need_rtol = (dif - held_atol) / size if size else math.inf
+                need_rtol, rtol_size = (dif - held_atol) / size if size else math.inf, size
     partial = not mismatch.complete or measured + nonfinite < len(elements.wrong_positions)
     if mismatch.rule == "below":
         need_atol *= 1 + 1e-9
 
-    def bound(needed: float, held: float | None, printed: Number | None) -> Bound:
-        least = needed if measured and held is not None else None
+    def bound(needed: float, held: float | None, printed: Number | None, blur: float) -> Bound:
+        blur = blur if blur > needed * _NOTABLE_BLUR else 0.0
+        least = max(needed - blur, 0.0) if measured and held is not None else None
         if measured and (not partial or least == math.inf):
-            return Bound(least, needed)
+            return Bound(least, needed + blur)
         enough = _finite(printed) if partial else None
         return Bound(least, None if enough is None else max(enough, least or 0.0))
 
     max_rel = mismatch.max_rel if mismatch.producer in _TRUE_MAX_REL else None
-    by_rtol = bound(need_rtol, atol, max_rel) if mismatch.rule in _WITH_RTOL else Bound()
-    return Limits(bound(need_atol, rtol, mismatch.max_abs), by_rtol, _worst_ulps(elements), nonfinite, partial)
+    absolute, relative = mismatch.rounding
+    by_atol = bound(need_atol, rtol, mismatch.max_abs, 2 * (absolute + relative * atol_size))
+    by_rtol = bound(need_rtol, atol, max_rel, 2 * (absolute / rtol_size + relative) if rtol_size else 0.0)
+    return Limits(
+        by_atol, by_rtol if mismatch.rule in _WITH_RTOL else Bound(), _worst_ulps(elements), nonfinite, partial
+    )
 
 
 def advice(elements: Elements) -> list[str]:
@@ -96,11 +103,14 @@ def advice(elements: Elements) -> list[str]:
     found, mismatch = limits(elements), elements.mismatch
     sentences = []
     if found.nonfinite:
-        sentences.append(f"No tolerance passes {counted(found.nonfinite, 'element')} with NaN or inf.")
+        sentences.append(f"No tolerance passes the {counted(found.nonfinite, 'element')} with NaN or inf.")
+    elif mismatch.nonfinite:
+        sentences.append("No tolerance passes, as the log reports a NaN or inf.")
     bounds = {"atol": found.atol, "rtol": found.rtol}
     known = {name: bound for name, bound in bounds.items() if bound != Bound() and math.inf not in bound}
     if known:
-        opening = "Otherwise it " if found.nonfinite else "As a closeness test it " if mismatch.rule == "exact" else ""
+        opening = "As a closeness test it " if mismatch.rule == "exact" else ""
+        opening = "Otherwise it " if sentences else opening
         sentence = opening + _passing(known)
         sentences.append(f"{sentence[0].upper()}{sentence[1:]}.")
     if found.rtol.least == math.inf:
@@ -167,11 +177,14 @@ def try_tolerance(elements: Elements, rtol: float, atol: float) -> Trial:
     wrong = len(elements.wrong_positions) if mismatch.complete else mismatch.mismatched
     hidden_wrong = max((len(elements.wrong_positions) if wrong is None else wrong) - seen_wrong, 0)
     least = failing + (hidden_wrong if tighter else 0)
-    largest = _finite(mismatch.max_abs)
+    nonfinite = mismatch.nonfinite or any(elements.difs[at] == math.inf for at in elements.wrong_positions)
+    least = max(least, int(nonfinite))
+    # Producers leave NaN and infinities out of their largest difference.
+    largest = None if nonfinite else _finite(mismatch.max_abs)
     if looser and not tighter and largest is not None and margin >= largest:
         return Trial(rtol, atol, least, least)
     if looser and wrong is not None:
-        return Trial(rtol, atol, least, failing + hidden_wrong)
+        return Trial(rtol, atol, least, max(failing + hidden_wrong, least))
     total = mismatch.total or (math.prod(mismatch.shape) if mismatch.shape is not None else None)
     return Trial(rtol, atol, least, None if total is None else max(failing + total - seen_wrong - seen_passed, least))
 

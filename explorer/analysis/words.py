@@ -57,9 +57,9 @@ def _words(text: str, steady: bool) -> list[_Word]:
     at = 0
     for volatile in (*(VOLATILE().finditer(text) if steady else ()), None):
         found = _WORD.finditer(text, at, volatile.start() if volatile else len(text))
-        words += (_Word(*word.span(), word[0]) for word in found if not (steady and word[0].isspace()))
+        words += (_Word(one.start(), one.end(), one[0]) for one in found if not (steady and one[0].isspace()))
         if volatile:
-            words.append(_Word(*volatile.span(), ""))
+            words.append(_Word(volatile.start(), volatile.end(), ""))
             at = volatile.end()
     return words
 

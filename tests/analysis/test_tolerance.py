@@ -8,6 +8,7 @@ from explorer.analysis.elements import elements
 from explorer.analysis.tolerance import Bound, advice, describe_trial, limits, parse_tolerance, try_tolerance
 from explorer.analysis.ulps import ulps
 from explorer.errors import ExploreError
+from explorer.model.mismatch import Rounding
 from tests.analysis.mismatch_records import full, sparse
 
 
@@ -59,11 +60,22 @@ def test_no_tolerance_is_offered_for_nan_or_relative_to_zero():
     found = elements(full((2,), ["nan", 1], [1, 0]))
     assert limits(found).rtol.least == math.inf
     assert advice(found) == [
-        "No tolerance passes 1 element with NaN or inf.",
+        "No tolerance passes the 1 element with NaN or inf.",
         "Otherwise it passes only at atol ≥ 1.",
         "No rtol is enough, as rhs is 0 at a wrong element.",
     ]
     assert try_tolerance(found, 1e9, 1e9)[2:] == (1, 1)
+
+
+def test_an_unprinted_nan_is_never_said_to_pass():
+    found = elements(sparse([], complete=False, nonfinite=True, mismatched=3, total=9, max_abs=0.5))
+    assert advice(found)[0].startswith("No tolerance passes")
+    assert try_tolerance(found, 1, 1)[2:] == (1, 3)
+
+
+def test_coarse_printing_widens_the_passing_tolerance():
+    found = elements(sparse([((0,), "1.004", "1.")], atol=1e-3, rounding=Rounding(absolute=5e-4)))
+    assert limits(found).atol == pytest.approx((0.003, 0.005))
 
 
 def test_values_that_print_alike_give_no_false_advice():

@@ -16,6 +16,8 @@ from explorer.ui.screens.compare import CompareScreen
 from explorer.ui.theme import built_in
 from explorer.workspace.views import Detail
 from tests.analysis.mismatch_records import full, sparse
+from tests.support import reference
+from tests.ui.driving import exploring
 
 
 def detail(*mismatches, comparisons=(), message="", traces=(), findings=(), number=1):
@@ -263,3 +265,12 @@ async def test_two_attempts_differ_in_elements_but_not_in_addresses():
         screen = await press() + await press("G")
         assert "They differ in: 1 element." in screen and "lhs in 1, rhs in 0" in screen and "a.py:3 in f" in screen
         assert {"5", "7"} <= changed(app) and not any("0x" in word for word in changed(app))
+
+
+async def test_the_real_log_shows_its_worst_element_in_the_app():
+    async with exploring(reference("002")) as user:
+        await user.find("testDepthwiseConv2DFilterGradCompare")
+        await user.press("2")
+        await user.sees("0,0,37,0  lhs 61.06021  rhs 51.295284", "Passes only at atol")
+        await user.press("c")
+        await user.sees("They failed in the same way", "No difference in the 252 elements")

@@ -56,7 +56,7 @@ class Board:
         self._placed: list[_Placed] = []
         self._tabs: list[tuple[Region, str]] = []
         elements, layout, cells = study.elements, study.layout, study.mismatch.cells
-        placed = len(elements) if layout.dense else len(layout.placed)
+        placed = len(layout.placed)
         valued = any(cells.lhs) or any(cells.rhs)
         sized = any(0 < elements.errors[position] <= math.inf for position in elements.wrong_positions)
         offered: list[tuple[View, object]] = [
@@ -80,7 +80,7 @@ class Board:
             self._dull.add("Histogram")
         if not elements.wrong_positions:
             self._dull.add("Table")
-        if study.mismatch.complete and valued:
+        if valued:
             self._dull.add("Details")
         self._main = self.first
 

@@ -35,21 +35,18 @@ class Canvas(Widget):
         self._lines: list[Text] | None = None
         self._drawn_size = self.size
         self._results: dict[str, tuple[Hashable, Any]] = {}
-        self._busy: set[str] = set()
-
-    @property
-    def busy(self) -> bool:
-        return bool(self._busy)
+        self.busy = False
 
     def fetch(self, slot: str, key: Hashable, work: Callable[[], T], *, quick: bool = False) -> T | None:
         """Return what `work` gives for `key`, or None while a thread is at it; the canvas is then drawn again.
 
-        A slot keeps one result and runs one thread, so a held key cannot pile up work. `quick` work needs no thread.
+        A slot keeps one result. One thread runs at a time, so a held key cannot pile up work, and the keys share the
+        interpreter with that thread alone. `quick` work needs none.
         """
         if slot not in self._results or self._results[slot][0] != key:
             if not quick:
-                if slot not in self._busy:
-                    self._busy.add(slot)
+                if not self.busy:
+                    self.busy = True
                     self.run_worker(
                         lambda: self.post_message(self.Fetched(slot, key, _attempt(work))), group=slot, thread=True
                     )
@@ -61,7 +58,7 @@ class Canvas(Widget):
         return cast(T, result)
 
     def on_canvas_fetched(self, event: Fetched) -> None:
-        self._busy.discard(event.slot)
+        self.busy = False
         self._results[event.slot] = event.key, event.result
         self.redraw()
 

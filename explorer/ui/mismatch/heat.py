@@ -4,7 +4,7 @@ from itertools import groupby
 
 from rich.text import Text
 
-from explorer.analysis.heatmap import Heat, HeatMap, heat_map
+from explorer.analysis.heatmap import LEVELS, Heat, HeatMap, heat_map
 from explorer.ui import look
 from explorer.ui.mismatch.arrays import slice_label
 from explorer.ui.mismatch.cells import heat_mark
@@ -14,6 +14,8 @@ from explorer.ui.mismatch.view import View, muted, styled, working
 _WIDEST_BLOCK = 3
 _TICK_STEPS = (1, 2, 5, 10, 20, 50)
 _PAGE = 10
+_LEGEND_SLACK = 8
+"""A reduced map has cuts of its own, which may take more digits."""
 
 
 class Map(View):
@@ -41,7 +43,7 @@ class Map(View):
 
     def _frame(self, width: int) -> int:
         """Return the lines that the caption, the ruler and the longest legend take."""
-        return 2 + len(self._legend(self._fullest_legend, width))
+        return 2 + len(self._legend(self._fullest_legend, width - _LEGEND_SLACK))
 
     def draw(self, width: int, height: int) -> list[Text]:
         study = self._study
@@ -98,7 +100,7 @@ class Map(View):
         return muted(" " * (self._gutter + (size - 1) // 2) + ticks.rstrip())
 
     def _legend(self, entries: list[tuple[Heat, str]], width: int) -> list[Text]:
-        sized = self._study.scale.cuts and any(Heat.LOW <= heat <= Heat.HIGHEST for heat, _ in entries)
+        sized = any(heat in LEVELS and words != "wrong" for heat, words in entries)
         lines = [muted(f"{self._study.scale.measure}:" if sized else "")]
         for heat, words in entries:
             entry = Text.assemble(heat_mark(heat), muted(f" {words}"))

@@ -1,5 +1,6 @@
 """One mismatch as the user explores it: the cursor, the shown axes and the order of the table."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from itertools import combinations
@@ -10,7 +11,7 @@ from explorer.analysis.heatmap import Axes, Scale
 from explorer.analysis.layout import default_axes
 from explorer.analysis.ranking import Ranking
 from explorer.errors import ExploreError
-from explorer.model.mismatch import Index, Mismatch
+from explorer.model.mismatch import Index, Mismatch, index_at
 from explorer.ui.mismatch.canvas import Canvas
 
 QUICK_CELLS = 1000
@@ -131,11 +132,8 @@ class Study:
     def type_index(self, text: str) -> None:
         """Go to an index such as "0,2,-1", or to a single flat one."""
         places = _integers(text)
-        if len(places) == 1 < len(self.extent) and self.layout.whole and places[0] >= 0:
-            flat = places.pop()
-            for stride in self.layout.strides:
-                at, flat = divmod(flat, stride)
-                places.append(at)
+        if len(places) == 1 and self.layout.whole and 0 <= places[0] < math.prod(self.extent):
+            places = list(index_at(places[0], self.extent))
         if len(places) == len(self.extent):
             ends = self.extent if self.layout.whole else (0,) * len(places)
             index = tuple(at + end if at < 0 else at for at, end in zip(places, ends, strict=True))
