@@ -9,6 +9,7 @@ import pytest
 
 from explorer.errors import ExploreError
 from explorer.source.remote.address import parse_address
+from tests.privileges import unprivileged
 from tests.source.reading import BINARY, content, contents, entries, eventually, log_text, opened, read_all, write_tree
 from tests.sshd import loopback_sshd
 
@@ -108,6 +109,19 @@ def test_a_hostile_path_stays_text(server, name):
     write_tree(server.home, {name: b"text"})
     assert read_all(f"box:~/{name}") == {"": b"text"}
     assert not (server.home / "pwned").exists()
+
+
+def test_what_cannot_be_read_there_is_skipped_with_the_reason(server, tmp_path, monkeypatch):
+    write_tree(tmp_path, {"open.log": b"a", "secret.log": b"b", "large.log": TEXT, "shut/c.log": b"c"})
+    for name in ("secret.log", "large.log", "shut"):
+        (tmp_path / name).chmod(0)
+    monkeypatch.setenv("EXPLORE_SSH", f"""sh -c 'exec {server.ssh} box "exec {unprivileged()} sh"' sh""")
+    assert read_all(f"box:{tmp_path}") == {
+        "large.log": "unreadable on box",
+        "open.log": b"a",
+        "secret.log": "unreadable on box",
+        "shut": "unreadable: Permission denied",
+    }
 
 
 def test_login_scripts_may_print(server, tmp_path, monkeypatch):
