@@ -71,7 +71,7 @@ def _place(trace: Trace) -> str:
         return function if function and not function.startswith("<") else base_name(own[0].file or "")
     module = ""
     for frame in trace.frames[handler_depth(trace.frames) :]:
-        if is_machinery(frame):
+        if (module and not frame.function and not frame.file) or is_machinery(frame):
             continue
         if frame.function or frame.file:
             return plain_name(frame.function) if frame.function else base_name(frame.file or "")

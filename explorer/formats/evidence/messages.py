@@ -26,7 +26,8 @@ def abridged(text: str) -> str:
     """Cut the middle out of every huge printed array, so that no pattern has to walk through it."""
     if len(text) < 3 * BLOCK:
         return text
-    kept, run, held = [], 0, ""
+    kept: list[str] = []
+    run, held = 0, ""
     for start in range(0, len(text), BLOCK):
         block = text[start : start + BLOCK]
         numeric = block.isascii() and not block.encode().translate(None, _NUMERIC)

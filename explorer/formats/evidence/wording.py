@@ -26,7 +26,8 @@ _END = lazy(
     r"|(?:INFO|WARNING|DEBUG|ERROR):\w|(?:FAIL|ERROR):\s\S{1,300}\s\([\w.]+\)|(?:FAILED|ERROR)\s\S{1,300}\.py\b"
     r"|The above exception was the direct|During handling of the above|(?:\+ Exception Group )?Traceback \(most"
     r"|Fatal Python error: |(?:Current t|T)hread 0x|Exception raised from |terminate called |Stack dump:"
-    r"|(?:Program|Thread \d+ \S+) received signal|Google Test trace:|Exception ignored |Exception in thread |Std(?:out|err):"
+    r"|(?:Program|Thread \d+ \S+) received signal|Google Test trace:"
+    r"|Exception ignored |Exception in thread |Std(?:out|err):"
     r")"
 )
 _QUOTING = ("Original", "and exception:", "defined at:")
