@@ -5,7 +5,7 @@ from typing import NamedTuple
 from rich.text import Text
 from textual.binding import Binding
 from textual.dom import DOMNode
-from textual.keys import key_to_character
+from textual.keys import format_key
 
 from explorer.ui import look
 from explorer.ui.details import pane_class
@@ -31,10 +31,8 @@ class Command(NamedTuple):
 
 
 def _key_name(key: str) -> str:
-    character = key_to_character(key)
-    if character and character.isprintable() and character != " ":
-        return character
-    return _KEY_NAMES.get(key) or key.title()
+    shown = _KEY_NAMES.get(key) or format_key(key)
+    return shown if len(shown) == 1 and key not in ("enter", "backspace") else _KEY_NAMES.get(key) or key.title()
 
 
 def _commands(section: str, node: type[DOMNode]) -> list[Command]:

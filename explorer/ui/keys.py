@@ -38,6 +38,11 @@ class KeyQueue:
         """Take a typed key, unless it is the one whose turn it is."""
         if not isinstance(event, events.Key | events.Paste) or event.is_forwarded or event is self._released:
             return False
+        if isinstance(event, events.Key) and event.key.startswith("alt+"):
+            # Nothing uses Alt, and a terminal cannot tell it from Esc and another key that arrived together.
+            self._waiting.put_nowait(events.Key("escape", None))
+            letter = event.character if event.character and event.character.isalpha() else None
+            event = events.Key(letter or event.key.removeprefix("alt+"), event.character)
         self._waiting.put_nowait(event)
         return True
 
@@ -50,7 +55,8 @@ class KeyQueue:
     async def run(self) -> None:
         while True:
             self._released = await self._waiting.get()
-            self._app.post_message(self._released)
+            # A message stops bubbling at its sender, and a key that a widget simulated must reach the app.
+            self._app.post_message(self._released.set_sender(self._app))
             await self._settle()
             while (hold := self._hold) is not None:
                 self._hold = None

@@ -34,7 +34,7 @@ def scopes(screen: MainScreen) -> list[Scope]:
     if failure is not None:
         group = failure.group
         one = Scope("This failure", _stem([failure]), lambda: [failure])
-        all_of_group = Scope(f"Its group ({group.distinct:,})", f"group-{group.id}", lambda: workspace.members(group))
+        all_of_group = Scope(f"The group ({group.distinct:,})", f"group-{group.id}", lambda: workspace.members(group))
         on_group = isinstance(screen.details.node, Group) and group.distinct > 1 and screen.navigator.has_focus
         found += [all_of_group, one] if on_group else [one, all_of_group]
     return [*found, Scope("The whole run", "failures", workspace.failures, whole_run=True)]

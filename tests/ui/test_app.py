@@ -200,7 +200,7 @@ async def test_new_failures_come_first_and_are_marked(tmp_path):
         await user.press("l", "j")
         assert user.navigator.node.test == "A.fresh"
         await user.sees("did not fail in the baseline")
-        assert user.navigator.render_row(1, 40).plain.endswith("new")
+        assert user.navigator.render_row(1, 40).plain.split()[-2:] == ["A.fresh", "new"]
 
 
 async def test_an_id_opens_its_failure():

@@ -25,7 +25,7 @@ MAX_NAME = 400
 ROOMY = 70
 """From this width a failure's row also names its target."""
 # A dot before a file suffix or a number is no place to begin a name.
-_SEPARATOR = re.compile(r"(?:::|[/:.])(?=[A-Za-z_][\w-]{4})")
+_SEPARATOR = re.compile(r"::|[/:](?=[A-Za-z_]|\d+[A-Za-z_.-])|\.(?=[A-Za-z_][\w-]{5})")
 _PARAMETERS = re.compile(r"[\[( ]")
 
 
@@ -72,17 +72,22 @@ def _target(workspace: Workspace, target: Target) -> Text:
     return _muted(look.status_word(target.status))
 
 
-def _file(file: LogFile) -> Label:
+def _file_name(workspace: Workspace, file: LogFile) -> str:
+    """Leave out the folder that was opened, which every path would repeat."""
+    return file.path.removeprefix(workspace.paths[0].rstrip("/") + "/") if len(workspace.paths) == 1 else file.path
+
+
+def _file(file: LogFile, name: str) -> Label:
     if file.skipped:
-        return Label(look.status_mark("skipped"), file.path, _muted(f"skipped: {one_line(file.skipped, 28)}"))
+        return Label(look.status_mark("skipped"), name, _muted(f"skipped: {one_line(file.skipped, 28)}"))
     mark = look.status_mark(status_of(file)) if file.attempts and not is_data_file(file) else _muted(look.glyph("dot"))
     note = Text.assemble((f"{look.glyph('warning')} " if file.warnings else "", look.style("warn")))
-    return Label(mark, file.path, note + _muted(f"{file.kind or 'reading'} {byte_size(file.size):>8}"))
+    return Label(mark, name, note + _muted(f"{file.kind or 'reading'} {byte_size(file.size):>8}"))
 
 
 def label(workspace: Workspace, node: Node) -> Label:
     if isinstance(node, LogFile):
-        return _file(node)
+        return _file(node, _file_name(workspace, node))
     mark = look.status_mark(status_of(node))
     match node:
         case Group():
@@ -93,7 +98,7 @@ def label(workspace: Workspace, node: Node) -> Label:
             note = _badge(workspace.change(node)) + _muted(f"×{times}" if times > 1 else "")
             return Label(mark, node.label, note, (node.test and node.attempt.target) or "")
         case Test():
-            badge = _badge(node.failure and workspace.change(node.failure))
+            badge = _badge(workspace.change(node.failure) if node.failure else None)
             return Label(mark, node.name, badge + _muted(duration(node.seconds)))
         case Target():
             return Label(mark, node.name, _target(workspace, node))
@@ -102,7 +107,9 @@ def label(workspace: Workspace, node: Node) -> Label:
             note = tries if len(node.attempts) > 1 else _counts(node.attempts[0])
             return Label(mark, shard_name(node.attempts[0]) or "unsharded", note)
         case Suite():
-            return Label(mark, node.file.path, _counts(node.attempts[0]) if len(node.attempts) == 1 else Text())
+            return Label(
+                mark, _file_name(workspace, node.file), _counts(node.attempts[0]) if len(node.attempts) == 1 else Text()
+            )
     name = f"attempt {node.number or 1}" if node.target else f"{node.runner}, build {node.build}"
     return Label(mark, name, _counts(node))
 

@@ -105,7 +105,8 @@ class Views:
             elif isinstance(node, Target) and node.status == "passed" and step > 0:
                 break  # Failing targets come first.
             elif self.holds_failure(node) and not (at_start and step < 0):
-                if found := self.next_failure(self.children(node), rest, step, shown, cancelled):
+                found = self.next_failure(self.children(node), rest, step, shown, cancelled)
+                if found is not None:
                     return [key_of(node), *found[0]], (index, *found[1])
         return None
 

@@ -82,7 +82,7 @@ class ExportDialog(Dialog[Request]):
         self._scopes = scopes
         self._what = Choice("What", [scope.title for scope in scopes])
         self._format = Choice("Format", [_FORMAT_NAMES.get(name, name.upper()) for name in FORMATS])
-        self.prompt = Prompt("File", permanent=True)
+        self.prompt = Prompt("File".ljust(_LABEL_WIDTH - 1), permanent=True)
         self._suggested = self._default_name()
         self.prompt.set_value(self._suggested)
 

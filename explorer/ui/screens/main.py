@@ -36,6 +36,7 @@ REDRAW_SECONDS = 0.25
 SETTLE_SECONDS = 1.5
 """For this long after opening, an untouched cursor stays on the largest group instead of the first one found."""
 HOLD_SECONDS = 0.5
+_TABLE_KEYS = {"copy": "y", "export": "x"}
 
 
 class MainScreen(Screen[None], inherit_bindings=False):
@@ -208,6 +209,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
             hints.append(("s", "sort"))
         if self.navigator.view != "Groups":
             hints.append(("f", "all" if self.navigator.views.failing_only else "failures"))
+        if self.navigator.view == "Files":
+            return [*hints, ("z", "zoom")]
         return [*hints, ("y", "copy"), ("x", "export"), ("a", "attempt"), ("m", "mark"), ("p", "parameters")]
 
     def on_resize(self) -> None:
@@ -255,6 +258,9 @@ class MainScreen(Screen[None], inherit_bindings=False):
         # Dialogs, exports and the clipboard are imported on first use, to keep them out of the first frame's time.
         from explorer.ui.commands import COMMANDS
 
+        if name in _TABLE_KEYS and self.details.active == "Table" and not self._inside:
+            self._pass_inside(_TABLE_KEYS[name])
+            return
         try:
             await COMMANDS[name](self)
         except ExploreError as error:
@@ -301,10 +307,13 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.navigator.refresh()
         self._draw_bars()
 
+    def _pass_inside(self, key: str) -> None:
+        self.go_inside(True)
+        self.app.simulate_key(key)
+
     def action_wrap(self) -> None:
         if self.details.active == "Log" and not self._inside:
-            self.go_inside(True)
-            self.app.simulate_key("w")
+            self._pass_inside("w")
         else:
             self.notify("w wraps lines in the Log pane (4).")
 

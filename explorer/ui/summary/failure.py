@@ -14,6 +14,7 @@ from explorer.model.mismatch import Mismatch
 from explorer.model.runs import Failure
 from explorer.text import counted, one_line, printable
 from explorer.ui import look
+from explorer.ui.navigator.labels import shorten
 from explorer.ui.phrases import duration, shard_name
 from explorer.ui.summary.story import Numbers, Story
 from explorer.ui.widgets.page import LABEL_WIDTH, Sheet
@@ -35,35 +36,34 @@ def write_title(sheet: Sheet, status: str, name: str) -> None:
 def write_failure(sheet: Sheet, workspace: Workspace, story: Story, failure: Failure) -> None:
     detail, tall = story.detail, sheet.height >= TALL
     write_title(sheet, failure.status, failure.label)
-    sheet.add(_whereabouts(failure), "muted", lead="  ")
+    outcome = _outcome(failure)
+    place = one_line(failure.attempt.target or failure.attempt.file.path) if failure.test else ""
+    fits = len(dotted(place, outcome)) <= sheet.width - 2
+    for line in [dotted(place, outcome)] if fits else filter(None, [shorten(place, sheet.width - 2), outcome]):
+        sheet.add(line, "muted", lead="  ")
     sheet.gap()
 
-    message = Sheet(sheet.width - LABEL_WIDTH)
-    message.add((detail.message if detail else failure.message)[:MAX_MESSAGE].strip() or failure.group.title)
+    message = (detail.message if detail else failure.message)[:MAX_MESSAGE].strip() or failure.group.title
     # The numbers below say more than the rest of a mismatch's own message does.
-    room = (2 if detail and detail.mismatches else 6) * (3 if tall else 1)
-    lines = [line for line in message.lines if line.plain.strip()]
-    cut = len(lines) > room + 1
-    sheet.field("Message", lines[:room] if cut else lines)
-    if cut:
-        sheet.field("", [f"… {counted(len(lines) - room, 'more line')} below"], "muted")
+    lines, cut = sheet.excerpt(message, (2 if detail and detail.mismatches else 6) * (3 if tall else 1))
+    sheet.field("Message", lines)
     if detail is not None:
         _write_detail(sheet, workspace, detail, story.numbers, 10 if tall else 3)
     elif story.problem is None:
         sheet.field("", ["Reading its text…"], "muted")
     sheet.field("Problem", filter(None, [story.problem]), "warn")
-    sheet.field("Log", [dotted(one_line(failure.attempt.file.path), f"id {failure.id}")], "muted")
+    sheet.field("Log", [one_line(failure.attempt.file.path)], "muted")
+    sheet.field("Id", [failure.id], "muted")
     if cut:
         sheet.heading("Whole message")
-        sheet.lines += message.lines
+        sheet.add(message)
 
 
-def _whereabouts(failure: Failure) -> str:
+def _outcome(failure: Failure) -> str:
     attempt = failure.attempt
     last = max(each.attempt.number or 0 for each in failure.case.failures)
     return dotted(
         look.status_word(failure.status),
-        one_line(attempt.target or attempt.file.path) if failure.test else None,
         shard_name(attempt),
         f"attempt {attempt.number}/{last}" if attempt.number and last > 1 else None,
         duration(failure.seconds),
@@ -78,7 +78,7 @@ def _write_detail(sheet: Sheet, workspace: Workspace, detail: Detail, numbers: l
         sheet.field("Compared", _comparison(comparison))
     for number, mismatch in enumerate(detail.mismatches[: max(1, len(numbers))]):
         sheet.gap()
-        sheet.field("Numbers", [headline(mismatch)], "title")
+        sheet.field("Numbers", [headline(mismatch).removesuffix(f" · {mismatch.producer}")], "title")
         sheet.field("Pattern", [finding.text for finding in detail.findings[number]], "warn")
         if numbers:
             sheet.field("Tolerance", numbers[number].advice)
@@ -134,6 +134,4 @@ def _worst(mismatch: Mismatch, numbers: Numbers, rows: int, width: int) -> list[
         for cell, cells in zip(row, widths, strict=False):
             line.append_text(cell).pad_right(cells - cell.cell_len)
         line.rstrip()
-    if numbers.printed > rows:
-        lines.append(Text(look.plain(f"… {numbers.printed - rows:,} more in pane 2"), look.style("muted")))
     return lines

@@ -23,8 +23,6 @@ MAX_WORST = 10
 class Numbers(NamedTuple):
     advice: list[str]
     worst: list[Element]
-    printed: int
-    """How many wrong elements the log gives."""
 
 
 @dataclass
@@ -67,7 +65,7 @@ def measure(mismatches: list[Mismatch], cancelled: Cancelled) -> list[Numbers]:
         if cancelled():
             break
         found = elements(mismatch)
-        numbers.append(Numbers(advice(found), list(islice(found.wrong, MAX_WORST)), len(found.wrong)))
+        numbers.append(Numbers(advice(found), list(islice(found.wrong, MAX_WORST))))
     return numbers
 
 

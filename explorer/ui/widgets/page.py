@@ -16,7 +16,7 @@ class Sheet:
 
     def __init__(self, width: int, height: int = 0) -> None:
         self.height = height
-        self.width = max(width, LABEL_WIDTH + 10)
+        self.width = max(width, 10)
         self.lines: list[Text] = []
 
     def add(self, text: Text | str, style: str = "text", *, lead: Text | str = "") -> None:
@@ -31,6 +31,18 @@ class Sheet:
         for paragraph in paragraphs:
             self.add(paragraph, style, lead=Text(label.ljust(LABEL_WIDTH), look.style("muted")))
             label = ""
+
+    def excerpt(self, text: str, most: int) -> tuple[list[Text], bool]:
+        """Wrap text for a field in at most `most` lines, and say whether some was left out."""
+        whole = Sheet(self.width - LABEL_WIDTH)
+        whole.add(text)
+        lines = [line for line in whole.lines if line.plain.strip()]
+        if len(lines) <= most:
+            return lines, False
+        last, more = lines[most - 1], Text(look.plain(" …"), look.style("muted"))
+        last.rstrip()
+        last.truncate(whole.width - more.cell_len)
+        return [*lines[: most - 1], last + more], True
 
     def gap(self) -> None:
         if self.lines and self.lines[-1]:

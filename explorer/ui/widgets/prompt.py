@@ -115,7 +115,7 @@ class Prompt(Widget, can_focus=True):
         self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        line = Text.assemble((f" {look.plain(self.label).strip()} ", look.style("key")))
+        line = Text.assemble((f" {look.plain(self.label)} ", look.style("key")))
         room = max(1, self.size.width - line.cell_len - 2)
         before = self.value[max(0, self._at - room) : self._at]
         while cell_len(before) > room:
