@@ -28,7 +28,7 @@ SETTLE_STEP = 256 << 10
 """A followed log is read again from its last settled byte; that point moves once this much has been appended."""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class IndexedFile:
     entry: Entry
     place: Place | None

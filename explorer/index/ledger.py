@@ -19,7 +19,7 @@ class Block(NamedTuple):
     end: int
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class IndexedAttempt(Attempt):
     blocks: tuple[Block, ...] = ()
     ending: str = "running"

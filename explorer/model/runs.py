@@ -1,4 +1,7 @@
-"""What ran, and what failed: files, targets, attempts, tests, failures and groups."""
+"""What ran, and what failed: files, targets, attempts, tests, failures and groups.
+
+These records refer to each other in cycles, so none has a repr that shows its fields.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +19,7 @@ TABLE_KINDS = ("results", "profile", "records", "json")
 """The kinds of file that open as a table."""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class LogFile:
     path: str
     """As the user would write it. An archive's member follows the archive's path."""
@@ -28,7 +31,7 @@ class LogFile:
     attempts: list[Attempt] = field(default_factory=list)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Attempt:
     """One execution of a Bazel shard or, with no target, one invocation of another runner."""
 
@@ -44,7 +47,7 @@ class Attempt:
     status: str = "passed"
     """`passed`, `failed`, `timeout`, `running` or `no_status`."""
     counts: dict[str, int] = field(default_factory=dict)
-    """Its test rows, by status."""
+    """Its tests that did not fail, by status."""
     totals: dict[str, int] | None = None
     """What the runner itself counted, which includes tests shown only as dots."""
     failures: list[Failure] = field(default_factory=list)
@@ -65,7 +68,7 @@ class Test(NamedTuple):
     failure: Failure | None = None
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Failure:
     id: str
     test: str | None
@@ -93,14 +96,14 @@ class Failure:
         return self.test or self.attempt.target or self.attempt.file.path
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Case:
     """The attempts of one failure within one build, which screens fold into a row marked ×N."""
 
     failures: list[Failure]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Group:
     """Failures with one symptom."""
 

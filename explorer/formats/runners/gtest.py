@@ -13,20 +13,22 @@ PYTHON = b"Running tests under Python "
 _RUN = re.compile(rb"\[ RUN {1,6}\] (\S{1,2000})")
 _PASSED = series_of(rb"\s{1,4}\[ RUN {1,6}\] (\S{1,2000})\s{1,4}\[ {1,7}OK \] \1 \((\d{1,12}) ms\)")
 _VERDICT = re.compile(
-    rb" (OK|FAILED|SKIPPED|DISABLED) {1,2}\] ([^\s,]{1,2000}(?:,[^\s,]{1,500}){0,20})"
-    rb"(?:(?:, where (?:(?!\[ {1,7}[A-Z]|\[[-=]{4}).){1,4000}?)? \((\d{1,12}) ms\))?",
-    re.DOTALL,
+    rb" (OK|FAILED|SKIPPED|DISABLED) {1,2}\] ([^\s,]{1,2000}(?:,[^\s,]{1,500}){0,20})(?: \((\d{1,12}) ms\))?"
 )
+_TAG = re.compile(rb"\[(?: {1,7}[A-Z]|[-=]{4})")
+_TIME = re.compile(rb" \((\d{1,12}) ms\)")
 _RAN = re.compile(rb"\[==========\] (\d{1,9}) tests? from \d{1,9} test \w{4,6} ran\.")
 _COUNT = re.compile(rb" (PASSED|FAILED|SKIPPED) {1,2}\] (\d{1,9}) (?:tests?|TESTS?)\b(?:, listed below:|\.)?")
 _SHARD = re.compile(rb"Note: This is test shard (\d{1,9}) of (\d{1,9})\.")
 # What may follow a name when line breaks are gone: the next tag, a rule, a log line or a crash.
 _AFTER_NAME = lazy(
-    rb"\n|\s(?:\[ {1,7}[A-Z]{2,8} {1,6}\]|\[?[-=*]{3}|\d{4}-\d\d-\d\d |[IWEF]\d{4} |(?:INFO|WARNING|ERROR|DEBUG):|Fatal Python)"
+    rb"\n| (?:\[ {1,7}[A-Z]{2,8} {1,6}\]|\[?[-=*]{3}|\d{4}-\d\d-\d\d |[IWEF]\d{4} "
+    rb"|(?:INFO|WARNING|ERROR|DEBUG):|Fatal Python)"
 )
 _ARGUMENTS = lazy(rb" \(.{0,400}?\)(?=\s|$)")
 _STATUSES = {b"OK": "passed", b"FAILED": "failed", b"SKIPPED": "skipped", b"DISABLED": "skipped"}
 _NAME_TAIL = 400
+_LONGEST_PARAMETER = 8000
 
 
 class GTest(Scope):
@@ -136,6 +138,8 @@ def _run(scan: Scan, at: int) -> int:
 
 def _common_words(first: bytes, second: bytes) -> bytes:
     """Return the rest of a name with spaces in it: what its RUN line and its verdict both say."""
+    if first[:2] != second[:2] or _AFTER_NAME().match(first) or _AFTER_NAME().match(second):
+        return b""
     words = []
     for tail in (first, second):
         end = _AFTER_NAME().search(tail)
@@ -153,6 +157,10 @@ def _verdict(scan: Scan, at: int) -> int:
         return 0
     tag, name, time = match.groups()
     scope, end = scan.find(GTest), match.end()
+    if time is None and text.startswith(b", where ", end):
+        following = _TAG.search(text, end, end + _LONGEST_PARAMETER)
+        if timed := _TIME.search(text, end, following.start() if following else end + _LONGEST_PARAMETER):
+            time, end = timed[1], timed.end()
     if scope and scope.test:
         word, tail, start = scope.test
         if name != word and name + b"," != word:

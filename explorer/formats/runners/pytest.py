@@ -38,7 +38,7 @@ _TITLE = lazy(rb"_ (?!_ )(\S[^\n]{0,4000}?) (_{1,300})(?!\S)")
 _LONG_TITLE = lazy(rb"(?:ERROR (?:at \w{5,8} of|collecting) )?[\w./\\-]{1,1000}(?:\[.{0,4000}\])?(?: [\[(].{0,999})?")
 _FIRST_FILE = lazy(rb"(?<!\S)([^\s:\"]{1,1000}\.py):\d{1,9}:\s")
 _WORKER_CRASH = lazy(rb"worker '?gw\d{1,4}'? crashed while running (['\"])([^\n]{1,4000}?)\1(?!\S)")
-_ONE_LINE = lazy(rb"\.py:\d{1,9}: \S")
+_ONE_LINE = lazy(rb"\.py:\d{1,9}: ")
 _COUNT = rb"\d{1,9} (?:subtests? )?[a-z]{4,20}"
 _COUNTS_BEFORE = lazy(rb"(?<!\S)(?:" + _COUNT + rb"(?:, " + _COUNT + rb"){0,15}|no tests ran)\Z")
 _DURATION = rb" in \d{1,9}\.\d{1,3}(?:s| seconds)(?!\w)"
@@ -204,6 +204,8 @@ def _one_line_report(scan: Scan, at: int) -> int:
     scope, text = scan.find(Pytest), scan.text
     titled = scope and scope.reports and scope.reports[-1].section == "FAILURES"
     if not scope or scope.section != "FAILURES" or titled or not _ONE_LINE().match(text, at):
+        return 0
+    if scan.line_start(at) != scan.word_start(at):
         return 0
     # The `E` lines of the message may come before the line that gives the place.
     start = scope.lines[-1][1] if scope.lines else scope.run.last

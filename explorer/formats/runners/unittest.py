@@ -1,6 +1,7 @@
 """unittest, with xmlrunner's and nose's spellings. It also prints the reports of absltest."""
 
 import re
+from collections import deque
 
 from explorer.formats import fallbacks
 from explorer.formats.patterns import lazy
@@ -29,7 +30,11 @@ _TOTALS = {
     b"expected failures": "xfailed",
     b"unexpected successes": "xpassed",
 }
-_NAME = rb"[A-Za-z_][^\s()]{0,500} \([A-Za-z_][^\s()=,]{0,800}\)"
+_CLASS = rb" \([A-Za-z_][^\s()=,]{0,800}\)"
+_NAME = rb"[A-Za-z_][^\s()]{0,500}" + _CLASS
+_HOLDER = lazy(_CLASS)
+_BRACKETS_TRIED = 8
+"""A subtest's parameters or a docstring may put other brackets between a name and its dots."""
 _WORD = (
     rb"(ok|OK|FAIL|ERROR|expected failure|unexpected success|skip|skipped(?= ['\"])|SKIP)"
     rb"(?:(?<=skipped) [^\n]{0,1000}?['\"]|(?<=SKIP):[^\n]{0,1000}?)?(?: \((\d{1,9}\.\d{1,9})s\))?"
@@ -73,12 +78,10 @@ class Unittest(Scope):
         """Give the running test the last verdict before `end`, since its own output comes between."""
         if not self.test:
             return True
-        (name, start), last = self.test, None
+        name, start = self.test
         text = scan.before(end, start)
-        for last in _VERDICT().finditer(text, text.find(b" ... ") + 1):  # noqa: B007
-            pass
-        if last:
-            self.verdict(scan, name, last, start, end)
+        if last := deque(_VERDICT().finditer(text, text.find(b" ... ") + 1), 1):
+            self.verdict(scan, name, last[0], start, end)
         return bool(last)
 
     def verdict(self, scan: Scan, name: bytes, match: re.Match[bytes], start: int, end: int) -> None:
@@ -139,9 +142,13 @@ def _name_before(scan: Scan, at: int, scope: Unittest | None) -> tuple[int, int,
     """Find the name that ` ... ` follows. Return its place, and whether a subtest's parameters come after it."""
     text, low, last = scan.text, max(0, at - 1500), None
     low = max(low, text.rfind(b" ... ", low, at) + 4) if scope else low
-    if text.find(b")", low, at) >= 0:
-        for last in _NAMES().finditer(text, low, at):  # noqa: B007
-            pass
+    bracket = at
+    for _ in range(_BRACKETS_TRIED):
+        if (bracket := text.rfind(b" (", low, bracket)) < 0:
+            break
+        word = max(low, scan.word_start(bracket))
+        if (holder := _HOLDER().match(text, bracket, at)) and (last := _NAMES().search(text, word, holder.end())):
+            break
     if last:
         between = text[last.end() : at]
         known = last[0].startswith((b"test", b"runTest")) or b"Doctest: " in between
