@@ -42,7 +42,7 @@ _CLASSES = {
     "Log": ("explorer.ui.log.pane", "LogPane"),
     "Table": ("explorer.ui.tables.pane", "TablePane"),
 }
-_SUMMARY_HINTS = [("e", "next failure"), ("a", "attempt"), ("c", "compare"), ("y", "copy"), ("x", "export")]
+_SUMMARY_HINTS = [("e", "next failure"), ("x", "export"), ("y", "copy"), ("a", "attempt"), ("c", "compare")]
 
 
 def pane_class(name: str) -> type[Widget]:

@@ -71,7 +71,7 @@ async def _write(screen: MainScreen, request: Request, *, overwrite: bool) -> No
     try:
         saved = await in_thread(lambda _: write())
     except FileExistsError:
-        screen.footer.say("")
+        screen.notify("")
         await screen.app.push_screen(Confirm(f"{one_line(str(path))} exists."), answered)
         return
     moved = " (the current folder cannot be written to)" if saved.resolve() != path.resolve() else ""

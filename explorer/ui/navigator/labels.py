@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 MAX_STRIP = 12
 """More shards than this are counted by verdict instead of drawn one by one."""
 MAX_NAME = 400
-ROOMY = 70
-"""From this width a failure's row also names its target."""
 # A dot before a file suffix or a number is no place to begin a name.
 _SEPARATOR = re.compile(r"::|[/:](?=[A-Za-z_]|\d+[A-Za-z_.-])|\.(?=[A-Za-z_][\w-]{5})")
 _PARAMETERS = re.compile(r"[\[( ]")
@@ -34,8 +32,6 @@ class Label(NamedTuple):
     name: str
     note: Text
     """Drawn at the right edge."""
-    aside: str = ""
-    """Drawn after the name, where there is room to spare."""
 
 
 def shard_strip(attempts: Sequence[Attempt]) -> Text:
@@ -96,7 +92,7 @@ def label(workspace: Workspace, node: Node) -> Label:
         case Failure():
             times = len(node.case.failures)
             note = _badge(workspace.change(node)) + _muted(f"×{times}" if times > 1 else "")
-            return Label(mark, node.label, note, (node.test and node.attempt.target) or "")
+            return Label(mark, node.label, note)
         case Test():
             badge = _badge(workspace.change(node.failure) if node.failure else None)
             return Label(mark, node.name, badge + _muted(duration(node.seconds)))
@@ -143,15 +139,12 @@ def shorten(name: str, width: int) -> str:
 
 def draw(workspace: Workspace, node: Node, *, depth: int, fold: str, marked: bool, width: int) -> Text:
     """`fold` is the arrow, a space to line up with rows that have one, or empty in a flat list."""
-    mark, name, note, aside = label(workspace, node)
+    mark, name, note = label(workspace, node)
     line = Text.assemble((look.glyph("mark") if marked else " ", look.style("accent")), "  " * depth)
     line.append(f"{fold} " if fold else "", look.style("muted"))
     line += mark + " "
     room = width - line.cell_len - note.cell_len - (2 if note else 1)
     name = _cut_middle(_bounded(name), room, 0.6) if isinstance(node, Group) else shorten(name, room)
     line.append(name)
-    spare = room - cell_len(name)
-    if aside and width >= ROOMY and spare > 20:
-        line.append(look.fit(shorten(aside, spare - 2), spare, right=True), look.style("muted"))
     line.pad_right(max(0, width - line.cell_len - note.cell_len - 1))
     return line + note

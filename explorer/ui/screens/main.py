@@ -211,7 +211,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
             hints.append(("f", "all" if self.navigator.views.failing_only else "failures"))
         if self.navigator.view == "Files":
             return [*hints, ("z", "zoom")]
-        return [*hints, ("y", "copy"), ("x", "export"), ("a", "attempt"), ("m", "mark"), ("p", "parameters")]
+        return [*hints, ("x", "export"), ("y", "copy"), ("a", "attempt"), ("m", "mark"), ("p", "parameters")]
 
     def on_resize(self) -> None:
         self._arrange()

@@ -45,7 +45,7 @@ def write_failure(sheet: Sheet, workspace: Workspace, story: Story, failure: Fai
 
     message = (detail.message if detail else failure.message)[:MAX_MESSAGE].strip() or failure.group.title
     # The numbers below say more than the rest of a mismatch's own message does.
-    lines, cut = sheet.excerpt(message, (2 if detail and detail.mismatches else 6) * (3 if tall else 1))
+    lines, cut = sheet.excerpt(message, 2 if detail and detail.mismatches else 18 if tall else 6)
     sheet.field("Message", lines)
     if detail is not None:
         _write_detail(sheet, workspace, detail, story.numbers, 10 if tall else 3)

@@ -114,7 +114,7 @@ def _write_counts(sheet: Sheet, attempts: list[Attempt]) -> None:
 def _write_container(sheet: Sheet, workspace: Workspace, node: Target | Shard | Suite | Attempt) -> None:
     attempts = attempts_of(workspace, node)
     ran = [attempt for attempt in attempts if attempt.number or not attempt.target]
-    mark, name, _, _ = label(workspace, node)
+    mark, name, _ = label(workspace, node)
     facts = [look.status_word(status_of(node)), counted(len(ran), "attempt") if len(ran) > 1 else None]
     if isinstance(node, Target):
         facts += [duration(node.seconds), f"build {node.build}" if workspace.overview().builds > 1 else None]

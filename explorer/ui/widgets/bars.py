@@ -13,11 +13,16 @@ from textual.widget import Widget
 from explorer.ui import look
 
 MAX_NOTICE_LINES = 4
+ROOMY = 100
 Hint = tuple[str, str]
 
 
-def hint_line(hints: Sequence[Hint]) -> Text:
-    return Text("   ").join(
+def _gap(width: int) -> str:
+    return "  " if width < ROOMY else "   "
+
+
+def hint_line(hints: Sequence[Hint], width: int = ROOMY) -> Text:
+    return Text(_gap(width)).join(
         Text.assemble((look.plain(key), look.style("key")), (f" {word}", look.style("muted"))) for key, word in hints
     )
 
@@ -89,13 +94,13 @@ class Footer(Widget):
 
     def _fitting_hints(self, width: int) -> list[Hint]:
         hints = list(self._hints)
-        while hints and hint_line([*hints, *self._ALWAYS]).cell_len > width - 2:
+        while hints and hint_line([*hints, *self._ALWAYS], width).cell_len > width - 2:
             hints.pop()
         return [*hints, *self._ALWAYS]
 
     def _lines(self, width: int) -> list[Text]:
         if not self.notice:
-            return [hint_line(self._fitting_hints(width))]
+            return [hint_line(self._fitting_hints(width), width)]
         return look.wrap(Text(look.plain(self.notice), look.style(self._style)), width - 2)[:MAX_NOTICE_LINES]
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
@@ -111,7 +116,7 @@ class Footer(Widget):
             return
         edge = 0
         for key, word in self._fitting_hints(self.size.width):
-            edge += len(key) + len(word) + 4
+            edge += len(key) + len(word) + 1 + len(_gap(self.size.width))
             if event.x < edge:
                 first = key.split()[0]
                 self.app.simulate_key({"Esc": "escape", "Enter": "enter", "Tab": "tab"}.get(first, first))

@@ -103,11 +103,12 @@ class Header(Widget):
             words = counted(self._warnings, "warning") + " (!)" if width >= 100 or not right else str(self._warnings)
             right.append(f"{_GAP if right else ''}{look.glyph('warning')} {words}", look.style("warn"))
         room = width - right.cell_len - (2 if right else 1)
-        name = Text.assemble(" ", ("explore", look.style("key")), "  ", shorten(self._title, max(14, width // 6)))
+        brand = Text.assemble(" ", ("explore", look.style("key")))
+        name = Text.assemble(brand, "  ", shorten(self._title, max(14, width // 6)))
         full, brief = self._facts(brief=False), self._facts(brief=True)
-        choices = [[name, *full[:count]] for count in (4, 3, 2)]
-        choices += [[name, *brief[:2]], [Text.assemble(" ", *brief[:1]), *brief[1:2]], [Text.assemble(" ", *brief[:1])]]
+        choices = [[name, *full], [name, *full[:3]], [name, *full[:2]], [brand, *full[:2]], [name, *brief[:2]]]
         lines = [Text(_GAP).join(choice) for choice in choices]
+        lines += [Text.assemble(" ", Text(_GAP).join(brief[:count])) for count in (2, 1)]
         line = next((line for line in lines if line.cell_len <= room), lines[-1])
         line.truncate(max(room, 1), overflow="ellipsis", pad=True)
         return Text.assemble(line, " ", right)
