@@ -22,6 +22,8 @@ SLICE = 16384
 MISSING = -1.0
 """Stands in the `difs` and `ratios` columns for a number that the log does not give."""
 SORT_KEYS = ("ratio", "dif", "index", "lhs", "rhs", "tol")
+_HEAD_STRIDE, _HEAD_SAMPLES = 251, 16
+"""The head holds about their product of elements."""
 _EXACT_FLOATS = 2.0**53
 _IS_WRONG = bytes(state == WRONG for state in range(256))
 _last_large: list["Elements"] = []
@@ -65,8 +67,10 @@ class Elements:
         """There is a tolerance to measure errors by."""
         self.errors = self.ratios if self.relative else self.difs
         """Each cell's times over tolerance when `relative`, else its difference."""
-        self._worst_first = Ranking(self.wrong_positions, [self.ratios, self.difs], descending=True)
-        self.wrong: Sequence[Element] = _Ranked(self, self._worst_first)
+        self.head = Ranking(self._worst_positions(), [self.ratios, self.difs], descending=True)
+        """The start of the worst-first order: all of it for a small mismatch, and ready sooner for a large one."""
+        self._worst_first = self.head if len(self.head) == len(self.wrong_positions) else None
+        self.wrong: Sequence[Element] = _Ranked(self)
         """The failing elements, worst first: by times over tolerance, then by difference, then by index."""
 
     def __len__(self) -> int:
@@ -75,6 +79,8 @@ class Elements:
     def ranking(self, key: str, *, descending: bool, every: bool = False) -> Ranking:
         """Return the positions of the wrong cells, or of `every` cell, in the order of one of `SORT_KEYS`."""
         if (key, descending, every) == ("ratio", True, False):
+            if self._worst_first is None:
+                self._worst_first = Ranking(self.wrong_positions, [self.ratios, self.difs], descending=True)
             return self._worst_first
         columns: dict[str, list[Sequence[float]]] = {
             "ratio": [self.ratios, self.difs],
@@ -99,6 +105,13 @@ class Elements:
                 tol = tolerance(mismatch.rule, mismatch.rtol, mismatch.atol, lhs, rhs)
             ratio = _ratio(magnitude(dif), tol)
         return Element(cells.index[position], lhs_text, rhs_text, lhs, rhs, dif, tol, ratio, self.states[position])
+
+    def _worst_positions(self) -> Sequence[int]:
+        positions, ratios = self.wrong_positions, self.ratios
+        if len(positions) <= SLICE:
+            return positions
+        least = sorted(map(ratios.__getitem__, positions[::_HEAD_STRIDE]))[-_HEAD_SAMPLES]
+        return [position for position in positions if ratios[position] >= least]
 
     def _plain_columns(self, start: int, stop: int) -> list[list[float]] | None:
         """Return the columns for a run of real numbers, or None when it needs the general path."""
@@ -143,15 +156,14 @@ class Elements:
 
 
 class _Ranked(Sequence[Element]):
-    def __init__(self, source: Elements, ranking: Ranking) -> None:
+    def __init__(self, source: Elements) -> None:
         self._source = source
-        self._ranking = ranking
 
     def __len__(self) -> int:
-        return len(self._ranking)
+        return len(self._source.wrong_positions)
 
     def __iter__(self) -> Iterator[Element]:
-        return map(self._source.at, self._ranking)
+        return map(self._element, range(len(self)))
 
     @overload
     def __getitem__(self, row: int) -> Element: ...
@@ -160,7 +172,11 @@ class _Ranked(Sequence[Element]):
     def __getitem__(self, row: int | slice) -> Element | list[Element]:
         if isinstance(row, slice):
             return [self[at] for at in range(len(self))[row]]
-        return self._source.at(self._ranking[range(len(self))[row]])
+        return self._element(range(len(self))[row])
+
+    def _element(self, row: int) -> Element:
+        source = self._source
+        return source.at((source.head if row < len(source.head) else source.ranking("ratio", descending=True))[row])
 
 
 def elements(mismatch: Mismatch) -> Elements:

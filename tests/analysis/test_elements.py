@@ -65,6 +65,14 @@ def test_ranking_in_buckets_equals_one_sort(monkeypatch, values, descending):
     assert [ranked.row_of(at) for at in (expected[0], expected[1234], 1)] == [0, 1234, None]
 
 
+def test_the_head_of_a_large_mismatch_leads_into_the_rest():
+    rng = random.Random(4)
+    lhs = [rng.randrange(1, 9000) for _ in range(20_000)]
+    found = elements(full((len(lhs),), lhs, [0] * len(lhs)))
+    assert 0 < len(found.head) < len(lhs)
+    assert [one.index[0] for one in found.wrong] == sorted(range(len(lhs)), key=lambda at: -lhs[at])
+
+
 def test_every_key_sorts_both_ways():
     found = elements(full((3,), [5, -7, 2], [1, 2, 0.5], rtol=0.01))
     for key in SORT_KEYS:

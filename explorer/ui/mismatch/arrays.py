@@ -14,7 +14,7 @@ SIDE_BY_SIDE = 100
 _MEASURED_CELLS = 500
 _DIVIDER = 3
 _AROUND_VALUE = 3
-"""A cell has a space and a mark before its value, and a space after it."""
+"""A space and a mark before the value, and a space after it. ASCII adds one, since its mark is a letter."""
 
 
 class Arrays(View):
@@ -48,7 +48,7 @@ class Arrays(View):
 
     @property
     def _pitch(self) -> int:
-        return max(self._column.width, len(str(self._sizes[1] - 1))) + _AROUND_VALUE
+        return max(self._column.width, len(str(self._sizes[1] - 1))) + _AROUND_VALUE + look.is_ascii()
 
     def _beside(self, width: int) -> bool:
         room = (width - _DIVIDER) // 2 - self._gutter

@@ -54,6 +54,7 @@ class Board:
         self._findings, self._frame = findings, frame
         self._table = Table(study)
         self._placed: list[_Placed] = []
+        self._drawn: dict[View, tuple[Region, list[Text]]] = {}
         self._tabs: list[tuple[Region, str]] = []
         elements, layout, cells = study.elements, study.layout, study.mismatch.cells
         placed = len(layout.placed)
@@ -84,7 +85,8 @@ class Board:
             self._dull.add("Details")
         self._main = self.first
 
-    def draw(self, name: str, width: int, height: int) -> list[Text]:
+    def draw(self, name: str, width: int, height: int, *, hurried: bool = False) -> list[Text]:
+        """When `hurried`, only the chosen view follows the cursor, which keeps a held key cheap on a slow link."""
         self._main = name
         self.study.settle()
         lines = self._header(name, width, height)
@@ -98,7 +100,9 @@ class Board:
                 lines.append(ruled(styled(view.name, "header"), width))
             region = Region(0, len(lines), width, size)
             self._placed.append(_Placed(view, region))
-            drawn = view.draw(width, size)[:size]
+            if not (hurried and number and self._drawn.get(view, (None,))[0] == region):
+                self._drawn[view] = region, view.draw(width, size)[:size]
+            drawn = list(self._drawn[view][1])
             if number and view.captioned and drawn:
                 drawn[0] = ruled(styled(view.name, "header") + Text("  ") + drawn[0], width)
             if view.name == name == "Table" and self._beside(width):
@@ -117,7 +121,7 @@ class Board:
         return next((name for region, name in self._tabs if region.contains(x, y)), None)
 
     def _header(self, name: str, width: int, height: int) -> list[Text]:
-        lines = look.wrap(facts.headline(self.study.mismatch), width)
+        lines = look.wrap(facts.headline(self.study.mismatch, width), width)
         lines += [line for line in (facts.calling_line(self._frame),) if line]
         room = max(round(height * _HEADER_SHARE.get(name, _OTHER_HEADER_SHARE)) - len(lines), 1)
         sentences = self._sentences(width) if name != "Details" else []
@@ -162,7 +166,7 @@ class Board:
             )
         study = self.study
         row = f"{study.row + 1:,} of " if study.row is not None else ""
-        end = muted(f"{row}{len(study.ranking):,}") if study.elements.wrong_positions else None
+        end = muted(f"{row}{len(study.elements.wrong_positions):,}") if study.elements.wrong_positions else None
         return ruled(tabs, width, end)
 
     def _beside(self, width: int) -> bool:

@@ -1,9 +1,11 @@
 """A widget that shows the lines a function draws, and sends only those that changed."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, TypeVar, cast
 
+from rich.segment import Segment
 from rich.text import Text
 from textual.geometry import Region
 from textual.message import Message
@@ -69,7 +71,8 @@ class Canvas(Widget):
             return
         for y, (old, new) in enumerate(zip(before, self.lines, strict=True)):
             if old != new:
-                self.refresh(Region(0, y, self.size.width, 1))
+                start, end = _changed(*(look.strip(line, self.size.width, self.rich_style) for line in (old, new)))
+                self.refresh(Region(start, y, end - start, 1))
 
     @property
     def lines(self) -> list[Text]:
@@ -89,6 +92,17 @@ class Canvas(Widget):
     def notify_style_update(self) -> None:
         super().notify_style_update()
         self._lines = None
+
+
+def _changed(old: Strip, new: Strip) -> tuple[int, int]:
+    """Return the columns outside which two lines of one width are the same."""
+
+    def alike(ours: Iterable[Segment], theirs: Iterable[Segment]) -> int:
+        pairs = takewhile(lambda pair: pair[0] == pair[1], zip(ours, theirs, strict=False))
+        return sum(segment.cell_length for segment, _ in pairs)
+
+    start = alike(old, new)
+    return start, max(new.cell_length - alike(reversed(old), reversed(new)), start)
 
 
 def _attempt(work: Callable[[], T]) -> T | ExploreError:

@@ -63,16 +63,17 @@ def maxima(mismatch: Mismatch) -> str:
     return " · ".join(f"{name} {format_number(value, 9)}" for name, value in named if value is not None)
 
 
-def headline(mismatch: Mismatch) -> Text:
+def headline(mismatch: Mismatch, width: int) -> Text:
     """Return "float32 [1,3,84,1] · 252 of 252 wrong · rtol 1e-4 atol 1e-4 · tensorflow"."""
     parts = [
         styled(array_type(mismatch), "text"),
         styled(wrong_count(mismatch), "bad"),
         styled(bounds(mismatch), "text"),
         styled("" if mismatch.complete else maxima(mismatch), "text"),
-        muted(mismatch.producer),
     ]
-    return muted(" · ").join(part for part in parts if part)
+    line = muted(" · ").join(part for part in parts if part)
+    named = line + muted(" · " * bool(line) + mismatch.producer)
+    return line if line and line.cell_len <= width < named.cell_len else named
 
 
 def calling_line(frame: Frame | None) -> Text:

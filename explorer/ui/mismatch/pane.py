@@ -7,6 +7,7 @@ from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.timer import Timer
 from textual.widget import Widget
 
 from explorer.analysis.tolerance import parse_tolerance
@@ -22,6 +23,8 @@ from explorer.ui.widgets.prompt import Prompt
 from explorer.workspace.views import Detail
 
 _TITLE_LINES = 1
+REST_SECONDS = 0.15
+"""Moves closer together than this count as a held key."""
 
 
 class MismatchPane(Widget, can_focus=True):
@@ -80,6 +83,8 @@ class MismatchPane(Widget, can_focus=True):
         self._comparisons = Page("Values", self._comparison_lines)
         self._chosen: str | None = None
         """The view that the user last asked for. It carries over to other failures."""
+        self._resting: Timer | None = None
+        self._hurried = False
 
     def compose(self) -> ComposeResult:
         yield self.canvas
@@ -138,8 +143,8 @@ class MismatchPane(Widget, can_focus=True):
             calling = [line for line in (facts.calling_line(detail.frame),) if line and not detail.mismatches]
             return [title, *calling, *self._comparisons.draw(width, height - len(calling))]
         if (board := self.board) is None:
-            return [title, facts.headline(detail.mismatches[self._item]), working()]
-        return [title, *board.draw(self.view.name, width, height)]
+            return [title, facts.headline(detail.mismatches[self._item], width), working()]
+        return [title, *board.draw(self.view.name, width, height, hurried=self._hurried)]
 
     def _comparison_lines(self, width: int) -> list[Text] | None:
         comparisons = self._detail.comparisons if self._detail else []
@@ -193,7 +198,18 @@ class MismatchPane(Widget, can_focus=True):
             (board.views["Arrays"] if sideways else self.view).move(down, across)
 
         self._comparisons.move(down, across)
+        self._note_move()
         self._apply(move)
+
+    def _note_move(self) -> None:
+        self._hurried = self._resting is not None
+        if self._resting is not None:
+            self._resting.stop()
+        self._resting = self.set_timer(REST_SECONDS, self._rest)
+
+    def _rest(self) -> None:
+        self._resting, self._hurried = None, False
+        self.canvas.redraw()
 
     def action_edge(self, down: int, across: int) -> None:
         self.action_move(down * FAR, across * FAR)
@@ -210,6 +226,7 @@ class MismatchPane(Widget, can_focus=True):
             else:
                 study.next_wrong(step)
 
+        self._note_move()
         self._apply(move, "Table", "Arrays", "Map")
 
     def action_sort(self, reverse: bool = False) -> None:

@@ -33,7 +33,7 @@ class Study:
         """The map shows the worst along the hidden axes, not one slice."""
         self._stepped: int | None = None
         self.order = self._wanted_order = ("ratio", True)
-        self.ranking = self._rank(self.order)
+        self.ranking = self.elements.head if self.elements.wrong_positions else self._rank(self.order)
         self.index: Index = (0,) * len(self.extent)
         """Where the arrays and the map are. It stays behind when the cursor is on a value with no index."""
         self.position: int | None = None
@@ -153,11 +153,16 @@ class Study:
         self.settle()
 
     def settle(self) -> None:
-        """Take up the wanted order once it is ready, with the cursor on its first row."""
+        """Take up the whole of the wanted order once it is ready. A new order puts the cursor on its first row."""
         wanted = self._wanted_order
-        if wanted != self.order and (ranking := self.fetch("order", wanted, lambda: self._rank(wanted))) is not None:
-            self.order, self.ranking = wanted, ranking
-            self.select_row(0)
+        if wanted == self.order and len(self.ranking) >= len(self.elements.wrong_positions):
+            return
+        if (ranking := self.fetch("order", wanted, lambda: self._rank(wanted))) is not None:
+            before, self.order, self.ranking = self.order, wanted, ranking
+            if before != wanted:
+                self.select_row(0)
+            elif self.position is not None:
+                self.select_position(self.position)
 
     def _rank(self, order: tuple[str, bool]) -> Ranking:
         return self.elements.ranking(order[0], descending=order[1], every=not self.elements.wrong_positions)
