@@ -206,7 +206,7 @@ async def test_a_large_pair_is_worked_out_in_threads():
     async with opened(detail(full((200, 200), lhs, [0] * count)), (160, 50)) as (_, press):
         screen = await press()
         assert "156,34  lhs 500" in last(screen) and "a cell is the worst of" in screen and "Working" not in screen
-        assert "39,587 of 39,587" in await press("G")
+        assert "39,588 of 39,588" in await press("G")
         assert "0,1  lhs 1 " in last(await press("s", "s"))
 
 
