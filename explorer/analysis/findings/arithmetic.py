@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 from explorer.analysis.findings.sample import LHS, RHS, Pair, Sample, is_unlikely
 from explorer.model.mismatch import Finding, Number
+from explorer.model.numbers import is_finite
 
 UNEXPLAINED = 0.1
 """The share of the error, as a root mean square, that a fit may leave."""
 NEAR_ZERO = 0.01
 """Values below this, against a reference that is all zero, are taken for residuals rather than for lost output."""
+UNSEEN_ZEROS = 0.125
+"""The chance allowed for a wrong value being zero, when no passing value shows how common zeros are."""
 SHOWN_DIGITS = 6
 
 
@@ -28,6 +31,8 @@ def zeros(sample: Sample) -> Finding | None:
     for side, other in ((LHS, RHS), (RHS, LHS)):
         if any(pair[side] for pair in pairs) or sample.mismatch.dtype in ("bool", "pred"):
             continue
+        if side == RHS and sample.mismatch.producer == "xla" and not sample.mismatch.complete:
+            continue  # its rows are the worst by relative error, which a zero reference always is
         sizes = [abs(pair[other]) for pair in pairs]
         may_be_reference = side == RHS or sample.mismatch.producer == "tensorflow"
         if may_be_reference and median(sizes) < NEAR_ZERO and not any(pair[side] for pair in sample.background):
@@ -35,7 +40,7 @@ def zeros(sample: Sample) -> Finding | None:
         # Zeros are no surprise in data that has many, such as the output of a ReLU.
         usual = sum(not pair[other] for pair in sample.background) / max(1, len(sample.background))
         if len(sample.background) <= len(pairs):
-            usual = 0.25  # with no passing value printed, there is no telling how many
+            usual = UNSEEN_ZEROS
         chances = (min(0.5, max(usual, _grain(sample, 0.0) / size)) if size else 1.0 for size in sizes)
         if is_unlikely(chances, tries=2):
             example = sample.example(max(pairs, key=lambda pair: pair.error).row)
@@ -88,7 +93,7 @@ def _offset(sample: Sample, pairs: list[Pair]) -> Fit | None:
 
 def _tested(sample: Sample, pairs: list[Pair], factor: Number, shift: Number) -> Fit | None:
     """Return the fit if undoing it would make every pair pass, and unrelated errors would not fit as well."""
-    if not abs(factor) < math.inf:
+    if not (is_finite(factor) and is_finite(shift)):
         return None
     residuals = [abs(pair.lhs - factor * pair.rhs - shift) for pair in pairs]
     # The fitted constant is itself made of rounded values, hence twice the blur.

@@ -1,15 +1,15 @@
 """Findings about the size of the errors: `nonfinite` and `marginal`."""
 
 import math
-from itertools import islice
-from operator import gt
 
-from explorer.analysis.findings.sample import BATCH, LHS, RHS, Sample, bracketed
+from explorer.analysis.findings.sample import BATCH, LHS, RHS, Sample
 from explorer.model.mismatch import Finding, Mismatch
 from explorer.model.numbers import is_finite, magnitude, parse_number
 
 FEW_TIMES = 4.0
 """The most times its tolerance that a marginal error may be."""
+MAX_SCANNED = 200_000
+"""With more wrong elements than this, `marginal` speaks only of the sampled ones."""
 
 _WORDS = frozenset(("nan", "-nan", "inf", "-inf"))
 
@@ -34,9 +34,10 @@ def nonfinite(sample: Sample) -> Finding | None:
             (value := parse_number(texts[row] or "")) is not None and not is_finite(value) for texts in sample.texts
         ):
             return Finding("nonfinite", f"Neither side is finite in a wrong element ({sample.example(row)}).")
-    index = mismatch.cells.index[sample.wrong_rows[0]] if mismatch.producer == "torch" and sample.wrong == 1 else None
-    where = f" at {bracketed(index)}" if index else ""
-    return Finding("nonfinite", f"The log reports a NaN or inf among the wrong elements{where}, without printing it.")
+    if mismatch.producer == "torch":
+        cause = "NaN" if mismatch.max_abs != mismatch.max_abs else "infinite, or too large to subtract"
+        return Finding("nonfinite", f"The greatest difference is {mismatch.max_abs}, so a compared value is {cause}.")
+    return Finding("nonfinite", "The log reports a NaN or inf among the wrong elements, without printing it.")
 
 
 def _count_nonfinite(sample: Sample) -> tuple[list[int], int | None]:
@@ -55,9 +56,9 @@ def _count_nonfinite(sample: Sample) -> tuple[list[int], int | None]:
         if all(_WORDS.isdisjoint(part) for part in parts):
             continue
         mask = int.from_bytes(sample.mask[start : start + BATCH], "little")
-        flags = [bytes(map(_WORDS.__contains__, part)) for part in parts]
+        flags = [int.from_bytes(bytes(map(_WORDS.__contains__, part)), "little") for part in parts]
         for side in (LHS, RHS):
-            alone = int.from_bytes(bytes(map(gt, flags[side], flags[1 - side])), "little") & mask
+            alone = flags[side] & ~flags[1 - side] & mask
             counts[side] += alone.bit_count()
             if alone and first is None:
                 first = start + (alone & -alone).bit_length() // 8
@@ -68,10 +69,11 @@ def marginal(sample: Sample) -> Finding | None:
     mismatch = sample.mismatch
     if mismatch.nonfinite:
         return None
-    worst = _worst_times_over(sample) if mismatch.complete else None
+    worst = None if sample.doubtful is None else _worst_times_over(sample)
     if worst is not None and worst <= FEW_TIMES:
-        subject = sample.scope(sample.wrong)
-        verb = "is" if sample.wrong == 1 else "are"
+        count = (mismatch.mismatched or sample.wrong) if sample.wrong <= MAX_SCANNED else len(sample.pairs)
+        subject = sample.scope(count)
+        verb = "is" if count == 1 else "are"
         return Finding("marginal", f"{subject.capitalize()} {verb} within {_upwards(worst)} times the tolerance.")
     bound = _bound(mismatch)
     if worst is None and 1 < bound <= FEW_TIMES:
@@ -82,23 +84,28 @@ def marginal(sample: Sample) -> Finding | None:
 
 def _worst_times_over(sample: Sample) -> float | None:
     """Return the largest error over tolerance, or None if the cells do not give it."""
-    if not sample.pairs or len(sample.pairs) < len(sample.wrong_rows) or not all(pair.tol for pair in sample.pairs):
+    pairs = [*sample.pairs, *(sample.doubtful or ())]
+    if not pairs or len(sample.pairs) < len(sample.wrong_rows) or not all(pair.tol for pair in pairs):
         return None
-    worst = max(pair.error / pair.tol for pair in sample.pairs)
+    # An error that hides in the rounding of the print may be larger than it looks.
+    hidden = sample.mismatch.rounding
+    worst = max((pair.error + 2 * (hidden.absolute + hidden.relative * abs(pair.rhs))) / pair.tol for pair in pairs)
     if sample.wrong == len(sample.pairs) or worst > FEW_TIMES:
         return worst
     mismatch = sample.mismatch
     if mismatch.rule not in ("sum", "either", "below") or (mismatch.rtol is None and mismatch.atol is None):
         return None
+    if sample.wrong > MAX_SCANNED:
+        # The printed maxima, if they suffice, speak for all elements and so say more than the sample.
+        return None if _bound(mismatch) <= FEW_TIMES else worst
     rtol, atol = mismatch.rtol or 0.0, mismatch.atol or 0.0
-    sides = [map(float, sample.of_wrong(texts)) for texts in sample.texts]  # type: ignore[arg-type]
     try:
-        while lhs := list(islice(sides[LHS], BATCH)):
-            pairs = zip(lhs, islice(sides[RHS], BATCH), strict=True)
+        for lhs, rhs in zip(*map(sample.in_batches, sample.texts), strict=True):
+            batch = zip(map(float, lhs), map(float, rhs), strict=True)
             if mismatch.rule == "either":
-                times = [abs(x - y) / (scaled if (scaled := rtol * abs(y)) > atol else atol) for x, y in pairs]
+                times = [abs(x - y) / (scaled if (scaled := rtol * abs(y)) > atol else atol) for x, y in batch]
             else:
-                times = [abs(x - y) / (atol + rtol * abs(y)) for x, y in pairs]
+                times = [abs(x - y) / (atol + rtol * abs(y)) for x, y in batch]
             if not math.isfinite(sum(times)):
                 return math.inf
             worst = max(worst, max(times))

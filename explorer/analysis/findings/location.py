@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice, repeat
+from itertools import repeat
 from operator import floordiv, mod
 from typing import NamedTuple
 
-from explorer.analysis.findings.sample import BATCH, CHANCE, Layout, Sample
+from explorer.analysis.findings.sample import CHANCE, Layout, Sample
 from explorer.model.mismatch import Finding, Index
 
 LEAST_WRONG = 3
@@ -32,8 +32,8 @@ def localized(sample: Sample) -> Finding | None:
         return None
     axes = [axis for axis, size in enumerate(shape) if size > 1]
     limit = math.log(LENIENCE * CHANCE / len(axes))
-    if mismatch.complete and layout and layout.shape == shape and len(layout.rows) == len(sample.mask):
-        found = [_confined(sample, layout, axis, limit) for axis in axes]
+    if sample.doubtful is not None and layout and layout.shape == shape and len(layout.rows) == len(sample.mask):
+        found = [_confined(sample, layout, axis, count, limit) for axis in axes]
     else:
         found = [_between_ends(shape, axes[0], count, mismatch.first_wrong, mismatch.last_wrong)]
     named = [slices.text for slices in found if slices and slices.log_chance < limit][:MAX_NAMED_AXES]
@@ -42,16 +42,16 @@ def localized(sample: Sample) -> Finding | None:
     return Finding("localized", f"All {count:,} wrong elements lie {' and '.join(named)}.")
 
 
-def _confined(sample: Sample, layout: Layout, axis: int, limit: float) -> Slices | None:
+def _confined(sample: Sample, layout: Layout, axis: int, count: int, limit: float) -> Slices | None:
     stride, size = layout.stride(axis), layout.shape[axis]
     # The sample can only understate the spread, so it rules most axes out cheaply.
-    seen = {layout.positions[row] // stride % size for row in sample.wrong_rows}
-    best = _describe(layout.shape, axis, sample.wrong, seen)
+    rows = (*sample.wrong_rows, *(pair.row for pair in sample.doubtful or ()))
+    seen = {layout.positions[row] // stride % size for row in rows}
+    best = _describe(layout.shape, axis, count, seen)
     if best and best.log_chance < limit and sample.wrong > len(sample.wrong_rows):
-        positions = sample.of_wrong(layout.positions)
-        while batch := list(islice(positions, BATCH)):
+        for batch in sample.in_batches(layout.positions):
             seen.update(map(mod, map(floordiv, batch, repeat(stride)), repeat(size)))
-        best = _describe(layout.shape, axis, sample.wrong, seen)
+        best = _describe(layout.shape, axis, count, seen)
     return best
 
 

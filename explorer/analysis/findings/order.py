@@ -1,9 +1,9 @@
 """The finding that both sides hold the same values, in an order that follows no simple rule."""
 
 from collections import Counter
-from itertools import groupby, islice
+from itertools import groupby
 
-from explorer.analysis.findings.sample import BATCH, LHS, RHS, SAMPLED, Sample, is_unlikely
+from explorer.analysis.findings.sample import LHS, RHS, SAMPLED, Sample, is_unlikely
 from explorer.model.mismatch import Finding, Number
 
 PROBES = 200
@@ -64,8 +64,7 @@ def _equally_common(sample: Sample) -> int | None:
     probes = {texts[row] for texts in sample.texts for row in rows}
     counts: list[Counter[str | None]] = [Counter(), Counter()]
     for side in (LHS, RHS):
-        texts = sample.of_wrong(sample.texts[side])
-        while batch := list(islice(texts, BATCH)):
+        for batch in sample.in_batches(sample.texts[side]):
             counts[side].update(filter(probes.__contains__, batch))
     unequal = (counts[LHS] - counts[RHS]) + (counts[RHS] - counts[LHS])
     equal = len(probes) - len(unequal)

@@ -2,7 +2,6 @@
 
 import math
 import random
-from array import array
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +9,7 @@ from functools import cached_property
 from itertools import compress
 from typing import NamedTuple, TypeVar
 
-from explorer.model.mismatch import WRONG, Index, Mismatch, Number, Places, flat_position
+from explorer.model.mismatch import UNDECIDED, WRONG, Index, Mismatch, Number, Places, flat_position
 from explorer.model.numbers import epsilon, magnitude, parse_number, resolution, tolerance
 
 SAMPLED = 2000
@@ -73,14 +72,25 @@ class Sample:
         self.mask = cells.state.translate(_IS_WRONG)
         self.wrong = self.mask.count(1)
         self._values: tuple[dict[int, Number | None], dict[int, Number | None]] = ({}, {})
-        self.wrong_rows = _some(array("Q", self.of_wrong(range(len(cells)))))
+        self.wrong_rows = self._sample_wrong()
         self.pairs = self._pairs(self.wrong_rows)
         """The sampled wrong cells."""
         self._relative = mismatch.rounding.relative + (epsilon(mismatch.dtype) or 2.0**-52)
 
-    def of_wrong(self, column: Sequence[_T]) -> Iterator[_T]:
+    def _sample_wrong(self) -> Sequence[int]:
+        chosen, rows, before = _some(range(self.wrong)), [], 0
+        for batch in self.in_batches(range(len(self.mask))):
+            ranks = chosen[bisect_left(chosen, before) : bisect_left(chosen, before + len(batch))]
+            rows += [batch[rank - before] for rank in ranks]
+            before += len(batch)
+        return rows
+
+    def in_batches(self, column: Sequence[_T]) -> Iterator[Sequence[_T]]:
+        """Yield a column's values at the wrong cells."""
         for start in range(0, len(column), BATCH):
-            yield from compress(column[start : start + BATCH], self.mask[start : start + BATCH])
+            part, mask = column[start : start + BATCH], self.mask[start : start + BATCH]
+            if 1 in mask:
+                yield list(compress(part, mask)) if 0 in mask else part
 
     def value(self, side: int, row: int | None) -> Number | None:
         """Return a cell's value if it is printed and is an ordinary number."""
@@ -111,6 +121,21 @@ class Sample:
     def background(self) -> list[Pair]:
         """Sampled cells of any state."""
         return self._pairs(_some(range(len(self.mask))))
+
+    @cached_property
+    def doubtful(self) -> list[Pair] | None:
+        """The undecided cells, if all wrong elements that are not marked must be among these few."""
+        mismatch, state = self.mismatch, self.mismatch.cells.state
+        if mismatch.complete:
+            return []
+        count = state.count(UNDECIDED)
+        if len(state) != mismatch.total or not mismatch.mismatched or not 0 < count <= SAMPLED:
+            return None
+        rows = [state.index(UNDECIDED)]
+        while len(rows) < count:
+            rows.append(state.index(UNDECIDED, rows[-1] + 1))
+        pairs = self._pairs(rows)
+        return pairs if len(pairs) == count and self.wrong + count >= mismatch.mismatched >= self.wrong else None
 
     def blur(self, value: Number) -> float:
         """Return how far rounding, in the type and in print, may have moved a value."""

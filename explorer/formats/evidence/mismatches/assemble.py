@@ -82,7 +82,10 @@ def pair_up(lhs: Printed, rhs: Printed, sizes: Sequence[int | None]) -> Table:
     if count > math.prod(places.shape):
         return Table()
     if lhs.keys is None and rhs.keys is None:
-        left, right = ([*side.values, *[None] * (count - len(side.values))] for side in (lhs, rhs))
+        left: list[str | None] = [*lhs.values]
+        right: list[str | None] = [*rhs.values]
+        for column in (left, right):
+            column += [None] * (count - len(column))
         return Table(places, left, right, whole=lhs.whole and rhs.whole)
     sides = [
         {
@@ -218,7 +221,7 @@ def settle(mismatch: Mismatch, table: Table, lists: Sequence[Listed] = (), why: 
 def _max_abs(cells: Cells) -> Number | None:
     largest: int | float | None = None
     for gaps in _differences(cells):
-        if any(gap != gap for gap in gaps):
+        if (total := sum(gaps)) != total:
             return math.nan
         largest = max(gaps if largest is None else [largest, *gaps], default=None)
     return largest

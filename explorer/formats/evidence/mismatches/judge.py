@@ -70,39 +70,31 @@ def judge(check: Check, lhs: Side, rhs: Side) -> bytearray:
 
 
 def _judge_floats(check: Check, lhs: Sequence[float], rhs: Sequence[float], blur: Rounding, arithmetic: float) -> bytes:
-    """The bulk form of `_judge_pair`. What it cannot settle (NaN, inf, huge integers) it marks to be judged again."""
+    """The bulk form of `_judge_pair`. What it cannot settle (two NaNs, huge integers) it marks to be judged again."""
     if check.rule not in ("sum", "either", "below", "exact"):
         return bytes([_AGAIN]) * len(lhs)
     rtol, atol = check.rtol or 0.0, check.atol or 0.0
     # |lhs| <= |rhs| + d, so the rounding of both sides is bounded by terms in |rhs| and in d.
     grow, shrink = 1 + blur.relative + arithmetic, 1 - blur.relative - arithmetic
     fixed, scaled, big = blur.absolute * (1 + rtol), blur.relative * (2 + rtol), EXACT_INTEGERS
-    if check.rule == "either":
-        return bytes(
-            [
-                _AGAIN
-                if not (d := abs(x - y)) + (size := abs(y)) < big
-                else WRONG
-                if d * shrink - (slack := fixed + scaled * size) > (tol := max(atol, rtol * size))
-                else PASSED
-                if d * grow + slack <= tol
-                else UNDECIDED
-                for x, y in zip(lhs, rhs, strict=True)
-            ]
-        )
-    high, steep, low, flat = atol + fixed, rtol + scaled, atol - fixed, rtol - scaled
-    return bytes(
-        [
-            _AGAIN
-            if not (d := abs(x - y)) + (size := abs(y)) < big
-            else WRONG
-            if d * shrink > high + steep * size
-            else PASSED
-            if d * grow <= low + flat * size
-            else UNDECIDED
-            for x, y in zip(lhs, rhs, strict=True)
-        ]
-    )
+    # Under `either`, the tolerance is atol up to this size and relative beyond it.
+    either = check.rule == "either"
+    knee = (atol / rtol if rtol else math.inf) if either else 0.0
+    base = 0.0 if either else atol
+    states = bytearray()
+    # A plain loop without calls to abs or max: this runs a million times.
+    for x, y in zip(lhs, rhs, strict=True):
+        d = x - y if x > y else y - x
+        size = y if y > 0.0 else -y
+        tol = atol if size < knee else base + rtol * size
+        slack = fixed + scaled * size
+        if not d + size < big:
+            states.append(WRONG if (x - x == 0.0) != (y - y == 0.0) else _AGAIN)
+        elif d * shrink > tol + slack:
+            states.append(WRONG)
+        else:
+            states.append(PASSED if d * grow + slack <= tol else UNDECIDED)
+    return bytes(states)
 
 
 def _judge_pair(check: Check, lhs_text: str | None, rhs_text: str | None, blur: Rounding, arithmetic: float) -> int:

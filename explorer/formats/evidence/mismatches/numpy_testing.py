@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from explorer.formats.evidence.mismatches import tensorflow_lists
 from explorer.formats.evidence.mismatches.assemble import Listed, Table, common_sizes, judge_table, pair_up, settle
-from explorer.formats.evidence.mismatches.judge import Check
+from explorer.formats.evidence.mismatches.judge import EXACT_INTEGERS, Check
 from explorer.formats.evidence.mismatches.printed import Extent, Printed, measure, read_array, rounding_of
 from explorer.formats.evidence.mismatches.report import (
     COUNT,
@@ -27,7 +27,7 @@ from explorer.formats.evidence.mismatches.tensorflow_lists import Lists, find_li
 from explorer.formats.patterns import lazy
 from explorer.model.evidence import Symptom
 from explorer.model.mismatch import WRONG, Index, Mismatch, Rounding
-from explorer.model.numbers import parse_number
+from explorer.model.numbers import epsilon, parse_number
 
 MAX_MESSAGE = 1 << 16
 """Characters of the caller's own message between the header and the figures."""
@@ -85,7 +85,7 @@ class NumpyReport(Report):
     def _find_arrays(self) -> None:
         text = self.text
         first = _LHS_LABEL().match(text, self.end)
-        lhs = measure(text, first.end()) if first else None
+        lhs = self._measure(first.end()) if first else None
         if first is None or lhs is None:
             return
         second = _NEAR_RHS_LABEL().match(text, lhs.end)
@@ -93,13 +93,18 @@ class NumpyReport(Report):
             second = _RHS_LABEL().search(text, lhs.end, lhs.end + MAX_OBJECT)
             if second and _LANDMARK().search(text, lhs.end, second.start()):
                 second = None
-        rhs = measure(text, second.end()) if second else None
+        rhs = self._measure(second.end()) if second else None
         if second and rhs:
             self.arrays, self.labels, self.end = (lhs, rhs), (first[1], second[1]), rhs.end
         elif self.figures:
             # The log ends inside the first array.
             self.arrays, self.end = (lhs, Extent(lhs.end, lhs.end, lhs.end, lhs.rank, False, True, False)), lhs.end
             self.labels = ("x", "y") if first[1] == "x" else self.labels
+
+    def _measure(self, at: int) -> Extent | None:
+        extent = measure(self.text, at)
+        # Figures come only with arrays, so a bare word after them is the start of `array(` in a cut log.
+        return None if extent and self.figures and not extent.called and not extent.rank else extent
 
     def _figure(self, name: str) -> str | None:
         return self.figures[name] if self.figures else None
@@ -202,10 +207,14 @@ class NumpyReport(Report):
         roundings = [self._rounding(side, extent) for side, extent in zip((lhs, rhs), self.arrays, strict=True)]
         table = pair_up(lhs, rhs, sizes)
         judge_table(table, check, (lhs.dtype, rhs.dtype), roundings)
+        if "askedArray(" in self.text[max(0, self.arrays[0].start - 20) : self.arrays[0].start]:
+            table.whole = False  # numpy counts masked elements as mismatched, so its count decides nothing
         if shape == () and table.state:
             table.state[0] = WRONG  # however its two prints look
         total = mismatch.total or (None if shape is None else math.prod(shape))
         rounding = roundings[0].widened(roundings[1])
+        if rhs.dtype != lhs.dtype:  # the mismatch names only one type
+            rounding = Rounding(rounding.absolute, rounding.relative + (epsilon(rhs.dtype) or 0.0))
         return replace(mismatch, dtype=lhs.dtype or rhs.dtype, shape=shape, total=total, rounding=rounding), table
 
     def _rounding(self, side: Printed, extent: Extent) -> Rounding:
@@ -217,7 +226,7 @@ class NumpyReport(Report):
         """Return the count behind an old release's percentage, if only one count gives it."""
         printed = self._figure("share") or self._figure("short_share")
         share = real(printed)
-        if not total or share is None or not 0 < share <= 100:
+        if not total or total > EXACT_INTEGERS or share is None or not 0 < share <= 100:
             return None
         if any(self.text.find(word, self.body, self.end) >= 0 for word in ("nan", "inf")):
             return None  # those releases leave such elements out of the total

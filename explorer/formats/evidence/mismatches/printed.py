@@ -79,6 +79,8 @@ def measure(text: str, at: int) -> Extent | None:
     else:
         stop, closed, plain = _end_of_values(text, start, rank)
     suffix = _SUFFIX().match(text, stop) if closed and called else None
+    if rank == 0 and called and not suffix:
+        return None  # the log ends inside the number
     return Extent(start, stop, suffix.end() if suffix else stop, rank, closed, plain, called)
 
 
@@ -231,7 +233,10 @@ def rounding_of(values: Sequence[str], dtype: str | None, decimals: int) -> Roun
     if "." not in joined and "n" not in joined:
         return Rounding()
     half = 0.5 * 10.0 ** -max(decimals, 0)
-    rounding = Rounding(relative=half) if "e+" in joined or "e-" in joined else Rounding(absolute=half)
+    is_scientific = "e+" in joined or "e-" in joined
+    rounding = Rounding(relative=half) if is_scientific else Rounding(absolute=half)
+    if "j" in joined:  # each part is rounded, in a notation of its own
+        rounding = Rounding(math.sqrt(2) * half, half if is_scientific else 0.0)
     return rounding if dtype else rounding.widened(Rounding(relative=_unnamed_type_error(sample)))
 
 

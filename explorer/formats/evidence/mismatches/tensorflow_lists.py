@@ -26,6 +26,10 @@ _STRINGS = lazy(rf"(?:{QUOTED}(?:,?{GAP}\.\.\.)?,?{GAP}){{1,2000}}")
 _SCALAR = lazy(rf"(?:array\(|np\.\w{{1,20}}\()?({QUOTED}|\(?[^\s,()]{{1,400}})(?:, dtype=\w{{1,20}})?\)?")
 _TYPE = lazy(rf"{GAP}dtype = (\w{{1,40}}), shape = \(({DIMENSIONS})\)")
 _ELLIPSIS = "..."
+_CLOSE_LABELS = len(("where", "lhs", "rhs", "dif", "tol", "dtype"))
+
+Spans = dict[str, list[tuple[int, int]]]
+"""Where the values lie, by label. `where` has one list per axis."""
 
 
 class Lists(NamedTuple):
@@ -35,8 +39,6 @@ class Lists(NamedTuple):
     """`close` or `equal`."""
     start: int
     end: int
-    spans: dict[str, list[tuple[int, int]]]
-    """By label. `where` has one list per axis."""
     dtype: str | None
     shape: Index | None
 
@@ -51,7 +53,20 @@ class Lists(NamedTuple):
 
 def find_lists(text: str, start: int) -> Lists | None:
     """Return the lists whose first label is at `start`."""
-    spans: dict[str, list[tuple[int, int]]] = {}
+    if text.startswith("not close ", start):
+        # Indexing comes here for every failure, so it hops from label to label instead of matching the lists.
+        at = start
+        for _ in range(_CLOSE_LABELS):
+            at = text.find("=", at) + 1
+            if not at:
+                break
+            if text.endswith("dtype =", start, at) and (typed := _TYPE().match(text, at - len("dtype ="))):
+                return Lists("close", start, typed.end(), typed[1], integers(typed[2]))
+    return _match_lists(text, start)[0]
+
+
+def _match_lists(text: str, start: int) -> tuple[Lists | None, Spans]:
+    spans: Spans = {}
     at, word, dtype = start, "", None
     while (label := _LABEL().match(text, at)) and label[2] not in spans:
         word, name, after = label[1], label[2], label.end()
@@ -70,10 +85,10 @@ def find_lists(text: str, start: int) -> Lists | None:
             found, after = [scalar.span(1)], scalar.end()
         spans[name], at = found, after
     if "lhs" not in spans or "rhs" not in spans:
-        return None
+        return None, {}
     if typed := _TYPE().match(text, at):
-        return Lists(word, start, typed.end(), spans, typed[1], integers(typed[2]))
-    return Lists(word, start, at, spans, dtype and dtype.strip("'"), None if "where" in spans else ())
+        return Lists(word, start, typed.end(), typed[1], integers(typed[2])), spans
+    return Lists(word, start, at, dtype and dtype.strip("'"), None if "where" in spans else ()), spans
 
 
 def _end_of_list(text: str, at: int) -> int:
@@ -87,23 +102,25 @@ def _end_of_list(text: str, at: int) -> int:
 
 def read_lists(text: str, lists: Lists) -> tuple[Listed | None, bool]:
     """Return the listed elements, or None if the lists do not line up, and whether some are elided."""
-    columns = {name: split_values(text, *lists.spans[name][0]) for name in ("lhs", "rhs", "tol") if name in lists.spans}
+    spans = _match_lists(text, lists.start)[1]
+    if not spans:
+        return None, False
+    columns = {name: split_values(text, *spans[name][0]) for name in ("lhs", "rhs", "tol") if name in spans}
     count = len(columns["lhs"])
-    elided = text.find(_ELLIPSIS, *lists.spans["lhs"][0]) >= 0 and _ELLIPSIS in columns["lhs"]
+    elided = text.find(_ELLIPSIS, *spans["lhs"][0]) >= 0 and _ELLIPSIS in columns["lhs"]
     if len(columns["rhs"]) != count:
         return None, elided
     if len(columns.get("tol", ())) != count:
         columns.pop("tol", None)
     if elided:
         columns = {name: [value for value in column if value != _ELLIPSIS] for name, column in columns.items()}
-    index = _read_index(text, lists, len(columns["lhs"]))
+    index = _read_index(text, spans.get("where", []), lists.shape, len(columns["lhs"]))
     if index is None or any(len(column) != len(index) for column in columns.values()):
         return None, elided
     return Listed(index, columns["lhs"], columns["rhs"], columns.get("tol")), elided
 
 
-def _read_index(text: str, lists: Lists, count: int) -> Sequence[Index] | None:
-    shape, spans = lists.shape, lists.spans.get("where", [])
+def _read_index(text: str, spans: list[tuple[int, int]], shape: Index | None, count: int) -> Sequence[Index] | None:
     if shape is not None and count == math.prod(shape):
         return Places(shape, range(count))
     if not spans or (shape is not None and len(shape) != len(spans)):

@@ -64,7 +64,7 @@ def _mismatch(found: re.Match[str], cells: Cells, *notes: str) -> Mismatch:
         cells=cells,
         notes=notes,
         offset=found.start(),
-        nonfinite=figures["max_abs"] == "nan",
+        nonfinite=figures["max_abs"] in ("nan", "inf"),
     )
 
 

@@ -39,7 +39,7 @@ from explorer.model.numbers import parse_number
 
 MAX_FIGURES = 4096
 """Characters from a Near header to the literals; its rows and histograms take about half as many."""
-MAX_LEAVES = 256
+MAX_LEAVES = 64
 """Failing leaves of one tuple between a leaf's figures and the literals."""
 
 _TITLE = "XLA literal mismatch"
