@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Hashable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,7 +22,7 @@ from explorer.model.runs import Failure, Group, LogFile
 from explorer.ui.background import in_thread
 from explorer.ui.navigator.nodes import Node, attempts_of, is_data_file, key_of, status_of
 from explorer.ui.summary.page import write_story
-from explorer.ui.summary.story import Story, gather, locate, measure
+from explorer.ui.summary.story import STEPS, Story, advance, locate
 from explorer.ui.widgets.bars import Hint, Tabs
 from explorer.ui.widgets.page import Page
 
@@ -36,6 +37,7 @@ HELD_SECONDS = 0.35
 """Moves closer together than this count as a held key."""
 PATIENCE_SECONDS = 0.2
 """How long the last selection's details may stay up while the next one's are read."""
+REFRESH_SECONDS = 1.0
 _CLASSES = {
     "Mismatch": ("explorer.ui.mismatch.pane", "MismatchPane"),
     "Trace": ("explorer.ui.widgets.trace", "TracePane"),
@@ -71,6 +73,8 @@ class Details(Vertical):
         self._panes: dict[str, Any] = {"Summary": self.summary}
         self._showing: dict[str, Hashable] = {}
         self._stamp: Hashable = None
+        self._asked: Hashable = None
+        self._outdated = False
         self._moved_at = 0.0
         self._unreadable: set[str] = set()
 
@@ -106,14 +110,31 @@ class Details(Vertical):
         self.node, self.failure = node, failure
         if stamp == self._stamp:
             return
-        now = time.monotonic()
+        now, self._stamp = time.monotonic(), stamp
+        if not moved and _identity(Story(node, failure)) == self._asked:
+            # More records came for the same selection. Reading again each time would pile up threads.
+            self._outdated = True
+            if self.reading is None or self.reading.is_finished:
+                self._read_again()
+            return
         held = moved and now - self._moved_at < HELD_SECONDS
-        self._stamp, self._moved_at = stamp, now if moved else self._moved_at
+        self._asked, self._moved_at = _identity(Story(node, failure)), now if moved else self._moved_at
         self.reading = self._read(REST_SECONDS if held else 0)
+
+    def _read_again(self) -> None:
+        if self._outdated:
+            self.reading = self._read(0 if self.workspace.progress.finished else REFRESH_SECONDS)
+
+    @property
+    def behind(self) -> bool:
+        """The panes do not show the selection yet."""
+        return _identity(self.story) != self._asked or (self.failure is not None and self.story.detail is None)
 
     def _stamp_of(self, node: Node | None, failure: Failure | None) -> Hashable:
         """Return what changes when the selection's details do."""
-        facts: list[Hashable] = [self.workspace.progress.finished]
+        facts: list[Hashable] = [self.workspace.progress.finished, self.workspace.follow]
+        if node is None:
+            facts.append(self.workspace.version)
         if failure is not None:
             facts += [failure.id, failure.spans, len(failure.case.failures), self.workspace.change(failure)]
         if isinstance(node, Group):
@@ -128,24 +149,30 @@ class Details(Vertical):
     @work(exclusive=True, group="story")
     async def _read(self, delay: float) -> None:
         await asyncio.sleep(delay)
-        node, failure = self.node, self.failure
-        draft = Story(node, failure)
-        # Whatever is known by then goes up, so that a slow failure never leaves another one's details on screen.
-        timer = self.set_timer(PATIENCE_SECONDS, lambda: self._present(draft))
+        story, self._outdated = Story(self.node, self.failure), False
+        late = False
+
+        def lose_patience() -> None:
+            # Whatever is known goes up, so that a slow failure never leaves another one's details on screen.
+            nonlocal late
+            late = self.behind
+            if late:
+                self._present(story)
+
+        timer = self.set_timer(PATIENCE_SECONDS, lose_patience)
         try:
-            story = draft = await in_thread(lambda _: gather(self.workspace, node, failure))
-            if story.detail is not None and (mismatches := story.detail.mismatches):
-                if self.story.node is node and self.story.detail is None:
+            for step in STEPS:
+                story = await in_thread(partial(advance, step, self.workspace, story))
+                if late:
                     self._present(story)
-                story.numbers = await in_thread(lambda cancelled: measure(mismatches, cancelled))
         finally:
             timer.stop()
-        self._present(story)
+        if not late:
+            self._present(story)
+        self.call_later(self._read_again)
 
     def _present(self, story: Story) -> None:
         same = _identity(story) == _identity(self.story)
-        if same and story.detail is None and story.problem is None and self.story.detail is not None:
-            return
         self.story = story
         self.summary.write(lambda sheet: write_story(sheet, self.workspace, story), keep_scroll=same)
         self.call_later(self._update_pane)
@@ -179,6 +206,8 @@ class Details(Vertical):
         wanted = _identity(story)
         if name in ("Mismatch", "Trace"):
             wanted = story.detail and (story.detail.failure.id, story.detail.failure.spans)
+        elif story.node is None:
+            wanted = len(self.workspace.files())
         if name == "Summary" or (name in self._showing and self._showing[name] == wanted):
             return
         self._showing[name] = wanted

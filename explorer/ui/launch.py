@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 GRACE_SECONDS = 2
 """How long the app has to close after a hang-up, and the reading after that, before they are left behind."""
+SWITCH_SECONDS = 0.0005
+"""A key takes many turns of the event loop, and each waits this long for a busy thread. Python's default is 5 ms."""
 _SIGNALS = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT)
 
 
@@ -29,6 +31,7 @@ def run_app(workspace: Workspace, *, theme: str | None, failure_id: str | None, 
         from multiprocessing import resource_tracker
 
         resource_tracker.ensure_running()
+    sys.setswitchinterval(SWITCH_SECONDS)
     loader = Loader(workspace)
     loader.start()
     try:

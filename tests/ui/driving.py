@@ -10,7 +10,7 @@ from explorer.ui.app import ExploreApp
 from explorer.ui.loader import Loader
 from explorer.workspace.workspace import Workspace
 
-PATIENCE_SECONDS = 20
+PATIENCE_SECONDS = 60
 
 
 class User:

@@ -203,6 +203,16 @@ async def test_new_failures_come_first_and_are_marked(tmp_path):
         assert user.navigator.render_row(1, 40).plain.split()[-2:] == ["A.fresh", "new"]
 
 
+async def test_following_shows_new_failures_and_keeps_the_selection(tmp_path):
+    gtest_log(tmp_path / "b.log", [], ["B.first"])
+    async with exploring(workspace=Workspace([str(tmp_path / "b.log")], jobs=1, follow=True)) as user:
+        await user.press("l", "j")
+        with (tmp_path / "b.log").open("a") as log:
+            log.write(gtest_log(tmp_path / "more", [], ["C.second", "C.third"]).read_text())
+        await user.sees("following", "C.third")
+        assert user.navigator.node.test == user.details.failure.test == "B.first"
+
+
 async def test_an_id_opens_its_failure():
     async with exploring(NIGHTLY) as user:
         wanted = next(each for each in user.workspace.failures() if each.attempt.number == 3).id

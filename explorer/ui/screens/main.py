@@ -77,7 +77,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
     def __init__(self, loader: Loader, failure_id: str | None, source_roots: list[Path], problems: list[str]) -> None:
         super().__init__()
         self.loader, self.workspace = loader, loader.workspace
-        self.header = Header(one_line(" ".join(self.workspace.paths)), follow=self.workspace.follow)
+        self.header = Header(one_line(" ".join(self.workspace.paths)))
         self.view_tabs = Tabs(id="views")
         self.navigator = Navigator(self.workspace)
         self.left = Vertical(self.view_tabs, self.navigator, id="left")
@@ -117,7 +117,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         if now < self._next_redraw and progress.finished == self.opened:
             return
         self._next_redraw = now + (REDRAW_SECONDS if self.navigator.count else 0)
-        self.header.show_progress(progress)
+        self.header.show_progress(progress, following=self.workspace.follow)
         if state == self._seen:
             return
         self._seen = state
@@ -128,7 +128,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         if progress.finished:
             self._judge_retries()
             self.navigator.resort()
-            if not self.opened:
+            if not (self.opened and self._touched):
                 await self._open()
         # With very many rows a redraw takes a while, and keys must still get most of the time.
         self._next_redraw += 4 * (time.monotonic() - now)
@@ -138,10 +138,10 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.header.show_retries(await in_thread(lambda _: self.workspace.retry_counts()))
 
     async def _open(self) -> None:
-        """Choose the first view, once all is read and only if the user has not yet chosen."""
+        """Choose the first view, once all is read and as long as the user has not chosen."""
         files = [file for file in self.workspace.files() if not file.skipped]
         overview = self.workspace.overview()
-        if self._failure_id is not None:
+        if self._failure_id is not None and not self.opened:
             try:
                 self.navigator.reveal(self.workspace.failure(self._failure_id))
                 self.go_inside(self.app.size.width < WIDE)
@@ -151,13 +151,13 @@ class MainScreen(Screen[None], inherit_bindings=False):
             pass
         elif all(map(is_data_file, files)):
             await self._open_file(files, "Summary")
-        elif overview.failures:
+        elif overview.failures or self.workspace.follow:
             pass
         elif any(overview.targets.values()) or any(overview.unlisted.values()):
             self.navigator.show_view("Targets")
         elif any(overview.tests.values()):
             self.navigator.show_view("Tests")
-        elif not self.workspace.follow:
+        else:
             await self._open_file(files, "Log")
         self.opened = True
 
@@ -240,7 +240,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
             await self.action_pane(PANES[event.index])
 
     def _wait_for_details(self) -> None:
-        if self.details.reading is not None:
+        if self.details.reading is not None and self.details.behind:
             self.post_message(HoldKeys(self.details.reading, HOLD_SECONDS))
 
     def show_view(self, view: str) -> None:

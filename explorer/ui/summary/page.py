@@ -60,10 +60,10 @@ def _write_outcome(sheet: Sheet, workspace: Workspace, *, alone: bool) -> None:
     counts = Counter(overview.tests) + Counter(overview.unlisted) + Counter(overview.targets)
     if overview.failures or any(counts[status] for status in (*FAILING, *FAILING_TARGETS)):
         return
-    if not counts:
+    if counts["running"] or workspace.follow:
+        sheet.add("No failures so far. Pane 4 shows the log.", "good" if counts else "muted")
+    elif not counts:
         sheet.add("No test results were found. Files lists what was read.", "muted")
-    elif counts["running"] or workspace.follow:
-        sheet.add("No failures so far.", "good")
     elif overview.warnings or counts["no_status"] or not counts["passed"]:
         sheet.add("No failure was found" + (", but there are warnings (!)." if overview.warnings else "."), "warn")
     else:

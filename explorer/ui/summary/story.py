@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from itertools import islice
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from itertools import islice, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
-from explorer.model.mismatch import Mismatch
 from explorer.model.runs import Failure, Group, LogFile, Span, Target, Test
 from explorer.ui.background import Cancelled, explain
 from explorer.ui.navigator.nodes import Node, attempts_of
@@ -25,7 +25,7 @@ class Numbers(NamedTuple):
     worst: list[Element]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Story:
     node: Node | None
     failure: Failure | None
@@ -44,29 +44,34 @@ class Spot(NamedTuple):
     spans: tuple[Span, ...] = ()
 
 
-def gather(workspace: Workspace, node: Node | None, failure: Failure | None) -> Story:
-    story = Story(node, failure)
-    try:
-        if failure is not None:
-            story.detail = workspace.detail(failure)
-        if isinstance(node, Group):
-            story.shared = workspace.shared(node)
-    except Exception as error:  # The index's own facts about the failure can still be shown.
-        story.problem = explain(error)
-    return story
+def _detail(workspace: Workspace, story: Story, cancelled: Cancelled) -> Story:
+    return story if story.failure is None else replace(story, detail=workspace.detail(story.failure))
 
 
-def measure(mismatches: list[Mismatch], cancelled: Cancelled) -> list[Numbers]:
+def _numbers(workspace: Workspace, story: Story, cancelled: Cancelled) -> Story:
+    if story.detail is None or not story.detail.mismatches:
+        return story
     from explorer.analysis.elements import elements
     from explorer.analysis.tolerance import advice
 
-    numbers = []
-    for mismatch in mismatches[:MAX_MISMATCHES]:
-        if cancelled():
-            break
-        found = elements(mismatch)
-        numbers.append(Numbers(advice(found), list(islice(found.wrong, MAX_WORST))))
-    return numbers
+    wanted = takewhile(lambda _: not cancelled(), story.detail.mismatches[:MAX_MISMATCHES])
+    numbers = [Numbers(advice(found), list(islice(found.wrong, MAX_WORST))) for found in map(elements, wanted)]
+    return replace(story, numbers=numbers)
+
+
+def _shared(workspace: Workspace, story: Story, cancelled: Cancelled) -> Story:
+    return replace(story, shared=workspace.shared(story.node)) if isinstance(story.node, Group) else story
+
+
+Step = Callable[["Workspace", Story, Cancelled], Story]
+STEPS: tuple[Step, ...] = (_detail, _numbers, _shared)
+
+
+def advance(step: Step, workspace: Workspace, story: Story, cancelled: Cancelled) -> Story:
+    try:
+        return step(workspace, story, cancelled)
+    except Exception as error:  # What the other steps and the index know can still be shown.
+        return replace(story, problem=explain(error))
 
 
 def locate(workspace: Workspace, node: Node | None, failure: Failure | None) -> Spot:
@@ -74,7 +79,7 @@ def locate(workspace: Workspace, node: Node | None, failure: Failure | None) -> 
         start = failure.spans[0][0] if failure.spans else failure.attempt.span[0]
         return Spot(failure.attempt.file, start, failure.spans)
     if node is None or isinstance(node, LogFile):
-        return Spot(None if node is None or node.skipped else node)
+        return Spot(next((file for file in ([node] if node else workspace.files()) if not file.skipped), None))
     if isinstance(node, Test):
         return Spot(node.attempt.file, workspace.locate(node))
     if attempts := attempts_of(workspace, node):

@@ -53,9 +53,9 @@ class Header(Widget):
     ALLOW_SELECT = False
     DEFAULT_CSS = "Header { height: 1; background: $surface; }"
 
-    def __init__(self, title: str, *, follow: bool) -> None:
+    def __init__(self, title: str) -> None:
         super().__init__()
-        self._title, self._follow = title, follow
+        self._title = title
         self._pace = Pace()
         self._overview: Overview | None = None
         self._groups = self._new_groups = self._warnings = 0
@@ -66,9 +66,9 @@ class Header(Widget):
             self._overview, self._groups, self._new_groups, self._warnings = overview, groups, new_groups, warnings
             self.refresh()
 
-    def show_progress(self, progress: Progress) -> None:
+    def show_progress(self, progress: Progress, *, following: bool) -> None:
         words = self._pace.describe(progress, time.monotonic()) if not progress.finished else ""
-        words = words or ("following" if self._follow else "")
+        words = words or ("following" if following else "")
         if words != self._progress:
             self._progress = words
             self.refresh()
