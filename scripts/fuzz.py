@@ -12,7 +12,7 @@ from pathlib import Path
 
 from explorer.errors import ExploreError
 from explorer.export.render import FORMATS, render
-from explorer.index.schedule import Tuning
+from explorer.index.tuning import Tuning
 from tests.reading import everything, flatten, loaded
 from tests.support import CASES
 

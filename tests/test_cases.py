@@ -12,7 +12,7 @@ import pytest
 import zstandard
 
 from explorer.export.records import failure_record, json_line
-from explorer.index.schedule import Tuning
+from explorer.index.tuning import Tuning
 from tests.reading import ALL_CASES, RECORDED, everything, flatten, loaded, meaning, rewrite, statuses
 from tests.support import SAMPLES
 

@@ -67,9 +67,8 @@ def list_failures(args: argparse.Namespace, workspace: Workspace) -> None:
     for failure in failures:
         new = "NEW " if workspace.change(failure) == "new" else ""
         name = f"{one_line(failure.test, 4000)}  " if failure.test else ""
-        line(
-            f"{failure.id}  {failure.status:8} {new}{name}{one_line(place(failure.attempt))}  {one_line(failure.message, 160)}"
-        )
+        where, message = one_line(place(failure.attempt)), one_line(failure.message, 160)
+        line(f"{failure.id}  {failure.status:8} {new}{name}{where}  {message}")
 
 
 def _hits(args: argparse.Namespace, workspace: Workspace) -> Iterator[tuple[LogFile, int]]:
@@ -130,6 +129,5 @@ def diff(args: argparse.Namespace, workspace: Workspace) -> None:
             failure = change.either
             where = f"  {one_line(change.target)}" if change.target and change.test else ""
             note = f" ({one_line(change.note)})" if change.note else ""
-            line(
-                f"{change.change:8} {failure.id}  {one_line(failure.label, 4000)}{where}  {one_line(failure.group.title, 100)}{note}"
-            )
+            label, title = one_line(failure.label, 4000), one_line(failure.group.title, 100)
+            line(f"{change.change:8} {failure.id}  {label}{where}  {title}{note}")

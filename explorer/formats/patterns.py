@@ -5,6 +5,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import AnyStr
 
+TOKEN = rb"[!-\xff]"
+"""A byte that is neither white space nor a control. It matches twice as fast as `\\S`."""
+
 
 def lazy(pattern: AnyStr, flags: int = 0) -> Callable[[], re.Pattern[AnyStr]]:
     """Return a function that compiles the pattern on its first call, so that workers start quickly."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
@@ -79,6 +80,8 @@ class Draft:
     """How many of its run's other rows come before it."""
     seconds: float | None = None
     keep: Keep = Keep.ALWAYS
+    reports: list[Span] | None = None
+    """The part of its text that is the runner's own report, where that can be told from the test's output."""
     reported: bool = False
     """A late report has been joined to it."""
     final: bool = False
@@ -163,7 +166,7 @@ class Records:
         del self.tests[run]
         self.events.remove(run)
 
-    def add_tests(self, run: Run, names: list[bytes] | tuple[bytes, ...], status: str, times: list[bytes]) -> None:
+    def add_tests(self, run: Run, names: Sequence[bytes], status: str, times: Sequence[bytes]) -> None:
         rows, count = self.touch(run), len(names)
         rows.names += names
         rows.statuses += STATUS_CODES[status] * count

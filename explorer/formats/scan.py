@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import TYPE_CHECKING, ClassVar, Protocol, TypeVar
 
 from explorer.formats import fallbacks
@@ -28,6 +29,7 @@ ATTEMPT, ENTRY, RUNNER = range(3)
 Handler = Callable[["Scan", int], int]
 """Takes a marker's offset. Returns the offset up to which it used the text, or 0 when the marker is not its own."""
 Markers = tuple[tuple[bytes, Handler], ...]
+_QUOTING = attrgetter("quoting")
 ScopeT = TypeVar("ScopeT", bound="Scope")
 
 
@@ -115,27 +117,29 @@ class Scan:
         return next((scope for scope in outermost if type(scope) is kind), None) if outermost else None
 
     def quoted(self) -> bool:
-        return any(scope.quoting for scope in self.scopes)
+        return True in map(_QUOTING, self.scopes)
 
     def open(self, scope: ScopeT, run: Run | None = None) -> ScopeT:
         """Begin a scope in the current stream. It shares the run of a scope around it, unless given one."""
         stacks = self.state.stacks
         if not self.state.runner_seen and scope.NAME != "text":
-            self.state.runner_seen = True
+            self.state.runner_seen = self.changed = True
             self.close_all(scope.start, "died")
-        own = stacks.get(self.stream, [])
-        for old in [old for old in own if old.ended or type(old) is type(scope)]:
-            self.close(old, scope.start, "died")
-        own = stacks.setdefault(self.stream, [])
-        for old in own:
-            if old.LEVEL == RUNNER and old.owns_run and old.displaced < old.run.last:
+        for old in stacks.get(self.stream, [])[:]:
+            if old.ended or type(old) is type(scope):
+                self.close(old, scope.start, "died")
+            elif old.LEVEL == RUNNER and old.owns_run and old.displaced < old.run.last:
                 old.displaced = scope.start
-        hosts = [host for host in (*stacks[""], *own) if scope.LEVEL > host.LEVEL and not host.ended]
-        scope.stream, scope.owns_run = self.stream, run is not None or not hosts
-        scope.run = run or (hosts[-1].run if hosts else Run(scope.NAME, scope.start, self.stream, last=scope.start))
+        own, host = stacks.setdefault(self.stream, []), None
+        for old in stacks[""] + own if self.stream else own:
+            if scope.LEVEL > old.LEVEL and not old.ended:
+                host = old
+        scope.stream, scope.owns_run = self.stream, run is not None or host is None
+        scope.run = run or (host.run if host else Run(scope.NAME, scope.start, self.stream, last=scope.start))
         self.records.touch(scope.run)
         own.append(scope)
-        self.scopes, self.changed = own, True
+        self.scopes = own
+        self.changed |= bool(scope.INSIDE)
         return scope
 
     def hand_over(self, old: Scope, new: ScopeT) -> ScopeT:
@@ -160,16 +164,22 @@ class Scan:
             self.state.floor = max(self.state.floor, end)
         if scope.owns_run:
             self._end_run(scope, end, why)
-        self.changed = True
+        self.changed |= bool(scope.INSIDE)
         self.enter(self.stream)
 
-    def close_inside(self, outer: Scope, end: int, why: str, stream: str | None = None) -> None:
-        """End the scopes that share the run of `outer`, or only those of its own stream and of one other."""
+    def close_inside(self, outer: Scope, end: int, why: str, stream: str | None = None) -> bool:
+        """End the scopes that share the run of `outer`, or only those of its own stream and of one other.
+
+        Return whether there were any, and all had printed their totals.
+        """
+        finished = None
         for tag, stack in list(self.state.stacks.items()):
             if stream is None or tag in (stream, outer.stream):
                 for scope in stack[::-1]:
                     if scope.LEVEL > outer.LEVEL and scope.run is outer.run:
+                        finished = scope.ended and finished is not False
                         self.close(scope, end, why)
+        return bool(finished)
 
     def close_all(self, end: int, why: str) -> None:
         """End every scope, outermost first, since that one knows why the others ended."""
@@ -205,7 +215,7 @@ class Scan:
     def add(self, scope: Scope, name: bytes, status: str, time: bytes = b"") -> None:
         self.add_all(scope, [name], status, [time])
 
-    def add_all(self, scope: Scope, names: list[bytes] | tuple[bytes, ...], status: str, times: list[bytes]) -> None:
+    def add_all(self, scope: Scope, names: Sequence[bytes], status: str, times: Sequence[bytes]) -> None:
         self.records.add_tests(scope.run, names, status, times)
         scope.counts[status] = scope.counts.get(status, 0) + len(names)
         if scope.run.inner is not None and scope.LEVEL == RUNNER:
@@ -249,17 +259,18 @@ class Scan:
     def check_totals(self, scope: Scope, totals: dict[str, int], offset: int, *, uncounted: int = 0) -> None:
         """Compare a runner's own totals with what was read. `uncounted` failures were folded into other rows."""
         run = scope.run
-        said = {**totals, "failed": totals.get("failed", 0) + totals.get("error", 0) - uncounted, "error": 0}
         run.totals, run.unlisted = run.totals or {}, run.unlisted or {}
         for status, count in totals.items():
             if count:
                 run.totals[status] = run.totals.get(status, 0) + count
-        for status, count in said.items():
-            read = scope.counts.get(status, 0)
-            # Passes are often only dots, and a skipped module has no row; but every failure is named.
+            if status == "failed":
+                count += totals.get("error", 0) - uncounted
+            if status == "error" or count == (read := scope.counts.get(status, 0)):
+                continue
             if count > read:
                 run.unlisted[status] = run.unlisted.get(status, 0) + count - read
-            if read > count or (read < count and (status == "failed" or (status == "passed" and read))):
+            # Passes are often only dots, and a skipped module has no row; but every failure is named.
+            if read > count or status == "failed" or (status == "passed" and read):
                 self.note("totals", f"{scope.NAME} counts {count:,} {status}, but the log names {read:,}", offset)
 
     # Text
@@ -275,9 +286,10 @@ class Scan:
         return self.text.find(b"\n", max(0, at - FLAT_LINE), min(at + FLAT_LINE, len(self.text) - 1)) < 0
 
     def word_start(self, at: int, reach: int = 1000) -> int:
-        low = max(0, at - reach)
-        space = max(self.text.rfind(b" ", low, at) + 1, low)
-        return max(self.text.rfind(b"\n", space, at) + 1, self.text.rfind(b"\t", space, at) + 1, space)
+        low = at - reach if at > reach else 0
+        space = self.text.rfind(32, low, at) + 1 or low
+        line = self.text.rfind(10, space, at) + 1 or space
+        return self.text.rfind(9, line, at) + 1 or line
 
     def line_start(self, at: int) -> int:
         """Return where a marker's line begins, or its word in flattened text."""
@@ -289,7 +301,7 @@ class Scan:
     def series(self, pattern: re.Pattern[bytes], at: int) -> tuple[list[tuple[bytes, ...]], int]:
         """Take back-to-back matches of a `series_of` pattern in bulk. Return their groups in columns, and their end."""
         found: list[tuple[bytes, ...]] = []
-        step = 1024
+        step = 2048
         while self.bulk and at < self.limit:
             stop = min(at + step, self.limit)
             more = pattern.findall(self.text, at, stop)

@@ -1,10 +1,12 @@
 """Turns the runners' records into a batch: reads each failure's text, and keeps its symptom and an id."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
+from explorer.errors import ExploreError
 from explorer.formats import fallbacks
-from explorer.formats.evidence.symptom import sketch
+from explorer.formats.evidence.symptom import sketch, sketch_report
 from explorer.formats.records import (
     BuildEnd,
     BuildError,
@@ -29,9 +31,14 @@ from explorer.source.reader import Source
 
 SKETCH_LIMIT = 8 << 20
 """A longer span is grouped by its two ends."""
-ID_CONTEXT = 512
+ID_CONTEXT = 256
 """An id covers the bytes before its failure, which appending never changes, and which tell two nights apart."""
+_RECENT_TEXT = 256 << 10
 _TAGS = {Verdict: batch.VERDICT, Hint: batch.HINT, BuildEnd: batch.BUILD_END, Note: batch.NOTE, ExitStatus: batch.EXIT}
+
+
+_recent_report = lru_cache(maxsize=32)(sketch_report)
+"""Retries follow each other, and mostly print the very same report."""
 
 
 def failure_text(source: Source, dialect: Dialect, runner: str, spans: Iterable[Span], stream: str, limit: int) -> str:
@@ -74,21 +81,22 @@ class Describer:
             (batch.RUN, place, run.end, run.ending, run.repeats, run.counts, run.totals, run.unlisted, rows)
         )
 
+    def _text(self, draft: Draft, spans: list[Span]) -> str:
+        return failure_text(self._source, self._dialect, draft.runner, spans, draft.stream, SKETCH_LIMIT)
+
     def _symptom(self, draft: Draft) -> Symptom | None:
         if draft.final:
             return None
         try:
-            text = failure_text(self._source, self._dialect, draft.runner, draft.spans, draft.stream, SKETCH_LIMIT)
+            if draft.reports:
+                report = self._text(draft, draft.reports)
+                if found := (_recent_report if len(report) < _RECENT_TEXT else sketch_report)(report):
+                    return found
+            text = self._text(draft, draft.spans)
             return sketch(text, "crashed" if draft.keep is Keep.CRASH else draft.status)
-        except (
-            ValueError,
-            LookupError,
-            ArithmeticError,
-            AttributeError,
-            TypeError,
-            RecursionError,
-            AssertionError,
-        ) as error:
+        except ExploreError:
+            raise
+        except Exception as error:
             text = f"the text of {draft.test or 'a failure'} could not be read ({error!r:.80}); see it in Log"
             self._events.append((batch.NOTE, "unread", text, draft.spans[0][0]))
             return None

@@ -11,6 +11,7 @@ from explorer.errors import ExploreError
 from explorer.index.fingerprint import fingerprint
 from explorer.index.places import Place, places
 from explorer.index.store import Part, Store, Stored
+from explorer.index.tuning import Tuning
 from explorer.source.cache import Cache
 from explorer.source.clean import AFTER
 from explorer.source.dialect import Dialect
@@ -19,7 +20,6 @@ from explorer.source.reader import Source, open_source
 
 if TYPE_CHECKING:
     from explorer.index.pool import Pool
-    from explorer.index.schedule import Tuning
 
 Report = Callable[[str, int, int | None], None]
 COST_OF_A_FILE = 24 << 10
@@ -71,7 +71,7 @@ class Indexer:
     """The files of one PATH."""
 
     def __init__(
-        self, argument: str, given: Input, cache: Cache, *, follow: bool, tuning: "Tuning | None", jobs: int | None
+        self, argument: str, given: Input, cache: Cache, *, follow: bool, tuning: Tuning, jobs: int | None
     ) -> None:
         self.argument, self.input, self.files = argument, given, list[IndexedFile]()
         self._cache, self._follow, self._tuning, self._jobs = cache, follow, tuning, jobs
@@ -117,10 +117,11 @@ class Indexer:
                 file.parts, file.settled = before.parts[: before.settled], before.settled
                 file.offset, file.state, file.proof = before.offset, before.state, before.proof
             self._spent += before.parts[file.settled :]
-        elif (stored := (self._stored or {}).get(file.key)) and stored.stamp == entry.stamp and entry.location:
-            if not (self._follow and stored.unfinished):
-                _, file.dialect, file.kind, file.unfinished, file.fingerprint, file.parts = stored
-                file.done = True
+            return file
+        stored = (self._stored or {}).get(file.key)
+        if stored and stored.stamp == entry.stamp and entry.location and not (self._follow and stored.unfinished):
+            _, file.dialect, file.kind, file.unfinished, file.fingerprint, file.parts = stored
+            file.done = True
         return file
 
     @property
@@ -148,11 +149,15 @@ class Indexer:
         missing = [file for file in self.files if not file.done]
         if not missing:
             return
-        from explorer.index.piece import Task, read_piece
-        from explorer.index.pool import Pool, default_jobs
-        from explorer.index.schedule import Tuning, outcomes
+        tuning, tasks = self._tuning, []
+        if self.unread + COST_OF_A_FILE * len(missing) > tuning.in_process:
+            from explorer.index.pool import Pool, default_jobs
 
-        tuning, tasks = self._tuning or Tuning(), []
+            self._pool = Pool(self._jobs or tuning.jobs or default_jobs())
+        # The workers start up while the parsers are imported here.
+        from explorer.index.piece import Task, read_piece
+        from explorer.index.schedule import outcomes
+
         for file in missing:
             assert file.entry.location
             size, place = file.entry.size, file.place
@@ -174,8 +179,6 @@ class Indexer:
                 far = size - AFTER - file.offset >= min(SETTLE_STEP, tuning.piece)
                 task = task._replace(stop=size - AFTER, then="pause") if far else task._replace(then="running")
             tasks.append(task)
-        if self.unread + COST_OF_A_FILE * len(missing) > tuning.in_process:
-            self._pool = Pool(self._jobs or tuning.jobs or default_jobs())
         try:
             for number, task, outcome in outcomes(tasks, tuning, self._pool, self._closed.is_set):
                 file, store = missing[number], self._store()

@@ -14,13 +14,13 @@ from explorer.formats.scanner import Scanner
 from explorer.index.batch import Batch
 from explorer.index.describe import Describer
 from explorer.index.fingerprint import fingerprint
+from explorer.index.tuning import CHUNK
 from explorer.model.runs import FAILING
 from explorer.source.clean import window
 from explorer.source.dialect import HEAD, Dialect, sniff
 from explorer.source.reader import Location, Source, open_source
 from explorer.tables.sniff import table_kind
 
-CHUNK = 2 << 20
 ROWS_IN_BATCH = 10_000
 
 

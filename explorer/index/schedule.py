@@ -12,24 +12,12 @@ from typing import NamedTuple
 
 from explorer.errors import ExploreError
 from explorer.formats.runners import OPENERS
-from explorer.index.piece import CHUNK, Outcome, Task, identify, read_piece
+from explorer.index.piece import Outcome, Task, identify, read_piece
 from explorer.index.pool import Pool
+from explorer.index.tuning import Tuning
 from explorer.source.reader import open_source
 
 FILES_IN_BUNDLE = 200
-
-
-class Tuning(NamedTuple):
-    """How the work is divided. No answer depends on it."""
-
-    jobs: int | None = None
-    piece: int = 6 << 20
-    first_piece: int = 1 << 20
-    """It is small, so that the first failures show at once."""
-    chunk: int = CHUNK
-    in_process: int = 12 << 20
-    """Less than this is read sooner than workers would start."""
-    bulk: bool = True
 
 
 class _Job(NamedTuple):

@@ -4,7 +4,7 @@ Each rule looks at one line or at the file's dialect, never at the block, so a p
 that holds it. Only the outer edge of a window's context can hold half an escape code or half a prefix.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 
@@ -35,7 +35,7 @@ class Window:
         self.text = draft.text
         self.streams = streams
         """The offset and the new tag wherever the tag of the lines changes. Nested tags are joined by spaces."""
-        self.to_raw = draft.to_raw
+        self.to_raw: Callable[[int], int] = draft.to_raw if draft.edits else draft.origin.__add__
         self.to_clean = draft.to_clean
         self.begin = draft.to_clean(start)
         self.end = draft.to_clean(end)

@@ -4,20 +4,17 @@ import gc
 import threading
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from explorer.errors import ExploreError
 from explorer.index.catalog import Catalog
 from explorer.index.indexer import IndexedFile, Indexer
+from explorer.index.tuning import Tuning
 from explorer.model.runs import Attempt, LogFile
 from explorer.source.cache import Cache
 from explorer.source.clean import excerpt
 from explorer.source.inputs import open_input
 from explorer.source.reader import Source, open_source
 from explorer.workspace.views import Opened, Progress
-
-if TYPE_CHECKING:
-    from explorer.index.schedule import Tuning
 
 POLL_SECONDS = 0.3
 OPEN_FILES = 32
@@ -32,7 +29,7 @@ class Loader:
         jobs: int | None = None,
         follow: bool = False,
         stdin_fd: int = 0,
-        tuning: "Tuning | None" = None,
+        tuning: Tuning | None = None,
     ) -> None:
         self.paths, self.follow = list(dict.fromkeys(paths)), follow
         self.catalog, self.version, self.progress = Catalog(), 0, Progress("listing", 0, None, False)
@@ -47,7 +44,9 @@ class Loader:
         try:
             for path in self.paths:
                 given = open_input(path, self.cache, stdin_fd=stdin_fd, follow=follow)
-                self._indexers.append(Indexer(path, given, self.cache, follow=follow, tuning=tuning, jobs=jobs))
+                self._indexers.append(
+                    Indexer(path, given, self.cache, follow=follow, tuning=tuning or Tuning(), jobs=jobs)
+                )
         except BaseException:
             self.close()
             raise

@@ -194,7 +194,8 @@ def test_with_no_path_it_reads_a_pipe_or_the_usual_folder(tmp_path):
 
 def test_no_command_imports_textual():
     calls = [["summary"], ["list"], ["failures", "--json"], ["export", "--all"], ["search", "conv"], ["index"]]
-    script = f"import sys; from explorer.cli.main import run\nfor call in {calls}: assert not run([*call, {str(SAMPLES)!r}])\n"
+    script = "import sys; from explorer.cli.main import run\n"
+    script += f"for call in {calls}: assert not run([*call, {str(SAMPLES)!r}])\n"
     script += "run(['cache', 'list']); sys.exit('textual' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=False).returncode == 0
 

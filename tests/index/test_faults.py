@@ -15,7 +15,7 @@ import pytest
 from explorer.errors import ExploreError
 from explorer.formats.runners import gtest
 from explorer.index import describe, piece, pool, schedule, store
-from explorer.index.schedule import Tuning
+from explorer.index.tuning import Tuning
 from tests.reading import everything, loaded
 from tests.support import CASES
 
@@ -110,7 +110,8 @@ def test_a_full_disk_is_one_message_and_leaves_no_index(log, monkeypatch):
 def test_a_worker_that_dies_is_replaced(log, tmp_path, monkeypatch):
     expected = reading(log)
     monkeypatch.setenv("EXPLORE_CACHE_DIR", str(tmp_path / "cache"))
-    die_once = f"import os; os.path.exists({str(tmp_path / 'died')!r}) or (os.mkdir({str(tmp_path / 'died')!r}), os._exit(9)); "
+    mark = repr(str(tmp_path / "died"))
+    die_once = f"import os; os.path.exists({mark}) or (os.makedirs({mark}, exist_ok=True), os._exit(9)); "
     monkeypatch.setattr(pool, "_START", die_once + pool._START)
     assert reading(log, tuning=IN_WORKERS) == expected
     assert (tmp_path / "died").exists()

@@ -1,11 +1,12 @@
 """A log that is read while it grows gives the records of one that is read whole."""
 
 import random
+from itertools import pairwise
 
 import pytest
 
 from explorer.index import piece, schedule
-from explorer.index.schedule import Tuning
+from explorer.index.tuning import Tuning
 from tests.reading import RECORDED, everything, flatten, loaded, statuses
 
 FINISHED = (
@@ -34,7 +35,7 @@ def test_any_append_schedule_gives_the_same_records(seed, form, tmp_path, monkey
     monkeypatch.setattr(schedule, "read_piece", lambda task: scanned.append(task.start) or piece.read_piece(task))
     with loaded(log, follow=True, tuning=Tuning(piece=20_000)) as workspace:
         cuts = [0, *sorted(chance.sample(range(len(data)), 12)), len(data)]
-        for start, end in zip(cuts, cuts[1:], strict=False):
+        for start, end in pairwise(cuts):
             append(log, data[start:end])
             workspace.refresh()
         followed = everything(workspace)

@@ -1,6 +1,6 @@
 """The paged lists and the finder agree with a plain walk over the records."""
 
-from explorer.index.schedule import Tuning
+from explorer.index.tuning import Tuning
 from tests.reading import loaded
 from tests.support import SAMPLES
 

@@ -64,18 +64,30 @@ def sketch(text: str, status: str) -> Symptom | None:
     return found.symptom if found else None
 
 
+def sketch_report(text: str) -> Symptom | None:
+    """Return the symptom of a runner's own report if that holds a mismatch, which outranks all other evidence."""
+    hits = _hits(text)
+    found = _compared(text, hits, 0, len(text)) if "mismatch" in hits else None
+    return found.symptom if found else None
+
+
 def read_message(text: str, status: str) -> str | None:
     """Return the whole message of the evidence that `sketch` chose, without its arrays."""
     found = _choose(abridged(text), status)
     return (shortened(found.message()) or found.symptom.message) if found else None
 
 
-def _choose(text: str, status: str) -> Evidence | None:
-    if status == "build_failed":
-        return _last_traceback(text, 0, len(text)) or compiler_evidence(text, built=True)
+def _hits(text: str) -> dict[str, _Hits]:
     hits: dict[str, _Hits] = {}
     for hit in _finder().find(text):
         hits.setdefault(_ROLES[hit[1]], []).append(hit)
+    return hits
+
+
+def _choose(text: str, status: str) -> Evidence | None:
+    if status == "build_failed":
+        return _last_traceback(text, 0, len(text)) or compiler_evidence(text, built=True)
+    hits = _hits(text)
     crashes = hits.get("crash", [])
     if status in ("crashed", "timeout"):
         return crash_evidence(text, crashes, status, warnings=status == "crashed") or _dying_words(text, status)

@@ -2,15 +2,16 @@
 
 import re
 
+from explorer.formats.patterns import TOKEN
 from explorer.formats.records import Keep, Run
 from explorer.formats.scan import ATTEMPT, TAIL, Markers, Scan, Scope
 
 BANNER = b" Test output for "
 RULE = b"=" * 70
-LABEL = rb"(?:@{1,2}[\w.+~-]{0,200})?//[^\s]{1,1000}"
+LABEL = rb"(?:@{1,2}[\w.+~-]{0,200}|)//" + TOKEN + rb"{1,1000}"
 SLICE = rb"(?: \((?=shard|run)(?:shard (\d{1,9}) of (\d{1,9}))?(?:, )?(?:run (\d{1,9}) of \d{1,9})?\))?"
 
-_BANNER = re.compile(rb" Test output for (" + LABEL + rb"?)" + SLICE + rb":(?!\S)")
+_BANNER = re.compile(rb" Test output for (" + LABEL + rb")" + SLICE + rb":(?!\S)")
 _HEAD = re.compile(rb"Executing tests from (" + LABEL + rb")")
 _FOOTER = re.compile(rb"={80}(?!=| [A-Za-z0-9][^\n=]{0,200} ={70})")
 _SHORTEST_CRASH = 24
@@ -39,9 +40,7 @@ class Attempt(Scope):
         elif why == "cut":
             scan.note("cut", f"the log ends inside the output of {run.target}", end)
         why = "timeout" if self.timed_out else why
-        inner = [s for stack in scan.state.stacks.values() for s in stack if s is not self and s.run is run]
-        finished = bool(inner) and all(scope.ended for scope in inner)
-        scan.close_inside(self, end, why)
+        finished = scan.close_inside(self, end, why)
         run.end = end
         run.ending = why if why in ("timeout", "running") else "finished" if finished else "unfinished"
         if why == "running" or run.died_in_test:

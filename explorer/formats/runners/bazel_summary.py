@@ -3,7 +3,7 @@
 import re
 
 from explorer.formats import fallbacks
-from explorer.formats.patterns import lazy
+from explorer.formats.patterns import TOKEN, lazy
 from explorer.formats.records import BuildEnd, BuildError, Draft, Hint, Verdict
 from explorer.formats.runners.bazel import LABEL, SLICE, bazel_speaks, number
 from explorer.formats.scan import LOOK_AHEAD, Markers, Scan, series_of
@@ -22,11 +22,14 @@ _STATUSES = {
 }
 _LEAD = rb"(" + LABEL + rb")(?: \([0-9a-f]{4,64}\))? {1,200}(?:\((?:\d{1,9}/\d{1,9} )?cached\) {1,200})?"
 _SECONDS = rb"(\d{1,9}(?:\.\d{1,9})?)s"
-_STATS = rb"(?:\s{1,9}Stats over \d{1,9} runs: max = [\d.]+s, min = [\d.]+s, avg = [\d.]+s, dev = [\d.]+s)?"
-_PASSED = series_of(rb"\s{1,9}" + _LEAD + rb"PASSED in " + _SECONDS + _STATS + rb"(?=\s)")
+_STATS = rb"(?:\s{1,9}Stats over \d{1,9} runs: (?:\w{3} = [\d.]{1,12}s, ){3}dev = [\d.]{1,12}s|)"
+_PASSED = series_of(
+    rb"\s(//" + TOKEN + rb"{1,1000}) {1,200}(?:\(cached\) |)PASSED in ([0-9]{1,9}\.[0-9])s" + _STATS + rb"(?=\s)"
+)
 _LEAD_BEFORE = re.compile(rb"(?<!\S)" + _LEAD + rb"\Z")
+_COUNTS = rb"(?:,? (?:failed )?in \d{1,9} out of \d{1,9})?"
 _VERDICT = re.compile(
-    rb"(" + b"|".join(_STATUSES) + rb")(?:,? (?:failed )?in \d{1,9} out of \d{1,9})?(?: in " + _SECONDS + rb")?(?!\S)"
+    rb"(" + b"|".join(_STATUSES) + rb")" + _COUNTS + rb"(?: in " + _SECONDS + rb")?" + _STATS + rb"(?!\S)"
 )
 _TOTALS = lazy(rb"Executed \d{1,9} out of \d{1,9} tests?: ((?:[\w ,]|\s){1,300})\.")
 _TOTAL = lazy(rb"(\d+) (tests? pass|fails? to build|fails? locally|fails? remotely|w\w+ skipped)")
@@ -37,8 +40,8 @@ _BUILD_ERROR = lazy(
 )
 _NAMED_TARGET = lazy(rb"(?:from target|rule|Executing genrule) '?(" + LABEL + rb"?)[')]?:?\s")
 _NEXT_LINE = lazy(
-    rb"\s(?:\[[\d,]{1,12} / [\d,]{1,12}\] |(?:INFO|ERROR|FAIL|FAILED|PASS|TIMEOUT|FLAKY): |Target [/@]|={20} Test output"
-    rb"|" + LABEL + rb" {1,200}(?:\(cached\) )?(?:PASSED|FAILED|NO STATUS))"
+    rb"\s(?:\[[\d,]{1,12} / [\d,]{1,12}\] |(?:INFO|ERROR|FAIL|FAILED|PASS|TIMEOUT|FLAKY): |Target [/@]"
+    rb"|={20} Test output|" + LABEL + rb" {1,200}(?:\(cached\) )?(?:PASSED|FAILED|NO STATUS))"
 )
 
 

@@ -3,18 +3,17 @@
 import re
 
 from explorer.formats import fallbacks
-from explorer.formats.patterns import lazy
+from explorer.formats.patterns import TOKEN, lazy
 from explorer.formats.records import Draft
 from explorer.formats.scan import TAIL, Markers, Scan, Scope, series_of
 
 HEADER = b"[==========] Running "
 PYTHON = b"Running tests under Python "
 
-_RUN = re.compile(rb"\[ RUN {1,6}\] (\S{1,2000})")
-_PASSED = series_of(rb"\s{1,4}\[ RUN {1,6}\] (\S{1,2000})\s{1,4}\[ {1,7}OK \] \1 \((\d{1,12}) ms\)")
-_VERDICT = re.compile(
-    rb" (OK|FAILED|SKIPPED|DISABLED) {1,2}\] ([^\s,]{1,2000}(?:,[^\s,]{1,500}){0,20})(?: \((\d{1,12}) ms\))?"
-)
+_NAME = rb"(" + TOKEN + rb"{1,2000})"
+_RUN = re.compile(rb"\[ RUN {1,6}\] " + _NAME)
+_PASSED = series_of(rb"\s{1,4}\[ RUN {1,6}\] " + _NAME + rb"\s{1,4}\[ {1,7}OK \] \1 \((\d{1,12}) ms\)")
+_VERDICT = re.compile(rb" (OK|FAILED|SKIPPED|DISABLED) {1,2}\] " + _NAME + rb"(?: \((\d{1,12}) ms\)| (where) )?")
 _TAG = re.compile(rb"\[(?: {1,7}[A-Z]|[-=]{4})")
 _TIME = re.compile(rb" \((\d{1,12}) ms\)")
 _RAN = re.compile(rb"\[==========\] (\d{1,9}) tests? from \d{1,9} test \w{4,6} ran\.")
@@ -39,11 +38,12 @@ class GTest(Scope):
         self.headed = headed
         self.test: tuple[bytes, bytes, int] | None = None
         """The running test: the first word of its name, the text after that word, and where it began."""
-        self.stray: int | None = None
-        """Where a failure began outside any RUN: in brief mode, or in a suite's set-up."""
+        self.report: int | None = None
+        """Where the first failure since the last tag began. Brief mode and a suite's set-up print it with no RUN."""
         self.tagged = False
         self.failed: set[bytes] = set()
-        self.totals: dict[str, int] = {}
+        self.ran = 0
+        self.totals: dict[bytes, int] = {}
         self.disabled = 0
         self.waiting: list[Draft] = []
         """absltest's failures, whose reports come after the last test."""
@@ -56,9 +56,9 @@ class GTest(Scope):
             scan.interrupted(self, self.running_name(), self.test[2], end, why)
         elif why != "running":
             self.end_stray(scan, end)
-        if self.ended and "passed" in self.totals:
-            ran, passed, skipped = self.totals["ran"], self.totals["passed"], self.totals.get("skipped", 0)
-            totals = {"passed": passed, "failed": ran - passed - skipped, "skipped": skipped + self.disabled}
+        if self.ended and b"PASSED" in self.totals:
+            passed, skipped = self.totals[b"PASSED"], self.totals.get(b"SKIPPED", 0)
+            totals = {"passed": passed, "failed": self.ran - passed - skipped, "skipped": skipped + self.disabled}
             scan.check_totals(self, totals, self.run.last)
 
     def running_name(self) -> bytes:
@@ -74,9 +74,9 @@ class GTest(Scope):
         return word + arguments[0] if arguments else word
 
     def end_stray(self, scan: Scan, end: int) -> None:
-        if self.stray is not None:
-            scan.fail(self, scan.draft(self, None, "error", self.stray, end))
-            self.stray = None
+        if self.report is not None:
+            scan.fail(self, scan.draft(self, None, "error", self.report, end))
+            self.report = None
 
     def hold(self, scan: Scan, name: bytes, start: int, end: int) -> Draft:
         draft = scan.draft(self, name, "failed", start, end)
@@ -130,9 +130,10 @@ def _run(scan: Scan, at: int) -> int:
         scan.interrupted(scope, scope.test[0], scope.test[2], start, "died")
     elif scope.test:  # absltest gives no verdict to a test that fails only in subtests
         scope.hold(scan, scope.running_name(), scope.test[2], start)
-    elif scope.stray is not None:
+    elif scope.report is not None:
         scope.end_stray(scan, start)
-    scope.test, scope.tagged, scope.run.last = (match[1], text[end : end + _NAME_TAIL], start), True, start
+    scope.test, scope.report = (match[1], text[end : end + _NAME_TAIL], start), None
+    scope.tagged, scope.run.last = True, start
     return end
 
 
@@ -155,20 +156,23 @@ def _verdict(scan: Scan, at: int) -> int:
     match = _VERDICT.match(text, at)
     if not match:
         return 0
-    tag, name, time = match.groups()
+    tag, name, time, where = match.groups()
     scope, end = scan.find(GTest), match.end()
-    if time is None and text.startswith(b", where ", end):
+    if where:
+        name = name.removesuffix(b",")
         following = _TAG.search(text, end, end + _LONGEST_PARAMETER)
         if timed := _TIME.search(text, end, following.start() if following else end + _LONGEST_PARAMETER):
             time, end = timed[1], timed.end()
     if scope and scope.test:
         word, tail, start = scope.test
-        if name != word and name + b"," != word:
+        if name != word:
             return 0
         if time is None:
-            name = word + _common_words(tail, text[(after := match.start(2) + len(word)) : after + _NAME_TAIL])
+            end = match.start(2) + len(name)
+            rest = _common_words(tail, text[end : end + _NAME_TAIL])
+            name, end = name + rest, end + len(rest)
     elif scope and scope.ended and time is None:
-        return _trailer(scan, scope, at, match)
+        return _trailer(scan, scope, at, name, end)
     elif b"." not in name or not text[max(0, at - 8) : at].rstrip().endswith(b"["):
         return 0
     else:
@@ -177,22 +181,24 @@ def _verdict(scan: Scan, at: int) -> int:
             return 0
         here = scan.raw(at)
         start = max(floor, here - TAIL) if scope.start == here else scope.run.last
-        start = start if scope.stray is None else scope.stray
-    scope.test = scope.stray = None
+        start = start if scope.report is None else scope.report
     if tag != b"FAILED":
         scope.disabled += tag == b"DISABLED"
-        scan.add(scope, name, _STATUSES[tag], time or b"")
-        if time is not None and text[end + 1 : end + 4] == b"[ R":
+        scan.add_all(scope, [name], _STATUSES[tag], [time or b""])
+        if time is not None and text.startswith(b"[ R", end + 1):
             columns, end = scan.series(_PASSED, end)
             if columns:
-                scan.add_all(scope, columns[0], "passed", list(columns[1]))
+                scan.add_all(scope, columns[0], "passed", columns[1])
     elif time is None and not scope.headed and scope.tagged:
-        scope.hold(scan, name, start, scan.raw(match.start(2) + len(name)))
+        scope.hold(scan, name, start, scan.raw(end))
     else:
         draft = scan.draft(scope, name, "failed", start, scan.raw(end))
         draft.seconds = None if time is None else int(time) / 1000
+        if scope.report is not None:
+            draft.reports = [(scope.report, scan.raw(at))]
         scope.failed.add(name)
         scan.fail(scope, draft)
+    scope.test = scope.report = None
     scope.run.last = scan.raw(end)
     return end
 
@@ -204,50 +210,51 @@ def _ran(scan: Scan, at: int) -> int:
     start = scan.raw(at)
     if scope.test:
         scan.interrupted(scope, scope.test[0], scope.test[2], start, "died")
-    scope.end_stray(scan, start)
+    else:
+        scope.end_stray(scan, start)
     for draft in scope.waiting:
         draft.runner = "gtest"
         scope.failed.add((draft.test or "").encode())
         scan.fail(scope, draft)
     if scope.tagged and not scope.headed:
         scan.note("cut", "a gtest run has no beginning: the log was cut", scope.start)
-    scope.test, scope.waiting, scope.ended, scope.totals["ran"] = None, [], True, int(match[1])
+    scope.test, scope.report, scope.waiting, scope.ended, scope.ran = None, None, [], True, int(match[1])
     scope.run.last = scan.raw(match.end())
     return match.end()
 
 
-def _trailer(scan: Scan, scope: GTest, at: int, match: re.Match[bytes]) -> int:
+def _trailer(scan: Scan, scope: GTest, at: int, name: bytes, end: int) -> int:
     """The closing lists are echoes, apart from failures whose own lines were cut away."""
-    if count := _COUNT.match(scan.text, at):
-        scope.totals[count[1].decode().lower()] = int(count[2])
-        match = count
-    elif match[1] == b"FAILED" and not scope.headed and match[2] not in scope.failed and b"." in match[2]:
-        scope.failed.add(match[2])
-        scan.fail(scope, scan.draft(scope, match[2], "failed", scan.raw(at), scan.raw(match.end())))
-    scope.run.last = scan.raw(match.end())
-    return match.end()
+    if name.isdigit():
+        return _count(scan, at)
+    if not scope.headed and name not in scope.failed and b"." in name and scan.text.startswith(b" FAILED", at):
+        scope.failed.add(name)
+        scan.fail(scope, scan.draft(scope, name, "failed", scan.raw(at), scan.raw(end)))
+    scope.run.last = scan.raw(end)
+    return end
 
 
-def _passed_count(scan: Scan, at: int) -> int:
+def _count(scan: Scan, at: int) -> int:
     scope, count = scan.find(GTest), _COUNT.match(scan.text, at)
-    return _trailer(scan, scope, at, count) if scope and scope.ended and count else 0
+    if not scope or not scope.ended or not count:
+        return 0
+    scope.totals[count[1]], scope.run.last = int(count[2]), scan.raw(count.end())
+    return count.end()
 
 
 def _failure(scan: Scan, at: int) -> int:
-    scope = scan.find(GTest)
-    if scope and (scope.test or scope.stray is not None):
+    scope, text = scan.find(GTest), scan.text
+    if scope and scope.report is not None:
         return at + 1
-    text = scan.text
     located = text[at - 1 : at].isdigit() or text.endswith(b"unknown file", 0, at)
-    if (
-        not located
-        or not text[at + 9 : at + 10].isspace()
-        or any(s.LEVEL == GTest.LEVEL and not s.ended for s in scan.scopes if s is not scope)
-    ):
+    if not located or not text[at + 9 : at + 10].isspace():
         return 0
-    begin = scan.line_start(at)
-    if scope := _current(scan, begin):
-        scope.stray = scan.raw(begin)
+    if scope and scope.test:
+        scope.report = max(scope.test[2], scan.raw(scan.word_start(at)))
+    elif not any(other.LEVEL == GTest.LEVEL and not other.ended for other in scan.scopes if other is not scope):
+        begin = scan.line_start(at)
+        if scope := _current(scan, begin):
+            scope.report = scan.raw(begin)
     return at + 1
 
 
@@ -257,7 +264,7 @@ MARKERS: Markers = (
     (b"[ RUN ", _run),
     *((tag, _verdict) for tag in (b" OK ] ", b" FAILED ] ", b" FAILED  ] ", b" SKIPPED ] ", b" DISABLED ] ")),
     (b"[==========] ", _ran),
-    (b" PASSED ] ", _passed_count),
-    (b" PASSED  ] ", _passed_count),
+    (b" PASSED ] ", _count),
+    (b" PASSED  ] ", _count),
     (b": Failure", _failure),
 )

@@ -3,7 +3,7 @@
 import re
 
 from explorer.formats import fallbacks
-from explorer.formats.patterns import lazy
+from explorer.formats.patterns import TOKEN, lazy
 from explorer.formats.runners.pytest_ids import id_end, id_from_stack
 from explorer.formats.runners.pytest_session import SECONDS, STATUSES, WORD, Report, Session
 from explorer.formats.scan import LOOK_AHEAD, Markers, Scan, series_of
@@ -20,7 +20,7 @@ _DIRECT = lazy(
     + rb"(?! \d\d-\d\d | {1,9}\w{1,99}:\w)"
 )
 _PROGRESS = lazy(rb" {1,500}\[[ \d%/]{3,20}\]")
-_PASSED = series_of(rb"\s([^\s:]{1,1000}::\S{1,2000}) PASSED {1,500}\[[ \d]{3}%\]")
+_PASSED = series_of(rb"\s([!-9;-\xff]{1,1000}(?<=\.py)::" + TOKEN + rb"{1,2000}) PASSED {1,500}\[[ \d]{3}%\]")
 _XDIST_LEAD = lazy(
     rb"\[gw\d{1,4}\](?: \[[ \d%/]{3,20}\])? (?:\(')?"
     + WORD

@@ -33,6 +33,7 @@ _TOTALS = {
 _CLASS = rb" \([A-Za-z_][^\s()=,]{0,800}\)"
 _NAME = rb"[A-Za-z_][^\s()]{0,500}" + _CLASS
 _HOLDER = lazy(_CLASS)
+_LONGEST_HEADER = 4000
 _BRACKETS_TRIED = 8
 """A subtest's parameters or a docstring may put other brackets between a name and its dots."""
 _WORD = (
@@ -44,9 +45,7 @@ _VERDICT = lazy(_WORD + _NEXT)
 _NAMES = lazy(rb"(?<![\w.])" + _NAME)
 _NOSE = lazy(rb"(?<!\S)[A-Za-z_]\w{0,200}(?:\.\w{1,200}){1,20}(?:\([^\n]{0,400}\))?\Z")
 _PASSED = series_of(rb"\s(test\w{0,500} \([A-Za-z_]\w{0,200}\.[\w.]{1,600}\)) \.\.\. ok(?=\n| test\w{0,500} \()")
-_REPORT = re.compile(
-    rb"={70}\s{1,9}(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]{1,20}s\])?: (.{1,4000}?)\s{1,9}(?=-{70}|={70})", re.DOTALL
-)
+_REPORT = re.compile(rb"={70}\s{1,9}(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]{1,20}s\])?: ")
 _END = re.compile(
     rb"Ran (\d{1,9}) tests? in [\d.]{1,20}s(?:\s{1,9}(?:OK|FAILED|NO TESTS RAN)(?: \(([^()]{1,200})\))?)?"
 )
@@ -100,6 +99,7 @@ class Unittest(Scope):
         if self.report:
             draft, start = self.report
             draft.spans.append((start, max(start, end)))
+            draft.reports = [*(draft.reports or ()), draft.spans[-1]]
             self.report = None
 
     def close(self, scan: Scan, end: int, why: str) -> None:
@@ -165,6 +165,8 @@ def _name_before(scan: Scan, at: int, scope: Unittest | None) -> tuple[int, int,
 
 def _started(scan: Scan, at: int) -> int:
     text, scope = scan.text, scan.find(Unittest)
+    if text[at + 5 : at + 6].isdigit() and text[at - 1 : at] in b"0123456789.":  # an elided array
+        return 0
     if scan.quoted() or not (found := _name_before(scan, at, scope if scope and not scope.ended else None)):
         return 0
     begin, finish, subtest = found
@@ -206,10 +208,18 @@ def _owner(scope: Unittest, head: str, name: str) -> Draft | None:
 
 
 def _report(scan: Scan, at: int) -> int:
-    match = _REPORT.match(scan.text, at)
-    if not match or not (scope := _current(scan, at)):
+    text = scan.text
+    if not (match := _REPORT.match(text, at)):
         return 0
-    start, status, head = scan.raw(at), _STATUSES[match[1]], match[2]
+    # Only an unexpected success has no rule of dashes under its header.
+    rule = (
+        text.find(b"-" * 70, match.end(), match.end() + _LONGEST_HEADER)
+        if match[1] != b"UNEXPECTED SUCCESS"
+        else match.end()
+    )
+    if rule < 0 or not (scope := _current(scan, at)):
+        return 0
+    start, status, head = scan.raw(at), _STATUSES[match[1]], text[match.end() : rule].rstrip()
     scope.move_on(scan, start)
     scope.quoting, scope.run.last = True, start
     if status == "xpassed":
@@ -224,7 +234,7 @@ def _report(scan: Scan, at: int) -> int:
         draft.status = status
     draft.reported, scope.report = True, (draft, scan.raw(match.start(1)))
     scope.reports += 1
-    return match.end()
+    return rule
 
 
 def _join_late_lists(scan: Scan, scope: Unittest, at: int) -> None:
@@ -239,7 +249,7 @@ def _join_late_lists(scan: Scan, scope: Unittest, at: int) -> None:
     if len(lists) == len(failed):
         for draft, match in zip(failed, lists, strict=True):
             draft.spans.append((scan.raw(match.start()), scan.raw(match.end())))
-            scope.run.last = draft.spans[-1][1]
+            scope.run.last, draft.reports = draft.spans[-1][1], None
 
 
 def _end(scan: Scan, at: int) -> int:

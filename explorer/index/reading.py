@@ -1,0 +1,226 @@
+"""Turns the events in a file's batches into attempts, failures, targets and warnings."""
+
+from sys import intern
+from typing import TYPE_CHECKING, Any
+
+from explorer.formats.records import Hint, Keep, Verdict
+from explorer.index import batch
+from explorer.index.builds import Build, Suspect
+from explorer.index.ids import short_hash
+from explorer.index.indexer import IndexedFile
+from explorer.index.ledger import Block, Cases, IndexedAttempt
+from explorer.index.store import Part
+from explorer.model.runs import Case, Failure, Group, LogFile
+from explorer.text import counted
+
+if TYPE_CHECKING:
+    from explorer.index.catalog import Catalog
+
+WARNINGS_FOR_A_FILE = 20
+_STATUS_OF_ENDING = {"finished": "passed", "timeout": "timeout", "unfinished": "no_status", "running": "running"}
+_SUSPECT, _LOOSE = int(Keep.SUSPECT), int(Keep.LOOSE)
+
+
+class FileReading:
+    """Enters the batches of one file, in order."""
+
+    def __init__(self, catalog: "Catalog", file: LogFile, indexed: IndexedFile) -> None:
+        self.catalog, self.file, self.indexed = catalog, file, indexed
+        self.console: Build | None = None
+        self.open: dict[tuple[int, str, str], tuple[IndexedAttempt, Build | None, Cases]] = {}
+        self.loose: set[IndexedAttempt] = set()
+        self.bare_failures = 0
+        self.outside: list[int] = []
+        self.left_out = 0
+
+    def take(self, part: Part) -> None:
+        events: list[Any] = batch.events_of(part.head())
+        catalog = self.catalog
+        # Failures refer to their run and symptom by position, so those events are replaced by what they became.
+        for number, event in enumerate(events):
+            tag = event[0]
+            if tag == batch.FAILURE:
+                self._failure(event, events)
+            elif tag == batch.RUN:
+                events[number] = self._run(event, part)
+            elif tag == batch.SYMPTOM:
+                events[number] = catalog.group(*event[1:])
+            elif tag == batch.NOTE:
+                self._note(*event[1:])
+            elif tag == batch.EXIT:
+                if self.indexed.place and (found := catalog.tree_attempts.get(self.indexed.place[:5])):
+                    found[0].exits[found[1]] = event[1] or self.indexed.place.retried
+            elif tag == batch.BUILD_END:
+                self._end_build(event[1], expected=True)
+            else:
+                self._bazel(event, events, part)
+        self.open = {
+            key: held
+            for key, held in self.open.items()
+            if held[0].ending == "running" or held[0].runner in ("junit", "results")
+        }
+
+    def _is(self, kind: str) -> None:
+        """The first runner names the file's kind, and shows that the traces before it were not all there is."""
+        if self.file.kind in (None, "text"):
+            self.file.kind = kind
+        if self.loose and kind != "text":
+            self.outside += [failure.spans[0][0] for attempt in self.loose for failure in attempt.failures]
+            self.catalog.drop(self.loose)
+            self.loose = set()
+
+    def _console(self) -> Build:
+        if self.console is None:
+            self._is("bazel")
+            self.console = Build(self.catalog, self.file, on_disk=False)
+            self.catalog.bazel_builds.append(self.console)
+        return self.console
+
+    def _begin(self, place: list[Any]) -> tuple[IndexedAttempt, Build | None, Cases]:
+        start, _, runner, target, shard, shards, run, on_disk = place
+        catalog, tree, build, number = self.catalog, self.indexed.place, None, None
+        if self.loose and runner == "text":  # the streams of one log are one build
+            return self._enter(IndexedAttempt(self.file, catalog.builds, runner, (start, start))), None, {}
+        if self.loose:
+            catalog.builds -= 1
+        self._is(runner)
+        if target and on_disk:
+            root = tree.root(target) if tree else self.file.path
+            if root not in catalog.trees:
+                catalog.trees[root] = Build(catalog, self.file, on_disk=True)
+                catalog.bazel_builds.append(catalog.trees[root])
+            build = catalog.trees[root]
+            if tree and not self.file.attempts:
+                shard, shards, run, number = tree.shard, tree.shards, tree.run, tree.attempt
+        elif target:
+            if self.console and self.console.summarised:
+                self._end_build(None)
+            build = self._console()
+        label, build_number = target and intern(target), build.number if build else catalog.next_build()
+        attempt = IndexedAttempt(
+            self.file, build_number, intern(runner), (start, start), label, shard, shards, run, number
+        )
+        if build:
+            build.add(attempt)
+        if build and tree and number:
+            catalog.tree_attempts[tree[:5]] = (build, attempt)
+            build.exits |= {attempt: True} if tree.retried else {}
+        return self._enter(attempt), build, build.cases if build else {}
+
+    def _enter(self, attempt: IndexedAttempt) -> IndexedAttempt:
+        self.catalog.attempts.append(attempt)
+        self.file.attempts.append(attempt)
+        if attempt.runner == "text":
+            self.loose.add(attempt)
+        return attempt
+
+    def _run(self, event: list[Any], part: Part) -> tuple[IndexedAttempt, Build | None, Cases]:
+        _, place, end, ending, repeats, counts, totals, unlisted, rows = event
+        catalog, key = self.catalog, (place[0], place[1], "text" if place[2] == "text" else "")
+        held = self.open.get(key)
+        if held is None:
+            held = self.open[key] = self._begin(place)
+        attempt = held[0]
+        for counter, before, now in (
+            (catalog.tests, attempt.counts, counts),
+            (catalog.unlisted, attempt.unlisted, unlisted),
+        ):
+            if now:
+                for status, count in now.items():
+                    counter[status] += count - (before.get(status, 0) if before else 0)
+        attempt.counts, attempt.ending, attempt.repeats = catalog.shared(counts), intern(ending), repeats
+        attempt.totals, attempt.unlisted = totals and catalog.shared(totals), unlisted or None
+        attempt.span = (attempt.span[0], end if end > attempt.span[0] else self.file.size)
+        if not attempt.failures or ending == "timeout":
+            attempt.status = _STATUS_OF_ENDING[ending]
+        if rows:
+            attempt.blocks += (Block(part, *rows),)
+        return held
+
+    def _record(self, event: list[Any], attempt: IndexedAttempt, group: Group) -> Failure:
+        identity, message, digest, (test, status, runner, spans, stream, seconds, ordinal) = event[5:]
+        if self.indexed.place:  # two attempts may begin with the very same bytes
+            identity = short_hash(f"{identity} {attempt.shard} {attempt.run} {attempt.number}".encode())
+        what = (
+            identity,
+            test and intern(test),
+            intern(status),
+            attempt,
+            intern(runner),
+            tuple(map(tuple, spans)),
+            stream,
+        )
+        return Failure(*what, intern(message), seconds, digest, group, Case([]), ordinal)
+
+    def _failure(self, event: list[Any], events: list[Any]) -> None:
+        attempt, build, cases = events[event[1]]
+        failure = self._record(event, attempt, events[event[4]])
+        if event[2] == _SUSPECT and build:
+            strong = event[3] and (attempt.ending != "finished" or failure.status == "crashed")
+            build.suspects[attempt] = Suspect(failure, strong)
+            if not strong:
+                return
+        self.bare_failures += build is None and event[2] != _LOOSE
+        self.catalog.add(failure, None if attempt.runner == "results" else cases)
+        if attempt.status != "timeout":
+            attempt.status = "failed"
+
+    def _bazel(self, event: list[Any], events: list[Any], part: Part) -> None:
+        if self.loose:
+            self.catalog.builds -= 1
+        if event[0] in (batch.HINT, batch.BUILD_ERROR) and self.console and self.console.summarised:
+            self._end_build(None)
+        build = self._console()
+        if event[0] in (batch.TARGETS, batch.VERDICT):
+            self.catalog.summaries.setdefault(
+                build.number, (self.file, self.file.attempts[-1].span[0] if self.file.attempts else 0)
+            )
+        if event[0] == batch.TARGETS:
+            build.passed.append(Block(part, *event[1]))
+            self.catalog.passed_targets.append((build.passed[-1], build.number))
+        elif event[0] == batch.VERDICT:
+            build.add_verdict(Verdict(event[1], intern(event[2]), event[3], tuple(event[4])))
+        elif event[0] == batch.HINT:
+            build.hints.setdefault(event[1], []).append(Hint._make((*event[1:6], tuple(event[6]), event[7])))
+        else:
+            span = tuple(event[2][8][3][0])
+            target = event[1] if "//" in event[1] else None
+            attempt = IndexedAttempt(self.file, build.number, "bazel", span, target, status="failed")
+            build.errors.append((event[1], self._record(event[2], attempt, events[event[2][4]])))
+
+    def _end_build(self, totals: dict[str, int] | None, *, expected: bool = False) -> None:
+        build = self._console() if totals else self.console
+        if build:
+            build.bare_failures = self.bare_failures
+            for warning in build.settle(totals):
+                self._note("totals", warning, -1)
+            if not totals and (build.attempts or build.summarised) and not (self.indexed.live and not expected):
+                self._note("cut", "a Bazel build has no closing totals: the log was cut, or the build was stopped", -1)
+        self.console, self.bare_failures = None, 0
+
+    def _note(self, kind: str, text: str, offset: int) -> None:
+        if kind == "outside":
+            self.outside.append(offset)
+            return
+        self.catalog.incomplete |= kind != "remark"
+        if len(self.file.warnings) < WARNINGS_FOR_A_FILE:
+            self.file.warnings.append(text if offset < 0 else f"{text} (byte {offset:,})")
+        else:
+            self.left_out += 1
+
+    def end(self) -> None:
+        file, indexed = self.file, self.indexed
+        self._end_build(None)
+        if indexed.error and not indexed.parts:
+            file.skipped, self.catalog.incomplete = f"unreadable: {indexed.error}", True
+        elif indexed.error:
+            self._note("unread", f"only its start was read: {indexed.error}", -1)
+        elif indexed.kind == "echo":
+            file.skipped = "repeats the log beside it"
+        if not file.skipped:
+            file.kind = indexed.kind or file.kind or "text"
+        if self.outside:
+            where = f"the first at byte {min(self.outside):,}"
+            file.warnings.append(f"{counted(len(self.outside), 'trace')} outside any test run not counted ({where})")
+        if self.left_out:
+            file.warnings.append(f"and {counted(self.left_out, 'more warning')}")
