@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-SIZE = (132, 32)
+SIZE = (140, 34)
 FONTS = "Menlo, Consolas, 'DejaVu Sans Mono', monospace"
 
 
@@ -23,7 +23,8 @@ async def take() -> str:
     from tests.ui.driving import exploring
 
     async with exploring("sample_logs/", size=SIZE, theme="dark") as user:
-        await user.press("l")
+        await user.press("l", "j", "2")
+        await user.sees("Arrays")
         await user.until(lambda: all(worker.is_finished for worker in user.app.workers))
         await user.pilot.pause()
         return user.app.export_screenshot(title="explore sample_logs/", simplify=True)

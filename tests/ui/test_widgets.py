@@ -1,7 +1,7 @@
 from rich.text import Text
 from textual.app import App
 
-from explorer.ui.navigator.labels import shorten
+from explorer.ui.navigator.labels import shorten, shorten_apart
 from explorer.ui.screens.picker import highlighted
 from explorer.ui.widgets.header import Pace
 from explorer.ui.widgets.prompt import Prompt
@@ -59,4 +59,6 @@ def test_long_names_keep_their_end_and_their_matches():
     assert shorten("SuiteName.test_with_stride_2", 16) == "test_w…_stride_2"
     assert shorten("tests/test_ops.py::test_add[0.5-a/b]", 20) == "…test_add[0.5-a/b]"
     assert shorten("logs/night/run-of-tests.log", 12).startswith("run-")
+    twins = [f"Conv.testForward_kernel_{size}_stride_2_padding_SAME" for size in (3, 5)]
+    assert "kernel_5" in shorten_apart(twins[1], twins, 24)
     assert "needle" in highlighted("x" * 200 + "needle", range(200, 206), 30).plain

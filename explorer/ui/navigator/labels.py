@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from os.path import commonprefix
 from typing import TYPE_CHECKING, NamedTuple
 
 from rich.cells import cell_len, set_cell_size
@@ -137,14 +138,31 @@ def shorten(name: str, width: int) -> str:
     return _cut_middle(last, width, 0.4)
 
 
-def draw(workspace: Workspace, node: Node, *, depth: int, fold: str, marked: bool, width: int) -> Text:
+def shorten_apart(name: str, neighbours: Iterable[str], width: int) -> str:
+    """Shorten a name so that it does not read the same as a different one next to it."""
+    short = shorten(name, width)
+    twin = next((other for other in neighbours if other != name and shorten(other, width) == short), None)
+    if twin is None:
+        return short
+    name = _bounded(name)
+    start = max(0, len(commonprefix([name, _bounded(twin)])) - width // 2)
+    return look.fit((look.glyph("ellipsis") if start else "") + name[start:], width).rstrip()
+
+
+def draw(
+    workspace: Workspace, node: Node, neighbours: Iterable[Node], *, depth: int, fold: str, marked: bool, width: int
+) -> Text:
     """`fold` is the arrow, a space to line up with rows that have one, or empty in a flat list."""
     mark, name, note = label(workspace, node)
     line = Text.assemble((look.glyph("mark") if marked else " ", look.style("accent")), "  " * depth)
     line.append(f"{fold} " if fold else "", look.style("muted"))
     line += mark + " "
     room = width - line.cell_len - note.cell_len - (2 if note else 1)
-    name = _cut_middle(_bounded(name), room, 0.6) if isinstance(node, Group) else shorten(name, room)
+    if isinstance(node, Group):
+        name = _cut_middle(_bounded(name), room, 0.6)
+    else:
+        names = (label(workspace, other).name for other in neighbours) if len(name) > room else ()
+        name = shorten_apart(name, names, room)
     line.append(name)
     line.pad_right(max(0, width - line.cell_len - note.cell_len - 1))
     return line + note

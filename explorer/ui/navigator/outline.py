@@ -74,6 +74,10 @@ class Outline:
         """Return a visible row's ancestors, then the row itself."""
         return [branch.node(index) for branch, index in zip(self._branches(path), path, strict=True)]
 
+    def neighbours(self, path: Path) -> Iterator[Node]:
+        branch = self._branches(path)[-1]
+        return (branch.node(index) for index in (path[-1] - 1, path[-1] + 1) if 0 <= index < branch.size)
+
     def _branches(self, path: Path) -> list[Branch]:
         branches = [self.root]
         for index in path[:-1]:

@@ -224,7 +224,8 @@ class Navigator(Rows):
         failure = node if isinstance(node, Failure) else node.failure if isinstance(node, Test) else None
         marked = failure is not None and any(each.id in self.marks for each in failure.case.failures)
         depth = len(path) if self.view == "Groups" and len(path) > 1 else len(path) - 1
-        return labels.draw(self.workspace, node, depth=depth, fold=fold, marked=marked, width=width)
+        neighbours = self.outline.neighbours(path)
+        return labels.draw(self.workspace, node, neighbours, depth=depth, fold=fold, marked=marked, width=width)
 
     def render_empty(self) -> Text:
         if not self.workspace.progress.finished:

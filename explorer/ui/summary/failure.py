@@ -75,7 +75,7 @@ def _write_detail(sheet: Sheet, workspace: Workspace, detail: Detail, numbers: l
         sheet.field("Where", _frame(detail.frame))
     for comparison in detail.comparisons[:1]:
         sheet.gap()
-        sheet.field("Compared", _comparison(comparison))
+        sheet.field("Compared", _comparison(comparison, sheet.width - LABEL_WIDTH))
     for number, mismatch in enumerate(detail.mismatches[: max(1, len(numbers))]):
         sheet.gap()
         sheet.field("Numbers", [headline(mismatch).removesuffix(f" · {mismatch.producer}")], "title")
@@ -106,12 +106,13 @@ def _marked(text: str, ranges: list[tuple[int, int]]) -> Text:
     return line
 
 
-def _comparison(comparison: Comparison) -> list[Text]:
+def _comparison(comparison: Comparison, width: int) -> list[Text]:
     values = one_line(comparison.lhs, MAX_VALUE), one_line(comparison.rhs, MAX_VALUE)
     labels = one_line(comparison.lhs_label, 40), one_line(comparison.rhs_label, 40)
-    width = max(map(len, labels)) + 2
+    indent = max(map(len, labels)) + 2
+    beside = indent + max(map(len, values)) <= width
     return [
-        Text.assemble((label.ljust(width), look.style("muted")), _marked(value, list(ranges)))
+        Text.assemble((label.ljust(indent) if beside else f"{label}\n", look.style("muted")), _marked(value, ranges))
         for label, value, ranges in zip(labels, values, differing_words(*values), strict=True)
     ]
 
