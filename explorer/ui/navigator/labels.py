@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from os.path import commonprefix
 from typing import TYPE_CHECKING, NamedTuple
 
 from rich.cells import cell_len, set_cell_size
@@ -145,7 +144,8 @@ def shorten_apart(name: str, neighbours: Iterable[str], width: int) -> str:
     if twin is None:
         return short
     name = _bounded(name)
-    start = max(0, len(commonprefix([name, _bounded(twin)])) - width // 2)
+    same = next((at for at, (a, b) in enumerate(zip(name, _bounded(twin), strict=False)) if a != b), len(name))
+    start = max(0, same - width // 2)
     return look.fit((look.glyph("ellipsis") if start else "") + name[start:], width).rstrip()
 
 
