@@ -1,6 +1,6 @@
 """Plants faults in seeded arrays, prints them as producers do, and counts what the findings make of the text.
 
-For the full figures: python -m tests.analysis.planted 6000
+For the full figures: python -m tests.analysis.planted 2700
 """
 
 import math

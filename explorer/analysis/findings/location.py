@@ -16,7 +16,7 @@ WIDEST_SET = 0.5
 MAX_NAMED_SLICES = 8
 """More slices than this are named only as a run or by a stride."""
 MAX_NAMED_AXES = 3
-LENIENCE = 4
+LENIENCE = 6
 """The chances here are upper bounds, and an array has few axes, so they may be this much larger than others."""
 
 

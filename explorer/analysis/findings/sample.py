@@ -155,8 +155,8 @@ class Sample:
         """The grid that the wrong values lie on. On a coarse one, such as integers, coincidences are common."""
         parts = [value.real for pair in self.pairs for value in pair[:2]]
         printed = 2 * min(resolution(texts[pair.row] or "") for pair in self.pairs for texts in self.texts) or 1.0
-        if all(float(part * 64).is_integer() for part in parts):
-            return max(printed, math.gcd(*(int(part * 64) for part in parts)) / 64)
+        if all(float(part).is_integer() for part in parts):
+            return max(1, math.gcd(*map(int, parts)))
         return printed
 
     def coincidence(self, side: int) -> float:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from explorer.formats.evidence.mismatches import MARKERS, read_mismatches, sketch_mismatch
+from explorer.formats.evidence.mismatches import MARKERS, assemble, read_mismatches, sketch_mismatch
 from explorer.model.mismatch import PASSED, UNDECIDED, WRONG
 from tests.formats.evidence import printers
 from tests.formats.evidence.printers import WRAPPERS, failure_of
@@ -342,6 +342,17 @@ def test_a_long_pair_is_read_whole_with_lazy_places():
     (mismatch,) = read_mismatches(printers.numpy_whole(lhs, rhs, 0, 0))
     assert (mismatch.cells.index.positions, mismatch.complete) == (range(60_000), True)
     assert [cell[0] for cell in wrong(mismatch)] == [(0, 7), (100, 7), (200, 7)]
+
+
+@pytest.mark.parametrize("share", [0.001, 0.5, 1])
+def test_the_count_spares_work_and_changes_no_answer(share, monkeypatch):
+    rng = np.random.default_rng(0)
+    rhs = rng.uniform(1, 2, (120, 100))
+    text = printers.numpy_whole(rhs + (rng.random(rhs.shape) < share), rhs, 1e-7, 0)
+    quick = read_mismatches(text)
+    monkeypatch.setattr(assemble, "LONG_TABLE", rhs.size)
+    assert quick[0].complete
+    assert read_mismatches(text) == quick
 
 
 def test_long_tensorflow_lists_keep_their_places():

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from operator import sub
+from operator import ne, sub
 from typing import NamedTuple
 
 from explorer.formats.evidence.mismatches.judge import BATCH, Check, Side, judge
@@ -27,6 +27,8 @@ from explorer.text import counted
 
 MAX_MERGED = 20_000
 """A longer list of wrong elements stands alone: the few values in the cut arrays beside it add nothing."""
+LONG_TABLE = 10_000
+"""From this many cells, only those that the printed count leaves open are judged."""
 
 _IS_WRONG = bytes(state == WRONG for state in range(256))
 
@@ -98,8 +100,38 @@ def pair_up(lhs: Printed, rhs: Printed, sizes: Sequence[int | None]) -> Table:
     return Table(index, [sides[0].get(key) for key in index], [sides[1].get(key) for key in index])
 
 
-def judge_table(table: Table, check: Check, dtypes: Sequence[str | None], roundings: Sequence[Rounding]) -> None:
-    table.state = judge(check, Side(table.lhs, dtypes[0], roundings[0]), Side(table.rhs, dtypes[1], roundings[1]))
+def judge_table(
+    table: Table, check: Check, dtypes: Sequence[str | None], roundings: Sequence[Rounding], count: int | None
+) -> None:
+    """Set the states. `count` is the printed number of wrong elements, which can spare parsing long arrays."""
+
+    def states(lhs: list[str | None], rhs: list[str | None]) -> bytearray:
+        return judge(check, Side(lhs, dtypes[0], roundings[0]), Side(rhs, dtypes[1], roundings[1]))
+
+    size = len(table.lhs)
+    if table.whole and count is not None and size > LONG_TABLE:
+        if count == size:
+            table.state = bytearray([WRONG]) * size
+            return
+        rows = _differing_rows(table, size // 4)
+        judged = states([table.lhs[row] for row in rows], [table.rhs[row] for row in rows])
+        if judged.count(WRONG) == count:
+            table.state = bytearray([PASSED]) * size
+            for row in compress(rows, judged.translate(_IS_WRONG)):
+                table.state[row] = WRONG
+            return
+    table.state = states(table.lhs, table.rhs)
+
+
+def _differing_rows(table: Table, most: int) -> list[int]:
+    """Return the rows whose two sides print differently, or none if there are more than `most`."""
+    rows: list[int] = []
+    for start in range(0, len(table.lhs), BATCH):
+        part = slice(start, start + BATCH)
+        rows += compress(range(start, start + BATCH), map(ne, table.lhs[part], table.rhs[part]))
+        if len(rows) > most:
+            return []
+    return rows
 
 
 def _order(index: Index) -> tuple[tuple[bool, int], ...]:

@@ -33,7 +33,8 @@ _MARGIN = lazy(GAP)
 _CONTAINS = lazy(rf"contains ({COUNT}) values, \Z")
 _CONTAINER = r"\{([^{}]{0,4000})\}"
 _POINTWISE = lazy(
-    rf"where each value and its corresponding value in {_CONTAINER} (?P<relation>.{{0,200}}?\S){GAP}Actual: {_CONTAINER}"
+    rf"where each value and its corresponding value in {_CONTAINER} (?P<relation>.{{0,200}}?\S)"
+    rf"{GAP}Actual: {_CONTAINER}"
     rf"(?: \(of type [^{{}}]{{1,300}}?\))?, (?:which contains (?P<size>{COUNT}) values|where the value pair "
     rf"\((?P<lhs>[^(),]{{1,80}}), (?P<rhs>[^(),]{{1,80}})\) at index #(?P<index>{COUNT}) don't match)"
 )

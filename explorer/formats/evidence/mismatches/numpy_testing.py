@@ -206,9 +206,9 @@ class NumpyReport(Report):
         shape: Index | None = None if None in sizes else tuple(size or 0 for size in sizes)
         roundings = [self._rounding(side, extent) for side, extent in zip((lhs, rhs), self.arrays, strict=True)]
         table = pair_up(lhs, rhs, sizes)
-        judge_table(table, check, (lhs.dtype, rhs.dtype), roundings)
         if "askedArray(" in self.text[max(0, self.arrays[0].start - 20) : self.arrays[0].start]:
             table.whole = False  # numpy counts masked elements as mismatched, so its count decides nothing
+        judge_table(table, check, (lhs.dtype, rhs.dtype), roundings, mismatch.mismatched)
         if shape == () and table.state:
             table.state[0] = WRONG  # however its two prints look
         total = mismatch.total or (None if shape is None else math.prod(shape))

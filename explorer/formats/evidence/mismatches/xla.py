@@ -156,7 +156,7 @@ class NearReport(LiteralReport):
         shape = integers(header["sizes"])
         if isinstance(table.index, Places) and table.index.shape != shape:
             table = Table()
-        judge_table(table, check, (header["dtype"],) * 2, (Rounding(),) * 2)
+        judge_table(table, check, (header["dtype"],) * 2, (Rounding(),) * 2, int(header["count"]))
         mismatch = Mismatch(
             "xla",
             check.rule,
