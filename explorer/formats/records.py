@@ -167,7 +167,7 @@ class Records:
         self.events.remove(run)
 
     def add_tests(self, run: Run, names: Sequence[bytes], status: str, times: Sequence[bytes]) -> None:
-        rows, count = self.touch(run), len(names)
+        rows, count = self.tests.get(run) or self.touch(run), len(names)
         rows.names += names
         rows.statuses += STATUS_CODES[status] * count
         rows.times += times

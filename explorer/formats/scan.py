@@ -55,19 +55,18 @@ class Scope:
     """Markers too common to look for until the scope is open."""
 
     run: Run
-    owns_run = False
-    stream = ""
-    quoting = False
-    """It is printing reports, in which other runners' markers are only quoted."""
-    ended = False
-    """It has printed its totals. It stays open for its trailer, until something else begins."""
-
-    displaced = -1
-    """Where another runner began beside it. If it says no more, that is where it died."""
 
     def __init__(self, start: int) -> None:
         self.start = start
         self.counts: dict[str, int] = {}
+        self.owns_run = False
+        self.stream = ""
+        self.quoting = False
+        """It is printing reports, in which other runners' markers are only quoted."""
+        self.ended = False
+        """It has printed its totals. It stays open for its trailer, until something else begins."""
+        self.displaced = -1
+        """Where another runner began beside it. If it says no more, that is where it died."""
 
     def close(self, scan: Scan, end: int, why: str) -> None:
         """Report what is still held. `why` is `died`, `timeout`, `cut` or `running`."""
@@ -81,7 +80,7 @@ class State:
     resume: int = 0
     """Markers before this raw offset have been used."""
     floor: int = 0
-    """The end of the last scope or banner. Text before it is accounted for."""
+    """Where a scope last began or ended, or a banner ended."""
     runner_seen: bool = False
 
 
@@ -98,6 +97,8 @@ class Scan:
         """Where the window, or this stream's stretch of it, ends."""
         self.stream = ""
         self.scopes = state.stacks[""]
+        self.opened_at = -1
+        """The raw offset of the marker that last opened a scope."""
         self.changed = True
         """Scopes were opened or closed since the markers were last chosen."""
 
@@ -113,59 +114,78 @@ class Scan:
         for scope in self.scopes:
             if type(scope) is kind:
                 return scope
-        outermost = self.state.stacks[""][:1] if self.stream and kind.LEVEL == ATTEMPT else ()
-        return next((scope for scope in outermost if type(scope) is kind), None) if outermost else None
+        if self.stream and kind.LEVEL == ATTEMPT:
+            for scope in self.state.stacks[""]:
+                if type(scope) is kind:
+                    return scope
+        return None
+
+    @property
+    def floor(self) -> int:
+        """The raw offset before which all text is accounted for."""
+        return max([self.state.floor, *(scope.run.last for scope in self.scopes if scope.ended)])
 
     def quoted(self) -> bool:
         return True in map(_QUOTING, self.scopes)
 
     def open(self, scope: ScopeT, run: Run | None = None) -> ScopeT:
         """Begin a scope in the current stream. It shares the run of a scope around it, unless given one."""
-        stacks = self.state.stacks
-        if not self.state.runner_seen and scope.NAME != "text":
-            self.state.runner_seen = self.changed = True
-            self.close_all(scope.start, "died")
-        for old in stacks.get(self.stream, [])[:]:
+        state, stream, start = self.state, self.stream, scope.start
+        if scope.NAME != "text":
+            if not state.runner_seen:
+                state.runner_seen = self.changed = True
+                self.close_all(start, "died")
+            if start > state.floor:
+                state.floor = start
+        for old in state.stacks.get(stream, [])[:]:
             if old.ended or type(old) is type(scope):
-                self.close(old, scope.start, "died")
+                self.close(old, start, "died")
             elif old.LEVEL == RUNNER and old.owns_run and old.displaced < old.run.last:
-                old.displaced = scope.start
-        own, host = stacks.setdefault(self.stream, []), None
-        for old in stacks[""] + own if self.stream else own:
+                old.displaced = start
+        own = self.scopes = state.stacks.setdefault(stream, [])
+        for old in () if run else state.stacks[""] + own if stream else own:
             if scope.LEVEL > old.LEVEL and not old.ended:
-                host = old
-        scope.stream, scope.owns_run = self.stream, run is not None or host is None
-        scope.run = run or (host.run if host else Run(scope.NAME, scope.start, self.stream, last=scope.start))
-        self.records.touch(scope.run)
+                scope.run = old.run
+        if not hasattr(scope, "run"):
+            scope.run, scope.owns_run = run or Run(scope.NAME, start, stream, last=start), True
+            self.records.touch(scope.run)
+        scope.stream, self.opened_at = stream, self.raw(self.at)
         own.append(scope)
-        self.scopes = own
-        self.changed |= bool(scope.INSIDE)
+        if scope.INSIDE:
+            self.changed = True
         return scope
 
     def hand_over(self, old: Scope, new: ScopeT) -> ScopeT:
         """Let a scope continue the run of another, which ends without a report."""
         stack = self.state.stacks[old.stream]
         stack[stack.index(old)] = new
-        new.run, new.owns_run, new.stream, self.changed = old.run, old.owns_run, old.stream, True
+        new.run, new.owns_run, new.stream, self.changed = (
+            old.run,
+            old.owns_run,
+            old.stream,
+            bool(old.INSIDE or new.INSIDE),
+        )
         return new
 
     def close(self, scope: Scope, end: int, why: str) -> None:
-        stack = self.state.stacks.get(scope.stream, [])
-        if scope not in stack:
+        state = self.state
+        if scope not in (stack := state.stacks.get(scope.stream, [])):
             return
         if scope.displaced >= scope.run.last and why != "running":
             end, why = scope.displaced, "died"
-        end = max(end, scope.start)
+        if end < scope.start:
+            end = scope.start
         scope.close(self, end, why)
         stack.remove(scope)
-        if not stack and scope.stream:
-            del self.state.stacks[scope.stream]
-        if scope.NAME != "text":
-            self.state.floor = max(self.state.floor, end)
+        if end > state.floor and scope.NAME != "text":
+            state.floor = end
         if scope.owns_run:
             self._end_run(scope, end, why)
-        self.changed |= bool(scope.INSIDE)
-        self.enter(self.stream)
+        if scope.INSIDE:
+            self.changed = True
+        if scope.stream and not stack:
+            del state.stacks[scope.stream]
+            self.enter(self.stream)
 
     def close_inside(self, outer: Scope, end: int, why: str, stream: str | None = None) -> bool:
         """End the scopes that share the run of `outer`, or only those of its own stream and of one other.
@@ -205,7 +225,7 @@ class Scan:
     def died_outside(self, scope: Scope, end: int, keep: Keep, status: str = "error") -> None:
         """Offer the text after the last test as a failure with no test."""
         run, fallback = scope.run, fallbacks.TIMED_OUT if status == "timeout" else fallbacks.NO_TEST_FAILED
-        span = (min(run.last, end), end)
+        span = (run.last if run.last < end else end, end)
         self.records.events.append(
             Draft(run, run.runner, None, status, [span], scope.stream, fallback, run.rows, keep=keep)
         )
@@ -233,7 +253,14 @@ class Scan:
     ) -> Draft:
         test = None if name is None else name.decode(errors="replace")
         return Draft(
-            scope.run, scope.NAME, test, status, [(start, max(start, end))], scope.stream, fallback, scope.run.rows
+            scope.run,
+            scope.NAME,
+            test,
+            status,
+            [(start, end if end > start else start)],
+            scope.stream,
+            fallback,
+            scope.run.rows,
         )
 
     def fail(self, scope: Scope, draft: Draft) -> None:

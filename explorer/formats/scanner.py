@@ -1,25 +1,22 @@
 """Finds literal markers in clean text and hands each to the runners that know it."""
 
 from functools import cache
-from typing import Any
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
 from explorer.formats.records import Records
 from explorer.formats.runners import ALWAYS, loose
-from explorer.formats.scan import CleanText, Handler, Scan, State
+from explorer.formats.scan import CleanText, Handler, Markers, Scan, State
 
 FIRST_SLICE, LARGEST_SLICE = 4 << 10, 128 << 10
 """Text is searched a slice at a time, so that what a runner takes in bulk is not searched at all."""
 LONGEST_MARKER = 128
-LONGEST_OPENING = 2048
-"""How far before its marker a scope may begin."""
 
 
 @cache
-def _automaton(inside: tuple[Any, ...], idle: bool) -> tuple[BytesAhoCorasick, list[list[Handler]]]:
+def _automaton(inside: tuple[Markers, ...], idle: bool) -> tuple[BytesAhoCorasick, list[list[Handler]]]:
     handlers: dict[bytes, list[Handler]] = {}
-    for markers in (ALWAYS, *(kind.INSIDE for kind in inside), loose.markers() if idle else ()):
+    for markers in (ALWAYS, *inside, loose.markers() if idle else ()):
         for marker, handler in markers:
             handlers.setdefault(marker, []).append(handler)
     ordered = sorted(handlers, key=len, reverse=True)
@@ -51,7 +48,10 @@ class Scanner:
             for marker, start, finish in automaton.find_matches_as_indexes(view[base : stop + LONGEST_MARKER]):
                 start += base
                 if start < at:
-                    continue
+                    if finish + base <= at:
+                        continue
+                    stop, size = at, FIRST_SLICE  # this stale hit may hide a marker that overlaps it
+                    break
                 if start >= stop:
                     break
                 if start >= next_change:
@@ -89,7 +89,7 @@ class Scanner:
         scopes = [scope for stack in self.scan.state.stacks.values() for scope in stack]
         if len(scopes) != 1 or scopes[0].run.start != scopes[0].start or scopes[0].run.rows or scopes[0].stream:
             return False
-        if not at - LONGEST_OPENING <= scopes[0].start <= at or self.records.events[-1:] != [scopes[0].run]:
+        if self.scan.opened_at != at or self.records.events[-1:] != [scopes[0].run]:
             return False
         self.records.forget(scopes[0].run)
         return True
@@ -97,6 +97,6 @@ class Scanner:
     def _choose(self) -> bool:
         """Pick the markers that matter now, and say whether they changed."""
         state, before = self.scan.state, getattr(self, "_chosen", None)
-        inside = {type(scope): None for stack in state.stacks.values() for scope in stack if scope.INSIDE}
+        inside = {scope.INSIDE: None for stack in state.stacks.values() for scope in stack if scope.INSIDE}
         self._chosen, self.scan.changed = _automaton(tuple(inside), not state.runner_seen), False
         return self._chosen is not before

@@ -62,7 +62,7 @@ def columns_of(block: bytes) -> Columns:
 
 def _compress(data: bytes) -> bytes:
     if not hasattr(_codecs, "compressor"):
-        _codecs.compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+        _codecs.compressor = zstandard.ZstdCompressor(level=-1, write_checksum=True)
     return bytes(_codecs.compressor.compress(data))
 
 

@@ -1,12 +1,12 @@
 """Turns the runners' records into a batch: reads each failure's text, and keeps its symptom and an id."""
 
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
 from typing import Any
+from zlib import crc32
 
 from explorer.errors import ExploreError
 from explorer.formats import fallbacks
-from explorer.formats.evidence.symptom import sketch, sketch_report
+from explorer.formats.evidence.symptom import sketch, sketch_crash, sketch_report
 from explorer.formats.records import (
     BuildEnd,
     BuildError,
@@ -33,12 +33,9 @@ SKETCH_LIMIT = 8 << 20
 """A longer span is grouped by its two ends."""
 ID_CONTEXT = 256
 """An id covers the bytes before its failure, which appending never changes, and which tell two nights apart."""
-_RECENT_TEXT = 256 << 10
+_RECALLED_BYTES, _RECALLED_TEXTS = 256 << 10, 64
+_CRASH = Keep.CRASH
 _TAGS = {Verdict: batch.VERDICT, Hint: batch.HINT, BuildEnd: batch.BUILD_END, Note: batch.NOTE, ExitStatus: batch.EXIT}
-
-
-_recent_report = lru_cache(maxsize=32)(sketch_report)
-"""Retries follow each other, and mostly print the very same report."""
 
 
 def failure_text(source: Source, dialect: Dialect, runner: str, spans: Iterable[Span], stream: str, limit: int) -> str:
@@ -52,6 +49,7 @@ class Describer:
         self._source, self._dialect = source, dialect
         self._events: list[Any] = []
         self._symptoms: dict[str, int] = {}
+        self._recent: dict[tuple[object, int], tuple[bytes, Symptom | None]] = {}
 
     def batch(self, records: Records) -> batch.Batch:
         events, body = self._events, batch.Body()
@@ -84,16 +82,27 @@ class Describer:
     def _text(self, draft: Draft, spans: list[Span]) -> str:
         return failure_text(self._source, self._dialect, draft.runner, spans, draft.stream, SKETCH_LIMIT)
 
+    def _recalled(self, draft: Draft, spans: list[Span], read: Callable[[str], Symptom | None]) -> Symptom | None:
+        """Sketch some spans. Retries follow each other and mostly print the very same bytes, which are read once."""
+        start, end = spans[0]
+        if len(spans) > 1 or end - start > _RECALLED_BYTES or draft.stream:
+            return read(self._text(draft, spans))
+        data, key = self._source.read(start, end - start), (read, end - start)
+        known = self._recent.get(key)
+        if known is None or known[0] != data:
+            if len(self._recent) >= _RECALLED_TEXTS:
+                del self._recent[next(iter(self._recent))]
+            known = self._recent[key] = (data, read(self._text(draft, spans)))
+        return known[1]
+
     def _symptom(self, draft: Draft) -> Symptom | None:
         if draft.final:
             return None
         try:
-            if draft.reports:
-                report = self._text(draft, draft.reports)
-                if found := (_recent_report if len(report) < _RECENT_TEXT else sketch_report)(report):
-                    return found
-            text = self._text(draft, draft.spans)
-            return sketch(text, "crashed" if draft.keep is Keep.CRASH else draft.status)
+            if draft.keep is _CRASH:
+                return self._recalled(draft, draft.spans, sketch_crash)
+            found = self._recalled(draft, draft.reports, sketch_report) if draft.reports else None
+            return found or sketch(self._text(draft, draft.spans), draft.status)
         except ExploreError:
             raise
         except Exception as error:
@@ -102,23 +111,22 @@ class Describer:
             return None
 
     def _failure(self, draft: Draft, run: int | None) -> tuple[Any, ...] | None:
-        found, keep, status = self._symptom(draft), draft.keep, draft.status
+        found, keep, status, test = self._symptom(draft), draft.keep, draft.status, draft.test
         crash = found is not None and found.kind in ("crash", "timeout")
-        if (keep is Keep.CRASH and not crash) or (found is None and keep in (Keep.EVIDENCE, Keep.LOOSE)):
+        if keep and ((keep is _CRASH and not crash) or (found is None and keep in (Keep.EVIDENCE, Keep.LOOSE))):
             return None
-        if draft.test is None and crash and status in ("error", "failed"):
+        if test is None and crash and status in ("error", "failed"):
             status = "crashed"
         if draft.fallback is fallbacks.CUT and not crash:
-            text = f"the log ends during {draft.test}: it was cut, or the process died"
+            text = f"the log ends during {test}: it was cut, or the process died"
             self._events.append((batch.NOTE, "cut", text, draft.spans[-1][1]))
         symptom = found or draft.fallback
         if (number := self._symptoms.get(symptom.signature)) is None:
             number = self._symptoms[symptom.signature] = len(self._events)
             self._events.append((batch.SYMPTOM, group_id(symptom), symptom.title, symptom.kind, symptom.reason))
         start = draft.spans[0][0]
-        before = self._source.read(max(0, start - ID_CONTEXT), min(start, ID_CONTEXT))
-        identity = short_hash(
-            before + f"{start} {draft.test} {draft.run and draft.run.target}".encode(errors="replace")
-        )
-        what = (draft.test, status, draft.runner, draft.spans, draft.stream, draft.seconds, draft.ordinal)
-        return batch.FAILURE, run, int(keep), found is not None, number, identity, symptom.message, symptom.digest, what
+        reach = ID_CONTEXT if start > ID_CONTEXT else start
+        before, label = self._source.read(start - reach, reach), f"{test} {draft.run and draft.run.target}"
+        identity = short_hash(b"%d %d" % (start, crc32(before, crc32(label.encode("utf-8", "replace")))))
+        what = (test, status, draft.runner, draft.spans, draft.stream, draft.seconds, draft.ordinal)
+        return batch.FAILURE, run, keep, found is not None, number, identity, symptom.message, symptom.digest, what

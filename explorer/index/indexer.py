@@ -125,6 +125,10 @@ class Indexer:
         return file
 
     @property
+    def may_change(self) -> bool:
+        return not self._is_pipe or not self._entries or any(entry.growing for entry in self._entries)
+
+    @property
     def unread(self) -> int:
         """The bytes that `read` has to scan."""
         return sum(file.entry.size - file.offset for file in self.files if not file.done)
@@ -149,15 +153,13 @@ class Indexer:
         missing = [file for file in self.files if not file.done]
         if not missing:
             return
+        from explorer.index.pool import Pool, default_jobs
+        from explorer.index.schedule import outcomes, read_here
+        from explorer.index.task import Task
+
         tuning, tasks = self._tuning, []
-        if self.unread + COST_OF_A_FILE * len(missing) > tuning.in_process:
-            from explorer.index.pool import Pool, default_jobs
-
-            self._pool = Pool(self._jobs or tuning.jobs or default_jobs())
-        # The workers start up while the parsers are imported here.
-        from explorer.index.piece import Task, read_piece
-        from explorer.index.schedule import outcomes
-
+        if (work := self.unread + COST_OF_A_FILE * len(missing)) > tuning.in_process:
+            self._pool = Pool(min(self._jobs or tuning.jobs or default_jobs(), 1 + work // tuning.piece))
         for file in missing:
             assert file.entry.location
             size, place = file.entry.size, file.place
@@ -191,7 +193,7 @@ class Indexer:
                 if file.done and task.then == "pause" and not (file.error or file.kind):
                     file.settled, file.offset, file.state = len(file.parts), task.stop, outcome.state
                     file.proof = _proof(file.entry, task.stop) or 0
-                    tail = read_piece(
+                    tail = read_here(
                         task._replace(start=task.stop, stop=task.size, then="running", state=outcome.state)
                     )
                     file.parts += [store.add(batch) for batch in tail.batches]

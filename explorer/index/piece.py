@@ -2,7 +2,6 @@
 
 import pickle
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from explorer.errors import ExploreError
 from explorer.formats import fallbacks
@@ -11,49 +10,20 @@ from explorer.formats.runners import junit
 from explorer.formats.runners.bazel import open_test_log
 from explorer.formats.scan import State
 from explorer.formats.scanner import Scanner
-from explorer.index.batch import Batch
 from explorer.index.describe import Describer
 from explorer.index.fingerprint import fingerprint
+from explorer.index.task import Outcome, Task
 from explorer.index.tuning import CHUNK
 from explorer.model.runs import FAILING
 from explorer.source.clean import window
 from explorer.source.dialect import HEAD, Dialect, sniff
-from explorer.source.reader import Location, Source, open_source
+from explorer.source.reader import Source, open_source
 from explorer.tables.sniff import table_kind
 
 ROWS_IN_BATCH = 10_000
 
 
-class Task(NamedTuple):
-    location: Location
-    size: int
-    start: int
-    stop: int
-    then: str
-    """`finish` the log; finish it as still `running`; `split` at the opening marker at `stop`; or `pause`."""
-    state: bytes | None = None
-    """Where the piece before left off. None starts afresh."""
-    label: str | None = None
-    """The target, for a file in a bazel-testlogs tree."""
-    echo: bool = False
-    chunk: int = CHUNK
-    bulk: bool = True
-
-
-class Outcome(NamedTuple):
-    batches: list[Batch]
-    state: bytes | None = None
-    """None when the next piece may start afresh."""
-    kind: str | None = None
-    """Set for a file that is not scanned for markers."""
-    dialect: Dialect = Dialect()
-    unfinished: bool = False
-    """A run was still open at the end of the file."""
-    error: str | None = None
-    fingerprint: int | None = None
-
-
-def identify(source: Source, size: int) -> tuple[Dialect, str | None]:
+def _identify(source: Source, size: int) -> tuple[Dialect, str | None]:
     """Return a file's dialect, and its kind if it is data or a report rather than a log."""
     head = source.read(0, min(size, HEAD))
     if junit.is_junit(head):
@@ -82,9 +52,11 @@ def _read(source: Source, task: Task) -> Outcome:
         if junit.is_junit(head):
             records.events.append(ExitStatus(junit.says_failed(head[: head.find(b"<testcase")])))
         return Outcome([Describer(source, Dialect()).batch(records)], kind="echo")
-    dialect, kind = identify(source, task.size)
+    dialect, kind = _identify(source, task.size)
     if kind is None:
         return _scan(source, dialect, task)
+    if task.start:  # its first piece reads such a file whole
+        return Outcome([], kind=kind, dialect=dialect)
     pieces = {"junit": _junit, "results": _results}.get(kind, lambda *_: ())(source, task.size)
     return Outcome([Describer(source, dialect).batch(records) for records in pieces], kind=kind, dialect=dialect)
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from explorer.errors import ExploreError
 
 if TYPE_CHECKING:
-    from explorer.index.piece import Outcome, Task
+    from explorer.index.task import Outcome, Task
 
 MOST_WORKERS = 16
 """By default. More gain nothing, since one process gathers their results."""

@@ -11,9 +11,9 @@ from concurrent.futures import CancelledError, Future
 from typing import NamedTuple
 
 from explorer.errors import ExploreError
-from explorer.formats.runners import OPENERS
-from explorer.index.piece import Outcome, Task, identify, read_piece
+from explorer.formats.openers import OPENERS
 from explorer.index.pool import Pool
+from explorer.index.task import Outcome, Task
 from explorer.index.tuning import Tuning
 from explorer.source.reader import open_source
 
@@ -27,14 +27,19 @@ class _Job(NamedTuple):
     """It may be started before the job ahead of it is done."""
 
 
+def read_here(task: Task) -> Outcome:
+    from explorer.index.piece import read_piece
+
+    return read_piece(task)
+
+
 def _pieces(whole: Task, tuning: Tuning) -> Iterator[tuple[Task, bool]]:
     """Yield the pieces of one file, each with whether it begins at an opening marker."""
     start, afresh, step = whole.start, True, tuning.first_piece
     try:
         source = open_source(whole.location)
         try:
-            scanned = not whole.echo and identify(source, whole.size)[1] is None
-            while scanned and whole.stop - start > step:
+            while not whole.echo and whole.stop - start > step:
                 ahead = source.read(start + step, min(tuning.first_piece, whole.stop - start - step))
                 found = next((at for opener in OPENERS if (at := ahead.find(opener)) >= 0), None)
                 stop, state = start + step + (found or 0), whole.state if start == whole.start else None
@@ -92,7 +97,7 @@ def outcomes(
                     future.cancel()
                 future = None
         try:
-            done = (future or pool.submit(tasks)).result() if pool else [read_piece(task) for task in tasks]
+            done = (future or pool.submit(tasks)).result() if pool else [read_here(task) for task in tasks]
         except CancelledError:
             return
         previous, state = job.numbers[-1], done[-1].state

@@ -7,10 +7,14 @@ import signal
 
 from explorer.index.piece import read_piece
 
+NICENESS = 5
+"""The screen, and the builds of other users, come first."""
+
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl+C does
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    os.nice(NICENESS)
     gc.freeze()
     gc.set_threshold(200_000)
     with os.fdopen(0, "rb") as requests, os.fdopen(1, "wb") as answers:

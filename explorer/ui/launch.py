@@ -26,11 +26,6 @@ _SIGNALS = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT)
 
 def run_app(workspace: Workspace, *, theme: str | None, failure_id: str | None, source_roots: list[Path]) -> int:
     """Return the exit status. Raises ExploreError, once the terminal is restored, when the logs could not be read."""
-    if os.name == "posix":
-        # Inside the app stderr has no descriptor, and multiprocessing's helper process cannot start without one.
-        from multiprocessing import resource_tracker
-
-        resource_tracker.ensure_running()
     sys.setswitchinterval(SWITCH_SECONDS)
     loader = Loader(workspace)
     loader.start()

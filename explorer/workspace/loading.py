@@ -73,7 +73,7 @@ class Loader:
             raise ExploreError(nothing_readable([(file.path, file.skipped) for file in files]))
 
     def keep_up(self) -> None:
-        """Follow the logs until closed. Only appended bytes are scanned; the records are made anew from the index."""
+        """Follow the logs until closed, or until every pipe has ended. Only appended bytes are scanned; the records are made anew from the index."""
         pause = POLL_SECONDS
         while not self._stopped.wait(pause):
             began = time.monotonic()
@@ -84,6 +84,10 @@ class Loader:
             except ExploreError as error:
                 self.version += self.problem != str(error)
                 self.problem = str(error)
+            if not any(indexer.may_change for indexer in self._indexers):
+                self.follow = False
+                self.version += 1
+                return
             pause = max(POLL_SECONDS, time.monotonic() - began)
 
     def refresh(self) -> None:
@@ -147,7 +151,8 @@ class Loader:
             raise ExploreError(f"{file.entry.path} was skipped: {file.entry.skipped}")
         with self.lock:
             # A source closes itself once nothing uses it.
-            source = self._sources[file] = self._sources.pop(file, None) or open_source(file.entry.location)
+            source = self._sources.pop(file) if file in self._sources else open_source(file.entry.location)
+            self._sources[file] = source
             if len(self._sources) > OPEN_FILES:
                 del self._sources[next(iter(self._sources))]
         return source

@@ -44,5 +44,5 @@ def test_a_run_of_one_marker_gives_no_result_and_no_defect(opening, markers, tmp
     for number, (marker, _) in enumerate(markers):
         (tmp_path / f"{number}.log").write_bytes(opening + marker * 300)
     with loaded(tmp_path) as workspace:
-        assert "passed" not in workspace.overview().tests
+        assert [test for test in workspace.tests() if test.attempt.runner != "results" and not test.failure] == []
         assert not [warning for warning in workspace.overview().warnings if "could not be read" in warning]

@@ -53,7 +53,7 @@ def assert_whole(output):
 def test_an_index_is_reused_until_its_log_changes(log, monkeypatch):
     (log.parent / "other.log").write_bytes(CONSOLE)
     first, read = reading(log.parent), []
-    monkeypatch.setattr(schedule, "read_piece", lambda task: read.append(task.location.path) or piece.read_piece(task))
+    monkeypatch.setattr(schedule, "read_here", lambda task: read.append(task.location.path) or piece.read_piece(task))
     assert (reading(log.parent), read) == (first, [])
     before = log.stat()
     log.write_bytes(log.read_bytes().replace(b"testPopcount", b"testPopcounT"))

@@ -65,9 +65,19 @@ def sketch(text: str, status: str) -> Symptom | None:
 
 
 def sketch_report(text: str) -> Symptom | None:
-    """Return the symptom of a runner's own report if that holds a mismatch, which outranks all other evidence."""
+    """Return the symptom of a runner's own report, if it holds what outranks anything that the test printed."""
     hits = _hits(text)
-    found = _compared(text, hits, 0, len(text)) if "mismatch" in hits else None
+    if tracebacks := hits.get("traceback"):
+        found = _report(text, hits, len(text)) if _is_reported(text, tracebacks[0][0]) else None
+    else:
+        found = _compared(text, hits, 0, len(text)) if "mismatch" in hits else None
+    return found.symptom if found else None
+
+
+def sketch_crash(text: str) -> Symptom | None:
+    """Return the symptom of a crash, and of nothing else."""
+    crashes = _hits(text).get("crash")
+    found = crash_evidence(text, crashes, "crashed", warnings=True) if crashes else None
     return found.symptom if found else None
 
 

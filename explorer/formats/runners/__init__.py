@@ -15,8 +15,5 @@ ALWAYS: Markers = (
 )
 """The registry. Handlers that share a marker are tried in this order. Past 64 markers the search slows threefold."""
 
-OPENERS = (bazel.BANNER, pytest.SESSION, gtest.HEADER, gtest.PYTHON)
-"""Where a large log is split between workers, outermost first."""
-
 UNWRAP = {"lit": lit.unwrap, "junit": junit.unwrap}
 """Runners that wrap a test's output in text of their own, and how to take it off."""

@@ -2,11 +2,11 @@
 
 import re
 
+from explorer.formats import openers
 from explorer.formats.patterns import TOKEN
 from explorer.formats.records import Keep, Run
 from explorer.formats.scan import ATTEMPT, TAIL, Markers, Scan, Scope
 
-BANNER = b" Test output for "
 RULE = b"=" * 70
 LABEL = rb"(?:@{1,2}[\w.+~-]{0,200}|)//" + TOKEN + rb"{1,1000}"
 SLICE = rb"(?: \((?=shard|run)(?:shard (\d{1,9}) of (\d{1,9}))?(?:, )?(?:run (\d{1,9}) of \d{1,9})?\))?"
@@ -15,6 +15,7 @@ _BANNER = re.compile(rb" Test output for (" + LABEL + rb")" + SLICE + rb":(?!\S)
 _HEAD = re.compile(rb"Executing tests from (" + LABEL + rb")")
 _FOOTER = re.compile(rb"={80}(?!=| [A-Za-z0-9][^\n=]{0,200} ={70})")
 _SHORTEST_CRASH = 24
+"""Less text than this after the last test, such as ` 1 FAILED TEST`, is not searched for a crash."""
 
 
 class Attempt(Scope):
@@ -23,13 +24,13 @@ class Attempt(Scope):
 
     def __init__(self, start: int) -> None:
         super().__init__(start)
-        self.footer = 0
+        self.footer = -1
         """The last rule of 80 signs. Tests print such rules too, so the attempt stays open until Bazel speaks again."""
         self.timed_out = False
 
     @property
     def complete(self) -> bool:
-        return self.footer >= self.run.last and self.footer > 0
+        return self.footer >= self.run.last
 
     def close(self, scan: Scan, end: int, why: str) -> None:
         run = self.run
@@ -60,11 +61,10 @@ def bazel_speaks(scan: Scan, at: int, *, surely: bool) -> bool:
         return False
     if not (attempt and attempt.complete) and (scan.quoted() or (attempt and not surely)):
         return False
-    if surely:
-        for scope in scan.scopes[:]:
-            scan.close(scope, scan.raw(at), "died")
-    elif attempt:
+    if attempt:
         scan.close(attempt, scan.raw(at), "died")
+    for scope in scan.scopes[:] if surely else ():
+        scan.close(scope, scan.raw(at), "died")
     return True
 
 
@@ -80,7 +80,7 @@ def _banner(scan: Scan, at: int) -> int:
     match = _BANNER.match(scan.text, at)
     if not match or not scan.text.endswith(b"====", 0, at):
         return 0
-    begin = max(0, at - 20)
+    begin = at - 20 if at > 20 else 0
     if not bazel_speaks(scan, begin, surely=True):
         return 0
     label, shard, shards, repeat = match.groups()
@@ -124,7 +124,7 @@ def _timed_out(scan: Scan, at: int) -> int:
 
 
 MARKERS: Markers = (
-    (BANNER, _banner),
+    (openers.BAZEL, _banner),
     (b"Executing tests from ", _head),
     (RULE, _footer),
     (b" Test timed out at ", _timed_out),

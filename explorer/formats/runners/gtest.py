@@ -2,21 +2,25 @@
 
 import re
 
-from explorer.formats import fallbacks
+from explorer.formats import fallbacks, openers
 from explorer.formats.patterns import TOKEN, lazy
 from explorer.formats.records import Draft
 from explorer.formats.scan import TAIL, Markers, Scan, Scope, series_of
 
-HEADER = b"[==========] Running "
-PYTHON = b"Running tests under Python "
-
 _NAME = rb"(" + TOKEN + rb"{1,2000})"
-_RUN = re.compile(rb"\[ RUN {1,6}\] " + _NAME)
+_RUN = re.compile(rb"\[ RUN {1,6}\] " + _NAME + rb"(?:\s\[ {1,7}OK \] \1(?: \((\d{1,12}) ms\)|(?=\s\[ R))())?")
+"""With the verdict too, where a test passes and prints nothing."""
 _PASSED = series_of(rb"\s{1,4}\[ RUN {1,6}\] " + _NAME + rb"\s{1,4}\[ {1,7}OK \] \1 \((\d{1,12}) ms\)")
 _VERDICT = re.compile(rb" (OK|FAILED|SKIPPED|DISABLED) {1,2}\] " + _NAME + rb"(?: \((\d{1,12}) ms\)| (where) )?")
 _TAG = re.compile(rb"\[(?: {1,7}[A-Z]|[-=]{4})")
 _TIME = re.compile(rb" \((\d{1,12}) ms\)")
 _RAN = re.compile(rb"\[==========\] (\d{1,9}) tests? from \d{1,9} test \w{4,6} ran\.")
+_TRAILER = re.compile(
+    rb"(?: \(\d{1,12} ms total\))?\s\[ {1,2}PASSED {1,2}\] (\d{1,9}) tests?\."
+    rb"(?:\s\[ {1,2}FAILED {1,2}\] \d{1,9} tests?, listed below:"
+    rb"(?:\s\[ {1,2}FAILED {1,2}\] " + TOKEN + rb"{1,2000}(?<!,)(?=\s)){0,99})?"
+)
+"""The usual closing lines, whose list of failures is only an echo."""
 _COUNT = re.compile(rb" (PASSED|FAILED|SKIPPED) {1,2}\] (\d{1,9}) (?:tests?|TESTS?)\b(?:, listed below:|\.)?")
 _SHARD = re.compile(rb"Note: This is test shard (\d{1,9}) of (\d{1,9})\.")
 # What may follow a name when line breaks are gone: the next tag, a rule, a log line or a crash.
@@ -25,7 +29,6 @@ _AFTER_NAME = lazy(
     rb"|(?:INFO|WARNING|ERROR|DEBUG):|Fatal Python)"
 )
 _ARGUMENTS = lazy(rb" \(.{0,400}?\)(?=\s|$)")
-_STATUSES = {b"OK": "passed", b"FAILED": "failed", b"SKIPPED": "skipped", b"DISABLED": "skipped"}
 _NAME_TAIL = 400
 _LONGEST_PARAMETER = 8000
 
@@ -96,7 +99,7 @@ def _current(scan: Scan, at: int) -> GTest | None:
 def _header(scan: Scan, at: int) -> int:
     if scan.quoted():
         return 0
-    lead = scan.text[max(0, at - 600) : at]
+    lead = scan.text[at - 600 if at > 600 else 0 : at]
     old, new = scan.find(GTest), GTest(scan.raw(at), headed=True)
     if old and old.ended and b"Repeating all tests (iteration " in lead and b"(iteration 1) " not in lead:
         old.close(scan, new.start, "died")
@@ -106,7 +109,7 @@ def _header(scan: Scan, at: int) -> int:
     if new.owns_run and (shard := _SHARD.search(lead)):
         new.run.shard, new.run.shards = int(shard[1]), int(shard[2])
     new.run.last = new.start
-    return at + len(HEADER)
+    return at + len(openers.GTEST)
 
 
 def _python(scan: Scan, at: int) -> int:
@@ -117,7 +120,7 @@ def _python(scan: Scan, at: int) -> int:
     run = scan.open(GTest(scan.raw(at))).run
     if run.runner == "gtest":
         run.runner = "absltest"
-    return at + len(PYTHON)
+    return at + len(openers.ABSLTEST)
 
 
 def _run(scan: Scan, at: int) -> int:
@@ -132,14 +135,30 @@ def _run(scan: Scan, at: int) -> int:
         scope.hold(scan, scope.running_name(), scope.test[2], start)
     elif scope.report is not None:
         scope.end_stray(scan, start)
-    scope.test, scope.report = (match[1], text[end : end + _NAME_TAIL], start), None
-    scope.tagged, scope.run.last = True, start
+    scope.report, scope.tagged = None, True
+    if match[3] is not None and scan.bulk and end <= scan.limit:
+        return _passed(scan, scope, match[1], match[2], end)
+    end = match.end(1)
+    scope.test, scope.run.last = (match[1], b"" if scope.headed else text[end : end + _NAME_TAIL], start), start
+    return end
+
+
+def _passed(scan: Scan, scope: GTest, name: bytes, time: bytes | None, end: int) -> int:
+    """Report a pass, and in bulk the silent ones that follow it."""
+    names, times = [name], [time or b""]
+    if time is not None and scan.text.startswith(b"[ R", end + 1):
+        columns, end = scan.series(_PASSED, end)
+        if columns:
+            names += columns[0]
+            times += columns[1]
+    scan.add_all(scope, names, "passed", times)
+    scope.test, scope.report, scope.run.last = None, None, scan.raw(end)
     return end
 
 
 def _common_words(first: bytes, second: bytes) -> bytes:
     """Return the rest of a name with spaces in it: what its RUN line and its verdict both say."""
-    if first[:2] != second[:2] or _AFTER_NAME().match(first) or _AFTER_NAME().match(second):
+    if first[:2] != second[:2] or _AFTER_NAME().match(first):
         return b""
     words = []
     for tail in (first, second):
@@ -167,7 +186,7 @@ def _verdict(scan: Scan, at: int) -> int:
         word, tail, start = scope.test
         if name != word:
             return 0
-        if time is None:
+        if time is None and tail:
             end = match.start(2) + len(name)
             rest = _common_words(tail, text[end : end + _NAME_TAIL])
             name, end = name + rest, end + len(rest)
@@ -176,19 +195,17 @@ def _verdict(scan: Scan, at: int) -> int:
     elif b"." not in name or not text[max(0, at - 8) : at].rstrip().endswith(b"["):
         return 0
     else:
-        floor = scan.state.floor
+        floor = scan.floor
         if not (scope := _current(scan, at)):
             return 0
         here = scan.raw(at)
         start = max(floor, here - TAIL) if scope.start == here else scope.run.last
         start = start if scope.report is None else scope.report
+    if tag == b"OK":
+        return _passed(scan, scope, name, time, end)
     if tag != b"FAILED":
         scope.disabled += tag == b"DISABLED"
-        scan.add_all(scope, [name], _STATUSES[tag], [time or b""])
-        if time is not None and text.startswith(b"[ R", end + 1):
-            columns, end = scan.series(_PASSED, end)
-            if columns:
-                scan.add_all(scope, columns[0], "passed", columns[1])
+        scan.add(scope, name, "skipped", time or b"")
     elif time is None and not scope.headed and scope.tagged:
         scope.hold(scan, name, start, scan.raw(end))
     else:
@@ -196,7 +213,8 @@ def _verdict(scan: Scan, at: int) -> int:
         draft.seconds = None if time is None else int(time) / 1000
         if scope.report is not None:
             draft.reports = [(scope.report, scan.raw(at))]
-        scope.failed.add(name)
+        if not scope.headed:
+            scope.failed.add(name)
         scan.fail(scope, draft)
     scope.test = scope.report = None
     scope.run.last = scan.raw(end)
@@ -219,8 +237,11 @@ def _ran(scan: Scan, at: int) -> int:
     if scope.tagged and not scope.headed:
         scan.note("cut", "a gtest run has no beginning: the log was cut", scope.start)
     scope.test, scope.report, scope.waiting, scope.ended, scope.ran = None, None, [], True, int(match[1])
-    scope.run.last = scan.raw(match.end())
-    return match.end()
+    end = match.end()
+    if scope.headed and scan.bulk and (trailer := _TRAILER.match(scan.text, end, scan.limit)):
+        scope.totals[b"PASSED"], end = int(trailer[1]), trailer.end()
+    scope.run.last = scan.raw(end)
+    return end
 
 
 def _trailer(scan: Scan, scope: GTest, at: int, name: bytes, end: int) -> int:
@@ -259,8 +280,8 @@ def _failure(scan: Scan, at: int) -> int:
 
 
 MARKERS: Markers = (
-    (HEADER, _header),
-    (PYTHON, _python),
+    (openers.GTEST, _header),
+    (openers.ABSLTEST, _python),
     (b"[ RUN ", _run),
     *((tag, _verdict) for tag in (b" OK ] ", b" FAILED ] ", b" FAILED  ] ", b" SKIPPED ] ", b" DISABLED ] ")),
     (b"[==========] ", _ran),

@@ -2,13 +2,12 @@
 
 import re
 
-from explorer.formats import fallbacks
+from explorer.formats import fallbacks, openers
 from explorer.formats.patterns import TOKEN, lazy
 from explorer.formats.runners.pytest_ids import id_end, id_from_stack
 from explorer.formats.runners.pytest_session import SECONDS, STATUSES, WORD, Report, Session
 from explorer.formats.scan import LOOK_AHEAD, Markers, Scan, series_of
 
-SESSION = b" test session starts "
 _SUMMARY = "short test summary info"
 _REPORTS = ("FAILURES", "ERRORS", "RERUNS")
 _FILES = (b".rst::", b".txt::", b".md::", b".yml::", b".yaml::", b".ipynb::", b".pyx::", b".feature::")
@@ -51,7 +50,7 @@ def _current(scan: Scan, at: int) -> "Pytest | None":
     scope = scan.find(Pytest)
     if scope and not scope.ended:
         return scope
-    return None if scan.quoted() else scan.open(Pytest(scan.raw(at), scan.state.floor, headed=False))
+    return None if scan.quoted() else scan.open(Pytest(scan.raw(at), scan.floor, headed=False))
 
 
 def _rule_start(text: bytes, at: int, sign: bytes = b"=") -> int:
@@ -68,13 +67,13 @@ def _session(scan: Scan, at: int) -> int:
     elif not scan.quoted() or (scope and scope.quoting):
         scope = scan.open(Pytest(scan.raw(_rule_start(text, at)), 0, headed=True))
         scope.run.last = scope.start
-        reach = text.find(SESSION, at + 1, at + 3000)
+        reach = text.find(openers.PYTEST, at + 1, at + 3000)
         reach = at + 3000 if reach < 0 else reach
         if root := _ROOT().search(text, at, reach):
             scope.root = root[1]
         if _WORKERS().search(text, at, reach):
             scope.scheduled = {}
-    return at + len(SESSION)
+    return at + len(openers.PYTEST)
 
 
 def _node(scan: Scan, at: int) -> int:
@@ -82,6 +81,8 @@ def _node(scan: Scan, at: int) -> int:
     if scope and scope.section and not scope.ended:
         return 0
     begin = scan.word_start(at)
+    if text.find(b"::", begin, at) >= 0:
+        return 0
     lead = text[max(0, begin - 300) : begin]
     if b"[gw" in lead and (xdist := _XDIST_LEAD().search(lead, lead.rfind(b"[gw"))):
         return _xdist_verdict(scan, begin, at, xdist)
@@ -324,7 +325,7 @@ class Pytest(Session):
 
 
 MARKERS: Markers = (
-    (SESSION, _session),
+    (openers.PYTEST, _session),
     (b".py::", _node),
     (b" FAILURES =", _section),
     (b" ERRORS =", _section),

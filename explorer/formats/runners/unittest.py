@@ -31,8 +31,9 @@ _TOTALS = {
     b"unexpected successes": "xpassed",
 }
 _CLASS = rb" \([A-Za-z_][^\s()=,]{0,800}\)"
-_NAME = rb"[A-Za-z_][^\s()]{0,500}" + _CLASS
+_NAME = rb"[A-Za-z_][!-'*-\xff]{0,500}" + _CLASS
 _HOLDER = lazy(_CLASS)
+_DASHES = b"-" * 70
 _LONGEST_HEADER = 4000
 _BRACKETS_TRIED = 8
 """A subtest's parameters or a docstring may put other brackets between a name and its dots."""
@@ -46,6 +47,7 @@ _NAMES = lazy(rb"(?<![\w.])" + _NAME)
 _NOSE = lazy(rb"(?<!\S)[A-Za-z_]\w{0,200}(?:\.\w{1,200}){1,20}(?:\([^\n]{0,400}\))?\Z")
 _PASSED = series_of(rb"\s(test\w{0,500} \([A-Za-z_]\w{0,200}\.[\w.]{1,600}\)) \.\.\. ok(?=\n| test\w{0,500} \()")
 _REPORT = re.compile(rb"={70}\s{1,9}(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]{1,20}s\])?: ")
+_ELIDED = re.compile(rb"(?<=[\d.,]) \.\.\. {1,9}[-\d]")
 _END = re.compile(
     rb"Ran (\d{1,9}) tests? in [\d.]{1,20}s(?:\s{1,9}(?:OK|FAILED|NO TESTS RAN)(?: \(([^()]{1,200})\))?)?"
 )
@@ -93,12 +95,12 @@ class Unittest(Scope):
 
     def move_on(self, scan: Scan, end: int) -> None:
         """Something else begins. Up to Python 3.10, a test that failed in subtests has no verdict."""
-        if not self.settle(scan, end) and self.test:
+        if self.test and not self.settle(scan, end):
             self.wait(scan.draft(self, self.test[0], "failed", self.test[1], end))
         self.test = None
         if self.report:
             draft, start = self.report
-            draft.spans.append((start, max(start, end)))
+            draft.spans.append((start, end if end > start else start))
             draft.reports = [*(draft.reports or ()), draft.spans[-1]]
             self.report = None
 
@@ -126,7 +128,7 @@ def _current(scan: Scan, at: int) -> Unittest | None:
     if scan.quoted():
         return None
     start, tags = scan.raw(at), scan.find(GTest)
-    scope = Unittest(start, scan.state.floor)
+    scope = Unittest(start, scan.floor)
     if not tags or tags.headed or tags.ended:
         return scan.open(scope)
     if tags.test:
@@ -165,9 +167,11 @@ def _name_before(scan: Scan, at: int, scope: Unittest | None) -> tuple[int, int,
 
 def _started(scan: Scan, at: int) -> int:
     text, scope = scan.text, scan.find(Unittest)
-    if text[at + 5 : at + 6].isdigit() and text[at - 1 : at] in b"0123456789.":  # an elided array
-        return 0
-    if scan.quoted() or not (found := _name_before(scan, at, scope if scope and not scope.ended else None)):
+    if (
+        scan.quoted()
+        or _ELIDED.match(text, at)
+        or not (found := _name_before(scan, at, scope if scope and not scope.ended else None))
+    ):
         return 0
     begin, finish, subtest = found
     if not (scope := _current(scan, begin)):
@@ -193,6 +197,8 @@ def _started(scan: Scan, at: int) -> int:
 def _owner(scope: Unittest, head: str, name: str) -> Draft | None:
     """Find the test that a report is about. Subtests add further reports to the same test."""
     same_method = scope.by_method.get(_method(name), [])
+    if scope.absl and len(same_method) == 1 and not same_method[0].reported:
+        return same_method[0]
     if scope.absl:
         spaced = f" {' '.join(head.split())} "
         named = [draft for draft in same_method if f" {' '.join((draft.test or '').split())} " in spaced]
@@ -213,7 +219,7 @@ def _report(scan: Scan, at: int) -> int:
         return 0
     # Only an unexpected success has no rule of dashes under its header.
     rule = (
-        text.find(b"-" * 70, match.end(), match.end() + _LONGEST_HEADER)
+        text.find(_DASHES, match.end(), match.end() + _LONGEST_HEADER)
         if match[1] != b"UNEXPECTED SUCCESS"
         else match.end()
     )
@@ -255,7 +261,7 @@ def _join_late_lists(scan: Scan, scope: Unittest, at: int) -> None:
 def _end(scan: Scan, at: int) -> int:
     text = scan.text
     match = _END.match(text, at)
-    rule = text.rfind(b"-" * 70, max(0, at - 80), at)
+    rule = text.rfind(_DASHES, max(0, at - 80), at)
     if not match or rule < 0 or not (scope := _current(scan, rule)):
         return 0
     scope.move_on(scan, scan.raw(rule))

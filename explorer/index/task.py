@@ -1,0 +1,37 @@
+"""What passes between the indexer and its workers. It imports no parser, so the indexer need not load them."""
+
+from typing import NamedTuple
+
+from explorer.index.batch import Batch
+from explorer.index.tuning import CHUNK
+from explorer.source.dialect import Dialect
+from explorer.source.reader import Location
+
+
+class Task(NamedTuple):
+    location: Location
+    size: int
+    start: int
+    stop: int
+    then: str
+    """`finish` the log; finish it as still `running`; `split` at the opening marker at `stop`; or `pause`."""
+    state: bytes | None = None
+    """Where the piece before left off. None starts afresh."""
+    label: str | None = None
+    """The target, for a file in a bazel-testlogs tree."""
+    echo: bool = False
+    chunk: int = CHUNK
+    bulk: bool = True
+
+
+class Outcome(NamedTuple):
+    batches: list[Batch]
+    state: bytes | None = None
+    """None when the next piece may start afresh."""
+    kind: str | None = None
+    """Set for a file that is not scanned for markers."""
+    dialect: Dialect = Dialect()
+    unfinished: bool = False
+    """A run was still open at the end of the file."""
+    error: str | None = None
+    fingerprint: int | None = None
