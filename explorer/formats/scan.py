@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from operator import attrgetter
 from typing import TYPE_CHECKING, ClassVar, Protocol, TypeVar
 
 from explorer.formats import fallbacks
@@ -29,7 +28,6 @@ ATTEMPT, ENTRY, RUNNER = range(3)
 Handler = Callable[["Scan", int], int]
 """Takes a marker's offset. Returns the offset up to which it used the text, or 0 when the marker is not its own."""
 Markers = tuple[tuple[bytes, Handler], ...]
-_QUOTING = attrgetter("quoting")
 ScopeT = TypeVar("ScopeT", bound="Scope")
 
 
@@ -123,10 +121,13 @@ class Scan:
     @property
     def floor(self) -> int:
         """The raw offset before which all text is accounted for."""
-        return max([self.state.floor, *(scope.run.last for scope in self.scopes if scope.ended)])
+        return max([scope.run.last for scope in self.scopes if scope.ended] + [self.state.floor])
 
     def quoted(self) -> bool:
-        return True in map(_QUOTING, self.scopes)
+        for scope in self.scopes:  # noqa: SIM110 (a generator takes four times as long, once for every run)
+            if scope.quoting:
+                return True
+        return False
 
     def open(self, scope: ScopeT, run: Run | None = None) -> ScopeT:
         """Begin a scope in the current stream. It shares the run of a scope around it, unless given one."""
@@ -143,10 +144,13 @@ class Scan:
             elif old.LEVEL == RUNNER and old.owns_run and old.displaced < old.run.last:
                 old.displaced = start
         own = self.scopes = state.stacks.setdefault(stream, [])
+        host = None
         for old in () if run else state.stacks[""] + own if stream else own:
             if scope.LEVEL > old.LEVEL and not old.ended:
-                scope.run = old.run
-        if not hasattr(scope, "run"):
+                host = old
+        if host:
+            scope.run = host.run
+        else:
             scope.run, scope.owns_run = run or Run(scope.NAME, start, stream, last=start), True
             self.records.touch(scope.run)
         scope.stream, self.opened_at = stream, self.raw(self.at)
@@ -233,7 +237,7 @@ class Scan:
     # Results
 
     def add(self, scope: Scope, name: bytes, status: str, time: bytes = b"") -> None:
-        self.add_all(scope, [name], status, [time])
+        self.add_all(scope, (name,), status, (time,))
 
     def add_all(self, scope: Scope, names: Sequence[bytes], status: str, times: Sequence[bytes]) -> None:
         self.records.add_tests(scope.run, names, status, times)

@@ -68,7 +68,7 @@ class Scanner:
                         scan.note("unread", f"one record could not be read ({error!r:.80})", scan.raw(start))
                         break
                     if used:
-                        at = max(at, used)
+                        at = used if used > at else at
                         break
                 if scan.changed and self._choose():
                     stop, size = at, FIRST_SLICE

@@ -13,7 +13,6 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote
 
 import orjson
 
@@ -79,7 +78,8 @@ class Stored(NamedTuple):
 class Store:
     def __init__(self, path: Path, *, new: bool) -> None:
         self.path, self._published, self._lock = path, not new, threading.Lock()
-        uri = f"file:{quote(os.fsencode(path))}?{'nolock=1' if new else 'immutable=1'}"
+        escaped = "".join(f"%{byte:02x}" for byte in os.fsencode(path))
+        uri = f"file:{escaped}?{'nolock=1' if new else 'immutable=1'}"
         with self._guard():
             self._db = sqlite3.connect(uri, uri=True, check_same_thread=False, isolation_level=None)
             if new:

@@ -73,7 +73,10 @@ class Loader:
             raise ExploreError(nothing_readable([(file.path, file.skipped) for file in files]))
 
     def keep_up(self) -> None:
-        """Follow the logs until closed, or until every pipe has ended. Only appended bytes are scanned; the records are made anew from the index."""
+        """Follow the logs until closed, or until every pipe has ended.
+
+        Only appended bytes are scanned; the records are made anew from the index.
+        """
         pause = POLL_SECONDS
         while not self._stopped.wait(pause):
             began = time.monotonic()

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from explorer.errors import ExploreError
-from explorer.formats.runners import gtest
+from explorer.formats.scan import Scan
 from explorer.index import describe, piece, pool, schedule, store
 from explorer.index.tuning import Tuning
 from tests.reading import everything, loaded
@@ -140,13 +140,13 @@ def test_a_log_deleted_while_open_says_so(log):
 
 
 def test_a_reader_that_fails_costs_its_record_a_warning(log, monkeypatch):
-    def sketch(text, status):
+    def sketch(text):
         if "testRsqrtComplex" in text:
             raise ValueError("a bug")
-        return real(text, status)
+        return real(text)
 
-    real = describe.sketch
-    monkeypatch.setattr(describe, "sketch", sketch)
+    real = describe.sketch_report
+    monkeypatch.setattr(describe, "sketch_report", sketch)
     with loaded(log) as workspace:
         hurt = [failure for failure in workspace.failures() if failure.status == "error"]
         assert len(hurt) == len(workspace.overview().warnings) == 6
@@ -154,10 +154,8 @@ def test_a_reader_that_fails_costs_its_record_a_warning(log, monkeypatch):
 
 
 def test_a_runner_that_fails_costs_its_record_a_warning(log, monkeypatch):
-    real = gtest._common_words
-    monkeypatch.setattr(
-        gtest, "_common_words", lambda run, verdict: 1 / 0 if verdict.startswith(b"\n===") else real(run, verdict)
-    )
+    real = Scan.add
+    monkeypatch.setattr(Scan, "add", lambda *said: 1 / 0 if said[2].endswith(b"testSeed") else real(*said))
     with loaded(log) as workspace:
         assert any("one record could not be read" in warning for warning in workspace.overview().warnings)
         assert workspace.overview().tests["error"] == 6

@@ -1,6 +1,7 @@
 """GoogleTest, and absltest's copy of its RUN and verdict tags."""
 
 import re
+from functools import partial
 
 from explorer.formats import fallbacks, openers
 from explorer.formats.patterns import TOKEN, lazy
@@ -8,17 +9,19 @@ from explorer.formats.records import Draft
 from explorer.formats.scan import TAIL, Markers, Scan, Scope, series_of
 
 _NAME = rb"(" + TOKEN + rb"{1,2000})"
-_RUN = re.compile(rb"\[ RUN {1,6}\] " + _NAME + rb"(?:\s\[ {1,7}OK \] \1(?: \((\d{1,12}) ms\)|(?=\s\[ R))())?")
-"""With the verdict too, where a test passes and prints nothing."""
-_PASSED = series_of(rb"\s{1,4}\[ RUN {1,6}\] " + _NAME + rb"\s{1,4}\[ {1,7}OK \] \1 \((\d{1,12}) ms\)")
-_VERDICT = re.compile(rb" (OK|FAILED|SKIPPED|DISABLED) {1,2}\] " + _NAME + rb"(?: \((\d{1,12}) ms\)| (where) )?")
+_OK, _DISABLED, _FAILED = b" OK ] ", b" DISABLED ] ", (b" FAILED ] ", b" FAILED  ] ")
+_WORD = re.compile(_NAME)
+_RUN = re.compile(rb"\[ RUN {1,6}\] " + _NAME)
+_PASS = re.compile(rb"\s{1,4}\[ RUN {1,6}\] " + _NAME + rb"\s{1,4}\[ {1,7}OK \] \1 \((\d{1,12}) ms\)")
+_PASSED = series_of(_PASS.pattern)
+_TIMING = re.compile(rb" \((\d{1,12}) ms\)|(, where )|(?!" + TOKEN + rb")")
 _TAG = re.compile(rb"\[(?: {1,7}[A-Z]|[-=]{4})")
 _TIME = re.compile(rb" \((\d{1,12}) ms\)")
 _RAN = re.compile(rb"\[==========\] (\d{1,9}) tests? from \d{1,9} test \w{4,6} ran\.")
 _TRAILER = re.compile(
     rb"(?: \(\d{1,12} ms total\))?\s\[ {1,2}PASSED {1,2}\] (\d{1,9}) tests?\."
     rb"(?:\s\[ {1,2}FAILED {1,2}\] \d{1,9} tests?, listed below:"
-    rb"(?:\s\[ {1,2}FAILED {1,2}\] " + TOKEN + rb"{1,2000}(?<!,)(?=\s)){0,99})?"
+    rb"(?:\s\[ {1,2}FAILED {1,2}\] " + TOKEN + rb"{1,2000}(?=\s)){0,99})?"
 )
 """The usual closing lines, whose list of failures is only an echo."""
 _COUNT = re.compile(rb" (PASSED|FAILED|SKIPPED) {1,2}\] (\d{1,9}) (?:tests?|TESTS?)\b(?:, listed below:|\.)?")
@@ -36,7 +39,7 @@ _LONGEST_PARAMETER = 8000
 class GTest(Scope):
     NAME = "gtest"
 
-    def __init__(self, start: int, *, headed: bool = False) -> None:
+    def __init__(self, start: int, headed: bool = False) -> None:
         super().__init__(start)
         self.headed = headed
         self.test: tuple[bytes, bytes, int] | None = None
@@ -57,7 +60,7 @@ class GTest(Scope):
             scan.fail(self, draft)
         if self.test:
             scan.interrupted(self, self.running_name(), self.test[2], end, why)
-        elif why != "running":
+        elif self.report is not None and why != "running":
             self.end_stray(scan, end)
         if self.ended and b"PASSED" in self.totals:
             passed, skipped = self.totals[b"PASSED"], self.totals.get(b"SKIPPED", 0)
@@ -100,7 +103,7 @@ def _header(scan: Scan, at: int) -> int:
     if scan.quoted():
         return 0
     lead = scan.text[at - 600 if at > 600 else 0 : at]
-    old, new = scan.find(GTest), GTest(scan.raw(at), headed=True)
+    old, new = scan.find(GTest), GTest(scan.raw(at), True)
     if old and old.ended and b"Repeating all tests (iteration " in lead and b"(iteration 1) " not in lead:
         old.close(scan, new.start, "died")
         scan.hand_over(old, new).run.repeats = True
@@ -135,31 +138,13 @@ def _run(scan: Scan, at: int) -> int:
         scope.hold(scan, scope.running_name(), scope.test[2], start)
     elif scope.report is not None:
         scope.end_stray(scan, start)
-    scope.report, scope.tagged = None, True
-    if match[3] is not None and scan.bulk and end <= scan.limit:
-        return _passed(scan, scope, match[1], match[2], end)
-    end = match.end(1)
-    scope.test, scope.run.last = (match[1], b"" if scope.headed else text[end : end + _NAME_TAIL], start), start
-    return end
-
-
-def _passed(scan: Scan, scope: GTest, name: bytes, time: bytes | None, end: int) -> int:
-    """Report a pass, and in bulk the silent ones that follow it."""
-    names, times = [name], [time or b""]
-    if time is not None and scan.text.startswith(b"[ R", end + 1):
-        columns, end = scan.series(_PASSED, end)
-        if columns:
-            names += columns[0]
-            times += columns[1]
-    scan.add_all(scope, names, "passed", times)
-    scope.test, scope.report, scope.run.last = None, None, scan.raw(end)
+    scope.test = (match[1], b"" if scope.headed else text[end : end + _NAME_TAIL], start)
+    scope.report, scope.tagged, scope.run.last = None, True, start
     return end
 
 
 def _common_words(first: bytes, second: bytes) -> bytes:
     """Return the rest of a name with spaces in it: what its RUN line and its verdict both say."""
-    if first[:2] != second[:2] or _AFTER_NAME().match(first):
-        return b""
     words = []
     for tail in (first, second):
         end = _AFTER_NAME().search(tail)
@@ -170,41 +155,55 @@ def _common_words(first: bytes, second: bytes) -> bytes:
     return b" ".join(words[0][:same])
 
 
-def _verdict(scan: Scan, at: int) -> int:
+def _verdict(tag: bytes, scan: Scan, at: int) -> int:
+    """The running test's verdict. Any other name there is only something that the test printed."""
+    text, scope = scan.text, scan.find(GTest)
+    if not scope or not scope.test:
+        return _lone_verdict(tag, scan, at, scope)
+    name, tail, start = scope.test
+    if not text.startswith(name, at + len(tag)) or not (after := _TIMING.match(text, at + len(tag) + len(name))):
+        return 0
+    time, end = _where(text, after.end()) if after[2] else (after[1], after.end())
+    if time is None and tail and text.startswith(tail[:2], end) and not _AFTER_NAME().match(tail):
+        rest = _common_words(tail, text[end : end + _NAME_TAIL])
+        name, end = name + rest, end + len(rest)
+    return _judge(scan, scope, tag, name, time, start, at, end)
+
+
+def _where(text: bytes, at: int) -> tuple[bytes | None, int]:
+    """Return the time that follows a parameter's value, which is free text, and where that ends."""
+    following = _TAG.search(text, at, at + _LONGEST_PARAMETER)
+    timed = _TIME.search(text, at, following.start() if following else at + _LONGEST_PARAMETER)
+    return (timed[1], timed.end()) if timed else (None, at)
+
+
+def _lone_verdict(tag: bytes, scan: Scan, at: int, scope: GTest | None) -> int:
+    """A verdict with no RUN: a closing list, brief mode, a disabled test, or a log that was cut."""
     text = scan.text
-    match = _VERDICT.match(text, at)
-    if not match:
+    if not (word := _WORD.match(text, at + len(tag))):
         return 0
-    tag, name, time, where = match.groups()
-    scope, end = scan.find(GTest), match.end()
-    if where:
-        name = name.removesuffix(b",")
-        following = _TAG.search(text, end, end + _LONGEST_PARAMETER)
-        if timed := _TIME.search(text, end, following.start() if following else end + _LONGEST_PARAMETER):
-            time, end = timed[1], timed.end()
-    if scope and scope.test:
-        word, tail, start = scope.test
-        if name != word:
-            return 0
-        if time is None and tail:
-            end = match.start(2) + len(name)
-            rest = _common_words(tail, text[end : end + _NAME_TAIL])
-            name, end = name + rest, end + len(rest)
-    elif scope and scope.ended and time is None:
+    name = word[1].removesuffix(b",")
+    if not (after := _TIMING.match(text, word.start() + len(name))):
+        return 0
+    time, end = _where(text, after.end()) if after[2] else (after[1], after.end())
+    if scope and scope.ended and time is None:
         return _trailer(scan, scope, at, name, end)
-    elif b"." not in name or not text[max(0, at - 8) : at].rstrip().endswith(b"["):
+    floor, here = scan.floor, scan.raw(at)
+    if b"." not in name or not text[max(0, at - 8) : at].rstrip().endswith(b"[") or not (scope := _current(scan, at)):
         return 0
-    else:
-        floor = scan.floor
-        if not (scope := _current(scan, at)):
-            return 0
-        here = scan.raw(at)
-        start = max(floor, here - TAIL) if scope.start == here else scope.run.last
-        start = start if scope.report is None else scope.report
-    if tag == b"OK":
-        return _passed(scan, scope, name, time, end)
-    if tag != b"FAILED":
-        scope.disabled += tag == b"DISABLED"
+    start = max(floor, here - TAIL) if scope.start == here else scope.run.last
+    return _judge(scan, scope, tag, name, time, start if scope.report is None else scope.report, at, end)
+
+
+def _judge(scan: Scan, scope: GTest, tag: bytes, name: bytes, time: bytes | None, start: int, at: int, end: int) -> int:
+    if tag is _OK:
+        scan.add(scope, name, "passed", time or b"")
+        if time is not None and scan.text.startswith(b"[ R", end + 1) and _PASS.match(scan.text, end):
+            columns, end = scan.series(_PASSED, end)
+            if columns:
+                scan.add_all(scope, columns[0], "passed", columns[1])
+    elif tag not in _FAILED:
+        scope.disabled += tag is _DISABLED
         scan.add(scope, name, "skipped", time or b"")
     elif time is None and not scope.headed and scope.tagged:
         scope.hold(scan, name, start, scan.raw(end))
@@ -228,7 +227,7 @@ def _ran(scan: Scan, at: int) -> int:
     start = scan.raw(at)
     if scope.test:
         scan.interrupted(scope, scope.test[0], scope.test[2], start, "died")
-    else:
+    elif scope.report is not None:
         scope.end_stray(scan, start)
     for draft in scope.waiting:
         draft.runner = "gtest"
@@ -283,7 +282,7 @@ MARKERS: Markers = (
     (openers.GTEST, _header),
     (openers.ABSLTEST, _python),
     (b"[ RUN ", _run),
-    *((tag, _verdict) for tag in (b" OK ] ", b" FAILED ] ", b" FAILED  ] ", b" SKIPPED ] ", b" DISABLED ] ")),
+    *((tag, partial(_verdict, tag)) for tag in (_OK, *_FAILED, b" SKIPPED ] ", _DISABLED)),
     (b"[==========] ", _ran),
     (b" PASSED ] ", _count),
     (b" PASSED  ] ", _count),

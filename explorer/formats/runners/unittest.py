@@ -47,7 +47,7 @@ _NAMES = lazy(rb"(?<![\w.])" + _NAME)
 _NOSE = lazy(rb"(?<!\S)[A-Za-z_]\w{0,200}(?:\.\w{1,200}){1,20}(?:\([^\n]{0,400}\))?\Z")
 _PASSED = series_of(rb"\s(test\w{0,500} \([A-Za-z_]\w{0,200}\.[\w.]{1,600}\)) \.\.\. ok(?=\n| test\w{0,500} \()")
 _REPORT = re.compile(rb"={70}\s{1,9}(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]{1,20}s\])?: ")
-_ELIDED = re.compile(rb"(?<=[\d.,]) \.\.\. {1,9}[-\d]")
+_ELIDED = re.compile(rb"(?<=[\d.,]) \.\.\. {1,9}[-\d]|(?<=\],)")
 _END = re.compile(
     rb"Ran (\d{1,9}) tests? in [\d.]{1,20}s(?:\s{1,9}(?:OK|FAILED|NO TESTS RAN)(?: \(([^()]{1,200})\))?)?"
 )
@@ -166,12 +166,11 @@ def _name_before(scan: Scan, at: int, scope: Unittest | None) -> tuple[int, int,
 
 
 def _started(scan: Scan, at: int) -> int:
-    text, scope = scan.text, scan.find(Unittest)
-    if (
-        scan.quoted()
-        or _ELIDED.match(text, at)
-        or not (found := _name_before(scan, at, scope if scope and not scope.ended else None))
-    ):
+    text = scan.text
+    if scan.quoted() or _ELIDED.match(text, at):
+        return 0
+    scope = scan.find(Unittest)
+    if not (found := _name_before(scan, at, scope if scope and not scope.ended else None)):
         return 0
     begin, finish, subtest = found
     if not (scope := _current(scan, begin)):
