@@ -43,6 +43,7 @@ class Build:
         """Failures printed with no banner, as --test_output=streamed does."""
         self.targets: list[Target] = []
         self.silent: list[Failure] = []
+        self._shards: dict[tuple[str, int | None], list[IndexedAttempt]] = {}
         self._tries: Counter[tuple[str, int | None, int | None]] = Counter()
 
     @property
@@ -54,8 +55,9 @@ class Build:
         if attempt.number is None:
             slot = (attempt.target, attempt.shard, attempt.run)
             attempt.number = self._tries[slot] = self._tries[slot] + 1
-        attempt.siblings = self.attempts.setdefault(attempt.target, [])
-        attempt.siblings.append(attempt)
+        self.attempts.setdefault(attempt.target, []).append(attempt)
+        attempt.siblings = siblings = self._shards.setdefault((attempt.target, attempt.shard), [])
+        siblings.append(attempt)
         self.ledger.target_attempts += 1
 
     def passed_names(self) -> set[str]:
@@ -84,6 +86,7 @@ class Build:
                 self.ledger.add(error, None)
         warnings = self._check(totals) if totals else []
         self.cases, self.suspects, self.hints, self.errors, self.exits, self._tries = {}, {}, {}, [], {}, Counter()
+        self._shards = {}
         return warnings
 
     def add_verdict(self, verdict: Verdict) -> None:
