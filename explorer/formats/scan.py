@@ -217,6 +217,7 @@ class Scan:
             return
         run.end = end
         if scope.NAME == "text":
+            run.ending = "finished"
             return
         run.ending = "finished" if scope.ended else "running" if why == "running" else "unfinished"
         if scope.ended:

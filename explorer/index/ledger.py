@@ -1,7 +1,9 @@
 """The running lists and counts of a workspace: its attempts, failures, groups and targets."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from explorer.index.ids import group_id, short_hash
@@ -25,14 +27,24 @@ class IndexedAttempt(Attempt):
     ending: str = "running"
     repeats: bool = False
     unlisted: dict[str, int] | None = None
-    siblings: list["IndexedAttempt"] = field(default_factory=list)
-    """Every attempt of its target in its build."""
+    siblings: Sequence["IndexedAttempt"] = ()
+    """Every attempt of its shard in its build."""
     verdict: str | None = None
     """Its target's status."""
 
 
 Cases = dict[tuple[str | None, int | None, str | None, int], Case]
 """The cases of one build, by target, shard, test and how often that test had already failed in the same attempt."""
+
+
+_FEW = 16
+
+
+def _replace_row(group: Group, row: Failure) -> None:
+    """Let the next attempt with the same symptom stand for a row's case, if there is one."""
+    with suppress(ValueError):
+        at = len(group.rows) - 1 if group.rows[-1:] == [row] else group.rows.index(row)
+        group.rows[at : at + 1] = [failure for failure in row.case.failures if failure.group is group][:1]
 
 
 class Ledger:
@@ -107,6 +119,10 @@ class Ledger:
         for attempt in {failure.attempt for failure in gone}:
             attempt.failures = [failure for failure in attempt.failures if failure not in gone]
         for group in {failure.group for failure in gone}:
+            if len(gone) <= _FEW:  # thousands of small logs may each take one back, so the rows are not all revisited
+                for row in (failure for failure in gone if failure.group is group):
+                    _replace_row(group, row)
+                continue
             firsts = (next((f for f in row.case.failures if f.group is group), None) for row in group.rows)
             group.rows = [failure for failure in firsts if failure]
 
@@ -119,4 +135,7 @@ class Ledger:
             self.unlisted.subtract(attempt.unlisted or {})
         for file in {attempt.file for attempt in attempts}:
             file.attempts = [attempt for attempt in file.attempts if attempt not in attempts]
-        self.attempts = [attempt for attempt in self.attempts if attempt not in attempts]
+        if attempts.issuperset(self.attempts[-len(attempts) :]) and attempts:
+            del self.attempts[-len(attempts) :]
+        else:
+            self.attempts = [attempt for attempt in self.attempts if attempt not in attempts]

@@ -211,6 +211,9 @@ class FileReading:
     def end(self) -> None:
         file, indexed = self.file, self.indexed
         self._end_build(None)
+        if self.loose and not any(attempt.failures for attempt in self.loose):
+            self.catalog.drop(self.loose)
+            self.catalog.builds -= 1
         if indexed.error and not indexed.parts:
             file.skipped, self.catalog.incomplete = f"unreadable: {indexed.error}", True
         elif indexed.error:
