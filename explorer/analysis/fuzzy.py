@@ -16,6 +16,8 @@ from itertools import accumulate, islice
 from operator import or_
 from typing import NamedTuple
 
+from ahocorasick_rs import BytesAhoCorasick
+
 from explorer.analysis.spelling import IDENTIFIER, NO_DIGITS, Fit, Vocabulary, spelled_places, words
 
 BLOCK = 2048
@@ -67,17 +69,20 @@ class _Needle(NamedTuple):
     pattern: re.Pattern[str]
     numbers: list[bytes]
     """What a name's part of `_Block.numbers` must hold."""
+    finder: BytesAhoCorasick
+    """It rules out a block several times faster than `str.find` does."""
 
 
 def _needle(text: str, *, whole_numbers: bool) -> _Needle:
     """With `whole_numbers`, a number at either end may not be part of a longer one."""
     plain = re.escape(text)
     digits = _only_digits(text)
+    finder = BytesAhoCorasick([text.encode(errors="replace")])
     if not whole_numbers:
-        return _Needle(text, re.compile(plain), digits.split())
+        return _Needle(text, re.compile(plain), digits.split(), finder)
     # The look behind comes after the literal, which keeps the engine's fast scan for a fixed start.
     edges = f"(?<![0-9]{plain})" * digits[:1].isdigit() + "(?![0-9])" * digits[-1:].isdigit()
-    return _Needle(text, re.compile(plain + edges), [b" %b " % number for number in digits.split()])
+    return _Needle(text, re.compile(plain + edges), [b" %b " % number for number in digits.split()], finder)
 
 
 class _Block:
@@ -132,6 +137,8 @@ class _Block:
                 among &= reduce(or_, map(_BITS.__getitem__, rows), 0)
         if among.bit_count() <= FEW:
             return sum(1 << row for row in _rows(among) if pattern.search(text, starts[row], starts[row + 1]))
+        if not needle.finder.find_matches_as_indexes(text.encode(errors="replace")):
+            return 0
         mask, at = 0, text.find(needle.text)
         while at >= 0 and (found := pattern.search(text, at)):
             row = bisect_right(starts, found.start()) - 1

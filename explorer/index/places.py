@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 _FILE = re.compile(
-    r"(?:/(?=shard_|run_)(?:shard_(\d{1,9})_of_(\d{1,9}))?_?(?:run_(\d{1,9})_of_\d{1,9})?)?"
-    r"/(?:test|test_attempts/attempt_(\d{1,9}))\.(log|xml)(?:\.(?:gz|zst|xz|bz2))?\Z"
+    r"/(?:(?=shard_|run_)(?:shard_(\d{1,9})_of_(\d{1,9}))?_?(?:run_(\d{1,9})_of_\d{1,9})?/)?"
+    r"(?:test|test_attempts/attempt_(\d{1,9}))\.(log|xml)(?:\.(?:gz|zst|xz|bz2))?\Z"
 )
 _TREE = re.compile(r"testlogs(?:\.[\w.]{1,10})?/")
 
