@@ -1,5 +1,6 @@
 """The entry point: runs a command, and turns whatever stops it into one line and an exit status."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -9,6 +10,8 @@ from explorer.errors import ExploreError
 from explorer.text import one_line
 
 INTERRUPTED, CLOSED_PIPE = 130, 141
+GC_THRESHOLD = 20_000
+"""Nearly all that a load makes is kept, so looking for garbage every 700 objects only slows it."""
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -32,6 +35,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(GC_THRESHOLD)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

@@ -8,8 +8,7 @@ import os
 import sqlite3
 import threading
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -75,12 +74,28 @@ class Stored(NamedTuple):
     parts: list[Part]
 
 
+class _Guard:
+    """Lets one thread at a time use a store, and turns its failures, such as a full disk, into advice."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._lock = folder, threading.Lock()
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        self._lock.release()
+        if error and isinstance(error, sqlite3.Error | OSError):
+            advice = "free some space (`explore cache clear`) or set EXPLORE_CACHE_DIR"
+            raise ExploreError(f"cannot use the index in {self._folder}: {error}; {advice}") from None
+
+
 class Store:
     def __init__(self, path: Path, *, new: bool) -> None:
-        self.path, self._published, self._lock = path, not new, threading.Lock()
+        self.path, self._published, self._guard = path, not new, _Guard(path.parent)
         escaped = "".join(f"%{byte:02x}" for byte in os.fsencode(path))
         uri = f"file:{escaped}?{'nolock=1' if new else 'immutable=1'}"
-        with self._guard():
+        with self._guard:
             self._db = sqlite3.connect(uri, uri=True, check_same_thread=False, isolation_level=None)
             if new:
                 self._db.executescript(_SCHEMA)
@@ -110,15 +125,15 @@ class Store:
         )
 
     def add(self, batch: Batch) -> Part:
-        with self._guard():
+        with self._guard:
             return Part(self, self._db.execute("INSERT INTO batches (head, body) VALUES (?, ?)", batch).lastrowid or 0)
 
     def remove(self, part: Part) -> None:
-        with self._guard():
+        with self._guard:
             self._db.execute("DELETE FROM batches WHERE id = ?", (part.number,))
 
     def column(self, name: str, number: int) -> bytes:
-        with self._guard():
+        with self._guard:
             row = self._db.execute(f"SELECT {name} FROM batches WHERE id = ?", (number,)).fetchone()
         if row is None:
             raise ExploreError("the log has changed since this list was made")
@@ -132,9 +147,9 @@ class Store:
                 for part in parts
             ]
             facts = orjson.dumps((stamp, tuple(dialect), kind, unfinished, fingerprint, [part.number for part in own]))
-            with self._guard():
+            with self._guard:
                 self._db.execute("INSERT INTO files VALUES (?, ?)", (os.fsencode(key), facts))
-        with self._guard():
+        with self._guard:
             self._db.execute("COMMIT")
             self._db.execute(f"PRAGMA application_id = {_checksum(self.path)}")
             self._db.execute(f"PRAGMA user_version = {parser_version()}")
@@ -142,17 +157,8 @@ class Store:
             self._published = True
 
     def close(self) -> None:
-        with self._lock:
+        with self._guard:
             self._db.close()
             if not self._published:
                 with suppress(OSError):
                     self.path.unlink()
-
-    @contextmanager
-    def _guard(self) -> Iterator[None]:
-        try:
-            with self._lock:
-                yield
-        except (sqlite3.Error, OSError) as error:
-            advice = "free some space (`explore cache clear`) or set EXPLORE_CACHE_DIR"
-            raise ExploreError(f"cannot use the index in {self.path.parent}: {error}; {advice}") from None
