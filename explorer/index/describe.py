@@ -1,6 +1,6 @@
 """Turns the runners' records into a batch: reads each failure's text, and keeps its symptom and an id."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 from zlib import crc32
 
@@ -22,6 +22,7 @@ from explorer.formats.records import (
 )
 from explorer.formats.runners import UNWRAP
 from explorer.index import batch
+from explorer.index.blocks import BlockSource
 from explorer.index.ids import group_id, short_hash
 from explorer.model.evidence import Symptom
 from explorer.model.runs import Span
@@ -34,7 +35,9 @@ SKETCH_LIMIT = 8 << 20
 ID_CONTEXT = 256
 """An id covers the bytes before its failure, which appending never changes, and which tell two nights apart."""
 _RECALLED_BYTES, _RECALLED_TEXTS = 256 << 10, 64
-_CRASH = Keep.CRASH
+_SAMPLE_STEP = 97
+"""A report is looked up by one byte in so many, since hashing it costs more than comparing it."""
+_CRASH, _NEEDS_EVIDENCE = Keep.CRASH, (Keep.EVIDENCE, Keep.LOOSE)
 _TAGS = {Verdict: batch.VERDICT, Hint: batch.HINT, BuildEnd: batch.BUILD_END, Note: batch.NOTE, ExitStatus: batch.EXIT}
 
 
@@ -46,10 +49,10 @@ def failure_text(source: Source, dialect: Dialect, runner: str, spans: Iterable[
 
 class Describer:
     def __init__(self, source: Source, dialect: Dialect) -> None:
-        self._source, self._dialect = source, dialect
+        self._source, self._dialect = BlockSource(source), dialect
         self._events: list[Any] = []
         self._symptoms: dict[str, int] = {}
-        self._recent: dict[tuple[object, int], tuple[bytes, Symptom | None]] = {}
+        self._recent: dict[tuple[int, bytes], tuple[bytes, Symptom | None]] = {}
 
     def batch(self, records: Records) -> batch.Batch:
         events, body = self._events, batch.Body()
@@ -82,17 +85,18 @@ class Describer:
     def _text(self, draft: Draft, spans: list[Span]) -> str:
         return failure_text(self._source, self._dialect, draft.runner, spans, draft.stream, SKETCH_LIMIT)
 
-    def _recalled(self, draft: Draft, spans: list[Span], read: Callable[[str], Symptom | None]) -> Symptom | None:
-        """Sketch some spans. Retries follow each other and mostly print the very same bytes, which are read once."""
+    def _report(self, draft: Draft, spans: list[Span]) -> Symptom | None:
+        """Sketch a report. Retries follow each other and mostly print the very same bytes, which are read once."""
         start, end = spans[0]
         if len(spans) > 1 or end - start > _RECALLED_BYTES or draft.stream:
-            return read(self._text(draft, spans))
-        data, key = self._source.read(start, end - start), (read, end - start)
+            return sketch_report(self._text(draft, spans))
+        data = self._source.read(start, end - start)
+        key = (end - start, data[::_SAMPLE_STEP])
         known = self._recent.get(key)
         if known is None or known[0] != data:
             if len(self._recent) >= _RECALLED_TEXTS:
                 del self._recent[next(iter(self._recent))]
-            known = self._recent[key] = (data, read(self._text(draft, spans)))
+            known = self._recent[key] = (data, sketch_report(self._text(draft, spans)))
         return known[1]
 
     def _symptom(self, draft: Draft) -> Symptom | None:
@@ -100,8 +104,8 @@ class Describer:
             return None
         try:
             if draft.keep is _CRASH:
-                return self._recalled(draft, draft.spans, sketch_crash)
-            found = self._recalled(draft, draft.reports, sketch_report) if draft.reports else None
+                return sketch_crash(self._text(draft, draft.spans))
+            found = self._report(draft, draft.reports) if draft.reports else None
             return found or sketch(self._text(draft, draft.spans), draft.status)
         except ExploreError:
             raise
@@ -113,7 +117,7 @@ class Describer:
     def _failure(self, draft: Draft, run: int | None) -> tuple[Any, ...] | None:
         found, keep, status, test = self._symptom(draft), draft.keep, draft.status, draft.test
         crash = found is not None and found.kind in ("crash", "timeout")
-        if keep and ((keep is _CRASH and not crash) or (found is None and keep in (Keep.EVIDENCE, Keep.LOOSE))):
+        if keep and ((keep is _CRASH and not crash) or (found is None and keep in _NEEDS_EVIDENCE)):
             return None
         if test is None and crash and status in ("error", "failed"):
             status = "crashed"

@@ -16,6 +16,8 @@ _CHECK_VALUES = lazy(r" \((?:(?! \().)* vs\.? ")
 
 def crash_evidence(text: str, hits: list[tuple[int, str]], status: str, *, warnings: bool = False) -> Evidence | None:
     """Describe the first crash. With `warnings`, a report after which the process may go on will do."""
+    if not hits:
+        return None
     parts = read_crashes(text, hits, _DEPTH)
     first = next((i for i, part in enumerate(parts) if part.role != "warning"), None)
     if first is None:
@@ -64,11 +66,10 @@ def _place(trace: Trace) -> str:
     """Name the first frame that is neither a handler's nor a runtime's."""
     if trace.kind == "python":
         frames = trace.frames or (trace.others[-1].frames if trace.others else ())
-        own = [frame for frame in frames if frame.file and not _STANDARD_LIBRARY().search(frame.file)] or frames
-        if not own:
+        if not frames:
             return ""
-        function = own[0].function
-        return function if function and not function.startswith("<") else base_name(own[0].file or "")
+        own = next((frame for frame in frames if frame.file and not _STANDARD_LIBRARY().search(frame.file)), frames[0])
+        return own.function if own.function and not own.function.startswith("<") else base_name(own.file or "")
     module = ""
     for frame in trace.frames[handler_depth(trace.frames) :]:
         if (module and not frame.function and not frame.file) or is_machinery(frame):

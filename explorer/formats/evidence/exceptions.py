@@ -1,8 +1,11 @@
 """The symptom of a Python exception: its class and wording, or the line that raised it when the wording says little."""
 
+from functools import lru_cache
+
 from explorer.formats.evidence.wording import (
     DIGEST_LENGTH,
     MASK,
+    RECALLED,
     Evidence,
     after,
     base_name,
@@ -13,7 +16,7 @@ from explorer.formats.evidence.wording import (
     word_count,
 )
 from explorer.formats.patterns import lazy
-from explorer.model.evidence import Frame, Trace
+from explorer.model.evidence import Frame, Symptom, Trace
 
 _WORDING = 400
 _LONGEST_CODE = 200
@@ -39,14 +42,19 @@ def exception_evidence(trace: Trace, others: str = "") -> Evidence:
     """`others` is the squeezed text of further failures in the same test, which the digest also covers."""
     name = (trace.error or "").rpartition(".")[2]
     flat = after(trace.message or "", 0, DIGEST_LENGTH)
+    lead = "" if not name or flat.startswith("assert ") else f"{name}: " if flat else name
+    found, title = _symptom(name, lead, flat, trace.frames[0] if trace.frames else None, others)
+    return Evidence(found, lambda: lead + (trace.message or "") or title)
+
+
+@lru_cache(RECALLED)
+def _symptom(name: str, lead: str, flat: str, frame: Frame | None, others: str) -> tuple[Symptom, str]:
+    """Return an exception's symptom and its whole title."""
     kind = "assertion" if name == "AssertionError" else "exception"
-    frame = trace.frames[0] if trace.frames else None
     title, reason = _title(name, flat, frame)
     # A line such as `assert got == want` means something else in every file.
     file = base_name(frame.file or "") if frame and reason is _SAME_LINE else ""
-    lead = "" if not name or flat.startswith("assert ") else f"{name}: " if flat else name
-    found = symptom(kind, title, reason, lead + flat[:_WORDING] or title, digest(flat + others), file)
-    return Evidence(found, lambda: lead + (trace.message or "") or title)
+    return symptom(kind, title, reason, lead + flat[:_WORDING] or title, digest(flat + others), file), title
 
 
 def _title(name: str, flat: str, frame: Frame | None) -> tuple[str, str]:

@@ -11,9 +11,9 @@ from explorer.formats.evidence import assertions, filecheck, mismatches
 from explorer.formats.evidence.compiler import compiler_evidence
 from explorer.formats.evidence.crashes import crash_evidence
 from explorer.formats.evidence.exceptions import exception_evidence
-from explorer.formats.evidence.markers import Finder
+from explorer.formats.evidence.markers import Finder, Hits
 from explorer.formats.evidence.messages import abridged, shortened, without_arrays
-from explorer.formats.evidence.traces import READERS, aborts, faulthandler, pytest, python
+from explorer.formats.evidence.traces import READERS, aborts, faulthandler, find_crashes, pytest, python
 from explorer.formats.evidence.wording import DIGEST_LENGTH, Evidence, after, before, message_end, squeeze
 from explorer.model.evidence import Symptom
 
@@ -40,7 +40,6 @@ MOST_MISMATCHES = 200
 _LEAD = 200
 """How far back from a marker the line that holds it may begin."""
 
-_Hits = list[tuple[int, str]]
 _ROLES = {
     python.HEADER: "traceback",
     pytest.CAPTURED: "captured",
@@ -51,6 +50,7 @@ _ROLES = {
 }
 _RULES = ("-" * 70, "_" * 3)
 """What unittest and pytest print just before the traceback that they report."""
+_RULE_LINES = tuple(rule + space for rule in _RULES for space in "\n ")
 
 
 @cache
@@ -66,9 +66,10 @@ def sketch(text: str, status: str) -> Symptom | None:
 
 def sketch_report(text: str) -> Symptom | None:
     """Return the symptom of a runner's own report, if it holds what outranks anything that the test printed."""
-    hits = _hits(text)
+    hits = _finder().find(text)
     if tracebacks := hits.get("traceback"):
-        found = _report(text, hits, len(text)) if _is_reported(text, tracebacks[0][0]) else None
+        at, end = tracebacks[0][0], len(text)
+        found = (_compared(text, hits, at, end) or _first_chain(text, at, end)) if _is_reported(text, at) else None
     else:
         found = _compared(text, hits, 0, len(text)) if "mismatch" in hits else None
     return found.symptom if found else None
@@ -76,8 +77,7 @@ def sketch_report(text: str) -> Symptom | None:
 
 def sketch_crash(text: str) -> Symptom | None:
     """Return the symptom of a crash, and of nothing else."""
-    crashes = _hits(text).get("crash")
-    found = crash_evidence(text, crashes, "crashed", warnings=True) if crashes else None
+    found = crash_evidence(text, find_crashes(text), "crashed", warnings=True)
     return found.symptom if found else None
 
 
@@ -87,20 +87,14 @@ def read_message(text: str, status: str) -> str | None:
     return (shortened(found.message()) or found.symptom.message) if found else None
 
 
-def _hits(text: str) -> dict[str, _Hits]:
-    hits: dict[str, _Hits] = {}
-    for hit in _finder().find(text):
-        hits.setdefault(_ROLES[hit[1]], []).append(hit)
-    return hits
-
-
 def _choose(text: str, status: str) -> Evidence | None:
     if status == "build_failed":
         return _last_traceback(text, 0, len(text)) or compiler_evidence(text, built=True)
-    hits = _hits(text)
-    crashes = hits.get("crash", [])
     if status in ("crashed", "timeout"):
-        return crash_evidence(text, crashes, status, warnings=status == "crashed") or _dying_words(text, status)
+        crash = crash_evidence(text, find_crashes(text), status, warnings=status == "crashed")
+        return crash or _dying_words(text, status)
+    hits = _finder().find(text)
+    crashes = hits.get("crash", [])
     end = pytest.report_end(text) if "captured" in hits else len(text)
     return (
         _report(text, hits, end)
@@ -111,7 +105,7 @@ def _choose(text: str, status: str) -> Evidence | None:
     )
 
 
-def _report(text: str, hits: dict[str, _Hits], end: int) -> Evidence | None:
+def _report(text: str, hits: dict[str, Hits], end: int) -> Evidence | None:
     """Read the runner's own report, which outranks whatever the test logged."""
     for at, _ in hits.get("traceback", ()):
         if at < end and _is_reported(text, at):
@@ -128,11 +122,13 @@ def _report(text: str, hits: dict[str, _Hits], end: int) -> Evidence | None:
 
 
 def _is_reported(text: str, at: int) -> bool:
+    if text.endswith(_RULE_LINES, 0, at):
+        return True
     lead = before(text, at, 90).removesuffix(" + Exception Group")
     return lead.endswith(_RULES) or text.find(" -- Python ", max(0, at - _LEAD), at) >= 0
 
 
-def _unreported(text: str, hits: dict[str, _Hits], end: int) -> Evidence | None:
+def _unreported(text: str, hits: dict[str, Hits], end: int) -> Evidence | None:
     if found := _compared(text, hits, 0, end):
         return found
     trace = pytest.one_line(text) or pytest.summary_line(text) or pytest.bare_report(text, end)
@@ -145,7 +141,7 @@ def _dying_words(text: str, status: str) -> Evidence | None:
     return exception_evidence(python.trace(text, raised[-1], 1)) if raised and raised[-1].end == len(text) else None
 
 
-def _compared(text: str, hits: dict[str, _Hits], start: int, end: int) -> Evidence | None:
+def _compared(text: str, hits: dict[str, Hits], start: int, end: int) -> Evidence | None:
     """A mismatch or a FileCheck error says more than the exception or assertion that carries it."""
     if found := _mismatches(text, hits, start, end):
         at, first = found[0]
@@ -156,14 +152,16 @@ def _compared(text: str, hits: dict[str, _Hits], start: int, end: int) -> Eviden
     return None if check is None else filecheck.filecheck_evidence(text, max(start, check - _LEAD), end)
 
 
-def _mismatches(text: str, hits: dict[str, _Hits], start: int, end: int) -> list[tuple[int, Symptom]]:
+def _mismatches(text: str, hits: dict[str, Hits], start: int, end: int) -> list[tuple[int, Symptom]]:
     """Sketch each report once. It holds several markers, so only its own, or a new exception or assertion, ends it."""
     found: list[tuple[int, Symptom]] = []
     opening, limit = "", start
     for at, marker in hits.get("mismatch", ()):
+        if at < limit and marker != opening:
+            continue
         if at >= end or len(found) >= MOST_MISMATCHES:
             break
-        if (at >= limit or marker == opening) and (symptom := mismatches.sketch_mismatch(text, at, marker)):
+        if symptom := mismatches.sketch_mismatch(text, at, marker):
             found.append((at, symptom))
             opening, limit = marker, end
             for role in ("traceback", "assertion"):

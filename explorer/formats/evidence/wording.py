@@ -15,6 +15,8 @@ MESSAGE_LENGTH = 200
 TEMPLATE_WORDS = 12
 DIGEST_LENGTH = 100_000
 """How much of a message decides whether two attempts are identical."""
+RECALLED = 32
+"""How many stacks or exceptions are kept once read, since a retry repeats them among new times and addresses."""
 
 # What a runner, a logger or a crash handler prints next. A message has no end mark of its own.
 _END = lazy(
@@ -72,17 +74,21 @@ def after(text: str, at: int, length: int, end: int | None = None) -> str:
     """Return the first `length` characters that follow `at` once white space is squeezed."""
     end = len(text) if end is None else end
     reach = length + 16
-    while len(found := squeeze(text[at : min(end, at + reach)])) <= length and at + reach < end:
+    while at + reach < end:
+        if len(found := squeeze(text[at : at + reach])) > length:
+            return found[:length]
         reach *= 2
-    return found[:length]
+    return squeeze(text[at:end])[:length]
 
 
 def before(text: str, at: int, length: int, start: int = 0) -> str:
     """Return the last `length` characters that precede `at` once white space is squeezed."""
     reach = length + 16
-    while len(found := squeeze(text[max(start, at - reach) : at])) <= length and at - reach > start:
+    while at - reach > start:
+        if len(found := squeeze(text[at - reach : at])) > length:
+            return found[-length:]
         reach *= 2
-    return found[-length:]
+    return squeeze(text[start:at])[-length:]
 
 
 def message_end(text: str, at: int, end: int | None = None) -> int:

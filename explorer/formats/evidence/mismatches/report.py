@@ -73,8 +73,13 @@ def symptom(title: str, message: str, compared: str) -> Symptom:
 
 def headline(mismatched: str | None, total: str | None, array: str | None, max_abs: str | None) -> str:
     """Return "252 of 252 wrong in float32[1,3,84,1], max abs 9.764927", or as much of it as is known."""
-    text = f"{int(mismatched):,} of {int(total):,} wrong" if mismatched and total else "values differ"
+    text = f"{_grouped(mismatched)} of {_grouped(total)} wrong" if mismatched and total else "values differ"
     return text + (f" in {array}" if array else "") + (f", max abs {max_abs.rstrip('.')}" if max_abs else "")
+
+
+def _grouped(digits: str) -> str:
+    # Formatting with separators is slow, and most counts need none.
+    return f"{int(digits):,}" if len(digits) > 3 else str(int(digits))
 
 
 def integers(text: str) -> Index:

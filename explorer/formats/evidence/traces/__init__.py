@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 
-from explorer.formats.evidence.markers import Finder
+from explorer.formats.evidence.markers import Finder, Hits
 from explorer.formats.evidence.messages import abridged
 from explorer.formats.evidence.traces import (
     aborts,
@@ -34,7 +34,12 @@ _ALL_FRAMES = 1 << 30
 
 @cache
 def _finder() -> Finder:
-    return Finder(READERS)
+    return Finder(dict.fromkeys(READERS, "crash"))
+
+
+def find_crashes(text: str) -> Hits:
+    """Return the markers of crashes. So few are found twice as fast as the markers of all evidence."""
+    return _finder().find(text).get("crash", [])
 
 
 def read_traces(text: str) -> list[Trace]:
@@ -47,7 +52,7 @@ def read_traces(text: str) -> list[Trace]:
         traces.append(replace(python.trace(text, raised), logged=logged))
     if all(trace.logged for trace in traces) and (line := pytest.one_line(text)):
         traces.append(line)
-    traces += [part.trace for part in read_crashes(text, _finder().find(text))]
+    traces += [part.trace for part in read_crashes(text, find_crashes(text))]
     return sorted(traces, key=lambda trace: trace.offset)
 
 
@@ -70,12 +75,16 @@ def read_crashes(text: str, hits: Iterable[tuple[int, str]], depth: int = _ALL_F
         if kind in crash or part.role == "warning" or (crash and parts[-1].role == "warning"):
             crash = {}
         if crash:
-            part = part._replace(
-                trace=replace(part.trace, link="crash", error=part.trace.error or parts[-1].trace.error)
-            )
+            part = _linked(part, parts[-1])
         crash[kind] = len(parts)
         parts.append(part)
     return parts
+
+
+def _linked(part: Part, earlier: Part) -> Part:
+    """Return a part as the other stack of an earlier part's crash."""
+    own, error = part.trace, part.trace.error or earlier.trace.error
+    return Part(part.role, Trace(own.kind, error, own.message, own.frames, "crash", own.others, own.offset), part.end)
 
 
 def _continues(earlier: Part, part: Part) -> bool:

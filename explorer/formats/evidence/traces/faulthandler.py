@@ -1,9 +1,11 @@
 """Python's faulthandler: a fatal signal, `dump_traceback_later`, or the dump that a time-out's SIGTERM asks for."""
 
 import re
+from functools import lru_cache
+from itertools import islice
 
 from explorer.formats.evidence.traces.native import Part
-from explorer.formats.evidence.wording import after, before, message_end
+from explorer.formats.evidence.wording import RECALLED, after, before, message_end
 from explorer.formats.patterns import lazy
 from explorer.model.evidence import Frame, Stack, Trace
 
@@ -23,7 +25,7 @@ _SIGNALS = {
 _LONGEST_REASON = 300
 _LONGEST_TITLE = 130
 _MOST_FRAMES = 200
-"""faulthandler itself stops at 100."""
+"""How many are matched at a time. faulthandler itself stops at 100."""
 _LONGEST_GAP = 2000
 """Other threads go on printing while the stacks are dumped."""
 
@@ -41,6 +43,12 @@ _TIMEOUT = lazy(r"Timeout \([\d:.]+\)!$")
 def _next_thread(text: str, start: int) -> re.Match[str] | None:
     at = text.find(_FIRST, start, start + _LONGEST_GAP)
     return _THREAD().search(text, max(start, at - _LONGEST_TITLE), at + len(_FIRST)) if at >= 0 else None
+
+
+@lru_cache(RECALLED)
+def _frames(stack: str, depth: int) -> tuple[Frame, ...]:
+    found = islice((frame for frame in _FRAME().finditer(stack) if frame[2]), depth)
+    return tuple(Frame(frame[1] or None, int(frame[2]) if frame[2].isdigit() else None, frame[3]) for frame in found)
 
 
 def read(text: str, at: int, marker: str, depth: int) -> Part | None:
@@ -63,14 +71,10 @@ def read(text: str, at: int, marker: str, depth: int) -> Part | None:
     while thread := _next_thread(text, end):
         if text.find(FATAL, end, thread.start()) >= 0 or any(stack.title == thread[1] for stack in stacks[:1]):
             break
-        frames: list[Frame] = []
         end = thread.end()
-        while len(frames) < depth and (frame := _FRAME().match(text, end)):
-            if frame[2]:
-                frames.append(Frame(frame[1] or None, int(frame[2]) if frame[2].isdigit() else None, frame[3]))
-            end = frame.end()
-        end = rest.end() if (rest := _FRAMES().match(text, end)) else end
-        stacks.append(Stack(thread[1], tuple(frames)))
+        while more := _FRAMES().match(text, end):
+            end = more.end()
+        stacks.append(Stack(thread[1], _frames(text[thread.end() : end], depth)))
     # With no current thread the signal came to a native one. The main thread, printed last, is what waited for it.
     own = next((stack for stack in stacks if stack.title.startswith("Current")), stacks[-1] if stacks else None)
     others = tuple(stack for stack in stacks if stack is not own)

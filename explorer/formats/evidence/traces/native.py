@@ -86,7 +86,8 @@ def is_machinery(frame: Frame) -> bool:
 
 def handler_depth(frames: tuple[Frame, ...]) -> int:
     """Return how many of the innermost frames ran after the signal."""
-    return max((depth for depth, frame in enumerate(frames, 1) if frame.function in _TRAMPOLINES), default=0)
+    depths = [depth for depth, frame in enumerate(frames, 1) if frame.function in _TRAMPOLINES]
+    return depths[-1] if depths else 0
 
 
 def symbols(flat: str) -> Iterator[str]:

@@ -3,7 +3,6 @@
 import keyword
 import re
 from collections.abc import Iterator
-from textwrap import dedent
 from typing import NamedTuple
 
 from explorer.formats.evidence.wording import after, before, message_end, squeeze
@@ -119,7 +118,7 @@ def _walk(text: str, start: int, at: int, end: int, link: str | None, margin: bo
     heads: list[re.Match[str]] = []
     search = FRAME().search
     while True:
-        reach = min(end, at + LONGEST_SOURCE)
+        reach = at + LONGEST_SOURCE if at + LONGEST_SOURCE < end else end
         head = search(text, at, reach)
         stop = head.start() if head else reach
         # Whatever leads from an exception to another frame holds a colon, and most source lines hold none.
@@ -202,4 +201,8 @@ def trace(text: str, raised: Raised, depth: int | None = None) -> Trace:
 
 def tidy(message: str) -> str | None:
     first, _, rest = message.partition("\n")
-    return (f"{first}\n{dedent(rest)}" if rest else first).strip() or None
+    if not rest:
+        return first.strip() or None
+    from textwrap import dedent
+
+    return f"{first}\n{dedent(rest)}".strip() or None
