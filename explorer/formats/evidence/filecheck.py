@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from explorer.formats.evidence.wording import (
     MASK,
+    RECALLED,
     Evidence,
     after,
     digest,
@@ -15,7 +17,7 @@ from explorer.formats.evidence.wording import (
     without_numbers,
 )
 from explorer.formats.patterns import lazy
-from explorer.model.evidence import Comparison
+from explorer.model.evidence import Comparison, Symptom
 
 MARKERS = (" found in input", ": is not on the ", ": is on the same line", "FileCheck error: ")
 MOST_ERRORS = 20
@@ -60,14 +62,19 @@ def filecheck_evidence(text: str, start: int, end: int) -> Evidence | None:
         title = "FileCheck: the input is empty"
         found = symptom("filecheck", title, "The tool before FileCheck printed nothing.", title, 0)
         return Evidence(found, lambda: title) if empty else None
-    pattern = without_numbers(first.pattern)
+    found = _symptom(first.directive, first.complaint, first.pattern)
+    return Evidence(found, lambda: "\n\n".join(f"{e.directive}: {e.complaint}\n{e.pattern}" for e in errors(text)))
+
+
+@lru_cache(RECALLED)
+def _symptom(directive: str, complaint: str, printed: str) -> Symptom:
+    pattern = without_numbers(printed)
     tail = _TAIL().search(pattern) if len(pattern) > _WHOLE_TITLE else None
-    lead = "FileCheck" if "not found" in first.complaint else f"FileCheck {first.directive}"
-    message = f"{first.directive}: {first.complaint}: {first.pattern}"
+    lead = "FileCheck" if "not found" in complaint else f"FileCheck {directive}"
+    message = f"{directive}: {complaint}: {printed}"
     title = f"{lead}: {MASK + tail[0] if tail else pattern}"
     reason = "FileCheck failed on the same pattern, apart from its numbers."
-    found = symptom("filecheck", title, reason, message, digest(message), pattern)
-    return Evidence(found, lambda: "\n\n".join(f"{e.directive}: {e.complaint}\n{e.pattern}" for e in errors(text)))
+    return symptom("filecheck", title, reason, message, digest(message), pattern)
 
 
 def filecheck_comparisons(text: str) -> Iterator[Comparison]:

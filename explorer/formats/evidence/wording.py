@@ -16,7 +16,7 @@ TEMPLATE_WORDS = 12
 DIGEST_LENGTH = 100_000
 """How much of a message decides whether two attempts are identical."""
 RECALLED = 32
-"""How many stacks or exceptions are kept once read, since a retry repeats them among new times and addresses."""
+"""How many stacks or messages are kept once read, since a retry repeats them among new times and addresses."""
 
 # What a runner, a logger or a crash handler prints next. A message has no end mark of its own.
 _END = lazy(
