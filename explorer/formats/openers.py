@@ -7,3 +7,6 @@ ABSLTEST = b"Running tests under Python "
 
 OPENERS = (BAZEL, PYTEST, GTEST, ABSLTEST)
 """Outermost first."""
+
+TEST_STARTS = (b"[ RUN ", b".py::")
+"""Where a run too long for one piece is divided."""

@@ -12,6 +12,8 @@ from explorer.model.runs import Span
 
 STATUS_CODES = {"passed": b"p", "skipped": b"s", "xfailed": b"x", "xpassed": b"X", "running": b"r"}
 """The statuses of rows that are not failures, one byte each."""
+FORKED_ROWS = 1 << 48
+"""Where a run's rows are counted from in a piece that does not know how many came before it."""
 
 
 @dataclass(slots=True, eq=False)
@@ -32,8 +34,6 @@ class Run:
     """`finished` when the runner printed its end, `timeout`, `unfinished`, or `running`."""
     repeats: bool = False
     """A test may be executed more than once in it."""
-    counts: dict[str, int] = field(default_factory=dict)
-    """Rows that are not failures."""
     totals: dict[str, int] | None = None
     unlisted: dict[str, int] | None = None
     rows: int = 0
@@ -96,6 +96,7 @@ class Rows:
     statuses: bytearray = field(default_factory=bytearray)
     times: list[bytes] = field(default_factory=list)
     """Milliseconds for tests and seconds for targets; empty where the log gives none."""
+    counts: dict[str, int] = field(default_factory=dict)
 
 
 class Verdict(NamedTuple):
@@ -172,7 +173,7 @@ class Records:
         rows.statuses += STATUS_CODES[status] * count
         rows.times += times
         run.rows += count
-        run.counts[status] = run.counts.get(status, 0) + count
+        rows.counts[status] = rows.counts.get(status, 0) + count
 
     def add_failure(self, draft: Draft) -> None:
         if draft.run is not None:

@@ -60,12 +60,12 @@ class Describer:
         for event in records.events:
             if type(event) is Draft:
                 if event.run not in numbers:
-                    self._run(event.run, None, numbers)
+                    self._run(event.run, None, {}, numbers)
                 if record := self._failure(event, numbers[event.run]):
                     events.append(record)
             elif type(event) is Run:
                 rows = records.tests[event]
-                self._run(event, body.add(rows) if rows.names else None, numbers)
+                self._run(event, body.add(rows) if rows.names else None, rows.counts, numbers)
             elif type(event) is Rows:
                 events.append((batch.TARGETS, body.add(event)))
             elif type(event) is BuildError:
@@ -74,12 +74,18 @@ class Describer:
                 events.append((_TAGS[type(event)], *event))
         return body.batch(events)
 
-    def _run(self, run: Run | None, rows: tuple[int, int, int] | None, numbers: dict[Run | None, int | None]) -> None:
+    def _run(
+        self,
+        run: Run | None,
+        rows: tuple[int, int, int] | None,
+        counts: dict[str, int],
+        numbers: dict[Run | None, int | None],
+    ) -> None:
         assert run
         numbers[run] = len(self._events)
         place = (run.start, run.stream, run.runner, run.target, run.shard, run.shards, run.run, run.on_disk)
         self._events.append(
-            (batch.RUN, place, run.end, run.ending, run.repeats, run.counts, run.totals, run.unlisted, rows)
+            (batch.RUN, place, run.end, run.ending, run.repeats, counts, run.totals, run.unlisted, rows)
         )
 
     def _text(self, draft: Draft, spans: list[Span]) -> str:

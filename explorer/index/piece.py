@@ -2,9 +2,11 @@
 
 import pickle
 from collections.abc import Iterator
+from functools import reduce
+from operator import ne
 
 from explorer.errors import ExploreError
-from explorer.formats import fallbacks
+from explorer.formats import fallbacks, forks
 from explorer.formats.records import Draft, ExitStatus, Note, Records, Run, milliseconds
 from explorer.formats.runners import junit
 from explorer.formats.runners.bazel import open_test_log
@@ -12,7 +14,7 @@ from explorer.formats.scan import State
 from explorer.formats.scanner import Scanner
 from explorer.index.describe import Describer
 from explorer.index.fingerprint import fingerprint
-from explorer.index.task import Outcome, Task
+from explorer.index.task import Outcome, Shape, Task
 from explorer.index.tuning import CHUNK
 from explorer.model.runs import FAILING
 from explorer.source.clean import window
@@ -72,20 +74,31 @@ class _Snapshot:
 
 
 def _scan(source: Source, dialect: Dialect, task: Task) -> Outcome:
-    state: State = pickle.loads(task.state) if task.state else State(resume=task.start)
+    states = (pickle.loads(state) for state in (task.state, *task.forks) if state)
+    state: State = reduce(forks.join, states) if task.state else State(resume=task.start)
+    presumed = Shape(forks.shape(state), forks.marks(state)) if task.guess else None
+    forked = forks.fork(state, task.start) if task.guess else []
     scanner, snapshot = Scanner(state, bulk=task.bulk), _Snapshot(source, task.size)
     if task.label and not task.start and not task.state:
         open_test_log(scanner.scan, task.label, 0)
-    stop = task.stop + (task.then == "split")
-    for start in range(task.start, max(stop, task.start + 1), task.chunk):
+    first, stop = task.start, task.stop + (task.then == "split")
+    if presumed and presumed.marks:
+        scanner.feed(window(snapshot, dialect, first, first := first + 1))
+        if all(map(ne, forks.marks(state), presumed.marks)):
+            presumed = presumed._replace(marks=None)
+    for start in range(first, max(stop, first + 1), task.chunk):
         scanner.feed(window(snapshot, dialect, start, min(start + task.chunk, stop)))
+        if not forks.survived(state, forked):
+            return Outcome([])
     unfinished = any(not scope.ended for stack in state.stacks.values() for scope in stack)
-    carried = None
+    carried = shape = None
     if task.then in ("finish", "running"):
         scanner.finish(task.size, running=task.then == "running")
     elif task.then == "pause" or not scanner.split(task.stop):
-        carried = pickle.dumps(state)
-    return Outcome([Describer(source, dialect).batch(scanner.records)], carried, None, dialect, unfinished)
+        carried, scopes = pickle.dumps(state), forks.shape(state)
+        shape = Shape(scopes, forks.marks(state)) if scopes and state.resume <= task.stop else None
+    batch = Describer(source, dialect).batch(scanner.records)
+    return Outcome([batch], carried, None, dialect, unfinished, shape=shape, presumed=presumed)
 
 
 def _junit(source: Source, size: int) -> Iterator[Records]:

@@ -1,9 +1,10 @@
 """Turns the events in a file's batches into attempts, failures, targets and warnings."""
 
+from collections import Counter
 from sys import intern
 from typing import TYPE_CHECKING, Any
 
-from explorer.formats.records import Hint, Keep, Verdict
+from explorer.formats.records import FORKED_ROWS, Hint, Keep, Verdict
 from explorer.index import batch
 from explorer.index.builds import Build, Suspect
 from explorer.index.ids import short_hash
@@ -32,6 +33,8 @@ class FileReading:
         self.bare_failures = 0
         self.outside: list[int] = []
         self.left_out = 0
+        self.rows_before: dict[IndexedAttempt, int] = {}
+        """For an attempt that spans several batches, its rows before the latest."""
 
     def take(self, part: Part) -> None:
         events: list[Any] = batch.events_of(part.head())
@@ -121,13 +124,14 @@ class FileReading:
         if held is None:
             held = self.open[key] = self._begin(place)
         attempt = held[0]
-        for counter, before, now in (
-            (catalog.tests, attempt.counts, counts),
-            (catalog.unlisted, attempt.unlisted, unlisted),
-        ):
-            if now:
-                for status, count in now.items():
-                    counter[status] += count - (before.get(status, 0) if before else 0)
+        for status, count in counts.items():
+            catalog.tests[status] += count
+        if attempt.counts:
+            self.rows_before[attempt] = sum(attempt.counts.values())
+            counts = Counter(attempt.counts) + Counter(counts)
+        if unlisted:
+            catalog.unlisted.update(unlisted)
+            catalog.unlisted.subtract(attempt.unlisted or {})
         attempt.counts, attempt.ending, attempt.repeats = catalog.shared(counts), intern(ending), repeats
         attempt.totals, attempt.unlisted = totals and catalog.shared(totals), unlisted or None
         attempt.span = (attempt.span[0], end if end > attempt.span[0] else self.file.size)
@@ -141,6 +145,8 @@ class FileReading:
         identity, message, digest, (test, status, runner, spans, stream, seconds, ordinal) = event[5:]
         if self.indexed.place:  # two attempts may begin with the very same bytes
             identity = short_hash(f"{identity} {attempt.shard} {attempt.run} {attempt.number}".encode())
+        if ordinal >= FORKED_ROWS:
+            ordinal += self.rows_before.get(attempt, 0) - FORKED_ROWS
         what = (
             identity,
             test and intern(test),

@@ -1,30 +1,40 @@
 """Divides files into pieces, and returns their outcomes in order whatever order the workers finish in.
 
-A large log is cut at markers that begin a run, and each piece is read as if nothing came before it. The piece before
-reports whether that was true. Where it was not, the guess is dropped and the piece is read again from the state
-handed over, so the records never depend on the cuts.
+A large log is cut at markers that begin a run, and each piece is read as if nothing came before it. Inside a long run,
+a piece is read from a guess at the state. The piece before reports whether either was true. Where it was not, the piece
+is read again from the state handed over, so the records never depend on the cuts.
 """
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future
-from typing import NamedTuple
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
 
 from explorer.errors import ExploreError
-from explorer.formats.openers import OPENERS
+from explorer.formats.openers import OPENERS, TEST_STARTS
 from explorer.index.pool import Pool
-from explorer.index.task import Outcome, Task
+from explorer.index.task import Outcome, Shape, Task
 from explorer.index.tuning import Tuning
 from explorer.source.reader import open_source
 
 FILES_IN_BUNDLE = 200
+LONGEST_REST = 32
 
 
-class _Job(NamedTuple):
+@dataclass(slots=True)
+class _Job:
     tasks: list[Task]
     numbers: list[int]
     afresh: bool
-    """It may be started before the job ahead of it is done."""
+    """It begins a file, or at a marker that begins a run."""
+    future: "Future[list[Outcome]] | None" = None
+
+    def withdraw(self) -> None:
+        if self.future:
+            self.future.cancel()
+        self.future = None
 
 
 def read_here(task: Task) -> Outcome:
@@ -42,7 +52,8 @@ def _pieces(whole: Task, tuning: Tuning) -> Iterator[tuple[Task, bool]]:
             while not whole.echo and whole.stop - start > step:
                 ahead = source.read(start + step, min(tuning.first_piece, whole.stop - start - step))
                 found = next((at for opener in OPENERS if (at := ahead.find(opener)) >= 0), None)
-                stop, state = start + step + (found or 0), whole.state if start == whole.start else None
+                later = found or next((at for marker in TEST_STARTS if (at := ahead.find(marker)) >= 0), 0)
+                stop, state = start + step + (0 if found == 0 else later), whole.state if start == whole.start else None
                 yield (
                     whole._replace(start=start, stop=stop, then="pause" if found is None else "split", state=state),
                     afresh,
@@ -73,32 +84,72 @@ def _jobs(files: Iterable[Task], tuning: Tuning) -> Iterator[_Job]:
         yield bundle
 
 
+class _Reading:
+    """What the pieces of the current file have shown so far."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+        self.state: bytes | None = None
+        self.forks: tuple[bytes, ...] = ()
+        self.shape: Shape | None = None
+        self.misses = self.rest = 0
+        """A wrong guess keeps a worker from useful work, so each one in a row doubles the pieces read without."""
+
+    def early(self, job: _Job, whole: Task) -> list[Task] | None:
+        """Return a job's tasks as they can be started before their turn, if they can."""
+        task = job.tasks[0]
+        if task.start == whole.start or (job.afresh and (job.numbers[0] != self.number or not self.rest)):
+            return job.tasks
+        inner = task.then == "pause" and task.stop < whole.stop and not job.afresh
+        if inner and job.numbers[0] == self.number and self.shape and not self.rest:
+            return [task._replace(state=(self.state, *self.forks)[-1], guess=True)]
+        return None
+
+    def judge(self, *, right: bool) -> None:
+        self.misses = 0 if right else self.misses + 1
+        self.rest = 0 if right else min(2 ** (self.misses - 1), LONGEST_REST)
+
+    def take(self, outcome: Outcome) -> None:
+        self.shape, self.rest = outcome.shape, max(0, self.rest - 1)
+        if outcome.presumed and outcome.state:
+            self.forks += (outcome.state,)
+        else:
+            self.state, self.forks = outcome.state, ()
+
+
 def outcomes(
     files: list[Task], tuning: Tuning, pool: Pool | None, cancelled: Callable[[], bool]
 ) -> Iterator[tuple[int, Task, Outcome]]:
     """Yield each piece's file number, task and outcome, in order."""
-    jobs = _jobs(files, tuning)
-    ahead: deque[tuple[_Job, Future[list[Outcome]] | None]] = deque()
-    previous, state, guessing = -1, None, True
-    while not cancelled():
-        while len(ahead) < (2 * pool.jobs + 1 if pool else 1) and (job := next(jobs, None)):
-            early = pool and job.afresh and (guessing or job.tasks[0].start == files[job.numbers[0]].start)
-            ahead.append((job, pool.submit(job.tasks) if pool and early else None))
-        if not ahead:
-            return
-        job, future = ahead.popleft()
-        tasks = job.tasks
-        if job.numbers[0] == previous:
-            # A wrong guess costs a worker, so guessing pauses until a cut turns out to be right.
-            guessing = state is None if job.afresh else guessing
-            if state is not None:
-                tasks = [tasks[0]._replace(state=state)]
-                if future:
-                    future.cancel()
-                future = None
-        try:
-            done = (future or pool.submit(tasks)).result() if pool else [read_here(task) for task in tasks]
-        except CancelledError:
-            return
-        previous, state = job.numbers[-1], done[-1].state
-        yield from zip(job.numbers, tasks, done, strict=True)
+    jobs, ahead, reading = _jobs(files, tuning), deque[_Job](), _Reading(-1)
+    with suppress(CancelledError):
+        while not cancelled():
+            ahead += islice(jobs, (2 * pool.jobs + 1 if pool else 1) - len(ahead))
+            if not ahead:
+                return
+            job = ahead.popleft()
+            continues = job.numbers[0] == reading.number and reading.state is not None
+            reading = reading if job.numbers[0] == reading.number else _Reading(job.numbers[-1])
+            tasks = [job.tasks[0]._replace(state=reading.state, forks=reading.forks)] if continues else job.tasks
+            done = _awaited(job, tasks, ahead, reading, pool, files) if pool else [read_here(task) for task in tasks]
+            reading.take(done[-1])
+            yield from zip(job.numbers, tasks, done, strict=True)
+
+
+def _awaited(
+    job: _Job, tasks: list[Task], ahead: deque[_Job], reading: _Reading, pool: Pool, files: list[Task]
+) -> list[Outcome]:
+    """Return a job's outcomes, keeping the other workers busy meanwhile."""
+    if job.future and tasks is not job.tasks:
+        guessed = None if job.afresh or not reading.shape else job.future.result()
+        right = bool(guessed and reading.shape and reading.shape.allows(guessed[0].presumed))
+        reading.judge(right=right)
+        if not right:
+            job.withdraw()
+            for later in (later for later in ahead if not later.afresh):
+                later.withdraw()
+    future = job.future or pool.submit(tasks)
+    for later in ahead:
+        if not later.future and (early := reading.early(later, files[later.numbers[0]])):
+            later.future = pool.submit(early)
+    return future.result()

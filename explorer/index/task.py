@@ -22,6 +22,20 @@ class Task(NamedTuple):
     echo: bool = False
     chunk: int = CHUNK
     bulk: bool = True
+    forks: tuple[bytes, ...] = ()
+    """The states of the accepted guesses since `state`."""
+    guess: bool = False
+    """`state` is that of some earlier place, and is only presumed to hold here."""
+
+
+class Shape(NamedTuple):
+    """What must be true at a cut for a guess to stand."""
+
+    scopes: str | None
+    marks: list[int] | None
+
+    def allows(self, presumed: "Shape | None") -> bool:
+        return presumed is not None and self.scopes == presumed.scopes and presumed.marks in (None, self.marks)
 
 
 class Outcome(NamedTuple):
@@ -35,3 +49,7 @@ class Outcome(NamedTuple):
     """A run was still open at the end of the file."""
     error: str | None = None
     fingerprint: int | None = None
+    shape: Shape | None = None
+    """Of `state`, when a guess may be made from it."""
+    presumed: Shape | None = None
+    """Set when this was a guess that may stand."""

@@ -1,0 +1,55 @@
+"""One long run is read in parallel from guesses at its state, and gives the records of a reading in one piece."""
+
+import pytest
+
+from explorer.index import schedule
+from explorer.index.tuning import Tuning
+from tests.index.test_builds import TRACEBACK, attempt, gtest
+from tests.reading import everything, flatten, loaded
+
+WRONG = {f"case{number}": number % 37 == 0 for number in range(1500)}
+CHATTER = "step 1 of many, loss 0.25\n" * 2000
+
+
+def absltest():
+    tags = "".join(
+        f"[ RUN      ] S.{n}\n{'[  FAILED  ]' if bad else '[       OK ]'} S.{n}\n" for n, bad in WRONG.items()
+    )
+    reports = [f"{'=' * 70}\nFAIL: {n} (m.S)\nS.{n}\n{'-' * 70}\n{TRACEBACK}\n" for n, bad in WRONG.items() if bad]
+    end = f"{'-' * 70}\nRan {len(WRONG)} tests in 1.0s\n\nFAILED (failures={len(reports)})\n"
+    return "Running tests under Python 3.11.7: python\n" + tags + "".join(reports) + end
+
+
+def pytest_run():
+    lines = [f"t.py::test_{name} {'FAILED' if bad else 'PASSED'} [ 50%]" for name, bad in WRONG.items()]
+    summary = [f"FAILED t.py::test_{name} - KeyError: 1" for name, bad in WRONG.items() if bad]
+    totals = f"=== {len(summary)} failed, {len(lines) - len(summary)} passed in 1.00s ==="
+    return "\n".join(["=== test session starts ===", *lines, "=== short test summary info ===", *summary, totals, ""])
+
+
+LOGS = {
+    "gtest": gtest(**WRONG),
+    "gtest in bazel": attempt(
+        "//a:t", gtest(**WRONG).replace("[ RUN      ] S.case700", "=" * 80 + "\n[ RUN      ] S.case700")
+    ),
+    "one chatty test": gtest(x=1, y=0).replace("a.cc:1", CHATTER + "a.cc:1"),
+    "absltest": absltest(),
+    "pytest": pytest_run(),
+    "no runner": CHATTER + TRACEBACK + CHATTER + TRACEBACK,
+}
+
+
+@pytest.mark.parametrize("form", [bytes, flatten], ids=["lines", "flat"])
+@pytest.mark.parametrize("name", LOGS)
+def test_guesses_stand_and_change_nothing(name, form, tmp_path, monkeypatch):
+    (log := tmp_path / "long.log").write_bytes(form(LOGS[name].encode()))
+    with loaded(log) as workspace:
+        expected = everything(workspace)
+    verdicts, judge = [], schedule._Reading.judge
+    monkeypatch.setattr(
+        schedule._Reading, "judge", lambda self, right: verdicts.append(right) or judge(self, right=right)
+    )
+    monkeypatch.setenv("EXPLORE_CACHE_DIR", str(tmp_path / "other"))
+    with loaded(log, tuning=Tuning(2, piece=2003, first_piece=1009, in_process=0)) as workspace:
+        assert everything(workspace) == expected
+    assert verdicts.count(True) > 2 * verdicts.count(False) + 5
