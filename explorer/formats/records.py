@@ -90,13 +90,25 @@ class Draft:
 
 @dataclass(slots=True)
 class Rows:
-    """Tests or targets that need no record of their own, in columns."""
+    """Tests that need no record of their own, in columns."""
 
     names: list[bytes] = field(default_factory=list)
     statuses: bytearray = field(default_factory=bytearray)
     times: list[bytes] = field(default_factory=list)
-    """Milliseconds for tests and seconds for targets; empty where the log gives none."""
+    """In milliseconds; empty where the log gives none."""
     counts: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Passes:
+    """Bazel's lines for targets that passed. They are counted, and taken apart only when they are listed."""
+
+    lines: list[bytes] = field(default_factory=list)
+    count: int = 0
+
+    def add(self, lines: bytes) -> None:
+        self.lines.append(lines)
+        self.count += lines.count(b" PASSED in ")
 
 
 class Verdict(NamedTuple):
@@ -145,11 +157,11 @@ class ExitStatus(NamedTuple):
     failed: bool
 
 
-Event = Run | Draft | Rows | Verdict | Hint | BuildError | BuildEnd | Note | ExitStatus
+Event = Run | Draft | Passes | Verdict | Hint | BuildError | BuildEnd | Note | ExitStatus
 
 
 class Records:
-    """The events of one piece, in order. A `Rows` among them holds passed targets."""
+    """The events of one piece, in order."""
 
     def __init__(self) -> None:
         self.events: list[Event] = []
@@ -181,9 +193,9 @@ class Records:
             draft.run.failures += 1
         self.events.append(draft)
 
-    def passed_targets(self) -> Rows:
-        if not self.events or not isinstance(last := self.events[-1], Rows):
-            self.events.append(last := Rows())
+    def passed_targets(self) -> Passes:
+        if not self.events or not isinstance(last := self.events[-1], Passes):
+            self.events.append(last := Passes())
         return last
 
 

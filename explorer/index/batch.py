@@ -10,11 +10,15 @@ from typing import Any, NamedTuple
 import orjson
 import zstandard
 
-from explorer.formats.records import STATUS_CODES, Rows
+from explorer.formats.patterns import TOKEN, lazy
+from explorer.formats.records import STATUS_CODES, Passes, Rows
 
 RUN, FAILURE, SYMPTOM, TARGETS, VERDICT, HINT, BUILD_ERROR, BUILD_END, NOTE, EXIT = range(10)
 
 _STATUSES = {code[0]: status for status, code in STATUS_CODES.items()}
+_TARGET_LINES = b"\0"
+"""Ends a block of Bazel's own lines, which no block of columns ends with."""
+_TARGET = lazy(rb"\s(" + TOKEN + rb"+) +(?:\(cached\) )?PASSED in ([0-9.]*)s")
 _codecs = threading.local()
 
 
@@ -41,10 +45,15 @@ class Body:
 
     def add(self, rows: Rows) -> tuple[int, int, int]:
         """Return the number of rows, and where they start and end. Names hold no line break."""
-        block = b"\n".join((b"\n".join(rows.names), rows.statuses, b" ".join(rows.times)))
+        return self._add(len(rows.names), b"\n".join((b"\n".join(rows.names), rows.statuses, b" ".join(rows.times))))
+
+    def add_passes(self, passes: Passes) -> tuple[int, int, int]:
+        return self._add(passes.count, b"".join((*passes.lines, _TARGET_LINES)))
+
+    def _add(self, count: int, block: bytes) -> tuple[int, int, int]:
         self._blocks.append(block)
         self._size += len(block)
-        return len(rows.names), self._size - len(block), self._size
+        return count, self._size - len(block), self._size
 
     def batch(self, events: list[Any]) -> Batch:
         return Batch(_compress(orjson.dumps(events)), _compress(b"".join(self._blocks)) if self._blocks else b"")
@@ -56,6 +65,9 @@ def events_of(head: bytes) -> list[list[Any]]:
 
 
 def columns_of(block: bytes) -> Columns:
+    if block.endswith(_TARGET_LINES):
+        labels, seconds = zip(*_TARGET().findall(block), strict=True)
+        return Columns(b"\n".join(labels).decode(errors="replace").split("\n"), b"p" * len(labels), list(seconds))
     names, statuses, times = block.rsplit(b"\n", 2)
     return Columns(names.decode(errors="replace").split("\n"), statuses, times.split(b" "))
 

@@ -15,8 +15,8 @@ from explorer.formats.records import (
     Hint,
     Keep,
     Note,
+    Passes,
     Records,
-    Rows,
     Run,
     Verdict,
 )
@@ -66,8 +66,8 @@ class Describer:
             elif type(event) is Run:
                 rows = records.tests[event]
                 self._run(event, body.add(rows) if rows.names else None, rows.counts, numbers)
-            elif type(event) is Rows:
-                events.append((batch.TARGETS, body.add(event)))
+            elif type(event) is Passes:
+                events.append((batch.TARGETS, body.add_passes(event)))
             elif type(event) is BuildError:
                 events.append((batch.BUILD_ERROR, event.place, self._failure(event.draft, None)))
             elif isinstance(event, tuple):

@@ -59,6 +59,8 @@ def _pieces(whole: Task, tuning: Tuning) -> Iterator[tuple[Task, bool]]:
                     afresh,
                 )
                 start, afresh, step = stop, found is not None, tuning.piece
+                # Pieces shrink towards the end, so that the workers finish together.
+                step = min(step, max(tuning.first_piece, (whole.stop - start) // 4))
         finally:
             source.close()
     except ExploreError:

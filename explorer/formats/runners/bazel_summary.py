@@ -3,10 +3,10 @@
 import re
 
 from explorer.formats import fallbacks
-from explorer.formats.patterns import TOKEN, lazy
-from explorer.formats.records import BuildEnd, BuildError, Draft, Hint, Rows, Verdict
+from explorer.formats.patterns import lazy
+from explorer.formats.records import BuildEnd, BuildError, Draft, Hint, Verdict
 from explorer.formats.runners.bazel import LABEL, SLICE, bazel_speaks, number
-from explorer.formats.scan import LOOK_AHEAD, Markers, Scan, series_of
+from explorer.formats.scan import LOOK_AHEAD, Markers, Scan
 
 _STATUSES = {
     b"PASSED": "passed",
@@ -23,10 +23,11 @@ _STATUSES = {
 _LEAD = rb"(" + LABEL + rb")(?: \([0-9a-f]{4,64}\))? {1,200}(?:\((?:\d{1,9}/\d{1,9} )?cached\) {1,200})?"
 _SECONDS = rb"(\d{1,9}(?:\.\d{1,9})?)s"
 _STATS = rb"(?:\s{1,9}Stats over \d{1,9} runs: (?:\w{3} = [\d.]{1,12}s, ){3}dev = [\d.]{1,12}s|)"
-_PASSED = series_of(
-    rb"\s(//" + TOKEN + rb"{1,1000}) {1,200}(?:\(cached\) |)PASSED in ([0-9]{1,9}\.[0-9])s" + _STATS + rb"(?=\s)"
+_PASS = rb"\s//[^ ]{1,1000} {1,200}%bPASSED in [0-9]{1,9}\.[0-9]s"
+_PASSES = re.compile(
+    rb"(?:%b){1,256}(?=\s(?! {0,8}Stats))|(?:%b){1,256}(?=\s)" % (_PASS % b"", _PASS % rb"(?:\(cached\) |)" + _STATS)
 )
-_TIMES = re.compile(rb"(?:[0-9]{1,9}\.[0-9]s )+")
+"""Plain lines are tried first, since optional parts double the time. `[^ ]` is thrice as fast as any class."""
 _LEAD_BEFORE = re.compile(rb"(?<!\S)" + _LEAD + rb"\Z")
 _COUNTS = rb"(?:,? (?:failed )?in \d{1,9} out of \d{1,9})?"
 _VERDICT = re.compile(
@@ -61,37 +62,15 @@ def _verdict(scan: Scan, at: int) -> int:
         seconds = float(verdict[2]) if verdict[2] else None
         scan.records.events.append(Verdict(lead[1].decode(errors="replace"), status, seconds, span))
         return verdict.end()
-    rows = scan.records.passed_targets()
-    rows.names.append(lead[1])
-    rows.times.append(verdict[2] or b"")
-    columns, end = scan.series(_PASSED, _plain_passes(scan, rows, verdict.end()))
-    if columns:
-        rows.names += columns[0]
-        rows.times += columns[1]
+    passes, end = scan.records.passed_targets(), verdict.end()
+    passes.add(b" %b PASSED in %bs" % (lead[1], verdict[2] or b""))
+    while scan.bulk and (more := _PASSES.match(text, end, scan.limit)):
+        lines = more[0]
+        if 10 in lines and lines.count(b"\n") != lines.count(b"\n//") + lines.count(b"\n  Stats"):
+            break  # a label ran over a line break
+        passes.add(lines)
+        end = more.end()
     return end
-
-
-def _plain_passes(scan: Scan, rows: Rows, at: int) -> int:
-    """Take lines of just `LABEL PASSED in 1.0s` by splitting them into words, which beats any pattern fourfold."""
-    step = 1 << 10
-    while scan.bulk and step >= 1 << 10:
-        stop = scan.text.rfind(b"//", at, min(at + step, scan.limit)) - 1
-        words = scan.text[at:stop].split() if stop > at else []
-        names, count = words[::4], len(words) // 4
-        times = b" ".join(words[3::4]) + b" "
-        plain = count and len(names) == count == words[1::4].count(b"PASSED") == words[2::4].count(b"in")
-        if (
-            plain
-            and (b" " + b" ".join(names)).count(b" //") == count
-            and _TIMES.fullmatch(times)
-            and scan.text[stop] in b" \n"
-        ):
-            rows.names += names
-            rows.times += times.split(b"s ")[:-1]
-            at, step = stop, min(step * 4, 1 << 16)
-        else:
-            step //= 8
-    return at
 
 
 def _seen(scan: Scan, at: int) -> None:
