@@ -6,22 +6,23 @@ import struct
 import threading
 from array import array
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import compress
-from typing import NamedTuple, cast, overload
-
-import orjson
+from typing import NamedTuple, overload
 
 from explorer.analysis.layout import Layout
+from explorer.analysis.once import Once
 from explorer.analysis.ranking import Ranking
 from explorer.model.mismatch import PASSED, UNDECIDED, WRONG, Index, Mismatch, Number
-from explorer.model.numbers import difference, magnitude, parse_number, tolerance
+from explorer.model.numbers import difference, magnitude, parse_number, parse_reals, tolerance
+from explorer.pacing import give_way, paced
 
-SLICE = 16384
+SLICE = 8192
 """Cells handled by one call into C, so that other threads wait only milliseconds."""
 MISSING = -1.0
 """Stands in the `difs` and `ratios` columns for a number that the log does not give."""
 SORT_KEYS = ("ratio", "dif", "index", "lhs", "rhs", "tol")
+SPARSE_SHARE = 0.4
+"""In a large mismatch, a slice with a smaller share of wrong cells has only those measured at first."""
 _HEAD_STRIDE, _HEAD_SAMPLES = 251, 16
 """The head holds about their product of elements."""
 _EXACT_FLOATS = 2.0**53
@@ -55,14 +56,21 @@ class Elements:
         state = mismatch.cells.state
         self.states = state.replace(bytes([UNDECIDED]), bytes([PASSED])) if mismatch.complete else state
         # Columns for sorting and counting. They hold no NaN: it is stored as infinity, the worst there is.
-        self.lhs, self.rhs, self.difs, self.tols, self.ratios = (array("d") for _ in range(5))
+        # Only the wrong cells are sure to be in them before `measure_all`.
+        self._columns = [array("d", [0.0]) * len(state) for _ in range(5)]
+        self.lhs, self.rhs, self.difs, self.tols, self.ratios = self._columns
         self.wrong_positions = array("q")
+        self._skipped: list[range] = []
         for start in range(0, len(state), SLICE):
-            stop = min(start + SLICE, len(state))
-            columns = self._plain_columns(start, stop) or self._general_columns(start, stop)
-            for column, values in zip((self.lhs, self.rhs, self.difs, self.tols, self.ratios), columns, strict=True):
-                column.frombytes(struct.pack(f"{len(values)}d", *values))  # twice as fast as fromlist
-            self.wrong_positions.fromlist(list(compress(range(start, stop), state[start:stop].translate(_IS_WRONG))))
+            part = range(start, min(start + SLICE, len(state)))
+            wrong = list(compress(part, state[start : part.stop].translate(_IS_WRONG)))
+            self.wrong_positions.fromlist(wrong)
+            if len(state) > SLICE and len(wrong) < SPARSE_SHARE * len(part):
+                self._skipped.append(part)
+                self._measure(wrong)
+            else:
+                self._measure(part)
+        self.measure_all = Once(self._measure_skipped)
         self.relative = any(0 < self.tols[position] < math.inf for position in self.wrong_positions)
         """There is a tolerance to measure errors by."""
         self.errors = self.ratios if self.relative else self.difs
@@ -82,6 +90,8 @@ class Elements:
             if self._worst_first is None:
                 self._worst_first = Ranking(self.wrong_positions, [self.ratios, self.difs], descending=True)
             return self._worst_first
+        if every:
+            self.measure_all()
         columns: dict[str, list[Sequence[float]]] = {
             "ratio": [self.ratios, self.difs],
             "dif": [self.difs],
@@ -111,14 +121,30 @@ class Elements:
         if len(positions) <= SLICE:
             return positions
         least = sorted(map(ratios.__getitem__, positions[::_HEAD_STRIDE]))[-_HEAD_SAMPLES]
-        return [position for position in positions if ratios[position] >= least]
+        return [position for position in paced(positions) if ratios[position] >= least]
 
-    def _plain_columns(self, start: int, stop: int) -> list[list[float]] | None:
-        """Return the columns for a run of real numbers, or None when it needs the general path."""
+    def _measure(self, positions: Sequence[int]) -> None:
+        if not positions:
+            return
+        give_way()
+        measured = self._plain_columns(positions) or self._general_columns(positions)
+        for column, values in zip(self._columns, measured, strict=True):
+            if isinstance(positions, range):
+                struct.pack_into(f"{len(values)}d", column, positions.start * column.itemsize, *values)
+            else:
+                for position, value in zip(positions, values, strict=True):
+                    column[position] = value
+
+    def _measure_skipped(self) -> None:
+        for part in self._skipped:
+            self._measure(part)
+
+    def _plain_columns(self, positions: Sequence[int]) -> list[list[float]] | None:
+        """Return the columns for real numbers, or None when they need the general path."""
         cells = self.mismatch.cells
         try:
-            lhs, rhs = _floats(cells.lhs[start:stop]), _floats(cells.rhs[start:stop])
-            tols = _floats(cells.tol[start:stop]) if cells.tol is not None else self._plain_tolerances(lhs, rhs)
+            lhs, rhs = _floats(cells.lhs, positions), _floats(cells.rhs, positions)
+            tols = _floats(cells.tol, positions) if cells.tol is not None else self._plain_tolerances(lhs, rhs)
         except (TypeError, ValueError):
             return None
         difs = list(map(abs, map(operator.sub, lhs, rhs)))
@@ -129,9 +155,9 @@ class Elements:
         columns = [lhs, rhs, difs, tols, ratios]
         # One test for NaN, infinities and integers that a float would round.
         if not (math.hypot(*lhs) + math.hypot(*rhs) < _EXACT_FLOATS and math.isfinite(sum(tols))):
-            for at in range(stop - start):
+            for at, position in enumerate(positions):
                 if not abs(lhs[at]) + abs(rhs[at]) + tols[at] < _EXACT_FLOATS:
-                    for column, value in zip(columns, self._row(start + at), strict=True):
+                    for column, value in zip(columns, self._row(position), strict=True):
                         column[at] = value
         return columns
 
@@ -142,8 +168,8 @@ class Elements:
         fixed = tolerance(rule, rtol, atol, 0.0, 0.0)
         return [MISSING if fixed is None else fixed] * len(lhs)
 
-    def _general_columns(self, start: int, stop: int) -> list[list[float]]:
-        return [list(column) for column in zip(*map(self._row, range(start, stop)), strict=True)]
+    def _general_columns(self, positions: Sequence[int]) -> list[list[float]]:
+        return [list(column) for column in zip(*map(self._row, positions), strict=True)]
 
     def _row(self, position: int) -> tuple[float, ...]:
         element = self.at(position)
@@ -215,17 +241,10 @@ def _number(text: str | None) -> Number | None:
     return None if text is None else parse_number(text)
 
 
-def _floats(texts: Sequence[str | None]) -> list[float]:
-    """Raise TypeError for a missing value, and ValueError for one that is no real number."""
-    printed = cast("Sequence[str]", texts)
-    # A JSON parser is four times as fast as `float`, and numpy's "1." is nearly JSON.
-    joined = f"[{','.join(printed)}]".replace(".,", ",").encode(errors="replace")
-    if joined.translate(None, b"0123456789.e+-,") == b"[]":
-        with suppress(orjson.JSONDecodeError):
-            values: list[float] = orjson.loads(joined.replace(b".]", b"]"))
-            if len(values) == len(printed):
-                return values
-    return list(map(float, printed))
+def _floats(column: Sequence[str | None], positions: Sequence[int]) -> list[float]:
+    if isinstance(positions, range):
+        return parse_reals(column[positions.start : positions.stop])
+    return parse_reals([column[at] for at in positions])
 
 
 def _sortable(value: Number | None) -> float:

@@ -25,6 +25,7 @@ _LIBRARY = lazy(
     r"/(?:site|dist)-packages/|/lib(?:64)?/python\d|/Lib/|^<|^/usr/(?:include|lib)|(?:^|/)external/"
     r"|\.runfiles/(?:pypi|pip|rules_python|absl_py)|(?:^|/)(?:_pytest|pluggy|absl|googletest|unittest)/"
     r"|/(?:numpy|torch)/testing/|/python/(?:framework/test_util|platform/(?:google)?test|util/traceback_utils)\.py$"
+    r"|tensorflow/python/(?:client/session|eager/execute)\.py$"
     r"|/jax/_src/(?:public_)?test_util\.py$"
 )
 _SYMBOL = lazy(r"__?Z[\w.$]{1,4000}")

@@ -11,6 +11,7 @@ from explorer.analysis.digits import format_times
 from explorer.analysis.elements import MISSING, Elements
 from explorer.analysis.layout import default_axes
 from explorer.model.mismatch import PASSED, UNDECIDED, Index
+from explorer.pacing import paced
 
 Axes = tuple[int | None, int | None]
 """The axis that runs down and the one that runs across. None stands for no axis."""
@@ -183,7 +184,7 @@ def _cells(elements: Elements, axes: Axes, through: Index | None) -> Iterator[tu
     (rows, row_stride), (columns, column_stride) = (
         (1, 1) if axis is None else (extent[axis], layout.strides[axis]) for axis in axes
     )
-    positions: Iterable[int] = range(len(states)) if UNDECIDED in states else elements.wrong_positions
+    positions = paced(range(len(states)) if UNDECIDED in states else elements.wrong_positions)
     if fixed:
         base = sum(at * layout.strides[axis] for axis, at in fixed)
         positions = (base + row * row_stride + at * column_stride for row in range(rows) for at in range(columns))

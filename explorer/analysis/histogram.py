@@ -8,6 +8,7 @@ from itertools import pairwise, repeat
 from explorer.analysis.digits import format_times
 from explorer.analysis.elements import SLICE, Elements
 from explorer.model.mismatch import PASSED, Bar, Histogram
+from explorer.pacing import give_way
 
 MAX_BINS = 12
 _MIN_BINS = 4
@@ -30,6 +31,7 @@ def error_histogram(elements: Elements) -> Histogram | None:
     nonfinite = unbounded = 0
     for start in range(0, len(positions), SLICE):
         part = positions[start : start + SLICE]
+        give_way()
         errors = list(map(elements.errors.__getitem__, part))
         if infinite := errors.count(math.inf):
             infinite_difs = list(map(elements.difs.__getitem__, part)).count(math.inf)

@@ -6,6 +6,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
+from explorer.pacing import paced
+
 BUCKET = 8192
 """About how many positions are sorted at a time."""
 _SAMPLES_PER_BUCKET = 16
@@ -66,7 +68,7 @@ class Ranking:
         ties = {low for low, high in pairwise(cuts) if low == high}
         pivots = sorted({*cuts, *(math.nextafter(tie, math.inf) for tie in ties)})
         buckets = [array("q") for _ in range(len(pivots) + 1)]
-        for position in positions:
+        for position in paced(positions):
             buckets[bisect_right(pivots, key[position])].append(position)
         for number in sorted(range(len(buckets)), reverse=self._descending):
             if number and pivots[number - 1] in ties:

@@ -3,15 +3,18 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 from explorer.analysis.digits import format_bound, format_number, format_times
 from explorer.analysis.elements import MISSING, SLICE, Elements, tolerances
+from explorer.analysis.once import Once
 from explorer.analysis.ulps import ulps
 from explorer.errors import ExploreError
 from explorer.model.mismatch import UNDECIDED, WRONG, Mismatch, Number
 from explorer.model.numbers import magnitude
+from explorer.pacing import give_way, paced
 from explorer.text import counted
 
 _WITH_RTOL = ("sum", "sum_lhs", "either", "exact")
@@ -66,7 +69,7 @@ def limits(elements: Elements) -> Limits:
     difs, tols = elements.difs, elements.tols
     need_atol = need_rtol = atol_size = rtol_size = 0.0
     measured = nonfinite = 0
-    for position in elements.wrong_positions:
+    for position in paced(elements.wrong_positions):
         dif = difs[position]
         if dif == math.inf:
             nonfinite += 1
@@ -100,6 +103,16 @@ def limits(elements: Elements) -> Limits:
 
 def advice(elements: Elements) -> list[str]:
     """Return sentences on the smallest passing atol and rtol, and on the error in ULPs."""
+    return list(_shared_advice(elements)())
+
+
+@lru_cache(1)
+def _shared_advice(elements: Elements) -> Once[list[str]]:
+    """Summary and Mismatch both ask, and often at the same time."""
+    return Once(lambda: _advice(elements))
+
+
+def _advice(elements: Elements) -> list[str]:
     found, mismatch = limits(elements), elements.mismatch
     sentences = []
     if found.nonfinite:
@@ -160,7 +173,9 @@ def try_tolerance(elements: Elements, rtol: float, atol: float) -> Trial:
     references = elements.lhs if mismatch.rule == "sum_lhs" else elements.rhs
     margin = math.nextafter(atol, -1) if mismatch.rule == "below" else atol
     failing = seen_wrong = seen_passed = 0
+    elements.measure_all()
     for start in range(0, len(elements), SLICE):
+        give_way()
         part = slice(start, start + SLICE)
         allowed = tolerances(mismatch.rule, rtol, margin, references[part])
         for state, dif, old, new in zip(

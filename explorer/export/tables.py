@@ -5,11 +5,11 @@ import io
 import json
 import math
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from explorer.export.escaping import csv_text, markdown_text
-from explorer.model.marks import COMMENT
+from explorer.model.marks import COMMENT, TABLE_JSON
 from explorer.tables.table import Column, Table, cell_text, is_number, short_text, value_text
 from explorer.text import one_line
 
@@ -20,11 +20,15 @@ MAX_ALIGNED_WIDTH = 130
 MAX_TEXT_NOTES = 20
 
 
-def render_table(table: Table, rows: Sequence[int], format: str, title: str = "") -> Iterator[str]:
+def render_table(
+    table: Table, rows: Sequence[int], format: str, title: str = "", *, marked: bool = False
+) -> Iterator[str]:
+    """`marked` JSON is for a file, and folder scans will skip it."""
     if format == "csv":
         return _csv(table, rows)
     if format == "json":
-        return (_json_line(table.columns, row) for row in rows)
+        lines = (_json_line(table.columns, row) for row in rows)
+        return chain((TABLE_JSON + line[1:] for line in islice(lines, int(marked))), lines)
     return _markdown(table, rows, title) if format == "md" else _text(table, rows)
 
 

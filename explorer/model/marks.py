@@ -17,7 +17,10 @@ EXPORT_MARKS = {
 RESULT_LIST_CSV = "name,status,suite,case,"
 """How a result list begins once it is exported as a table."""
 
-_STARTS = tuple(mark.rstrip("\n").encode() for mark in (*EXPORT_MARKS.values(), RESULT_LIST_CSV))
+TABLE_JSON = "{\t \t"
+"""How a table saved as JSON begins. Its fields are its columns and no more, so the mark is white space."""
+
+_STARTS = tuple(mark.rstrip("\n").encode() for mark in (*EXPORT_MARKS.values(), RESULT_LIST_CSV, TABLE_JSON))
 _LONGEST = 2 * max(map(len, _STARTS))
 _JSON = re.compile(
     rb'\{"id":"\w{1,64}","test":(?:null|"(?:[^"\\]|\\.){0,16384}"),"status":"\w{1,20}","file":"',

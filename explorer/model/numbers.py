@@ -5,6 +5,8 @@ import re
 import struct
 from array import array
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import cast
 
 from explorer.model.mismatch import Number
 
@@ -27,6 +29,8 @@ _EPSILON = {
     )
     for name in names.split()
 }
+MANY_VALUES = 256
+"""Fewer are parsed one by one."""
 
 
 def parse_number(text: str) -> Number | None:
@@ -47,6 +51,22 @@ def parse_number(text: str) -> Number | None:
         return complex(text.replace(" ", "")) if text.rstrip(")").endswith("j") and len(text) > 1 else None
     except ValueError:
         return None
+
+
+def parse_reals(texts: Sequence[str | None]) -> list[float]:
+    """Parse many values at once. Raises TypeError for a missing one, and ValueError for one that is no real number."""
+    printed = cast("Sequence[str]", texts)
+    if len(printed) >= MANY_VALUES:
+        import orjson
+
+        # A JSON parser is four times as fast as `float`, and numpy's "1." is nearly JSON.
+        joined = f"[{','.join(printed)}]".replace(".,", ".0,").encode(errors="replace")
+        if joined.translate(None, b"0123456789.e+-,") == b"[]":
+            with suppress(orjson.JSONDecodeError):
+                values: list[float] = orjson.loads(joined.replace(b".]", b".0]"))
+                if len(values) == len(printed):
+                    return values
+    return list(map(float, printed))
 
 
 def resolution(text: str) -> float:
@@ -114,6 +134,6 @@ def stored(values: Sequence[float], dtype: str | None) -> Sequence[float]:
         if dtype in ("bf16", "bfloat16"):
             bits = array("I", array("f", values).tobytes())
             return array("f", array("I", [(word + 0x8000) & 0xFFFF0000 for word in bits]).tobytes())
-    except OverflowError:
+    except (OverflowError, struct.error):
         pass
     return values

@@ -44,7 +44,7 @@ _CLASSES = {
     "Log": ("explorer.ui.log.pane", "LogPane"),
     "Table": ("explorer.ui.tables.pane", "TablePane"),
 }
-_SUMMARY_HINTS = [("e", "next failure"), ("x", "export"), ("y", "copy"), ("a", "attempt"), ("c", "compare")]
+_FAILURE_HINTS = [("e", "next failure"), ("x", "export"), ("y", "copy"), ("a", "attempt"), ("c", "compare")]
 
 
 def pane_class(name: str) -> type[Widget]:
@@ -97,7 +97,8 @@ class Details(Vertical):
 
     @property
     def hints(self) -> list[Hint]:
-        return _SUMMARY_HINTS if self.pane is self.summary else list(getattr(self.pane, "HINTS", ()))
+        own = list(getattr(self.pane, "hints", getattr(self.pane, "HINTS", ())))
+        return own if self.active == "Table" or self.failure is None else own + _FAILURE_HINTS
 
     @property
     def frame(self) -> Frame | None:

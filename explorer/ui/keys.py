@@ -5,6 +5,7 @@ after `/` would run as commands before the prompt had opened. Here a key waits u
 """
 
 import asyncio
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -25,6 +26,8 @@ class HoldKeys(Message):
 
     worker: Worker[Any]
     seconds: float
+    passing: Collection[str] = ()
+    """Keys that mean the same whatever it answers."""
 
 
 class KeyQueue:
@@ -33,6 +36,7 @@ class KeyQueue:
         self._waiting: asyncio.Queue[events.Key | events.Paste] = asyncio.Queue()
         self._released: events.Event | None = None
         self._hold: HoldKeys | None = None
+        self._hold_ends = 0.0
 
     def defer(self, event: events.Event) -> bool:
         """Take a typed key, unless it is the one whose turn it is."""
@@ -47,24 +51,28 @@ class KeyQueue:
         return True
 
     def hold(self, request: HoldKeys) -> None:
-        self._hold = request
+        self._hold, self._hold_ends = request, asyncio.get_running_loop().time() + request.seconds
 
     async def drained(self) -> None:
         await self._waiting.join()
+        await self._wait_out_hold(None)
 
     async def run(self) -> None:
         while True:
-            self._released = await self._waiting.get()
+            event = await self._waiting.get()
+            await self._wait_out_hold(event.key if isinstance(event, events.Key) else None)
+            self._released = event
             # A message stops bubbling at its sender, and a key that a widget simulated must reach the app.
             self._app.post_message(self._released.set_sender(self._app))
             await self._settle()
-            while (hold := self._hold) is not None:
-                self._hold = None
-                deadline = asyncio.get_running_loop().time() + hold.seconds
-                while not hold.worker.is_finished and asyncio.get_running_loop().time() < deadline:
-                    await asyncio.sleep(0.002)
-                await self._settle()
             self._waiting.task_done()
+
+    async def _wait_out_hold(self, key: str | None) -> None:
+        while (hold := self._hold) is not None and key not in hold.passing:
+            self._hold = None
+            while not hold.worker.is_finished and asyncio.get_running_loop().time() < self._hold_ends:
+                await asyncio.sleep(0.002)
+            await self._settle()
 
     async def _settle(self) -> None:
         """Follow the key up from the focus to the app, then the messages that it caused, until the focus rests."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import sys
@@ -10,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from explorer import pacing
 from explorer.text import one_line
 from explorer.ui.loader import Loader
 
@@ -21,12 +23,15 @@ GRACE_SECONDS = 2
 """How long the app has to close after a hang-up, and the reading after that, before they are left behind."""
 SWITCH_SECONDS = 0.0005
 """A key takes many turns of the event loop, and each waits this long for a busy thread. Python's default is 5 ms."""
+YOUNG_OBJECTS = 20_000
+"""New objects between garbage collections. At Python's default, every frame drawn would walk the largest arrays."""
 _SIGNALS = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT)
 
 
 def run_app(workspace: Workspace, *, theme: str | None, failure_id: str | None, source_roots: list[Path]) -> int:
     """Return the exit status. Raises ExploreError, once the terminal is restored, when the logs could not be read."""
     sys.setswitchinterval(SWITCH_SECONDS)
+    gc.set_threshold(YOUNG_OBJECTS)
     loader = Loader(workspace)
     loader.start()
     try:
@@ -48,7 +53,7 @@ def run_app(workspace: Workspace, *, theme: str | None, failure_id: str | None, 
 def _run(app: ExploreApp, workspace: Workspace) -> None:
     import asyncio
 
-    from explorer.ui.background import DaemonThreads
+    from explorer.ui.background import DaemonThreads, PacedSelector
 
     def abandon(number: int) -> None:
         workspace.close()
@@ -65,12 +70,13 @@ def _run(app: ExploreApp, workspace: Workspace) -> None:
             watchdog.start()
         loop.call_soon_threadsafe(lambda: app.call_later(app.exit, return_code=128 + number))
 
-    loop = asyncio.new_event_loop()
+    loop = asyncio.SelectorEventLoop(PacedSelector())
     loop.set_default_executor(DaemonThreads())
     before = {number: signal.signal(number, stop) for number in _SIGNALS}
     try:
         app.run(loop=loop)
     finally:
+        pacing.screen_idle()
         for number, handler in before.items():
             signal.signal(number, handler)
         # Textual leaves its own handlers in place, and they would take the terminal again.

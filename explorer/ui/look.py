@@ -4,7 +4,10 @@ Ask for them while drawing and keep none, since the theme can change. A widget t
 in `notify_style_update`, which Textual calls after a change of theme. Without an app the dark theme applies.
 """
 
+from bisect import bisect_left
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import pairwise
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
@@ -171,7 +174,34 @@ def strip(text: Text, width: int, base: Style, over: Style | None = None) -> Str
     if text.cell_len > width > 0:
         text = text.copy()
         text.truncate(width, overflow="ellipsis")
-    # Text.render leaves out the text's own style when it has no spans.
-    own = base + _console.get_style(text.style)
-    line = Strip(Segment.apply_style(text.render(_console), own)).adjust_cell_length(max(width, 0), base)
-    return (line if over is None else Strip(Segment.apply_style(line, post_style=over), line.cell_length)).simplify()
+    if width <= 0:
+        return Strip([], 0)
+    words, own = text.plain, base + _console.get_style(text.style)
+    # Rich's own rendering allows for much that a line of ours never holds, and takes three times as long.
+    spans = [span for span in text.spans if span.start < min(span.end, len(words))]
+    edges = sorted({0, len(words), *(span.start for span in spans), *(min(span.end, len(words)) for span in spans)})
+    styles = [own] * (len(edges) - 1)
+    for start, end, added in spans:
+        for at in range(bisect_left(edges, start), min(bisect_left(edges, end), len(styles))):
+            styles[at] += _console.get_style(added)
+    parts = [(words[start:end], part) for (start, end), part in zip(pairwise(edges), styles, strict=True)]
+    parts.append((" " * (width - text.cell_len), base))
+    return Strip(_joined((chars, part + over) for chars, part in parts if chars), width)
+
+
+def _joined(parts: Iterable[tuple[str, Style]]) -> list[Segment]:
+    """Join neighbours that look the same, as each segment sends some 40 bytes of colour codes."""
+    segments: list[Segment] = []
+    last = Style()
+    for chars, part in parts:
+        if segments and (part == last or (chars.isspace() and _on_blanks(part) == _on_blanks(last))):
+            segments[-1] = Segment(segments[-1].text + chars, last)
+        else:
+            segments.append(Segment(chars, last := part))
+    return segments
+
+
+@lru_cache(1024)
+def _on_blanks(part: Style) -> object:
+    """Return as much of a style as shows on a blank."""
+    return part if part.underline or part.reverse or part.strike else part.bgcolor

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from rich.text import Text
 
 from explorer.export.wording import dotted
-from explorer.model.runs import FAILING, Attempt, Group
+from explorer.model.runs import FAILING, Attempt, Failure, Group
 from explorer.text import counted
 from explorer.ui import look
+from explorer.ui.names import shorten
 
 _ORDER = (*FAILING, "build_failed", "flaky", "running", "no_status", "passed", "xpassed", "xfailed", "skipped")
 
@@ -38,6 +39,20 @@ def tally(counts: Mapping[str, int], *, brief: bool = False) -> Text:
 def shard_name(attempt: Attempt) -> str:
     shard = attempt.shard and f"shard {attempt.shard}" + (f"/{attempt.shards}" if attempt.shards else "")
     return dotted(shard or None, f"run {attempt.run}" if attempt.run else None)
+
+
+def try_name(failure: Failure) -> str:
+    """Return "shard 3/5 · attempt 1/3", with only the parts that tell it from others."""
+    attempt = failure.attempt
+    last = max((each.attempt.number or 0 for each in failure.case.failures), default=0)
+    return dotted(shard_name(attempt), f"attempt {attempt.number}/{last}" if attempt.number and last > 1 else None)
+
+
+def failure_title(failure: Failure, width: int, more: Text | None = None) -> Text:
+    """Return a pane's first line: the test's name, then its attempt and `more`. Those two are never cut."""
+    end = Text.assemble((f"  {try_name(failure)}".rstrip(), look.style("muted")), more or "")
+    room = max(width - end.cell_len, width // 2)
+    return Text.assemble((look.fit(shorten(failure.label, room), room), look.style("title")), end)
 
 
 def group_size(group: Group) -> str:

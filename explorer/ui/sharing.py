@@ -30,7 +30,11 @@ def _stem(failures: list[Failure]) -> str:
 def scopes(screen: MainScreen) -> list[Scope]:
     """Return what could be exported, the likeliest first: the marks, else the row under the cursor."""
     workspace, failure, marks = screen.workspace, screen.details.failure, list(screen.navigator.marks.values())
-    found = [Scope(f"{len(marks):,} marked", _stem(marks), lambda: marks)] if marks else []
+    found = (
+        [Scope(f"{len(marks):,} marked", _stem(marks) if len(marks) == 1 else "marked-failures", lambda: marks)]
+        if marks
+        else []
+    )
     if failure is not None:
         group = failure.group
         one = Scope("This failure", _stem([failure]), lambda: [failure])

@@ -1,10 +1,12 @@
 """Reads all that a failure's text shows, when the failure is opened."""
 
-from collections.abc import Callable, Iterator
-from typing import TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TypeVar, overload
 
 from explorer.analysis.findings import findings
 from explorer.analysis.frames import demangled, own_frame
+from explorer.analysis.once import Once
 from explorer.analysis.rerun import rerun
 from explorer.errors import ExploreError
 from explorer.formats.evidence.comparisons import read_comparisons
@@ -13,13 +15,37 @@ from explorer.formats.evidence.symptom import read_message
 from explorer.formats.evidence.traces import read_traces
 from explorer.index.describe import failure_text
 from explorer.model.evidence import Trace
-from explorer.model.mismatch import Mismatch
+from explorer.model.mismatch import Finding, Mismatch
 from explorer.model.runs import Failure
+from explorer.pacing import give_way
 from explorer.source.clean import EXCERPT_LIMIT
 from explorer.text import byte_size
 from explorer.workspace.views import Detail, Opened
 
 T = TypeVar("T")
+EAGER_CELLS = 20_000
+"""The findings of a larger mismatch wait until they are asked for, so that its elements can be shown first."""
+ARRAY_BLOCK = 1 << 18
+"""Of a long printed array, the readers of traces and messages get at least this many characters at each end."""
+_ARRAY_CHARACTERS = b"0123456789.e+-,[]{} \n"
+
+
+class _Findings(Sequence[list[Finding]]):
+    def __init__(self, mismatches: list[Mismatch], find: Callable[[Mismatch], list[Finding]]) -> None:
+        self._each = [Once(partial(find, mismatch)) for mismatch in mismatches]
+        for mismatch, found in zip(mismatches, self._each, strict=True):
+            if len(mismatch.cells) <= EAGER_CELLS:
+                found()
+
+    def __len__(self) -> int:
+        return len(self._each)
+
+    @overload
+    def __getitem__(self, at: int) -> list[Finding]: ...
+    @overload
+    def __getitem__(self, at: slice) -> list[list[Finding]]: ...
+    def __getitem__(self, at: int | slice) -> list[Finding] | list[list[Finding]]:
+        return [found() for found in self._each[at]] if isinstance(at, slice) else self._each[at]()
 
 
 def read_detail(failure: Failure, opened: Callable[[], Opened], retries: str) -> Detail:
@@ -27,6 +53,7 @@ def read_detail(failure: Failure, opened: Callable[[], Opened], retries: str) ->
     notes: list[str] = []
 
     def tried(what: str, read: Callable[[], T], otherwise: T) -> T:
+        give_way()
         try:
             return read()
         except ExploreError as error:
@@ -45,12 +72,14 @@ def read_detail(failure: Failure, opened: Callable[[], Opened], retries: str) ->
             f"Only the first and last {byte_size(EXCERPT_LIMIT // 2)} of its output were read. All of it is in Log."
         )
     mismatches: list[Mismatch] = tried("mismatches", lambda: read_mismatches(text), [])
+    if any(len(mismatch.cells) > EAGER_CELLS for mismatch in mismatches):
+        text = without_long_arrays(text)
     traces: list[Trace] = tried("traces", lambda: demangled(read_traces(text)), [])
     return Detail(
         failure=failure,
         message=tried("message", lambda: read_message(text, failure.status), None) or failure.message,
         mismatches=mismatches,
-        findings=tried("findings", lambda: [findings(mismatch) for mismatch in mismatches], [[] for _ in mismatches]),
+        findings=_Findings(mismatches, lambda mismatch: tried("findings", lambda: findings(mismatch), [])),
         traces=traces,
         comparisons=tried("compared values", lambda: read_comparisons(text), []),
         frame=own_frame(traces),
@@ -58,6 +87,17 @@ def read_detail(failure: Failure, opened: Callable[[], Opened], retries: str) ->
         retries=retries,
         notes=notes,
     )
+
+
+def without_long_arrays(text: str) -> str:
+    """Leave out the middle of each run of numbers, where no other reader has anything to find."""
+    blocks = [text[at : at + ARRAY_BLOCK] for at in range(0, len(text), ARRAY_BLOCK)]
+    numeric = [
+        False,
+        *(block.isascii() and not block.encode().translate(None, _ARRAY_CHARACTERS) for block in blocks),
+        False,
+    ]
+    return "".join(block for at, block in enumerate(blocks) if not all(numeric[at : at + 3]))
 
 
 def whole_text(failure: Failure, opened: Opened, step: int = 4 << 20) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The answers that a workspace gives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -38,8 +39,8 @@ class Detail:
     failure: Failure
     message: str
     mismatches: list[Mismatch]
-    findings: list[list[Finding]]
-    """One list for each mismatch."""
+    findings: Sequence[list[Finding]]
+    """One list for each mismatch. That of a large one is worked out when first read, which takes a while."""
     traces: list[Trace]
     comparisons: list[Comparison]
     frame: Frame | None

@@ -44,7 +44,10 @@ class User:
         await asyncio.wait_for(self.app.keys.drained(), PATIENCE_SECONDS)
 
     async def settled(self):
-        await self.until(lambda: self.details.reading is not None and self.details.reading.is_finished)
+        details = self.details
+        await self.until(
+            lambda: details.node is self.navigator.node and details.reading and details.reading.is_finished
+        )
 
     async def find(self, query):
         await self.press("/", *query, "enter")

@@ -6,13 +6,14 @@ from explorer.formats.evidence.traces.python import CAUSE
 from explorer.ui.widgets.trace import TracePane
 from explorer.workspace.views import Detail
 from tests.formats.evidence.texts import stack, traceback
+from tests.ui.test_mismatch_pane import detail
 
 
 class Host(App):
     def __init__(self, text, roots=()):
         super().__init__()
         traces = demangled(read_traces(text))
-        self.detail = Detail(None, "", [], [], traces, [], own_frame(traces), None, "single", [])
+        self.detail = Detail(detail().failure, "", [], [], traces, [], own_frame(traces), None, "single", [])
         self.pane = TracePane(roots)
 
     def compose(self):

@@ -1,7 +1,7 @@
 from rich.text import Text
 from textual.app import App
 
-from explorer.ui.navigator.labels import shorten, shorten_apart
+from explorer.ui.names import shorten, shorten_apart
 from explorer.ui.screens.picker import highlighted
 from explorer.ui.widgets.header import Pace
 from explorer.ui.widgets.prompt import Prompt

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 
 from explorer.model.mismatch import UNDECIDED, WRONG, Index, Mismatch, Number, Places, flat_position
 from explorer.model.numbers import epsilon, magnitude, parse_number, resolution, tolerance
+from explorer.pacing import give_way
 
 SAMPLED = 2000
 """The most wrong cells, and the most cells of any state, that a test of values looks at."""
@@ -88,6 +89,7 @@ class Sample:
     def in_batches(self, column: Sequence[_T]) -> Iterator[Sequence[_T]]:
         """Yield a column's values at the wrong cells."""
         for start in range(0, len(column), BATCH):
+            give_way()
             part, mask = column[start : start + BATCH], self.mask[start : start + BATCH]
             if 1 in mask:
                 yield list(compress(part, mask)) if 0 in mask else part
@@ -110,6 +112,7 @@ class Sample:
         return tolerance(mismatch.rule, mismatch.rtol, mismatch.atol, lhs, rhs)
 
     def _pairs(self, rows: Iterable[int]) -> list[Pair]:
+        give_way()
         values = ((self.value(LHS, row), self.value(RHS, row), row) for row in rows)
         return [
             Pair(lhs, rhs, row, self.tolerance(row, lhs, rhs) or 0.0)

@@ -12,7 +12,6 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.message import Message
-from textual.strip import Strip
 from textual.widget import Widget
 
 from explorer.errors import ExploreError
@@ -20,6 +19,7 @@ from explorer.model.runs import LogFile, Span
 from explorer.text import one_line
 from explorer.ui import look
 from explorer.ui.log.paint import GUTTER, painted_row, status_line
+from explorer.ui.widgets.drawn import Drawn
 from explorer.ui.widgets.prompt import Prompt
 from explorer.workspace.logsearch import LogSearch
 from explorer.workspace.logview import LogView
@@ -33,10 +33,9 @@ POLL_SECONDS = 0.5
 WHEEL_ROWS = 3
 
 
-class _Canvas(Widget):
+class _Canvas(Drawn):
     """Shows the lines that it is given, and sends only those that changed."""
 
-    ALLOW_SELECT = False
     lines: Sequence[Text] = ()
 
     def set_lines(self, lines: Sequence[Text]) -> None:
@@ -45,8 +44,8 @@ class _Canvas(Widget):
             if old[y : y + 1] != lines[y : y + 1]:
                 self.refresh(self.size.region.crop_size((self.size.width, 1)).translate((0, y)))
 
-    def render_line(self, y: int) -> Strip:
-        return look.strip(self.lines[y] if y < len(self.lines) else Text(), self.size.width, self.rich_style)
+    def draw_line(self, y: int, width: int) -> Text:
+        return self.lines[y] if y < len(self.lines) else Text()
 
 
 class LogPane(Widget, can_focus=True):

@@ -1,7 +1,7 @@
 """Lays out one mismatch: the header, the chosen view, and as many others as there is room for."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from rich.style import Style
@@ -47,7 +47,7 @@ class _Placed(NamedTuple):
 
 
 class Board:
-    def __init__(self, study: Study, findings: Sequence[Finding], frame: Frame | None) -> None:
+    def __init__(self, study: Study, findings: Callable[[], Sequence[Finding]], frame: Frame | None) -> None:
         self.study = study
         self.trial: tuple[float, float] | None = None
         """The rtol and atol being tried."""
@@ -122,7 +122,7 @@ class Board:
 
     def _header(self, name: str, width: int, height: int) -> list[Text]:
         lines = look.wrap(facts.headline(self.study.mismatch, width), width)
-        lines += [line for line in (facts.calling_line(self._frame),) if line]
+        lines += [line for line in (facts.calling_line(self._frame, width),) if line]
         room = max(round(height * _HEADER_SHARE.get(name, _OTHER_HEADER_SHARE)) - len(lines), 1)
         sentences = self._sentences(width) if name != "Details" else []
         wrapped = [look.wrap(sentence, width) for sentence in sentences]
@@ -146,7 +146,8 @@ class Board:
             tried = study.fetch("trial", trial, lambda: try_tolerance(study.elements, *trial))
             words = "Counting…" if tried is None else describe_trial(tried, study.mismatch)
             sentences.append(styled(words, "good" if tried and tried.most == 0 else "key"))
-        sentences += [styled(f"{look.glyph('bullet')} {one_line(one.text)}", "warn") for one in self._findings]
+        findings = study.fetch("findings", None, self._findings) or ()
+        sentences += [styled(f"{look.glyph('bullet')} {one_line(one.text)}", "warn") for one in findings]
         sentences += map(muted, facts.gaps(study))
         found = study.fetch("advice", None, lambda: advice(study.elements))
         if found is None:

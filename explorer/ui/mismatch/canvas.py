@@ -10,19 +10,18 @@ from rich.text import Text
 from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
-from textual.widget import Widget
 
 from explorer.errors import ExploreError
 from explorer.ui import look
 from explorer.ui.background import explain
+from explorer.ui.widgets.drawn import Drawn
 
 T = TypeVar("T")
 
 
-class Canvas(Widget):
+class Canvas(Drawn):
     """`draw(width, height)` returns the visible lines. It asks `fetch` for whatever is slow to work out."""
 
-    ALLOW_SELECT = False
     DEFAULT_CSS = "Canvas { width: 1fr; height: 1fr; background: $background; }"
 
     @dataclass
@@ -69,9 +68,10 @@ class Canvas(Widget):
         if before is None or self.size != self._drawn_size:
             self.refresh()
             return
+        width, base = self.size.width, self.rich_style
         for y, (old, new) in enumerate(zip(before, self.lines, strict=True)):
             if old != new:
-                start, end = _changed(*(look.strip(line, self.size.width, self.rich_style) for line in (old, new)))
+                start, end = _changed(*(look.strip(line, width, base) for line in (old, new)))
                 self.refresh(Region(start, y, end - start, 1))
 
     @property
@@ -85,9 +85,9 @@ class Canvas(Widget):
             self._lines = lines + [Text()] * (height - len(lines))
         return self._lines
 
-    def render_line(self, y: int) -> Strip:
+    def draw_line(self, y: int, width: int) -> Text:
         lines = self.lines
-        return look.strip(lines[y] if y < len(lines) else Text(), self.size.width, self.rich_style)
+        return lines[y] if y < len(lines) else Text()
 
     def notify_style_update(self) -> None:
         super().notify_style_update()

@@ -9,7 +9,6 @@ from explorer.analysis.digits import format_index, format_number, format_times
 from explorer.analysis.frames import short_path
 from explorer.analysis.heatmap import Heat
 from explorer.analysis.ulps import ulps
-from explorer.export.wording import attempt_name
 from explorer.model.evidence import Frame
 from explorer.model.mismatch import Mismatch
 from explorer.model.runs import Failure
@@ -17,7 +16,8 @@ from explorer.text import counted, one_line
 from explorer.ui import look
 from explorer.ui.mismatch.cells import Column, heat_mark
 from explorer.ui.mismatch.study import Study
-from explorer.ui.mismatch.view import muted, padded, styled
+from explorer.ui.mismatch.view import muted, styled
+from explorer.ui.phrases import failure_title
 
 _RULES = {
     "sum": "|{lhs} - {rhs}| ≤ atol + rtol × |{rhs}|",
@@ -33,11 +33,9 @@ _LABEL_LENGTH = 24
 
 
 def title(failure: Failure, item: int, items: int, width: int) -> Text:
-    """Return the test's name, then its attempt and which of its comparisons this is. Those two are never cut."""
-    end = muted(f"  {attempt_name(failure.attempt)}".rstrip())
-    if items > 1:
-        end += Text.assemble(styled(f"  {item + 1} of {items}", "title"), styled("  .", "key"), muted(" next"))
-    return padded(styled(one_line(failure.label), "title"), max(width - end.cell_len, width // 2)) + end
+    """Return the failure's title, with which of its comparisons this is."""
+    which = Text.assemble(styled(f"  {item + 1} of {items}", "title"), styled("  .", "key"), muted(" next"))
+    return failure_title(failure, width, which if items > 1 else None)
 
 
 def array_type(mismatch: Mismatch) -> str:
@@ -76,11 +74,14 @@ def headline(mismatch: Mismatch, width: int) -> Text:
     return line if line and line.cell_len <= width < named.cell_len else named
 
 
-def calling_line(frame: Frame | None) -> Text:
+def calling_line(frame: Frame | None, width: int) -> Text:
     if frame is None:
         return Text()
     place = short_path(frame.file).rsplit("/", 1)[-1] + (f":{frame.line}" if frame.line else "") if frame.file else ""
-    parts = (styled(one_line(frame.code or ""), "code"), muted(one_line(place)))
+    code = styled(one_line(frame.code or ""), "code")
+    if code and code.cell_len + 2 + len(place) > width:
+        return code  # Summary and Trace have the place whole.
+    parts = (code, muted(one_line(place)))
     return Text("  ").join(part for part in parts if part)
 
 

@@ -108,13 +108,13 @@ class MismatchPane(Widget, can_focus=True):
         """The mismatch on show, once it is worked out."""
         detail, item = self._detail, self._item
         if self._board is None and detail is not None and item < len(detail.mismatches):
-            mismatch, findings = detail.mismatches[item], detail.findings[item : item + 1]
+            mismatch = detail.mismatches[item]
             # One calling line cannot belong to several mismatches.
             frame = detail.frame if len(detail.mismatches) == 1 else None
             self._board = self.canvas.fetch(
                 "board",
                 self._token,
-                lambda: Board(Study(mismatch, self.canvas), findings[0] if findings else (), frame),
+                lambda: Board(Study(mismatch, self.canvas), lambda: detail.findings[item], frame),
                 quick=len(mismatch.cells) <= QUICK_CELLS,
             )
         return self._board
@@ -128,6 +128,15 @@ class MismatchPane(Widget, can_focus=True):
     def _items(self) -> int:
         return 0 if self._detail is None else len(self._detail.mismatches) + bool(self._detail.comparisons)
 
+    @property
+    def hints(self) -> list[tuple[str, str]]:
+        """The keys that do something with what is on show."""
+        detail, more = self._detail, [(".", "next mismatch")] if self._items > 1 else []
+        if detail is None or not detail.mismatches:
+            return []
+        flat = all(mismatch.shape is not None and len(mismatch.shape) < 2 for mismatch in detail.mismatches)
+        return [*more, *(hint for hint in self.HINTS if not (flat and hint[1] in ("axes", "slice")))]
+
     def _draw(self, width: int, height: int) -> list[Text]:
         detail = self._detail
         if detail is None:
@@ -140,7 +149,7 @@ class MismatchPane(Widget, can_focus=True):
             )
             return [title, *look.wrap(muted(words), width)]
         if self._item == len(detail.mismatches):
-            calling = [line for line in (facts.calling_line(detail.frame),) if line and not detail.mismatches]
+            calling = [line for line in (facts.calling_line(detail.frame, width),) if line and not detail.mismatches]
             return [title, *calling, *self._comparisons.draw(width, height - len(calling))]
         if (board := self.board) is None:
             return [title, facts.headline(detail.mismatches[self._item], width), working()]

@@ -37,7 +37,10 @@ def versus_lines(left: Detail, right: Detail, found: list[Contrast | None], widt
             lines.extend([ruled(styled(title, "header"), width), *text_lines(*texts, width, steady=True)])
 
     section("Where", _where)
-    section("Message", lambda detail: detail.message)
+    # A mismatch's message only repeats its numbers, so they come first.
+    numeric = left.mismatches and right.mismatches
+    if not numeric:
+        section("Message", lambda detail: detail.message)
     section("Compared values", _values)
     for number, (one, other) in enumerate(zip_longest(left.mismatches, right.mismatches)):
         title = f"Mismatch {number + 1}" if max(len(left.mismatches), len(right.mismatches)) > 1 else "Mismatch"
@@ -45,6 +48,8 @@ def versus_lines(left: Detail, right: Detail, found: list[Contrast | None], widt
         lines += text_lines(_statistics(one), _statistics(other), width)
         if one is not None and other is not None:
             lines += _element_lines(found[number], one, other, width)
+    if numeric:
+        section("Message", lambda detail: detail.message)
     alike = not any(differing_words(_traces(left), _traces(right), steady=True))
     section("Traces", _short_traces if alike else _traces)
     return lines

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 from rich.text import Text
 
 from explorer.model.runs import FAILING, Attempt, Failure, Group, LogFile, Target, Test
 from explorer.text import byte_size, one_line
 from explorer.ui import look
-from explorer.ui.navigator.nodes import Node, Shard, Suite, count_tests, is_data_file, shards_of, status_of
+from explorer.ui.names import shorten, shorten_apart, shorten_title
+from explorer.ui.navigator.nodes import Node, Shard, Suite, count_tests, shards_of, status_of
 from explorer.ui.phrases import duration, shard_name, tally
 
 if TYPE_CHECKING:
@@ -21,10 +21,8 @@ if TYPE_CHECKING:
 
 MAX_STRIP = 12
 """More shards than this are counted by verdict instead of drawn one by one."""
-MAX_NAME = 400
-# A dot before a file suffix or a number is no place to begin a name.
-_SEPARATOR = re.compile(r"::|[/:](?=[A-Za-z_]|\d+[A-Za-z_.-])|\.(?=[A-Za-z_][\w-]{5})")
-_PARAMETERS = re.compile(r"[\[( ]")
+MIN_TARGET = 12
+"""A failure's row names its target when it has this much room to spare."""
 
 
 class Label(NamedTuple):
@@ -76,7 +74,7 @@ def _file_name(workspace: Workspace, file: LogFile) -> str:
 def _file(file: LogFile, name: str) -> Label:
     if file.skipped:
         return Label(look.status_mark("skipped"), name, _muted(f"skipped: {one_line(file.skipped, 28)}"))
-    mark = look.status_mark(status_of(file)) if file.attempts and not is_data_file(file) else _muted(look.glyph("dot"))
+    mark = look.status_mark(status_of(file)) if file.attempts else _muted(look.glyph("dot"))
     note = Text.assemble((f"{look.glyph('warning')} " if file.warnings else "", look.style("warn")))
     return Label(mark, name, note + _muted(f"{file.kind or 'reading'} {byte_size(file.size):>8}"))
 
@@ -110,45 +108,6 @@ def label(workspace: Workspace, node: Node) -> Label:
     return Label(mark, name, _counts(node))
 
 
-def _bounded(name: str) -> str:
-    return one_line(name if len(name) <= MAX_NAME else name[: MAX_NAME // 2] + "…" + name[-MAX_NAME // 2 :])
-
-
-def _cut_middle(name: str, width: int, head_share: float) -> str:
-    if cell_len(name) <= width or width < 4:
-        return name
-    head = set_cell_size(name, round((width - 1) * head_share))
-    tail = name[len(name) - (width - 1 - cell_len(head)) :]
-    while tail and cell_len(head + tail) >= width:
-        tail = tail[1:]
-    return head + look.glyph("ellipsis") + tail
-
-
-def shorten(name: str, width: int) -> str:
-    """Drop a name's folders, module and class until it fits, since its end tells it from its neighbours."""
-    name = _bounded(name)
-    if cell_len(name) <= width:
-        return name
-    last = name
-    for separator in _SEPARATOR.finditer(_PARAMETERS.split(name, 1)[0]):
-        last = name[separator.end() :]
-        if cell_len(last) < width:
-            return look.glyph("ellipsis") + last
-    return _cut_middle(last, width, 0.4)
-
-
-def shorten_apart(name: str, neighbours: Iterable[str], width: int) -> str:
-    """Shorten a name so that it does not read the same as a different one next to it."""
-    short = shorten(name, width)
-    twin = next((other for other in neighbours if other != name and shorten(other, width) == short), None)
-    if twin is None:
-        return short
-    name = _bounded(name)
-    same = next((at for at, (a, b) in enumerate(zip(name, _bounded(twin), strict=False)) if a != b), len(name))
-    start = max(0, same - width // 2)
-    return look.fit((look.glyph("ellipsis") if start else "") + name[start:], width).rstrip()
-
-
 def draw(
     workspace: Workspace, node: Node, neighbours: Iterable[Node], *, depth: int, fold: str, marked: bool, width: int
 ) -> Text:
@@ -159,10 +118,14 @@ def draw(
     line += mark + " "
     room = width - line.cell_len - note.cell_len - (2 if note else 1)
     if isinstance(node, Group):
-        name = _cut_middle(_bounded(name), room, 0.6)
+        name = shorten_title(name, room)
     else:
         names = (label(workspace, other).name for other in neighbours) if len(name) > room else ()
         name = shorten_apart(name, names, room)
     line.append(name)
+    target = node.attempt.target if isinstance(node, Failure) and node.test else None
+    if target and (spare := room - cell_len(name) - 2) >= MIN_TARGET:
+        # Tests of one name often fail in several targets.
+        note = _muted(shorten(target.rpartition(":")[2], spare) + " " * bool(note)) + note
     line.pad_right(max(0, width - line.cell_len - note.cell_len - 1))
     return line + note

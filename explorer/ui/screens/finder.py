@@ -4,7 +4,7 @@ from rich.text import Text
 
 from explorer.ui import look
 from explorer.ui.background import Cancelled
-from explorer.ui.navigator.labels import shorten
+from explorer.ui.names import shorten
 from explorer.ui.screens.picker import Picker, highlighted
 from explorer.workspace.views import Hit
 from explorer.workspace.workspace import Workspace

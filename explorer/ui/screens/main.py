@@ -12,7 +12,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.message import Message
+from textual.reactive import Reactive
 from textual.screen import Screen
+from textual.widget import Widget
 
 from explorer.errors import ExploreError
 from explorer.model.runs import Failure, LogFile
@@ -36,11 +38,15 @@ REDRAW_SECONDS = 0.25
 SETTLE_SECONDS = 1.5
 """For this long after opening, an untouched cursor stays on the largest group instead of the first one found."""
 HOLD_SECONDS = 0.5
+_LEAVING_KEYS = frozenset(("1", "2", "3", "4", "escape", "tab", "v", "V", "z", "q", "question_mark", "ctrl+p"))
+"""These need nothing from the pane, so they do not wait for it to be filled."""
 _TABLE_KEYS = {"copy": "y", "export": "x"}
 
 
 class MainScreen(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = "Navigator"
+    # Textual's own would send the whole screen again at each move of the focus.
+    focused: Reactive[Widget | None] = Reactive(None, repaint=False)
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("slash", "command('find')", "Find a test, target or message"),
         Binding("e", "step(1)", "Next failure"),
@@ -96,6 +102,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         yield self.footer
 
     def on_mount(self) -> None:
+        self.header.show_progress(self.workspace.progress, following=self.workspace.follow)
         self.set_interval(POLL_SECONDS, self._poll)
         self.call_later(self._poll)
         self._arrange()
@@ -241,7 +248,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     def _wait_for_details(self) -> None:
         if self.details.reading is not None and self.details.behind:
-            self.post_message(HoldKeys(self.details.reading, HOLD_SECONDS))
+            self.post_message(HoldKeys(self.details.reading, HOLD_SECONDS, _LEAVING_KEYS))
 
     def show_view(self, view: str) -> None:
         self.navigator.show_view(view)

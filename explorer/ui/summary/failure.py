@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from rich.text import Text
 
 from explorer.analysis.digits import differing_digits
+from explorer.analysis.frames import short_path
 from explorer.analysis.words import differing_words
 from explorer.export.wording import dotted, element_cells, element_titles, frame_place, headline, verdicts
 from explorer.model.evidence import Comparison, Frame
@@ -14,8 +16,8 @@ from explorer.model.mismatch import Mismatch
 from explorer.model.runs import Failure
 from explorer.text import counted, one_line, printable
 from explorer.ui import look
-from explorer.ui.navigator.labels import shorten
-from explorer.ui.phrases import duration, shard_name
+from explorer.ui.names import shorten
+from explorer.ui.phrases import duration, try_name
 from explorer.ui.summary.story import Numbers, Story
 from explorer.ui.widgets.page import LABEL_WIDTH, Sheet
 
@@ -27,6 +29,7 @@ MAX_MESSAGE = 8000
 MAX_VALUE = 300
 TALL = 40
 """From this many lines the page shows more of the message and of the elements."""
+_LONG_PATH = re.compile(r"(?<![\w./:+-])/[\w./+-]{80,}")
 
 
 def write_title(sheet: Sheet, status: str, name: str) -> None:
@@ -36,16 +39,17 @@ def write_title(sheet: Sheet, status: str, name: str) -> None:
 def write_failure(sheet: Sheet, workspace: Workspace, story: Story, failure: Failure) -> None:
     detail, tall = story.detail, sheet.height >= TALL
     write_title(sheet, failure.status, failure.label)
-    outcome = _outcome(failure)
-    place = one_line(failure.attempt.target or failure.attempt.file.path) if failure.test else ""
+    outcome = dotted(look.status_word(failure.status), try_name(failure), duration(failure.seconds))
+    place = one_line(failure.attempt.target or "") if failure.test else ""
     fits = len(dotted(place, outcome)) <= sheet.width - 2
     for line in [dotted(place, outcome)] if fits else filter(None, [shorten(place, sheet.width - 2), outcome]):
         sheet.add(line, "muted", lead="  ")
     sheet.gap()
 
     message = (detail.message if detail else failure.message)[:MAX_MESSAGE].strip() or failure.group.title
+    brief = _LONG_PATH.sub(lambda path: _from_workspace(path[0]), message)
     # The numbers below say more than the rest of a mismatch's own message does.
-    lines, cut = sheet.excerpt(message, 2 if detail and detail.mismatches else 18 if tall else 6)
+    lines, cut = sheet.excerpt(brief, 2 if detail and detail.mismatches else 18 if tall else 6)
     sheet.field("Message", lines)
     if detail is not None:
         _write_detail(sheet, workspace, detail, story.numbers, 10 if tall else 3)
@@ -54,20 +58,14 @@ def write_failure(sheet: Sheet, workspace: Workspace, story: Story, failure: Fai
     sheet.field("Problem", filter(None, [story.problem]), "warn")
     sheet.field("Log", [one_line(failure.attempt.file.path)], "muted")
     sheet.field("Id", [failure.id], "muted")
-    if cut:
+    if cut or brief != message:
         sheet.heading("Whole message")
         sheet.add(message)
 
 
-def _outcome(failure: Failure) -> str:
-    attempt = failure.attempt
-    last = max(each.attempt.number or 0 for each in failure.case.failures)
-    return dotted(
-        look.status_word(failure.status),
-        shard_name(attempt),
-        f"attempt {attempt.number}/{last}" if attempt.number and last > 1 else None,
-        duration(failure.seconds),
-    )
+def _from_workspace(path: str) -> str:
+    short = short_path(path)
+    return short if short == path else "…/" + short.removeprefix("…/")
 
 
 def _write_detail(sheet: Sheet, workspace: Workspace, detail: Detail, numbers: list[Numbers], rows: int) -> None:
@@ -79,8 +77,8 @@ def _write_detail(sheet: Sheet, workspace: Workspace, detail: Detail, numbers: l
     for number, mismatch in enumerate(detail.mismatches[: max(1, len(numbers))]):
         sheet.gap()
         sheet.field("Numbers", [headline(mismatch).removesuffix(f" · {mismatch.producer}")], "title")
-        sheet.field("Pattern", [finding.text for finding in detail.findings[number]], "warn")
         if numbers:
+            sheet.field("Pattern", numbers[number].patterns, "warn")
             sheet.field("Tolerance", numbers[number].advice)
             sheet.field("Worst", _worst(mismatch, numbers[number], rows, sheet.width - LABEL_WIDTH))
         sheet.field("", mismatch.notes, "muted")

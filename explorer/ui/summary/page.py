@@ -11,7 +11,8 @@ from explorer.export.wording import dotted
 from explorer.model.runs import FAILING, FAILING_TARGETS, Attempt, Failure, Group, LogFile, Target, Test
 from explorer.text import byte_size, counted, one_line
 from explorer.ui import look
-from explorer.ui.navigator.labels import label, shard_strip, shorten
+from explorer.ui.names import shorten
+from explorer.ui.navigator.labels import label, shard_strip
 from explorer.ui.navigator.nodes import Shard, Suite, attempts_of, count_tests, shards_of, status_of
 from explorer.ui.phrases import duration, group_size, shard_name, tally
 from explorer.ui.summary.story import Story
@@ -26,11 +27,14 @@ MAX_WORD = 44
 
 
 def write_story(sheet: Sheet, workspace: Workspace, story: Story) -> None:
-    node, failure, abridged = story.node, story.failure, False
+    node, failure = story.node, story.failure
+    cut: list[str] = []
     if failure is None and not isinstance(node, LogFile):
         _write_outcome(sheet, workspace, alone=node is None)
+    if isinstance(node, Group) and node.distinct == 1 and failure is not None:
+        node = failure  # Nothing was joined, so the failure says it all.
     if isinstance(node, Group):
-        abridged = _write_group(sheet, workspace, node, story.shared)
+        cut = _write_group(sheet, workspace, node, story.shared)
     elif isinstance(node, LogFile):
         _write_file(sheet, node)
     elif isinstance(node, Target | Shard | Suite | Attempt):
@@ -44,9 +48,9 @@ def write_story(sheet: Sheet, workspace: Workspace, story: Story) -> None:
         if not isinstance(node, Failure | Test):
             sheet.heading("First failure")
         write_failure(sheet, workspace, story, failure)
-    if abridged:
+    if cut:
         sheet.heading("What the group shares, in full")
-        for fact in story.shared:
+        for fact in cut:
             sheet.add(fact, lead=f"{look.glyph('bullet')} ")
 
 
@@ -77,19 +81,20 @@ def _write_title(sheet: Sheet, mark: Text, name: str, *facts: str | None) -> Non
     sheet.add(one_line(dotted(*facts)), "muted", lead="  ")
 
 
-def _write_group(sheet: Sheet, workspace: Workspace, group: Group, shared: list[str]) -> bool:
-    """Return whether the shared facts were cut short, to leave room for the first failure."""
+def _write_group(sheet: Sheet, workspace: Workspace, group: Group, shared: list[str]) -> list[str]:
+    """Return the shared facts that were cut short or left out, to leave room for the first failure."""
     new = "new since the baseline" if workspace.baseline and workspace.is_new(group) else None
     _write_title(sheet, look.status_mark(status_of(group)), group.title, group_size(group), new)
     sheet.field("Joined", [group.reason])
-    lines, abridged = [], len(shared) > MAX_FACTS
+    shared = [fact[:1].upper() + fact[1:] for fact in shared]
+    lines, abridged = [], []
     for fact in shared[:MAX_FACTS]:
         brief = " ".join(shorten(word, MAX_WORD) if "=" not in word else word for word in fact.split())
-        excerpt, cut = sheet.excerpt(brief[:1].upper() + brief[1:], 2)
+        excerpt, cut = sheet.excerpt(brief, 2)
         lines += excerpt
-        abridged |= cut or len(brief) < len(fact)
+        abridged += [fact] * cut
     sheet.field("Shared", lines)
-    return abridged
+    return abridged + shared[MAX_FACTS:]
 
 
 def _write_file(sheet: Sheet, file: LogFile) -> None:

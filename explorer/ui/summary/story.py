@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice, takewhile
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from explorer.model.runs import Failure, Group, LogFile, Span, Target, Test
@@ -12,7 +12,7 @@ from explorer.ui.background import Cancelled, explain
 from explorer.ui.navigator.nodes import Node, attempts_of
 
 if TYPE_CHECKING:
-    from explorer.analysis.elements import Element
+    from explorer.analysis.elements import Element, Elements
     from explorer.workspace.views import Detail
     from explorer.workspace.workspace import Workspace
 
@@ -21,8 +21,9 @@ MAX_WORST = 10
 
 
 class Numbers(NamedTuple):
-    advice: list[str]
-    worst: list[Element]
+    worst: Sequence[Element]
+    advice: Sequence[str] = ()
+    patterns: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -48,14 +49,29 @@ def _detail(workspace: Workspace, story: Story, cancelled: Cancelled) -> Story:
     return story if story.failure is None else replace(story, detail=workspace.detail(story.failure))
 
 
+def _elements(story: Story, cancelled: Cancelled) -> Iterator[Elements]:
+    for mismatch in story.detail.mismatches[:MAX_MISMATCHES] if story.detail else ():
+        from explorer.analysis.elements import elements
+
+        if not cancelled():
+            yield elements(mismatch)
+
+
+def _worst(workspace: Workspace, story: Story, cancelled: Cancelled) -> Story:
+    """The first mismatch's worst elements, which are ready well before the rest when it is large."""
+    first = islice(_elements(story, cancelled), 1)
+    return replace(story, numbers=[Numbers(found.wrong[:MAX_WORST]) for found in first])
+
+
 def _numbers(workspace: Workspace, story: Story, cancelled: Cancelled) -> Story:
     if story.detail is None or not story.detail.mismatches:
         return story
-    from explorer.analysis.elements import elements
     from explorer.analysis.tolerance import advice
 
-    wanted = takewhile(lambda _: not cancelled(), story.detail.mismatches[:MAX_MISMATCHES])
-    numbers = [Numbers(advice(found), list(islice(found.wrong, MAX_WORST))) for found in map(elements, wanted)]
+    numbers = [
+        Numbers(found.wrong[:MAX_WORST], advice(found), [finding.text for finding in findings])
+        for found, findings in zip(_elements(story, cancelled), story.detail.findings, strict=False)
+    ]
     return replace(story, numbers=numbers)
 
 
@@ -64,7 +80,7 @@ def _shared(workspace: Workspace, story: Story, cancelled: Cancelled) -> Story:
 
 
 Step = Callable[["Workspace", Story, Cancelled], Story]
-STEPS: tuple[Step, ...] = (_detail, _numbers, _shared)
+STEPS: tuple[Step, ...] = (_detail, _worst, _numbers, _shared)
 
 
 def advance(step: Step, workspace: Workspace, story: Story, cancelled: Cancelled) -> Story:

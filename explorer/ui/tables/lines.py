@@ -4,15 +4,13 @@ from collections.abc import Callable
 
 from rich.text import Text
 from textual.geometry import Size
-from textual.strip import Strip
-from textual.widget import Widget
 
 from explorer.ui import look
 from explorer.ui.widgets.bars import Hint, hint_line
+from explorer.ui.widgets.drawn import Drawn
 
 
-class Lines(Widget):
-    ALLOW_SELECT = False
+class Lines(Drawn):
     DEFAULT_CSS = "Lines { height: auto; }"
 
     def __init__(self, write: Callable[[int], list[Text]]) -> None:
@@ -37,9 +35,8 @@ class Lines(Widget):
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self.lines(width))
 
-    def render_line(self, y: int) -> Strip:
-        line = Text.assemble(" ", *self.lines(self.size.width)[y : y + 1])
-        return look.strip(line, self.size.width, self.rich_style)
+    def draw_line(self, y: int, width: int) -> Text:
+        return Text.assemble(" ", *self.lines(width)[y : y + 1])
 
 
 def rule(title: str, width: int, hint: Hint | None = None) -> Text:

@@ -91,6 +91,7 @@ class TablePane(Widget):
         self._delays: dict[str, Timer] = {}
         self._submit: Callable[[str], None] | None = None
         self.grid, self.detail, self.prompt = Grid(), Page(), Prompt()
+        self.detail.styled_by_focus = True
         self._heading, self._status = Lines(self._heading_lines), Lines(self._status_lines)
 
     def compose(self) -> ComposeResult:

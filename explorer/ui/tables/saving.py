@@ -42,9 +42,11 @@ def export_rows(workspace: Workspace, selection: Selection, name: str, *, overwr
     path = Path(name).expanduser()
     if path.suffix.lower() not in TABLE_FORMATS:
         raise ExploreError("End the name in .md, .csv or .json to choose the format")
-    chunks = render_table(selection.table, selection.rows, TABLE_FORMATS[path.suffix.lower()], selection.title)
+    format = TABLE_FORMATS[path.suffix.lower()]
+    chunks = render_table(selection.table, selection.rows, format, selection.title, marked=True)
     saved = save(workspace, chunks, path, overwrite=overwrite, fall_back=path.parent == Path())
-    return f"Wrote {selection.size} to {saved.absolute()}"
+    moved = " (the current folder cannot be written to)" if saved.resolve() != path.resolve() else ""
+    return f"Wrote {selection.size} to {saved.absolute()}{moved}"
 
 
 def copy_rows(app: App[Any], workspace: Workspace, selection: Selection) -> str:

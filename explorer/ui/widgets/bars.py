@@ -7,10 +7,9 @@ from rich.text import Text
 from textual import events
 from textual.geometry import Size
 from textual.message import Message
-from textual.strip import Strip
-from textual.widget import Widget
 
 from explorer.ui import look
+from explorer.ui.widgets.drawn import Drawn
 
 MAX_NOTICE_LINES = 4
 ROOMY = 100
@@ -27,8 +26,7 @@ def hint_line(hints: Sequence[Hint], width: int = ROOMY) -> Text:
     )
 
 
-class Tabs(Widget):
-    ALLOW_SELECT = False
+class Tabs(Drawn):
     DEFAULT_CSS = "Tabs { height: 1; }"
 
     @dataclass
@@ -48,17 +46,17 @@ class Tabs(Widget):
             self._state = state
             self.refresh()
 
-    def render_line(self, y: int) -> Strip:
+    def draw_line(self, y: int, width: int) -> Text:
         names, active, lit, empty, note = self._state
         line = Text()
         for index, name in enumerate(names):
             style = ("tab_focused" if lit else "tab") if index == active else "border" if index in empty else "muted"
             line.append(f" {name} " if name else "", look.style(style))
-        spare = self.size.width - line.cell_len - 2
+        spare = width - line.cell_len - 2
         note = look.fit(f" {note}", min(len(note) + 1, spare)) if note else ""
         line.append(f" {look.glyph('rule') * (spare - len(note))}", look.style("border"))
         line.append(note, look.style("accent"))
-        return look.strip(line, self.size.width, self.rich_style)
+        return line
 
     def on_click(self, event: events.Click) -> None:
         edge = 0
@@ -69,10 +67,9 @@ class Tabs(Widget):
                 return
 
 
-class Footer(Widget):
+class Footer(Drawn):
     """The keys that matter here or, until the next key, a notice. No timer clears it, so idle means silent."""
 
-    ALLOW_SELECT = False
     DEFAULT_CSS = "Footer { height: auto; background: $surface; }"
     _ALWAYS: Sequence[Hint] = (("?", "help"), ("q", "quit"))
 
@@ -106,9 +103,8 @@ class Footer(Widget):
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self._lines(width))
 
-    def render_line(self, y: int) -> Strip:
-        lines = self._lines(self.size.width)
-        return look.strip(Text.assemble(" ", *lines[y : y + 1]), self.size.width, self.rich_style)
+    def draw_line(self, y: int, width: int) -> Text:
+        return Text.assemble(" ", *self._lines(width)[y : y + 1])
 
     def on_click(self, event: events.Click) -> None:
         if self.notice:

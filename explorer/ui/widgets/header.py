@@ -7,13 +7,12 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from rich.text import Text
-from textual.strip import Strip
-from textual.widget import Widget
 
 from explorer.text import byte_size, counted
 from explorer.ui import look
-from explorer.ui.navigator.labels import shorten
+from explorer.ui.names import shorten
 from explorer.ui.phrases import tally
+from explorer.ui.widgets.drawn import Drawn
 
 if TYPE_CHECKING:
     from explorer.workspace.views import Overview, Progress
@@ -49,8 +48,7 @@ def retry_verdict(counts: dict[str, int]) -> str:
     return "retries identical" if counts.get("identical") else ""
 
 
-class Header(Widget):
-    ALLOW_SELECT = False
+class Header(Drawn):
     DEFAULT_CSS = "Header { height: 1; background: $surface; }"
 
     def __init__(self, title: str) -> None:
@@ -104,8 +102,10 @@ class Header(Widget):
             right.append(f"{_GAP if right else ''}{look.glyph('warning')} {words}", look.style("warn"))
         room = width - right.cell_len - (2 if right else 1)
         brand = Text.assemble(" ", ("explore", look.style("key")))
-        name = Text.assemble(brand, "  ", shorten(self._title, max(14, width // 6)))
         full, brief = self._facts(brief=False), self._facts(brief=True)
+        spare = room - brand.cell_len - 2 - sum(len(_GAP) + fact.cell_len for fact in full)
+        # While counts grow the name keeps its length, so that nothing else moves.
+        name = Text.assemble(brand, "  ", shorten(self._title, max(14, width // 6, 0 if self._progress else spare)))
         choices = [[name, *full], [name, *full[:3]], [name, *full[:2]], [brand, *full[:2]], [name, *brief[:2]]]
         lines = [Text(_GAP).join(choice) for choice in choices]
         lines += [Text.assemble(" ", Text(_GAP).join(brief[:count])) for count in (2, 1)]
@@ -113,8 +113,8 @@ class Header(Widget):
         line.truncate(max(room, 1), overflow="ellipsis", pad=True)
         return Text.assemble(line, " ", right)
 
-    def render_line(self, y: int) -> Strip:
-        return look.strip(self.line(self.size.width), self.size.width, self.rich_style)
+    def draw_line(self, y: int, width: int) -> Text:
+        return self.line(width)
 
     async def on_click(self) -> None:
         if self._warnings:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from rich.text import Text
+from textual.geometry import Size
 
 from explorer.text import printable
 from explorer.ui import look
@@ -62,6 +63,8 @@ class Page(Rows):
         super().__init__()
         self._write = write
         self.lines: list[Text] = []
+        self._room = Size(0, 0)
+        """Its size when last on screen. A hidden page is laid out for that, so it is right when it comes back."""
 
     def write(self, write: Callable[[Sheet], None], *, keep_scroll: bool = False) -> None:
         self._write = write
@@ -70,16 +73,18 @@ class Page(Rows):
             self.scroll_top(0)
 
     def _lay_out(self) -> None:
-        if self._write is None or not self.size.width:
+        if self._write is None or not self._room.width:
             return
         # The scrollbar's column is always left free, so that its coming and going never rewraps the text.
-        sheet = Sheet(self.size.width - self.MARGIN - 2, self.size.height)
+        sheet = Sheet(self._room.width - self.MARGIN - 2, self._room.height)
         self._write(sheet)
         self.lines = sheet.lines
         self.set_count(len(self.lines))
 
     def on_resize(self) -> None:
-        self._lay_out()
+        if self.size.width and self.size != self._room:
+            self._room = self.size
+            self._lay_out()
 
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, lambda _: self._lay_out())

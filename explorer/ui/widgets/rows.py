@@ -3,21 +3,21 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
-from textual.strip import Strip
 
 from explorer.ui import look
+from explorer.ui.widgets.drawn import Drawn
 
 
-class Rows(ScrollView, can_focus=True, inherit_bindings=False):
+class Rows(Drawn, ScrollView, can_focus=True, inherit_bindings=False):
     """Subclasses call `set_count` and implement `render_row`. They may override `cursor_moved` and `activate`."""
 
-    ALLOW_SELECT = False
     DEFAULT_CSS = """
     Rows {
         height: 1fr;
@@ -116,15 +116,18 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
         if self.size.height and not 0 <= self.cursor - self.scroll_offset.y < self.page_height:
             self.scroll_top(self.cursor - self.page_height // 2)
 
-    def render_line(self, y: int) -> Strip:
-        width = self.scrollable_content_region.width
+    def draw_line(self, y: int, width: int) -> Text:
         index = self.scroll_offset.y + y - self.header_lines
         if y < self.header_lines:
-            return look.strip(self.render_header(y, width), width, self.rich_style)
+            return self.render_header(y, width)
         if index >= self.count:
-            return look.strip(self.render_empty() if index == 0 else Text(), width, self.rich_style)
-        over = look.style(self.cursor_style()) if self.show_cursor and index == self.cursor else None
-        return look.strip(self.render_row(index, width), width, self.rich_style, over)
+            return self.render_empty() if index == 0 else Text()
+        return self.render_row(index, width)
+
+    def line_style(self, y: int) -> Style | None:
+        row = y - self.header_lines
+        at_cursor = self.show_cursor and self.count and row >= 0 and self.scroll_offset.y + row == self.cursor
+        return look.style(self.cursor_style()) if at_cursor else None
 
     def cursor_style(self) -> str:
         return "cursor" if self.has_focus else "cursor_blurred"

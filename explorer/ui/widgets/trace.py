@@ -12,6 +12,7 @@ from explorer.analysis.sources import source_lines
 from explorer.model.evidence import Frame
 from explorer.ui import look
 from explorer.ui.background import in_thread
+from explorer.ui.phrases import failure_title
 from explorer.ui.widgets.rows import Rows
 from explorer.ui.widgets.trace_rows import Key, Layout, Row
 from explorer.workspace.views import Detail
@@ -26,6 +27,7 @@ class TracePane(Rows):
         Binding("h,left", "fold", "Fold frames, or hide a frame's source"),
     ]
     HINTS: ClassVar[list[tuple[str, str]]] = [("Enter", "unfold"), ("o", "editor")]
+    header_lines = 1
 
     def __init__(self, source_roots: Sequence[Path] = (), *, id: str | None = None) -> None:
         super().__init__(id=id)
@@ -112,6 +114,9 @@ class TracePane(Rows):
         elif row and row.fold:
             self._opened.discard(row.fold)
             self._redraw(row.fold)
+
+    def render_header(self, line: int, width: int) -> Text:
+        return Text.assemble(" ", failure_title(self._detail.failure, width - 2)) if self._detail else Text()
 
     def render_row(self, index: int, width: int) -> Text:
         return self._rows[index].text

@@ -125,6 +125,8 @@ class Layout:
             function = plain_name(function)
         if "/" in place and len(place) > (spare := max(room - len(function) - 2, _SHORTEST_PLACE)):
             place = look.glyph("ellipsis") + place[max(place.find("/", 1 - spare), place.rfind("/", 0, 1 - spare), 0) :]
+        if frame.line and len(function) > (spare := max(room - len(place) - 2, _SHORTEST_PLACE)):
+            function = look.fit(function, spare)
         text = Text.assemble(
             " " * indent,
             (look.glyph("mark") + " " if own else "  ", look.style("accent")),

@@ -5,10 +5,21 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from explorer.model.mismatch import PASSED, UNDECIDED, WRONG, Rounding
-from explorer.model.numbers import difference, epsilon, is_finite, magnitude, parse_number, stored, tolerance
+from explorer.model.numbers import (
+    difference,
+    epsilon,
+    is_finite,
+    magnitude,
+    parse_number,
+    parse_reals,
+    stored,
+    tolerance,
+)
+from explorer.pacing import give_way
 
-BATCH = 16_384
+BATCH = 4096
 """Pairs judged at a time, so that other threads get their turn."""
+KEPT_VERDICTS = 16_384
 EXACT_INTEGERS = 2.0**53
 """From here on, a float no longer tells neighbouring integers apart."""
 
@@ -40,7 +51,7 @@ class Side(NamedTuple):
         return Rounding(absolute, relative + (epsilon(self.dtype) or 0.0) / 2)
 
     def floats(self, start: int) -> Sequence[float]:
-        values = list(map(float, self.texts[start : start + BATCH]))  # type: ignore[arg-type]
+        values = parse_reals(self.texts[start : start + BATCH])
         return stored(values, self.dtype) if self.is_recoverable() else values
 
 
@@ -52,6 +63,7 @@ def judge(check: Check, lhs: Side, rhs: Side) -> bytearray:
     arithmetic = 2 * max(epsilon(lhs.dtype) or 0.0, epsilon(rhs.dtype) or 0.0)
     states = bytearray()
     for start in range(0, len(lhs.texts), BATCH):
+        give_way()
         try:
             states += _judge_floats(check, lhs.floats(start), rhs.floats(start), blur, arithmetic)
         except (ValueError, TypeError):
@@ -62,7 +74,7 @@ def judge(check: Check, lhs: Side, rhs: Side) -> bytearray:
         pair = lhs.texts[at], rhs.texts[at]
         if (state := verdicts.get(pair)) is None:
             state = _judge_pair(check, *pair, blur, arithmetic)
-            if len(verdicts) < BATCH:
+            if len(verdicts) < KEPT_VERDICTS:
                 verdicts[pair] = state
         states[at] = state
         at = states.find(_AGAIN, at + 1)

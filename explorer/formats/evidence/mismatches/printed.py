@@ -9,6 +9,7 @@ from explorer.formats.evidence.mismatches.report import DIMENSIONS, GAP, MAX_RAN
 from explorer.formats.patterns import lazy
 from explorer.model.mismatch import Index, Rounding
 from explorer.model.numbers import stored
+from explorer.pacing import give_way
 
 SLICE = 1 << 18
 """Characters handled in one call into C, which holds the GIL for a few milliseconds."""
@@ -88,6 +89,7 @@ def _end_of_values(text: str, start: int, rank: int) -> tuple[int, bool, bool]:
     """Return where the values end, whether the brackets close there, and whether the array is plain."""
     at, plain = start, True
     while True:
+        give_way()
         run = _NUMERIC_RUN().match(text, at, at + SLICE)
         assert run is not None  # it may be empty
         back = max(start, at - rank - 2)
@@ -134,6 +136,7 @@ def read_array(text: str, extent: Extent) -> Printed:
 def pieces(text: str, start: int, stop: int, separator: str) -> Iterator[str]:
     """Yield the text in slices that end after a separator."""
     while start < stop:
+        give_way()
         cut = text.find(separator, start + SLICE, stop) + 1 or stop
         yield text[start:cut]
         start = cut

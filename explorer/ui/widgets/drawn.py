@@ -1,0 +1,46 @@
+"""The base of every widget that draws its own lines."""
+
+from rich.style import Style
+from rich.text import Text
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from explorer.ui import look
+
+
+class Drawn(Widget):
+    """Subclasses implement `draw_line`.
+
+    Textual's general path looks up sizes and styles again for every line, which is most of the time that a key takes.
+    """
+
+    ALLOW_SELECT = False
+    styled_by_focus = False
+    """A CSS rule depends on its focus. Restyling sends every line again, so the others skip it."""
+
+    def draw_line(self, y: int, width: int) -> Text:
+        """Return one line of printable text. It is cut or padded to `width` afterwards."""
+        raise NotImplementedError
+
+    def line_style(self, y: int) -> Style | None:
+        """Return a style to lay over a whole line, such as a cursor's."""
+        return None
+
+    def render_line(self, y: int) -> Strip:
+        width = self.scrollable_content_region.width
+        return look.strip(self.draw_line(y, width), width, self.rich_style, self.line_style(y))
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if any(self.styles.gutter):
+            return super().render_lines(crop)
+        width, base = self.scrollable_content_region.width, self.rich_style
+        strips = [look.strip(self.draw_line(y, width), width, base, self.line_style(y)) for y in crop.line_range]
+        background = self.background_colors[1]
+        for line_filter in self.get_line_filters():
+            strips = [strip.apply_filter(line_filter, background) for strip in strips]
+        return strips if crop.column_span == (0, width) else [s.crop_extend(*crop.column_span, base) for s in strips]
+
+    def watch_has_focus(self, _has_focus: bool) -> None:
+        if self.styled_by_focus:
+            super().watch_has_focus(_has_focus)
