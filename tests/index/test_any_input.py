@@ -34,7 +34,7 @@ def test_any_bytes_at_all(tmp_path):
     ("opening", "markers"),
     [
         (b"", ALWAYS),
-        (b"=== test session starts ===\n=== FAILURES ===\n", pytest_runner.Pytest.INSIDE),
+        (b"=== test session starts ===\n=== FAILURES ===\n", pytest_runner.Session.INSIDE),
         (b"Test project /b\n    Start 1: a\n", ctest.CTest.INSIDE),
         (b"-- Testing: 1 tests --\n", lit.Lit.INSIDE),
     ],

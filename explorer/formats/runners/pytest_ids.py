@@ -5,10 +5,12 @@ import re
 from explorer.formats.patterns import lazy
 
 LONGEST_ID = 4000
+SPACED = rb"(?:(?![A-Z]{4,9} )[\w.][\w./\\()-]{0,200} ){0,6}"
+"""The words of a path with spaces in it, up to the last space."""
 _PLAIN = lazy(rb"[^\s\[]{1,2000}")
-_BRACKET = lazy(rb"[\[\]\n]|\.py::")
+_BRACKET = lazy(rb"[\[\]\n]| [^\s:\[\]]{1,300}\.py::")
 _TITLE = lazy(r"(?:ERROR (?:at (?:setup|teardown) of|collecting) |\[doctest\] )?(.*)", re.DOTALL)
-_FRAME = lazy(rb'File "([^"\n]{1,1000})", line \d{1,9} in (test\w{0,300})')
+_FRAME = lazy(rb'File "([^"\n]{1,1000})", line \d{1,9}(,?) in (test\w{0,300})')
 
 
 def id_end(text: bytes, at: int) -> int:
@@ -57,10 +59,11 @@ def id_from(path: str, subject: str) -> str:
 
 
 def id_from_stack(stack: bytes, root: bytes) -> bytes | None:
-    """Name a test that was only a dot from faulthandler's stack."""
+    """Name a test that was only a dot from the outermost test in a stack."""
     frames = _FRAME().findall(stack)
     if not frames:
         return None
-    path, function = frames[-1]
+    # faulthandler has no comma before `in`, and prints the innermost frame first.
+    path, _, function = frames[0 if frames[0][1] else -1]
     inside = root and path.startswith(root) and path[len(root) : len(root) + 1] in (b"/", b"\\")
     return bytes((path[len(root) + 1 :] if inside else path) + b"::" + function)

@@ -1,11 +1,10 @@
 """One pytest session: its verdicts, and the joining of its late reports to them."""
 
-import re
 from collections import deque
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from explorer.formats import fallbacks
-from explorer.formats.patterns import lazy
 from explorer.formats.records import Draft, milliseconds
 from explorer.formats.runners.pytest_ids import id_from, subject_of, title_of, without_subtest
 from explorer.formats.scan import TAIL, Scan, Scope
@@ -23,14 +22,6 @@ STATUSES = {
     b"SUBFAILED": "failed",
     b"SUBFAIL": "failed",
 }
-WORD = rb"(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN|SUB[A-Z]{4,7})"
-SECONDS = rb"(?: \[(\d{1,9}\.\d{1,9})s\])?"
-_LATE_VERDICT = lazy(
-    WORD
-    + rb"(?:', \{[^{}]{0,40}\}\))?"
-    + SECONDS
-    + rb"(?: \([^\n]{0,1000}\))?(?: {1,500}\[[ \d%/]{3,20}\]|[ \t]{0,9}(?:\n|\Z))"
-)
 _SECTIONS = {"failed": "FAILURES", "error": "ERRORS"}
 
 
@@ -46,8 +37,21 @@ class Report:
     end: int = 0
 
 
+class Said(NamedTuple):
+    """The word most likely so far to be the running test's verdict."""
+
+    rank: int
+    """2 before a percentage or the next test, 1 at either end of a line, else 0. The later of two equals wins."""
+    word: bytes
+    seconds: bytes | None
+    whole: bool
+    """No output follows it on its line."""
+
+
 def _key(name: str | bytes) -> str:
-    return " ".join((name if isinstance(name, str) else name.decode(errors="replace")).split())
+    """Return a node id from its path's last space on, since a progress line does not always show where it begins."""
+    path, colons, rest = (name if isinstance(name, str) else name.decode(errors="replace")).partition("::")
+    return " ".join((path.rpartition(" ")[2] + colons + rest).split())
 
 
 class Session(Scope):
@@ -57,6 +61,9 @@ class Session(Scope):
         super().__init__(start)
         self.floor, self.headed = floor, headed
         self.root = b""
+        self.unprefixed = False
+        """Its header begins a line, so the words before a node id on other lines are part of its path."""
+        self.stopped = False
         self.section = ""
         """The title of the section being printed; empty while tests run."""
         self.mid_report = False
@@ -64,6 +71,7 @@ class Session(Scope):
         self.depth = 0
         """Sessions open inside captured output."""
         self.test: tuple[bytes, int] | None = None
+        self.said: Said | None = None
         self.scheduled: dict[bytes, int] | None = None
         """Under xdist, the tests handed to workers and not yet judged."""
         self.timed_out = False
@@ -105,15 +113,18 @@ class Session(Scope):
         return draft
 
     def settle(self, scan: Scan, end: int) -> bool:
-        """Give the running test the last verdict before `end`, since with -s its output comes between."""
-        if self.test:
-            name, start = self.test
-            last: deque[re.Match[bytes]] = deque(_LATE_VERDICT().finditer(scan.before(end, start).rstrip(b"=_ \n")), 1)
-            if not last:
-                return False
-            self.verdict(scan, name, last[0][1], last[0][2], start, end)
+        """Give the running test its verdict, if one was printed."""
+        if self.test and self.said:
+            self.verdict(scan, self.test[0], self.said.word, self.said.seconds, self.test[1], end)
             self.test = None
-        return True
+        self.said = None
+        return not self.test
+
+    def end_dumps(self, end: int) -> None:
+        """Under -q no line says that a worker is down, so its stack runs to the next one or to the reports."""
+        for dump, following in zip(self.dumps, [*self.dumps[1:], [end]], strict=False):
+            if len(dump) == 1:
+                dump.append(following[0])
 
     def move_on(self, scan: Scan, end: int) -> None:
         if not self.settle(scan, end) and self.test:
@@ -127,6 +138,8 @@ class Session(Scope):
     def close(self, scan: Scan, end: int, why: str) -> None:
         if self.ended:
             return
+        if self.said and not self.said.whole:
+            self.said = None
         running = {} if self.settle(scan, end) or not self.test else dict([self.test])
         running.update({} if self.section else self.scheduled or {})
         self.test = None
@@ -170,6 +183,8 @@ class Session(Scope):
             key = (_key(name), "RERUNS" if word == "RERUN" else _SECTIONS[status])
             if known.get(key):
                 draft = known[key].popleft()
+                if len(name) > len(draft.test or "") and " " in name.partition("::")[0]:
+                    draft.test = name
             elif key[0] in self.with_subtests and status == "failed":
                 self.folded += 1
                 continue
@@ -231,3 +246,11 @@ class Session(Scope):
         start = max(self.floor, self.start - TAIL)
         if self.start > start:
             draft.spans.insert(0, (start, self.start))
+
+
+def current(scan: Scan, at: int) -> Session | None:
+    """Return the live session, opening one for -q or a log that was cut."""
+    scope = scan.find(Session)
+    if scope and not scope.ended:
+        return scope
+    return None if scan.quoted() else scan.open(Session(scan.raw(at), scan.floor, headed=False))

@@ -1,0 +1,158 @@
+"""What pytest prints after its tests: sections, the reports in them, and the short summary."""
+
+from explorer.formats.patterns import lazy
+from explorer.formats.runners.pytest_ids import SPACED, id_end
+from explorer.formats.runners.pytest_progress import WORD, WORDS
+from explorer.formats.runners.pytest_session import STATUSES, Report, Session, current
+from explorer.formats.scan import LOOK_AHEAD, Markers, Scan
+
+SUMMARY = "short test summary info"
+_REPORTS = ("FAILURES", "ERRORS", "RERUNS")
+_SUMMARY_WORD = lazy(
+    WORD
+    + rb"(?:(?<=SUBFAILED)[\[(][^\n]{0,500}?[\])]| \[[\d.]{1,20}s\])? (?=("
+    + SPACED
+    + rb"?)[^\s:]{1,1000}(?:::|\.py\b))"
+)
+_AFTER_PROGRESS = lazy(rb"(?:%\]|(?<!\S)[.FEsxX]{1,200})\Z")
+_SECTION = lazy(rb" ([A-Za-z][\w ()]{3,60}) =")
+_TITLE = lazy(rb"_ (?!_ )(\S[^\n]{0,4000}?) (_{1,300})(?!\S)")
+_LONG_TITLE = lazy(rb"(?:ERROR (?:at \w{5,8} of|collecting) )?[\w./\\-]{1,1000}(?:\[.{0,4000}\])?(?: [\[(].{0,999})?")
+_FIRST_FILE = lazy(rb"(?<!\S)([^\s:\"]{1,1000}\.py):\d{1,9}:\s")
+_WORKER_CRASH = lazy(rb"worker '?gw\d{1,4}'? crashed while running (['\"])([^\n]{1,4000}?)\1(?!\S)")
+_ONE_LINE = lazy(rb"\.py:\d{1,9}: ")
+
+
+def rule_start(text: bytes, at: int, sign: bytes = b"=") -> int:
+    low = max(0, at - 400)
+    return low + len(text[low:at].rstrip(sign))
+
+
+def _section(scan: Scan, at: int) -> int:
+    text = scan.text
+    match = _SECTION().match(text, at)
+    if not match or not text.endswith(b"=", 0, at):
+        return 0
+    begin, title, opening = rule_start(text, at), match[1].decode(), scan.find(Session)
+    if not (scope := current(scan, begin)) or scope.depth:
+        return 0
+    if scope is not opening and title not in _REPORTS:
+        _begins_mid_report(scan, scope, begin)
+    scope.move_on(scan, scan.raw(begin))
+    scope.end_dumps(scan.raw(begin))
+    scope.section, scope.quoting, scope.run.last = title, True, scan.raw(begin)
+    return match.end()
+
+
+def _warnings(scan: Scan, at: int) -> int:
+    """Under -q this may be a session's first section, and it need not follow any report."""
+    scope = scan.find(Session)
+    return (
+        _section(scan, at) if (scope and not scope.ended) or _follows_progress(scan, rule_start(scan.text, at)) else 0
+    )
+
+
+def _follows_progress(scan: Scan, at: int) -> bool:
+    return bool(_AFTER_PROGRESS().search(scan.text[max(0, at - 250) : at].rstrip()))
+
+
+def _begins_mid_report(scan: Scan, scope: Session, at: int) -> None:
+    """With -q and --tb=no, the progress line comes straight before the summary and nothing is missing."""
+    if not _follows_progress(scan, at):
+        scope.mid_report = True
+        scan.note("cut", "a pytest run has no beginning: the log was cut", scope.start)
+
+
+def _footnote(scan: Scan, at: int) -> int:
+    """A plug-in's line, such as the path of the XML report, ends the last report."""
+    scope = scan.find(Session)
+    if scope and not scope.depth and scope.section in _REPORTS:
+        scope.move_on(scan, scan.raw(rule_start(scan.text, at, b"-")))
+    return 0
+
+
+def _title(scan: Scan, at: int) -> int:
+    text, scope = scan.text, scan.find(Session)
+    live = scope if scope and not scope.ended else None
+    if (live and (live.depth or live.section not in _REPORTS)) or not (match := _TITLE().match(text, at)):
+        return 0
+    begin = rule_start(text, at + 1, b"_")
+    left, right, title = at + 1 - begin, len(match[2]), match[1]
+    if text[begin - 1 : begin].strip() or not 0 <= right - left <= 1 or match.end() - begin < 40:
+        return 0
+    if not scan.is_flat(at) and (
+        text[begin - 1 : begin] not in b"\n" or text[match.end() : match.end() + 1] not in b"\n"
+    ):
+        return 0
+    if (left < 3 or not live) and not (_LONG_TITLE().fullmatch(title) and (live or b"test" in title.lower())):
+        return 0
+    if not live:
+        if scan.state.runner_seen or not (live := current(scan, begin)):
+            return 0
+        live.section, live.quoting = "ERRORS" if title.startswith(b"ERROR ") else "FAILURES", True
+        _begins_mid_report(scan, live, begin)
+    live.move_on(scan, scan.raw(begin))
+    following = text.find(b"___ ", match.end(), match.end() + LOOK_AHEAD)
+    body = text[match.end() : match.end() + LOOK_AHEAD if following < 0 else following]
+    frame = _FIRST_FILE().search(body, max(0, body.find(b".py:") - 1000)) if b".py:" in body else None
+    crash = _WORKER_CRASH().search(body, 0, 5000) if b" crashed while running " in body else None
+    path, crashed = (found and found[group].decode(errors="replace") for found, group in ((frame, 1), (crash, 2)))
+    live.reports.append(Report(live.section, title.decode(errors="replace"), path, crashed, scan.raw(begin)))
+    live.run.last = scan.raw(begin)
+    return match.end()
+
+
+def _cut_title(scan: Scan, at: int) -> int:
+    return _title(scan, at + 2)
+
+
+def _one_line_report(scan: Scan, at: int) -> int:
+    scope, text = scan.find(Session), scan.text
+    titled = scope and scope.reports and scope.reports[-1].section == "FAILURES"
+    if not scope or scope.section != "FAILURES" or titled or not _ONE_LINE().match(text, at):
+        return 0
+    if scan.line_start(at) != scan.word_start(at):
+        return 0
+    # The `E` lines of the message may come before the line that gives the place.
+    start = scope.lines[-1][1] if scope.lines else scope.run.last
+    ends = [end for stop in (b"\n", b" E ", b" ===") if (end := text.find(stop, at, at + 1000)) >= 0]
+    end = min(ends, default=min(at + 1000, len(text)))
+    scope.lines.append((start, max(start, scan.raw(end))))
+    return at + 1
+
+
+def _summary_line(scan: Scan, at: int) -> int:
+    text, scope = scan.text, scan.find(Session)
+    if not scope or scope.section != SUMMARY or scope.ended:
+        return 0
+    if text[at - 1 : at] != b"\n" and not (text[at - 1 : at] == b" " and scan.is_flat(at)):
+        return 0
+    if not (match := _SUMMARY_WORD().match(text, at)):
+        return 0
+    # Only a node id or a whole line shows that the words before a file's name are part of its path.
+    if match[2] and not text.startswith((b"::", b"\n"), text.find(b".py", match.end(2), at + 2000) + 3):
+        return 0
+    end, start = id_end(text, match.end(2)), scan.raw(at)
+    name, status = text[match.end() : end], STATUSES.get(match[1])
+    scope.move_on(scan, start)
+    if status in ("failed", "error"):
+        scope.summary.append((match[1].decode(), name.decode(errors="replace"), [start]))
+    elif status and not scope.verbose and b"::" in name:
+        scan.add(scope, name, status)
+    return end
+
+
+INSIDE: Markers = (
+    *((title, _section) for title in (b" RERUNS =", b" PASSES =", b" XFAILURES =", b" XPASSES =", b" slowest ")),
+    (b" tests coverage =", _section),
+    (b" generated xml file: ", _footnote),
+    (b" coverage: platform ", _footnote),
+    (b"_ ", _title),
+    (b".py:", _one_line_report),
+    *((word, _summary_line) for word in WORDS),
+)
+MARKERS: Markers = (
+    *((title, _section) for title in (b" FAILURES =", b" ERRORS =", b" short test summary info =")),
+    (b" warnings summary ", _warnings),
+    (b"___ ", _cut_title),
+)

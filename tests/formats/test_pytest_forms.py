@@ -1,0 +1,98 @@
+"""Forms of pytest's output in which a count is easily got wrong."""
+
+import pytest
+
+from tests.reading import loaded, statuses
+
+
+def rule(title, sign="="):
+    return f" {title} ".center(80, sign) + "\n"
+
+
+def report(title, message):
+    return f"{rule(title, '_')}\nE   {message}\n\nt.py:1: ValueError\n"
+
+
+HEAD = rule("test session starts") + "rootdir: /w\ncollected 3 items\n\n"
+FAILURES, SUMMARY = rule("FAILURES"), rule("short test summary info")
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        "PASSEDclosing the pool",
+        "opening\nPASSEDclosing the pool",
+        "ERROR could not connect, retrying\nPASSED",
+        "FAILED once, trying again\nPASSED",
+        "3 passed in 0.10s\nPASSED",
+        "opening\nPASSED" + "a long teardown\n" * 2000,
+    ],
+    ids=range(6),
+)
+def test_output_around_a_verdict_does_not_change_it(read, printed):
+    tests = f"t.py::test_a {printed}\nt.py::test_b {printed}\n"
+    with read(HEAD + tests + rule("2 passed in 0.20s")) as workspace:
+        assert statuses(workspace) == [("t.py::test_a", "passed"), ("t.py::test_b", "passed")]
+        assert not workspace.overview().warnings
+
+
+def test_a_word_in_the_output_of_a_test_that_dies_is_no_verdict(read):
+    with read(HEAD + "t.py::test_a PASSED\nt.py::test_b loading\nFAILED to map a page\n") as workspace:
+        assert statuses(workspace) == [("t.py::test_a", "passed"), ("t.py::test_b", "crashed")]
+
+
+def test_totals_in_captured_output_do_not_end_the_session(read):
+    reports = report("test_a", "ValueError: a") + "3 passed in 0.10s\n" + report("test_b", "ValueError: b")
+    lines = "FAILED t.py::test_a - a\nFAILED t.py::test_b - b\n"
+    with read(
+        HEAD + "t.py FF [100%]\n" + FAILURES + reports + SUMMARY + lines + rule("2 failed in 0.20s")
+    ) as workspace:
+        assert statuses(workspace) == [("t.py::test_a", "failed"), ("t.py::test_b", "failed")]
+        assert not workspace.overview().warnings
+
+
+@pytest.mark.parametrize("name", ["t.py::test_a[u.py::test_b]", "my tests/a b.py::test_a"])
+@pytest.mark.parametrize("progress", ["F [100%]", "{} FAILED [100%]", "[gw0] [100%] FAILED {}"])
+def test_an_awkward_id_is_one_test(read, name, progress):
+    reports = FAILURES + report(name.partition("::")[2], "ValueError: a") + SUMMARY + f"FAILED {name} - a\n"
+    with read(HEAD + progress.format(name) + "\n" + reports + rule("1 failed in 0.20s")) as workspace:
+        assert statuses(workspace) == [(name, "failed")]
+        assert not workspace.overview().warnings
+
+
+def test_a_prefix_on_every_line_is_no_part_of_a_path(tmp_path):
+    lines = (HEAD + "t.py::test_a PASSED [100%]\n" + rule("1 passed in 0.20s")).splitlines(keepends=True)
+    (tmp_path / "a.log").write_text("".join("py311 " + line for line in lines))
+    with loaded(tmp_path / "a.log") as workspace:
+        assert statuses(workspace) == [("t.py::test_a", "passed")]
+
+
+def test_warnings_may_be_the_first_section_of_a_quiet_run(read):
+    warnings = rule("warnings summary") + "t.py::test_b\n  t.py:2: UserWarning: old\n\n"
+    with read("F. [100%]\n" + warnings + SUMMARY + "FAILED t.py::test_a - a\n1 failed, 1 passed in 0.20s\n") as found:
+        assert statuses(found) == [("t.py::test_a", "failed")]
+        assert not found.overview().warnings
+
+
+@pytest.mark.parametrize("stop", [rule("KeyboardInterrupt", "!"), "INTERNALERROR> KeyError: 1\n"], ids=range(2))
+def test_a_session_that_was_stopped_warns(read, stop):
+    with read(HEAD + "t.py .\n" + stop + rule("1 passed in 0.20s")) as workspace:
+        assert "stopped" in workspace.overview().warnings[0]
+
+
+def test_a_dot_that_times_out_is_named_from_its_stack(read):
+    frames = ("/v/_pytest/python.py", "call"), ("/w/t.py", "test_slow"), ("/w/u.py", "test_helper")
+    stack = "".join(f'  File "{file}", line 3, in {function}\n    wait()\n' for file, function in frames)
+    with read(HEAD + "t.py ." + rule("Timeout", "+") + stack + rule("Timeout", "+")) as workspace:
+        assert statuses(workspace) == [("t.py::test_slow", "timeout")]
+
+
+def test_a_quiet_xdist_crash_is_one_failure_with_its_stack(read):
+    frames = ("/w/t.py", "test_a"), ("/v/_pytest/python.py", "call"), ("/v/xdist/remote.py", "run")
+    stack = "Fatal Python error: Segmentation fault\n\nCurrent thread 0x01 (most recent call first):\n"
+    stack += "".join(f'  File "{file}", line 3 in {function}\n' for file, function in frames)
+    crash = FAILURES + rule("t.py", "_") + "worker 'gw0' crashed while running 't.py::test_a'\n"
+    with read("." + stack + "F [100%]\n" + crash + SUMMARY + "FAILED t.py::test_a\n1 failed in 0.20s\n") as workspace:
+        assert statuses(workspace) == [("t.py::test_a", "crashed")]
+        assert "SIGSEGV" in workspace.groups()[0].title
+        assert not workspace.overview().warnings
