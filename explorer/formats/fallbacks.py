@@ -48,6 +48,12 @@ NO_OUTPUT = symptom(
     "Bazel says that they failed, but the log does not hold their output.",
     "The log does not hold this target's output. Open bazel-testlogs, or run with --test_output=errors.",
 )
+ONLY_LISTED = symptom(
+    "unknown",
+    "Failed, output cut from the log",
+    "Only their runner's closing list names them.",
+    "Only the closing list names this test. The start of the log is missing.",
+)
 NOT_BUILT = symptom(
     "build",
     "Failed to build",

@@ -3,7 +3,7 @@
 from explorer.formats import fallbacks
 from explorer.formats.patterns import lazy
 from explorer.formats.runners.harness import Entry, Harness, current
-from explorer.formats.scan import Markers, Scan
+from explorer.formats.scan import LOOK_AHEAD, Markers, Scan
 
 _RESULT = lazy(
     rb" Test {1,9}#(\d{1,9}): ([^\n]{1,2000}?) \.{0,500}"
@@ -11,7 +11,14 @@ _RESULT = lazy(
     rb"((?s:.){0,2000}?)(\d{1,9}\.\d\d) sec"
 )
 _START = lazy(rb"Start {1,9}(\d{1,9}): ([^\n]{1,2000})")
-_TOTALS = lazy(rb"% tests passed(?:, (\d{1,9}) tests failed)? out of \d{1,9}")
+_TOTALS = lazy(rb"% tests passed(?:, (\d{1,9}) tests failed)? out of (\d{1,9})")
+_LIST = b"The following tests FAILED:"
+_LISTED = lazy(
+    rb"\s{1,20}(\d{1,9}) - ([^\n]{1,2000}?) "
+    rb"\((Failed|Timeout|Not Run|SEGFAULT|ILLEGAL|INTERRUPT|NUMERICAL|OTHER_FAULT|BAD_COMMAND"
+    rb"|(?:Subprocess|Child) \w{1,20}|Exit code 0x\w{1,8}\s?|SIG[A-Z]{2,6}|Bus error)\)"
+    rb"(?: {2,500}[^\n]{1,500})?"
+)
 _STATUSES = {
     b"Passed": "passed",
     b"Failed": "failed",
@@ -28,9 +35,13 @@ def _project(scan: Scan, at: int) -> int:
     scope = scan.find(CTest)
     if scan.text[at - 1 : at].strip() or (scope and not scope.ended):
         return 0
-    if scan.text.find(b"Start ", at, at + 2000) >= 0:
-        current(scan, CTest, at)
+    if scan.text.find(b"Start ", at, at + 2000) >= 0 and (opened := current(scan, CTest, at)):
+        opened.headed = True
     return 0
+
+
+def _project_in_line(scan: Scan, at: int) -> int:
+    return _project(scan, at + 1)
 
 
 def _start(scan: Scan, at: int) -> int:
@@ -61,6 +72,7 @@ def _result(scan: Scan, at: int) -> int:
     number, name, passed, cause, word, detail, seconds = match.groups()
     line, status = (scan.raw(begin), scan.raw(match.end())), _STATUSES[passed or word]
     scope.finish(scan, line[0])
+    scope.judged.add(number)
     _, start = scope.started.pop(number, (name, line[0]))
     entry = scope.entry = Entry(name, status, float(seconds), line, line[0], scope.stream)
     said = b" ".join((cause or b"").split() + detail.strip(b": ").split()).decode(errors="replace")[:200]
@@ -78,11 +90,31 @@ def _result(scan: Scan, at: int) -> int:
     return match.end()
 
 
+def _only_listed(scan: Scan, scope: "CTest", at: int) -> None:
+    """The closing list is an echo, apart from failures whose own lines were cut away."""
+    reach = at + LOOK_AHEAD
+    found = scan.text.find(_LIST, at, reach)
+    if found < 0 or scan.text.find(b"% tests passed", at, found) >= 0:
+        return
+    at = found + len(_LIST)
+    while row := _LISTED().match(scan.text, at, reach):
+        at = row.end()
+        if row[1] not in scope.judged:
+            status = _STATUSES.get(row[3], "crashed")
+            scope.listed(scan, row[2], status, row.start(1), at)
+
+
 def _totals(scan: Scan, at: int) -> int:
-    match, scope = _TOTALS().match(scan.text, at), scan.find(CTest)
+    match, scope, begin = _TOTALS().match(scan.text, at), scan.find(CTest), scan.word_start(at)
+    if match and not scope and not scan.quoted():
+        current(scan, CTest, begin)
+        scope = scan.find(CTest)
     if not match or not scope or scope.ended or scan.stream != scope.stream:
         return 0
-    scope.finish(scan, scan.raw(scan.word_start(at)))
+    scope.finish(scan, scan.raw(begin))
+    if not scope.headed and len(scope.judged) < int(match[2]):
+        scan.note("cut", "a ctest run has no beginning: the log was cut", scope.start)
+        _only_listed(scan, scope, match.end())
     scope.run.last, scope.ended, scope.started = scan.raw(match.end()), True, {}
     if not scope.run.repeats:
         scan.check_totals(scope, {"failed": int(match[1] or 0)}, scope.run.last)
@@ -95,13 +127,13 @@ class CTest(Harness):
         (b"Start ", _start),
         (b"Test command: ", _command),
         (b" Test command: ", _command),
-        (b"% tests passed", _totals),
     )
 
     def __init__(self, start: int) -> None:
         super().__init__(start)
         self.started: dict[bytes, tuple[bytes, int]] = {}
         self.seen: set[bytes] = set()
+        self.judged: set[bytes] = set()
         self.verbose = False
 
     def close(self, scan: Scan, end: int, why: str) -> None:
@@ -110,4 +142,9 @@ class CTest(Harness):
             scan.interrupted(self, name, start, start + len(name), why)
 
 
-MARKERS: Markers = ((b"Test project ", _project), (b" Test ", _result))
+MARKERS: Markers = (
+    (b"Test project ", _project),
+    (b" Test project ", _project_in_line),
+    (b" Test ", _result),
+    (b"% tests passed", _totals),
+)

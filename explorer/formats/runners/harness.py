@@ -28,6 +28,13 @@ class Harness(Scope):
         super().__init__(start)
         self.entry: Entry | None = None
         """The entry whose output is being printed."""
+        self.headed = False
+
+    def listed(self, scan: Scan, name: bytes, status: str, start: int, end: int) -> None:
+        """Report a failure that only the closing list names."""
+        draft = scan.draft(self, name, status, scan.raw(start), scan.raw(end), fallbacks.ONLY_LISTED)
+        draft.final = True
+        scan.fail(self, draft)
 
     def finish(self, scan: Scan, end: int, why: str = "died") -> None:
         """End the current entry, and whatever ran inside it."""

@@ -1,0 +1,41 @@
+"""A log that lost its head or its tail keeps what is there, and says that it was cut."""
+
+import pytest
+
+from tests.reading import statuses
+
+CTEST_END = (
+    "25% tests passed, 3 tests failed out of 4\n\nTotal Test time (real) =   0.31 sec\n\nThe following tests FAILED:\n"
+    "\t  1 - gemm (big) (Failed)\n\t  2 - layout (SEGFAULT)\n\t  4 - sweep (Timeout)\nErrors while running CTest\n"
+)
+LIT_END = "Failed Tests (2):\n  S :: a.t\n  S :: b.t\n\n\nTotal Discovered Tests: 3\n  Failed: 2 (66.67%)\n"
+
+
+@pytest.mark.parametrize("kept", ["", "4/4 Test #4: sweep ......***Timeout   0.30 sec\n\n"], ids=["list", "one more"])
+def test_the_closing_list_of_ctest_names_the_failures_that_were_cut(read, kept):
+    with read(kept + CTEST_END) as workspace:
+        assert sorted(statuses(workspace)) == [("gemm (big)", "failed"), ("layout", "crashed"), ("sweep", "timeout")]
+        [warning] = workspace.overview().warnings
+        assert "no beginning" in warning
+
+
+@pytest.mark.parametrize("kept", ["", "FAIL: S :: a.t (3 of 3)\n********************\n"], ids=["list", "one more"])
+def test_the_closing_list_of_lit_names_the_failures_that_were_cut(read, kept):
+    with read(kept + LIT_END) as workspace:
+        assert statuses(workspace) == [("S :: a.t", "failed"), ("S :: b.t", "failed")]
+        [warning] = workspace.overview().warnings
+        assert "no beginning" in warning
+
+
+def test_a_quiet_lit_run_is_not_cut(read):
+    with read("-- Testing: 3 tests --\nFAIL: S :: a.t (1 of 3)\nFAIL: S :: b.t (2 of 3)\n" + LIT_END) as workspace:
+        assert len(workspace.failures()) == 2
+        assert not workspace.overview().warnings
+
+
+def test_ctest_may_begin_in_the_middle_of_a_line(read):
+    case = "[==========] Running 1 test from 1 test suite.\n[ RUN      ] A.b\n[       OK ] A.b (0 ms)\n"
+    case += "[==========] 1 test from 1 test suite ran. (0 ms total)\n[  PASSED  ] 1 test.\n"
+    end = "1/1 Test #1: A.b ....   Passed    0.00 sec\n\n100% tests passed, 0 tests failed out of 1\n"
+    with read("+ ctest -V\nTest project /b\n    Start 1: A.b\n\nTest command: /b/t\n" + case + end) as workspace:
+        assert statuses(workspace) == [("A.b", "passed")]
