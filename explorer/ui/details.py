@@ -38,6 +38,8 @@ HELD_SECONDS = 0.35
 PATIENCE_SECONDS = 0.2
 """How long the last selection's details may stay up while the next one's are read."""
 REFRESH_SECONDS = 1.0
+MAX_WATCHED_ATTEMPTS = 200
+"""A row with more is taken to change with every new record, as finding out would delay keys."""
 _CLASSES = {
     "Mismatch": ("explorer.ui.mismatch.pane", "MismatchPane"),
     "Trace": ("explorer.ui.widgets.trace", "TracePane"),
@@ -141,10 +143,12 @@ class Details(Vertical):
         if isinstance(node, Group):
             facts += [node.id, node.count]
         elif node is not None:
-            sizes = [
-                sum(attempt.counts.values()) + len(attempt.failures) for attempt in attempts_of(self.workspace, node)
-            ]
-            facts += [key_of(node), status_of(node), len(sizes), sum(sizes)]
+            attempts = attempts_of(self.workspace, node)
+            facts += [key_of(node), len(attempts)]
+            if len(attempts) > MAX_WATCHED_ATTEMPTS:
+                facts.append(self.workspace.version)
+            else:
+                facts += [status_of(node), sum(sum(each.counts.values()) + len(each.failures) for each in attempts)]
         return (*facts, node.kind, node.size) if isinstance(node, LogFile) else tuple(facts)
 
     @work(exclusive=True, group="story")

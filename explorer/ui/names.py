@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from rich.cells import cell_len, set_cell_size
 
@@ -16,6 +17,7 @@ _SEPARATOR = re.compile(r"::|[/:](?=[A-Za-z_]|\d+[A-Za-z_.-])|\.(?=[A-Za-z_][\w-
 _PARAMETERS = re.compile(r"[\[( ]")
 
 
+@lru_cache(1024)
 def _bounded(name: str) -> str:
     return one_line(name if len(name) <= MAX_NAME else name[: MAX_NAME // 2] + "…" + name[-MAX_NAME // 2 :])
 

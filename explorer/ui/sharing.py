@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from explorer.errors import ExploreError
 from explorer.export.files import default_name, save
@@ -18,7 +18,6 @@ from explorer.ui.screens.dialog import Confirm
 from explorer.ui.screens.export import ExportDialog, Request, Scope
 
 if TYPE_CHECKING:
-    from explorer.ui.app import ExploreApp
     from explorer.ui.screens.main import MainScreen
     from explorer.workspace.workspace import Workspace
 
@@ -45,8 +44,7 @@ def scopes(screen: MainScreen) -> list[Scope]:
 
 
 def _written(screen: MainScreen, path: Path) -> str:
-    cast("ExploreApp", screen.app).written.append(path.absolute())
-    return one_line(str(path.absolute()))
+    return one_line(str(terminal.note_written(screen.app, path)))
 
 
 async def export(screen: MainScreen) -> None:

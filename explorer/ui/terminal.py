@@ -10,11 +10,14 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from textual.app import App, SuspendNotSupported
 
 from explorer.errors import ExploreError
+
+if TYPE_CHECKING:
+    from explorer.ui.app import ExploreApp
 
 MAX_OSC52_BYTES = 100_000
 """Terminals drop longer sequences without a word; this is the lowest common limit."""
@@ -111,6 +114,12 @@ def open_editor(app: App[Any], path: Path, line: int | None) -> None:
     app.refresh(layout=True)
     if problem:
         raise ExploreError(problem)
+
+
+def note_written(app: App[Any], path: Path) -> Path:
+    """Have a file named again once the screen is gone, and return its absolute path."""
+    cast("ExploreApp", app).written.append(path.absolute())
+    return path.absolute()
 
 
 def stop_job(app: App[Any]) -> None:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 MAX_STRIP = 12
 """More shards than this are counted by verdict instead of drawn one by one."""
-MIN_TARGET = 12
+MIN_TARGET = 20
 """A failure's row names its target when it has this much room to spare."""
 
 
@@ -108,6 +108,13 @@ def label(workspace: Workspace, node: Node) -> Label:
     return Label(mark, name, _counts(node))
 
 
+def _name(workspace: Workspace, node: Node) -> str:
+    """Return a row's name without working out its note, where that can be done."""
+    if isinstance(node, Target | Test):
+        return node.name
+    return node.label if isinstance(node, Failure) else label(workspace, node).name
+
+
 def draw(
     workspace: Workspace, node: Node, neighbours: Iterable[Node], *, depth: int, fold: str, marked: bool, width: int
 ) -> Text:
@@ -120,7 +127,7 @@ def draw(
     if isinstance(node, Group):
         name = shorten_title(name, room)
     else:
-        names = (label(workspace, other).name for other in neighbours) if len(name) > room else ()
+        names = (_name(workspace, other) for other in neighbours) if len(name) > room else ()
         name = shorten_apart(name, names, room)
     line.append(name)
     target = node.attempt.target if isinstance(node, Failure) and node.test else None

@@ -229,7 +229,7 @@ class Navigator(Rows):
 
     def render_empty(self) -> Text:
         if not self.workspace.progress.finished:
-            words = "Reading…"
+            words = "Reading… No failure so far." if self.view == "Groups" else "Reading…"
         elif self.view == "Groups" or self.views.failing_only:
             words = "No failures."
         else:

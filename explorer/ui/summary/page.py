@@ -13,7 +13,7 @@ from explorer.text import byte_size, counted, one_line
 from explorer.ui import look
 from explorer.ui.names import shorten
 from explorer.ui.navigator.labels import label, shard_strip
-from explorer.ui.navigator.nodes import Shard, Suite, attempts_of, count_tests, shards_of, status_of
+from explorer.ui.navigator.nodes import Shard, Suite, attempts_of, shards_of, status_of
 from explorer.ui.phrases import duration, group_size, shard_name, tally
 from explorer.ui.summary.story import Story
 from explorer.ui.widgets.page import Sheet
@@ -36,9 +36,9 @@ def write_story(sheet: Sheet, workspace: Workspace, story: Story) -> None:
     if isinstance(node, Group):
         cut = _write_group(sheet, workspace, node, story.shared)
     elif isinstance(node, LogFile):
-        _write_file(sheet, node)
+        _write_file(sheet, node, story.counts)
     elif isinstance(node, Target | Shard | Suite | Attempt):
-        _write_container(sheet, workspace, node)
+        _write_container(sheet, workspace, node, story.counts)
     elif isinstance(node, Test) and failure is None:
         _write_test(sheet, node)
     if failure is not None:
@@ -97,26 +97,27 @@ def _write_group(sheet: Sheet, workspace: Workspace, group: Group, shared: list[
     return abridged + shared[MAX_FACTS:]
 
 
-def _write_file(sheet: Sheet, file: LogFile) -> None:
+def _write_file(sheet: Sheet, file: LogFile, counts: Counter[str]) -> None:
     kind = "skipped" if file.skipped else file.kind or "not read yet"
     _write_title(sheet, Text(look.glyph("bullet")), file.path, kind, byte_size(file.size))
     sheet.gap()
     sheet.field("Skipped", filter(None, [file.skipped]), "warn")
-    _write_counts(sheet, file.attempts)
+    _write_counts(sheet, file.attempts, counts)
     if file.kind == "text" and not file.attempts:
         sheet.add("It holds no test results that explore knows. Pane 4 shows its text.", "muted")
     sheet.field("Warnings", file.warnings[:MAX_WARNINGS], "warn")
 
 
-def _write_counts(sheet: Sheet, attempts: list[Attempt]) -> None:
-    rows = count_tests(attempts)
+def _write_counts(sheet: Sheet, attempts: list[Attempt], rows: Counter[str]) -> None:
     sheet.field("Tests", filter(None, [tally(rows)]))
     totals = attempts[0].totals if len(attempts) == 1 else None
     if totals and +Counter(totals) != +rows:
         sheet.field("Totals", [tally(totals).append(" by the runner's own count", look.style("muted"))])
 
 
-def _write_container(sheet: Sheet, workspace: Workspace, node: Target | Shard | Suite | Attempt) -> None:
+def _write_container(
+    sheet: Sheet, workspace: Workspace, node: Target | Shard | Suite | Attempt, counts: Counter[str]
+) -> None:
     attempts = attempts_of(workspace, node)
     ran = [attempt for attempt in attempts if attempt.number or not attempt.target]
     mark, name, _ = label(workspace, node)
@@ -128,7 +129,7 @@ def _write_container(sheet: Sheet, workspace: Workspace, node: Target | Shard | 
     _write_title(sheet, mark, name, *facts)
     if len(shards_of(attempts)) > 1:
         sheet.field("Shards", [shard_strip(attempts)])
-    _write_counts(sheet, attempts)
+    _write_counts(sheet, attempts, counts)
     if not ran:
         sheet.add("The log holds its verdict, but no test output.", "muted", lead="  ")
 

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from explorer.model.runs import Failure, Group, LogFile, Span, Target, Test
+from explorer.pacing import paced
 from explorer.ui.background import Cancelled, explain
-from explorer.ui.navigator.nodes import Node, attempts_of
+from explorer.ui.navigator.nodes import Node, attempts_of, count_tests
 
 if TYPE_CHECKING:
     from explorer.analysis.elements import Element, Elements
@@ -35,6 +37,8 @@ class Story:
     numbers: list[Numbers] = field(default_factory=list)
     """For the first few of the detail's mismatches."""
     problem: str | None = None
+    counts: Counter[str] = field(default_factory=Counter)
+    """The tests of a file, target, shard or attempt, by status."""
 
 
 class Spot(NamedTuple):
@@ -79,8 +83,14 @@ def _shared(workspace: Workspace, story: Story, cancelled: Cancelled) -> Story:
     return replace(story, shared=workspace.shared(story.node)) if isinstance(story.node, Group) else story
 
 
+def _counts(workspace: Workspace, story: Story, cancelled: Cancelled) -> Story:
+    if story.node is None or isinstance(story.node, Group | Failure | Test):
+        return story
+    return replace(story, counts=count_tests(paced(attempts_of(workspace, story.node))))
+
+
 Step = Callable[["Workspace", Story, Cancelled], Story]
-STEPS: tuple[Step, ...] = (_detail, _worst, _numbers, _shared)
+STEPS: tuple[Step, ...] = (_detail, _worst, _numbers, _shared, _counts)
 
 
 def advance(step: Step, workspace: Workspace, story: Story, cancelled: Cancelled) -> Story:

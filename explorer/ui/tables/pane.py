@@ -319,7 +319,7 @@ class TablePane(Widget):
         def ask() -> None:
             self.app.push_screen(Confirm(f"{one_line(name)} exists."), answered)
 
-        self._tell(lambda: saving.export_rows(self._workspace, selection, name, overwrite=overwrite), ask)
+        self._tell(lambda: saving.export_rows(self.app, self._workspace, selection, name, overwrite=overwrite), ask)
 
     def action_copy(self) -> None:
         if selection := self._selection():

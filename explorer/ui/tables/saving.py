@@ -13,7 +13,7 @@ from explorer.export.files import save
 from explorer.export.tables import TABLE_FORMATS, render_table
 from explorer.tables.table import Table
 from explorer.text import counted
-from explorer.ui.terminal import copy_text
+from explorer.ui.terminal import copy_text, note_written
 
 if TYPE_CHECKING:
     from explorer.workspace.workspace import Workspace
@@ -37,7 +37,7 @@ def unused_name(title: str) -> str:
     return next((name for name in names if not Path(name).exists()), "table.md")
 
 
-def export_rows(workspace: Workspace, selection: Selection, name: str, *, overwrite: bool) -> str:
+def export_rows(app: App[Any], workspace: Workspace, selection: Selection, name: str, *, overwrite: bool) -> str:
     """Raises FileExistsError unless told to overwrite."""
     path = Path(name).expanduser()
     if path.suffix.lower() not in TABLE_FORMATS:
@@ -46,7 +46,7 @@ def export_rows(workspace: Workspace, selection: Selection, name: str, *, overwr
     chunks = render_table(selection.table, selection.rows, format, selection.title, marked=True)
     saved = save(workspace, chunks, path, overwrite=overwrite, fall_back=path.parent == Path())
     moved = " (the current folder cannot be written to)" if saved.resolve() != path.resolve() else ""
-    return f"Wrote {selection.size} to {saved.absolute()}{moved}"
+    return f"Wrote {selection.size} to {note_written(app, saved)}{moved}"
 
 
 def copy_rows(app: App[Any], workspace: Workspace, selection: Selection) -> str:
@@ -56,7 +56,8 @@ def copy_rows(app: App[Any], workspace: Workspace, selection: Selection) -> str:
     copied = copy_text(app, text)
     if copied.certain:
         return f"Copied {selection.size} as Markdown"
-    path = save(workspace, [text], Path(unused_name(selection.title)), overwrite=False, fall_back=True).absolute()
+    path = save(workspace, [text], Path(unused_name(selection.title)), overwrite=False, fall_back=True)
+    path = note_written(app, path)
     if copied.sent:
         return f"Sent {selection.size} to the clipboard; in case the terminal drops them, they are also in {path}"
     return f"Too large for the clipboard; wrote {selection.size} to {path}"

@@ -1,5 +1,9 @@
 """The base of every widget that draws its own lines."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from rich.style import Style
 from rich.text import Text
 from textual.geometry import Region
@@ -7,6 +11,9 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from explorer.ui import look
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
 class Drawn(Widget):
@@ -18,6 +25,9 @@ class Drawn(Widget):
     ALLOW_SELECT = False
     styled_by_focus = False
     """A CSS rule depends on its focus. Restyling sends every line again, so the others skip it."""
+
+    _kept: dict[int, Strip]
+    _kept_for: object = None
 
     def draw_line(self, y: int, width: int) -> Text:
         """Return one line of printable text. It is cut or padded to `width` afterwards."""
@@ -34,12 +44,25 @@ class Drawn(Widget):
     def render_lines(self, crop: Region) -> list[Strip]:
         if any(self.styles.gutter):
             return super().render_lines(crop)
-        width, base = self.scrollable_content_region.width, self.rich_style
-        strips = [look.strip(self.draw_line(y, width), width, base, self.line_style(y)) for y in crop.line_range]
+        size, base = self.scrollable_content_region.size, self.rich_style
+        if (conditions := (size, base, self.app.theme)) != self._kept_for:
+            self._kept, self._kept_for = {}, conditions
+        kept, width = self._kept, size.width
+        for y in crop.line_range:
+            if y not in kept:
+                kept[y] = look.strip(self.draw_line(y, width), width, base, self.line_style(y))
+        strips = [kept[y] for y in crop.line_range]
         background = self.background_colors[1]
         for line_filter in self.get_line_filters():
             strips = [strip.apply_filter(line_filter, background) for strip in strips]
         return strips if crop.column_span == (0, width) else [s.crop_extend(*crop.column_span, base) for s in strips]
+
+    def refresh(self, *regions: Region, repaint: bool = True, layout: bool = False, recompose: bool = False) -> Self:
+        if regions and self._kept_for is not None:
+            self._kept = {y: strip for y, strip in self._kept.items() if not any(y in r.line_range for r in regions)}
+        elif repaint:
+            self._kept_for = None
+        return super().refresh(*regions, repaint=repaint, layout=layout, recompose=recompose)
 
     def watch_has_focus(self, _has_focus: bool) -> None:
         if self.styled_by_focus:

@@ -100,7 +100,7 @@ class Header(Drawn):
         if self._warnings:
             words = counted(self._warnings, "warning") + " (!)" if width >= 100 or not right else str(self._warnings)
             right.append(f"{_GAP if right else ''}{look.glyph('warning')} {words}", look.style("warn"))
-        room = width - right.cell_len - (2 if right else 1)
+        room = width - right.cell_len - (3 if right else 1)
         brand = Text.assemble(" ", ("explore", look.style("key")))
         full, brief = self._facts(brief=False), self._facts(brief=True)
         spare = room - brand.cell_len - 2 - sum(len(_GAP) + fact.cell_len for fact in full)
@@ -111,7 +111,7 @@ class Header(Drawn):
         lines += [Text.assemble(" ", Text(_GAP).join(brief[:count])) for count in (2, 1)]
         line = next((line for line in lines if line.cell_len <= room), lines[-1])
         line.truncate(max(room, 1), overflow="ellipsis", pad=True)
-        return Text.assemble(line, " ", right)
+        return Text.assemble(line, "  " if right else " ", right)
 
     def draw_line(self, y: int, width: int) -> Text:
         return self.line(width)

@@ -41,8 +41,8 @@ class Sheet:
         if len(lines) <= most:
             return lines, False
         last, more = lines[most - 1], Text(look.plain(" …"), look.style("muted"))
-        last.rstrip()
         last.truncate(whole.width - more.cell_len)
+        last.rstrip()
         return [*lines[: most - 1], last + more], True
 
     def gap(self) -> None:

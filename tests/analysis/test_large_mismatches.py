@@ -1,0 +1,67 @@
+"""The short cuts for large arrays give the answers of the plain paths."""
+
+import random
+from importlib import import_module
+
+import pytest
+
+from explorer.analysis.elements import Elements
+from explorer.analysis.heatmap import heat_map
+from explorer.analysis.histogram import histograms
+from explorer.analysis.tolerance import advice, try_tolerance
+from explorer.model.numbers import MANY_VALUES, parse_reals, stored
+from explorer.workspace import details
+from explorer.workspace.workspace import Workspace
+from tests.analysis.mismatch_records import full
+
+
+def answers(mismatch):
+    found = Elements(mismatch)
+    early = list(found.wrong), advice(found), heat_map(found, 9, 9), histograms(found)
+    return early, try_tolerance(found, 0, 0.01), list(Elements(mismatch).ranking("dif", descending=True, every=True))
+
+
+def test_measuring_only_wrong_cells_at_first_changes_no_answer(monkeypatch):
+    rng = random.Random(1)
+    rhs = [round(rng.uniform(1, 9), 3) for _ in range(900)]
+    lhs = [round(value + rng.choice([0, 0, 0.05, 0.05, rng.random()]), 3) for value in rhs]
+    lhs[5] = "nan"
+    mismatch = full((30, 30), lhs, rhs)
+    plain = answers(mismatch)
+    monkeypatch.setattr(import_module("explorer.analysis.elements"), "SLICE", 200)
+    monkeypatch.setattr(import_module("explorer.analysis.elements"), "_HEAD_STRIDE", 3)
+    assert repr(answers(mismatch)) == repr(plain)
+
+
+@pytest.mark.parametrize("odd", ["1.", "-0.5", "7", "1e-07", "1.e+03", "1e999", "inf", "007", "+1", "1" * 30])
+def test_many_values_parse_as_few_do(odd):
+    texts = ["2.5"] * MANY_VALUES + [odd]
+    assert parse_reals(texts) == list(map(float, texts))
+    assert stored(parse_reals(texts), "f16")[0] == 2.5
+
+
+def test_findings_of_a_large_mismatch_wait_and_the_rest_is_read_as_before(tmp_path, monkeypatch):
+    def array(scale):
+        return f"array([{', '.join(f'{scale * at}.5' for at in range(1, 60_001))}])"
+
+    (log := tmp_path / "a.log").write_text(
+        'Traceback (most recent call last):\n  File "m.py", line 3, in f\n    assert_allclose(a, b)\n'
+        "AssertionError: \nNot equal to tolerance rtol=1e-06, atol=0\n\nMismatched elements: 60000 / 60000 (100%)\n"
+        f" x: {array(-1)}\n y: {array(1)}\n"
+    )
+
+    def read():
+        with Workspace([str(log)]) as workspace:
+            workspace.load()
+            return workspace.detail(workspace.failures()[0])
+
+    monkeypatch.setattr(details, "EAGER_CELLS", 10**6)
+    plain, calls, find = read(), [], details.findings
+    monkeypatch.setattr(details, "EAGER_CELLS", 10)
+    monkeypatch.setattr(details, "ARRAY_BLOCK", 70_000)
+    monkeypatch.setattr(details, "findings", lambda mismatch: calls.append(1) or find(mismatch))
+    large = read()
+    assert len(details.without_long_arrays(log.read_text())) < 0.7 * log.stat().st_size
+    assert (large.message, large.traces, large.comparisons, calls) == (plain.message, plain.traces, [], [])
+    assert list(large.findings) == large.findings[:] == list(plain.findings)
+    assert (large.findings[0][0].kind, calls) == ("scaled", [1])
