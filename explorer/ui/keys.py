@@ -6,7 +6,7 @@ after `/` would run as commands before the prompt had opened. Here a key waits u
 
 import asyncio
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,9 +62,13 @@ class KeyQueue:
             event = await self._waiting.get()
             await self._wait_out_hold(event.key if isinstance(event, events.Key) else None)
             self._released = event
-            # A message stops bubbling at its sender, and a key that a widget simulated must reach the app.
-            self._app.post_message(self._released.set_sender(self._app))
-            await self._settle()
+            # All that a key changes goes out in one frame. A backlog of keys must not keep frames from being drawn.
+            with self._app.batch_update() if self._waiting.empty() else nullcontext():
+                # A message stops bubbling at its sender, and a key that a widget simulated must reach the app.
+                self._app.post_message(event.set_sender(self._app))
+                await self._settle()
+            for screen in self._app.screen_stack:
+                screen.check_idle()
             self._waiting.task_done()
 
     async def _wait_out_hold(self, key: str | None) -> None:

@@ -10,6 +10,7 @@ from explorer.analysis.once import Once
 from explorer.analysis.rerun import rerun
 from explorer.errors import ExploreError
 from explorer.formats.evidence.comparisons import read_comparisons
+from explorer.formats.evidence.messages import abridged
 from explorer.formats.evidence.mismatches import read_mismatches
 from explorer.formats.evidence.symptom import read_message
 from explorer.formats.evidence.traces import read_traces
@@ -25,9 +26,6 @@ from explorer.workspace.views import Detail, Opened
 T = TypeVar("T")
 EAGER_CELLS = 20_000
 """The findings of a larger mismatch wait until they are asked for, so that its elements can be shown first."""
-ARRAY_BLOCK = 1 << 18
-"""Of a long printed array, the readers of traces and messages get at least this many characters at each end."""
-_ARRAY_CHARACTERS = b"0123456789.e+-,[]{} \n"
 
 
 class _Findings(Sequence[list[Finding]]):
@@ -72,8 +70,7 @@ def read_detail(failure: Failure, opened: Callable[[], Opened], retries: str) ->
             f"Only the first and last {byte_size(EXCERPT_LIMIT // 2)} of its output were read. All of it is in Log."
         )
     mismatches: list[Mismatch] = tried("mismatches", lambda: read_mismatches(text), [])
-    if any(len(mismatch.cells) > EAGER_CELLS for mismatch in mismatches):
-        text = without_long_arrays(text)
+    text = abridged(text)  # Each of the other readers would otherwise do this for itself.
     traces: list[Trace] = tried("traces", lambda: demangled(read_traces(text)), [])
     return Detail(
         failure=failure,
@@ -87,17 +84,6 @@ def read_detail(failure: Failure, opened: Callable[[], Opened], retries: str) ->
         retries=retries,
         notes=notes,
     )
-
-
-def without_long_arrays(text: str) -> str:
-    """Leave out the middle of each run of numbers, where no other reader has anything to find."""
-    blocks = [text[at : at + ARRAY_BLOCK] for at in range(0, len(text), ARRAY_BLOCK)]
-    numeric = [
-        False,
-        *(block.isascii() and not block.encode().translate(None, _ARRAY_CHARACTERS) for block in blocks),
-        False,
-    ]
-    return "".join(block for at, block in enumerate(blocks) if not all(numeric[at : at + 3]))
 
 
 def whole_text(failure: Failure, opened: Opened, step: int = 4 << 20) -> Iterator[str]:

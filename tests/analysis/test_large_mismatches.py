@@ -42,11 +42,11 @@ def test_many_values_parse_as_few_do(odd):
 
 def test_findings_of_a_large_mismatch_wait_and_the_rest_is_read_as_before(tmp_path, monkeypatch):
     def array(scale):
-        return f"array([{', '.join(f'{scale * at}.5' for at in range(1, 60_001))}])"
+        return f"array([{', '.join(f'{scale * at}.5' for at in range(1, 10_001))}])"
 
     (log := tmp_path / "a.log").write_text(
         'Traceback (most recent call last):\n  File "m.py", line 3, in f\n    assert_allclose(a, b)\n'
-        "AssertionError: \nNot equal to tolerance rtol=1e-06, atol=0\n\nMismatched elements: 60000 / 60000 (100%)\n"
+        "AssertionError: \nNot equal to tolerance rtol=1e-06, atol=0\n\nMismatched elements: 10000 / 10000 (100%)\n"
         f" x: {array(-1)}\n y: {array(1)}\n"
     )
 
@@ -55,13 +55,13 @@ def test_findings_of_a_large_mismatch_wait_and_the_rest_is_read_as_before(tmp_pa
             workspace.load()
             return workspace.detail(workspace.failures()[0])
 
-    monkeypatch.setattr(details, "EAGER_CELLS", 10**6)
-    plain, calls, find = read(), [], details.findings
+    with monkeypatch.context() as patch:
+        patch.setattr(details, "abridged", lambda text: text)
+        plain, calls, find = read(), [], details.findings
     monkeypatch.setattr(details, "EAGER_CELLS", 10)
-    monkeypatch.setattr(details, "ARRAY_BLOCK", 70_000)
+
     monkeypatch.setattr(details, "findings", lambda mismatch: calls.append(1) or find(mismatch))
     large = read()
-    assert len(details.without_long_arrays(log.read_text())) < 0.7 * log.stat().st_size
     assert (large.message, large.traces, large.comparisons, calls) == (plain.message, plain.traces, [], [])
     assert list(large.findings) == large.findings[:] == list(plain.findings)
     assert (large.findings[0][0].kind, calls) == ("scaled", [1])

@@ -260,7 +260,7 @@ class ParametersScreen(Screen[None]):
             cells = await in_thread(lambda _: study.parameters.grid(down, across)) if across else {}
             self.pairs.show(study.parameters, down, across, cells)
 
-        self.run_worker(count, group="pairs", exclusive=True)
+        self.run_worker(count(), group="pairs", exclusive=True)
 
     def on_rows_moved(self, event: Rows.Moved) -> None:
         event.stop()
