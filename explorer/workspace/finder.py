@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from explorer.analysis.fuzzy import Names
 from explorer.index.catalog import Catalog
 from explorer.model.runs import Failure
+from explorer.pacing import give_way
 from explorer.workspace.lists import Targets, Tests, columns
 from explorer.workspace.views import Hit
 
@@ -69,12 +70,13 @@ class Finder:
             for again in (False, True)[: 1 + stale]:
                 self._rest = self._take_new() if again else self._rest
                 for _ in self._rest:
+                    give_way()
                     if cancelled():
                         return False
         return True
 
     def search(
-        self, query: str, limit: int, cancelled: Callable[[], bool], tests: Callable[[], Tests], targets: Targets
+        self, query: str, limit: int, cancelled: Callable[[], bool], tests: Tests, targets: Targets
     ) -> list[Hit]:
         hits = []
         for number, name, positions in self._names.search(query, limit, cancelled):
@@ -83,7 +85,7 @@ class Finder:
                 failure, word = self._failures[row], "test" if kind == _FAILURE else "message"
                 hits.append(Hit(name, word, positions, failure.status, failure, failure.attempt.target, None))
             elif kind == _TEST:
-                test = tests()[position := tests().position(owner, row)]
+                test = tests[position := tests.position(owner, row)]
                 hits.append(Hit(name, "test", positions, test.status, None, test.attempt.target, position))
             elif kind == _PASSED_TARGET:
                 hits.append(Hit(name, "target", positions, "passed", None, name, targets.firsts[owner] + row))

@@ -11,9 +11,10 @@ from explorer.index.batch import Columns, columns_of
 from explorer.index.ledger import Block, IndexedAttempt
 from explorer.index.store import Part
 from explorer.model.runs import Failure, Target, Test
+from explorer.pacing import give_way
 
 T = TypeVar("T")
-_SLOWEST_SLICE = 20_000
+_SLOWEST_SLICE = 2000
 
 
 @lru_cache(maxsize=4)
@@ -92,11 +93,18 @@ class _AttemptTests:
 class Tests(Lazy[Test]):
     """Every test of some attempts, in log order."""
 
-    def __init__(self, attempts: Sequence[IndexedAttempt]) -> None:
-        self._attempts = list(attempts)
-        self._failed = array("q", [len([f for f in a.failures if f.test is not None]) for a in attempts])
-        sizes = (sum(a.counts.values()) + failed for a, failed in zip(attempts, self._failed, strict=True))
-        self._firsts = array("q", [0, *accumulate(sizes)])
+    def __init__(self, attempts: Sequence[IndexedAttempt], earlier: "Tests | None" = None) -> None:
+        """`earlier` is the list of the same attempts before more were read. Its finished part is not counted again."""
+        self._attempts, kept = list(attempts), earlier._finished if earlier else 0
+        fresh = self._attempts[kept:]
+        failed = [len([f for f in attempt.failures if f.test is not None]) for attempt in fresh]
+        sizes = (sum(attempt.counts.values()) + count for attempt, count in zip(fresh, failed, strict=True))
+        self._failed: array[int] = (earlier._failed[:kept] if earlier else array("q")) + array("q", failed)
+        self._firsts: array[int] = earlier._firsts[:kept] if earlier else array("q")
+        self._firsts.extend(accumulate(sizes, initial=earlier._firsts[kept] if earlier else 0))
+        # The last attempt may be a result list that is still being read.
+        running = (number for number, attempt in enumerate(fresh) if attempt.ending == "running")
+        self._finished: int = kept + next(running, max(0, len(fresh) - 1))
         self._of = lru_cache(maxsize=64)(self._merge)
         super().__init__(self._firsts[-1], self._test)
 
@@ -121,8 +129,10 @@ class Tests(Lazy[Test]):
         for place, test in zip(range(len(self)), self, strict=False):
             key = -1.0 if test.seconds is None else test.seconds
             (buckets.get(key) or buckets.setdefault(key, array("q"))).append(place)
-            if place % _SLOWEST_SLICE == 0 and cancelled():
-                return []
+            if place % _SLOWEST_SLICE == 0:
+                give_way()
+                if cancelled():
+                    return []
         order = array("q")
         for key in sorted(buckets, reverse=True):
             order += buckets[key]

@@ -10,6 +10,7 @@ from explorer.index.catalog import Catalog
 from explorer.index.indexer import IndexedFile, Indexer
 from explorer.index.tuning import Tuning
 from explorer.model.runs import Attempt, LogFile
+from explorer.pacing import give_way
 from explorer.source.cache import Cache
 from explorer.source.clean import excerpt
 from explorer.source.inputs import open_input
@@ -130,6 +131,7 @@ class Loader:
                 if self._stopped.is_set():
                     return
                 if catalog and file in wanted:
+                    give_way()
                     with self.lock:
                         catalog.read(file, part)
                         self.version += shown

@@ -9,6 +9,7 @@ from explorer.errors import ExploreError
 from explorer.index.ledger import IndexedAttempt
 from explorer.model.runs import TARGET_STATUSES, TEST_STATUSES, Attempt, Failure, Group, LogFile, Target, Test
 from explorer.workspace import changes, retries
+from explorer.workspace.attempts import AttemptIndex
 from explorer.workspace.lists import Targets, Tests, columns, failed_tests
 from explorer.workspace.loading import Loader
 from explorer.workspace.views import Detail, Hit, Overview
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from explorer.workspace.finder import Finder
 
 T = TypeVar("T")
+LOCK_SECONDS = 0.003
 CACHED_DETAILS = 8
 MOST_PASSING_NAMES = 200_000
 """Parameters are compared with this many passing tests at most."""
@@ -45,6 +47,7 @@ class Workspace(Loader):
 
     def __init__(self, paths: Sequence[str], **options: Any) -> None:
         self._memos: dict[object, tuple[int, Any]] = {}
+        self._attempt_index: AttemptIndex | None = None
         self._finder: Finder | None = None
         self._finder_version = -1
         self._old_groups: set[str] | None = None
@@ -78,13 +81,22 @@ class Workspace(Loader):
             self.baseline.close()
 
     def _memo(self, key: object, make: Callable[[], T]) -> T:
-        """Return an answer, working it out once for each version of the records."""
-        with self.lock:
-            known = self._memos.get(key)
-            if known is None or known[0] != self.version:
-                known = self._memos[key] = (self.version, make())
-            answer: T = known[1]
+        """Return an answer, working it out once for each version. While a batch is entered, the last one will do."""
+        known = self._memos.get(key)
+        if self.lock.acquire(timeout=LOCK_SECONDS if known and not self.progress.finished else -1):
+            try:
+                if known is None or known[0] != self.version:
+                    known = self._memos[key] = (self.version, make())
+            finally:
+                self.lock.release()
+        assert known
+        answer: T = known[1]
         return answer
+
+    def _index_of_attempts(self) -> AttemptIndex:
+        if not (self._attempt_index and self._attempt_index.covers(self.catalog)):
+            self._attempt_index = AttemptIndex(self.catalog)
+        return self._attempt_index
 
     # Quick answers
 
@@ -146,15 +158,7 @@ class Workspace(Loader):
 
     def attempts(self, target: Target) -> list[Attempt]:
         """Return a target's attempts. One that failed with no output has a single one with no number."""
-
-        def by_target() -> dict[tuple[int, str | None], list[Attempt]]:
-            found: dict[tuple[int, str | None], list[Attempt]] = {}
-            for attempt in (*self.catalog.attempts, *(silent for silent in self.catalog.silent if silent.failures)):
-                found.setdefault((attempt.build, attempt.target), []).append(attempt)
-            return found
-
-        attempts = self._memo("attempts", by_target).get((target.build, target.name), [])
-        return sorted(attempts, key=lambda attempt: (attempt.shard or 0, attempt.run or 0, attempt.number or 0))
+        return self._memo("attempts", lambda: self._index_of_attempts().caught_up()).of(target)
 
     def target_status(self, failure: Failure) -> str | None:
         return failure.attempt.verdict if isinstance(failure.attempt, IndexedAttempt) else None
@@ -169,7 +173,7 @@ class Workspace(Loader):
             return failed_tests(attempt.failures) if failing_only else Tests([attempt])
 
     def _all_tests(self) -> Tests:
-        return self._memo("tests", lambda: Tests(self.catalog.attempts))
+        return self._memo("tests", lambda: self._index_of_attempts().tests())
 
     def change(self, failure: Failure) -> str | None:
         if self._old_groups is None:
@@ -264,4 +268,6 @@ class Workspace(Loader):
         if not finder.catch_up(stale=version != self._finder_version, cancelled=cancelled):
             return []
         self._finder_version = version
-        return finder.search(query, limit, cancelled, self._all_tests, self.targets())
+        with self.lock:
+            tests, targets = self._all_tests(), self.targets()
+        return finder.search(query, limit, cancelled, tests, targets)

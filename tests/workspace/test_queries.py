@@ -1,6 +1,8 @@
 """The paged lists and the finder agree with a plain walk over the records."""
 
 from explorer.index.tuning import Tuning
+from explorer.workspace import loading
+from explorer.workspace.workspace import Workspace
 from tests.reading import loaded
 from tests.support import SAMPLES
 
@@ -34,3 +36,19 @@ def test_a_cancelled_search_loses_no_names():
         name = workspace.targets()[-1].name
         assert workspace.search(name, cancelled=lambda: True) == []
         assert workspace.search(name)[0].name == name
+
+
+def test_lists_that_are_kept_up_while_loading_end_as_those_made_at_once(monkeypatch):
+    def listed(workspace):
+        targets = [
+            (t, [attempt.span for attempt in workspace.attempts(t)]) for t in workspace.targets(failing_only=True)
+        ]
+        return [test[:3] for test in workspace.tests()[:]], targets, [hit.name for hit in workspace.search("conv")]
+
+    with Workspace([str(SAMPLES)], tuning=Tuning(piece=3001, first_piece=3001)) as growing:
+        monkeypatch.setattr(loading, "give_way", lambda: listed(growing))
+        growing.read_once()
+        monkeypatch.setattr(loading, "give_way", lambda: None)
+        with loaded(SAMPLES) as whole:
+            assert listed(growing)[:2] == listed(whole)[:2]
+            assert sorted(listed(growing)[2]) == sorted(listed(whole)[2])
