@@ -1,5 +1,6 @@
 """A Bazel build: numbers its attempts, and settles each target once all that Bazel said of it is known."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from explorer.text import counted
 
 _WORST_FIRST = ("timeout", "failed", "no_status", "flaky", "passed")
 _FAILED = ("failed", "timeout", "flaky")
+STREAMED_GAP = 4 << 10
+"""How soon after a streamed run Bazel's progress line has to name its target."""
 MOST_ERRORS = 5
 """How many of a package's build errors are shown with one target."""
 
@@ -65,6 +68,8 @@ class Build:
 
     def settle(self, totals: dict[str, int] | None) -> list[str]:
         """Give every target its status and its failures. Return warnings."""
+        if self.bare_failures and not self.attempts:
+            self._adopt_streamed()
         unjudged = (self.attempts.keys() | self.hints.keys()) - self.verdicts.keys()
         passed = unjudged if totals else unjudged & self.passed_names() if unjudged else set()
         used: set[Failure] = set()
@@ -89,6 +94,23 @@ class Build:
         self._shards = {}
         return warnings
 
+    def _adopt_streamed(self) -> None:
+        """Give each failed run that has no banner to the target that Bazel next says has failed."""
+        hints = sorted((hint for own in self.hints.values() for hint in own), key=lambda hint: hint.span)
+        starts, left = [hint.span[0] for hint in hints], self.bare_failures
+        adopted: dict[int, IndexedAttempt] = {}
+        for attempt in reversed(self.file.attempts):
+            if left <= 0:
+                break
+            left, at = left - len(attempt.failures), bisect_left(starts, attempt.span[0])
+            if attempt.failures and at < len(hints) and starts[at] <= attempt.span[1] + STREAMED_GAP:
+                assert isinstance(attempt, IndexedAttempt)
+                adopted.setdefault(at, attempt)
+        for at, attempt in sorted(adopted.items()):
+            attempt.target, attempt.run, attempt.build = hints[at].target, hints[at].run, self.number
+            self.bare_failures -= len(attempt.failures)
+            self.add(attempt)
+
     def add_verdict(self, verdict: Verdict) -> None:
         if verdict.target not in self.verdicts:
             self.verdicts[verdict.target] = verdict
@@ -106,9 +128,11 @@ class Build:
             slot, suspect = (attempt.shard, attempt.run), self.suspects.get(attempt)
             if suspect:
                 failed = self.exits.get(attempt)
-                if last[slot] is not attempt or named[slot] >= (attempt.number or 1):
+                if status == "passed":  # a cached target's shards are replayed under one name, like retries
+                    failed = False
+                elif last[slot] is not attempt or named[slot] >= (attempt.number or 1):
                     failed = True
-                elif status in ("passed", "flaky") or (named and status == "failed"):
+                elif status == "flaky" or (named and status == "failed"):
                     failed = False
                 elif status in _FAILED:
                     failed = not explained or attempt.ending != "finished"

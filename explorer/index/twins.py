@@ -46,7 +46,9 @@ def merge_twins(ledger: Ledger, builds: list[Build], read: ReadEnd) -> None:
             continue
         on_disk = _slots(tree)
         ledger.drop({attempt for slot, attempt in _slots(console).items() if slot in on_disk})
-        ledger.retract([f for f in console.silent if f.status != "build_failed" and f.attempt.target in tree.attempts])
+        # A script's log may show nothing wrong, and then the console's verdict is all that says it failed.
+        explained = {attempt.target for attempt in on_disk.values() if attempt.failures}
+        ledger.retract([f for f in console.silent if f.status != "build_failed" and f.attempt.target in explained])
         said = dict.fromkeys(console.passed_names(), "passed") | {v.target: v.status for v in console.verdicts.values()}
         echoes = {t for t in tree.targets if t.name in said} | {
             t for t in console.targets if t.name not in said and t.name in tree.attempts

@@ -50,11 +50,31 @@ def retries(failure: Failure) -> str:
     return "identical" if all(other.digest == tries[0].digest for other in tries) else "values_differ"
 
 
+def _passed_later(failure: Failure) -> bool:
+    """Say whether its own run tried it again and it passed. A run that repeats until a failure passes first."""
+    own = failure.attempt
+    assert isinstance(own, IndexedAttempt)
+    if failure.runner == "gtest" and own.runner != "ctest":
+        return False
+    before = 0
+    for block in own.blocks:
+        if failure.test in _passed_names(block):
+            rows = columns(block)
+            later = range(max(0, failure.ordinal - before), block.rows)
+            if any(rows.names[row] == failure.test and rows.status(row) == "passed" for row in later):
+                return True
+        before += block.rows
+    return False
+
+
 def made_good(failure: Failure) -> bool:
     """Say whether a retry passed. A pass in another run, or in another GoogleTest iteration, is no retry."""
     own = failure.attempt
+    # Had a retry of its only shard passed, Bazel would have said FLAKY. A cached replay leaves out shard numbers.
+    if isinstance(own, IndexedAttempt) and own.shard is None and own.verdict in ("failed", "timeout"):
+        return False
     return _target_recovered(failure) or any(
-        failure.runner != "gtest"
+        _passed_later(failure)
         if attempt is own
         else attempt.run == own.run and (attempt.number or 0) > (own.number or 0)
         for attempt in _passes(failure)

@@ -2,8 +2,8 @@
 
 import re
 
-from explorer.formats import openers
-from explorer.formats.patterns import TOKEN
+from explorer.formats import fallbacks, openers
+from explorer.formats.patterns import TOKEN, lazy
 from explorer.formats.records import Keep, Run
 from explorer.formats.scan import ATTEMPT, TAIL, Markers, Scan, Scope
 
@@ -14,6 +14,10 @@ SLICE = rb"(?: \((?=shard|run)(?:shard (\d{1,9}) of (\d{1,9}))?(?:, )?(?:run (\d
 _BANNER = re.compile(rb" Test output for (" + LABEL + rb")" + SLICE + rb":(?!\S)")
 _HEAD = re.compile(rb"Executing tests from (" + LABEL + rb")")
 _FOOTER = re.compile(rb"={80}(?!=| [A-Za-z0-9][^\n=]{0,200} ={70})")
+_BUILDING = lazy(
+    rb"Streamed test output|INFO: (?:Analy[sz]ed |Found \d)|\] Testing [/@]|(?:PASS|FAIL|TIMEOUT|FLAKY): [/@]"
+)
+_LONGEST_HEAD = 1000
 _SHORTEST_CRASH = 24
 """Less text than this after the last test, such as ` 1 FAILED TEST`, is not searched for a crash."""
 
@@ -26,7 +30,9 @@ class Attempt(Scope):
         super().__init__(start)
         self.footer = -1
         """The last rule of 80 signs. Tests print such rules too, so the attempt stays open until Bazel speaks again."""
-        self.timed_out = False
+        self.timed_out = self.withheld = self.headed = False
+        self.streamed = False
+        """--test_output=streamed printed it, with test.log's head and with no footer."""
 
     @property
     def complete(self) -> bool:
@@ -48,6 +54,10 @@ class Attempt(Scope):
             return
         if why == "timeout":
             scan.died_outside(self, end, Keep.ALWAYS, "timeout")
+        elif self.withheld and not run.rows and not run.failures:
+            draft = scan.draft(self, None, "failed", run.start, end, fallbacks.NO_OUTPUT)
+            draft.keep = Keep.SUSPECT
+            scan.records.events.append(draft)
         elif not run.failures:
             scan.died_outside(self, end, Keep.SUSPECT)
         elif end - run.last > _SHORTEST_CRASH:
@@ -57,9 +67,10 @@ class Attempt(Scope):
 def bazel_speaks(scan: Scan, at: int, *, surely: bool) -> bool:
     """End the open attempt before a line of Bazel's own. Return False when a test may only have printed that line."""
     attempt = scan.find(Attempt)
-    if attempt and attempt.run.on_disk:
+    # A test.log that begins far into a file was printed by a CI step, and Bazel may run again after it.
+    if attempt and attempt.run.on_disk and attempt.start < _LONGEST_HEAD:
         return False
-    if not (attempt and attempt.complete) and (scan.quoted() or (attempt and not surely)):
+    if not (attempt and attempt.complete) and (scan.quoted() or (attempt and not (surely or attempt.streamed))):
         return False
     if attempt:
         scan.close(attempt, scan.raw(at), "died")
@@ -91,18 +102,31 @@ def _banner(scan: Scan, at: int) -> int:
     return match.end()
 
 
+def _is_building(scan: Scan, at: int) -> bool:
+    lead = scan.before(scan.raw(at), 0)
+    return bool(_BUILDING().search(lead, lead.rfind(b"Executed ") + 1))
+
+
 def _head(scan: Scan, at: int) -> int:
     """test-setup.sh names the target at the top of each test.log."""
     match = _HEAD.match(scan.text, at)
     if not match or scan.quoted():
         return 0
-    target, attempt = match[1].decode(errors="replace"), scan.find(Attempt)
-    if attempt and attempt.run.on_disk and len(scan.scopes) == 1 and scan.raw(at) - attempt.start < 1000:
-        attempt.run.target = target
-    elif not attempt or attempt.run.on_disk:
+    target, attempt, start = match[1].decode(errors="replace"), scan.find(Attempt), scan.raw(at)
+    if (
+        attempt
+        and attempt.run.on_disk
+        and len(scan.scopes) == 1
+        and start - attempt.start < _LONGEST_HEAD
+        and not attempt.headed
+    ):
+        attempt.run.target, attempt.headed = target, True
+    elif not attempt or attempt.run.on_disk or attempt.streamed:
+        streamed = attempt.streamed if attempt else _is_building(scan, at)
         for scope in scan.scopes[:]:
-            scan.close(scope, scan.raw(at), "died")
-        open_test_log(scan, target, scan.raw(at))
+            scan.close(scope, start, "died")
+        attempt = scan.open(Attempt(start), Run("bazel", start, scan.stream, target, on_disk=not streamed, last=start))
+        attempt.streamed, attempt.headed = streamed, True
     scan.state.floor = scan.raw(match.end())
     return match.end()
 
@@ -111,7 +135,7 @@ def _footer(scan: Scan, at: int) -> int:
     text = scan.text
     if text[at + 70 : at + 71] != b"=" or not _FOOTER.match(text, at) or not (attempt := scan.find(Attempt)):
         return 0
-    if not attempt.run.on_disk:
+    if not (attempt.run.on_disk or attempt.streamed):
         attempt.footer = scan.raw(at)
     return at + 80
 
@@ -123,9 +147,16 @@ def _timed_out(scan: Scan, at: int) -> int:
     return 0
 
 
+def _withheld(scan: Scan, at: int) -> int:
+    if attempt := scan.find(Attempt):
+        attempt.withheld = True
+    return 0
+
+
 MARKERS: Markers = (
     (openers.BAZEL, _banner),
     (b"Executing tests from ", _head),
     (RULE, _footer),
     (b" Test timed out at ", _timed_out),
+    (b"log too large (", _withheld),
 )

@@ -136,6 +136,7 @@ MARKERS: Markers = (
         for word in (
             b"PASSED in ",
             b"FAILED in ",
+            b"FAILED\n",
             b"FAILED TO BUILD",
             b"TIMEOUT in ",
             b"FLAKY, failed",
