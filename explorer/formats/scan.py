@@ -222,8 +222,9 @@ class Scan:
         run.ending = "finished" if scope.ended else "running" if why == "running" else "unfinished"
         if scope.ended:
             run.end = max(run.last, run.start)
-        if why != "running" and not run.died_in_test and end > run.last:
-            self.died_outside(scope, min(end, run.last + TAIL) if scope.ended else end, Keep.CRASH)
+        if why != "running" and not run.died_in_test:
+            if end > run.last:
+                self.died_outside(scope, min(end, run.last + TAIL) if scope.ended else end, Keep.CRASH)
             if not scope.ended:
                 self.note("cut", f"a {scope.NAME} run stops before its end: the log was cut, or the process died", end)
 

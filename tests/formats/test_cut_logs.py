@@ -39,3 +39,22 @@ def test_ctest_may_begin_in_the_middle_of_a_line(read):
     end = "1/1 Test #1: A.b ....   Passed    0.00 sec\n\n100% tests passed, 0 tests failed out of 1\n"
     with read("+ ctest -V\nTest project /b\n    Start 1: A.b\n\nTest command: /b/t\n" + case + end) as workspace:
         assert statuses(workspace) == [("A.b", "passed")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Test project /b\n    Start 1: a\n1/2 Test #1: a ....   Passed    0.00 sec\n",
+        "-- Testing: 2 tests --\nPASS: S :: a.t (1 of 2)\n",
+        "=== test session starts ===\nt.py::test_a opening\nPASSED\n",
+        "=== test session starts ===\nt.py::test_a PASSED [ 50%]",
+        "[==========] Running 2 tests from 1 test suite.\n[ RUN      ] A.b\n[       OK ] A.b (0 ms)",
+        "test_a (m.C) ... ok",
+    ],
+    ids=["ctest", "lit", "pytest -s", "pytest", "gtest", "unittest"],
+)
+def test_a_log_that_ends_on_a_verdict_is_cut_all_the_same(read, text):
+    with read(text) as workspace:
+        assert [status for _, status in statuses(workspace)] == ["passed"]
+        [warning] = workspace.overview().warnings
+        assert "stops before its end" in warning

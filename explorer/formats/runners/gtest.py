@@ -6,7 +6,7 @@ from functools import partial
 from explorer.formats import fallbacks, openers
 from explorer.formats.patterns import TOKEN, lazy
 from explorer.formats.records import Draft
-from explorer.formats.scan import TAIL, Markers, Scan, Scope, series_of
+from explorer.formats.scan import LOOK_AHEAD, TAIL, Markers, Scan, Scope, series_of
 
 _NAME = rb"(" + TOKEN + rb"{1,2000})"
 _OK, _DISABLED, _FAILED = b" OK ] ", b" DISABLED ] ", (b" FAILED ] ", b" FAILED  ] ")
@@ -99,11 +99,24 @@ def _current(scan: Scan, at: int) -> GTest | None:
     return None if scan.quoted() else scan.open(GTest(scan.raw(at)))
 
 
+def _verdict_follows(text: bytes, name: bytes, at: int) -> bool:
+    """Say whether the next tag with this name is a verdict, so that the running test has not died."""
+    reach, tagged = at + LOOK_AHEAD, b" ] " + name
+    while (at := text.find(tagged, at, reach)) >= 0:
+        if _TIMING.match(text, at + len(tagged)):
+            return text[at - 12 : at].rstrip().endswith((b" OK", b" FAILED", b" SKIPPED"))
+        at += 1
+    return False
+
+
 def _header(scan: Scan, at: int) -> int:
     if scan.quoted():
         return 0
     lead = scan.text[at - 600 if at > 600 else 0 : at]
     old, new = scan.find(GTest), GTest(scan.raw(at), True)
+    if old and old.test and old.stream == scan.stream and _verdict_follows(scan.text, old.test[0], at):
+        old.quoting = True  # the test started another test program, whose results are only its output
+        return 0
     if old and old.ended and b"Repeating all tests (iteration " in lead and b"(iteration 1) " not in lead:
         old.close(scan, new.start, "died")
         scan.hand_over(old, new).run.repeats = True
@@ -132,10 +145,13 @@ def _run(scan: Scan, at: int) -> int:
     if not match or not (scope := _current(scan, at)):
         return 0
     start, end = scan.raw(at), match.end()
-    if scope.test and scope.headed:
-        scan.interrupted(scope, scope.test[0], scope.test[2], start, "died")
-    elif scope.test:  # absltest gives no verdict to a test that fails only in subtests
-        scope.hold(scan, scope.running_name(), scope.test[2], start)
+    if scope.test:
+        if scope.quoting or text.endswith((b" DEATH   ] ", b" DEATH ] "), 0, at):
+            return end
+        if scope.headed:
+            scan.interrupted(scope, scope.test[0], scope.test[2], start, "died")
+        else:  # absltest gives no verdict to a test that fails only in subtests
+            scope.hold(scan, scope.running_name(), scope.test[2], start)
     elif scope.report is not None:
         scope.end_stray(scan, start)
     scope.test = (match[1], b"" if scope.headed else text[end : end + _NAME_TAIL], start)
@@ -167,6 +183,7 @@ def _verdict(tag: bytes, scan: Scan, at: int) -> int:
     if time is None and tail and text.startswith(tail[:2], end) and not _AFTER_NAME().match(tail):
         rest = _common_words(tail, text[end : end + _NAME_TAIL])
         name, end = name + rest, end + len(rest)
+    scope.quoting = False
     return _judge(scan, scope, tag, name, time, start, at, end)
 
 
@@ -185,9 +202,11 @@ def _lone_verdict(tag: bytes, scan: Scan, at: int, scope: GTest | None) -> int:
     name = word[1].removesuffix(b",")
     if not (after := _TIMING.match(text, word.start() + len(name))):
         return 0
+    if scope and scope.ended and after[1] is None:
+        return _trailer(scan, scope, at, name, after.end())
     time, end = _where(text, after.end()) if after[2] else (after[1], after.end())
-    if scope and scope.ended and time is None:
-        return _trailer(scan, scope, at, name, end)
+    if time is None and scope and scope.waiting and scope.waiting[-1].test == name.decode(errors="replace"):
+        return end  # absltest says FAILED again when tearDown fails too
     floor, here = scan.floor, scan.raw(at)
     if b"." not in name or not text[max(0, at - 8) : at].rstrip().endswith(b"[") or not (scope := _current(scan, at)):
         return 0
@@ -222,7 +241,7 @@ def _judge(scan: Scan, scope: GTest, tag: bytes, name: bytes, time: bytes | None
 
 def _ran(scan: Scan, at: int) -> int:
     match = _RAN.match(scan.text, at)
-    if not match or not (scope := _current(scan, at)):
+    if not match or not (scope := _current(scan, at)) or scope.quoting:
         return 0
     start = scan.raw(at)
     if scope.test:
@@ -264,7 +283,7 @@ def _count(scan: Scan, at: int) -> int:
 
 def _failure(scan: Scan, at: int) -> int:
     scope, text = scan.find(GTest), scan.text
-    if scope and scope.report is not None:
+    if scope and (scope.report is not None or scope.quoting):
         return at + 1
     located = text[at - 1 : at].isdigit() or text.endswith(b"unknown file", 0, at)
     if not located or not text[at + 9 : at + 10].isspace():

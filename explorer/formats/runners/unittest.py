@@ -35,22 +35,24 @@ _NAME = rb"[A-Za-z_][!-'*-\xff]{0,500}" + _CLASS
 _HOLDER = lazy(_CLASS)
 _DASHES = b"-" * 70
 _LONGEST_HEADER = 4000
+_NAMELESS = 50
+"""How many verdicts with no name may follow a test's own."""
 _BRACKETS_TRIED = 8
 """A subtest's parameters or a docstring may put other brackets between a name and its dots."""
 _WORD = (
     rb"(ok|OK|FAIL|ERROR|expected failure|unexpected success|skip|skipped(?= ['\"])|SKIP)"
     rb"(?:(?<=skipped) [^\n]{0,1000}?['\"]|(?<=SKIP):[^\n]{0,1000}?)?(?: \((\d{1,9}\.\d{1,9})s\))?"
 )
-_NEXT = rb"(?=[ \t]{0,9}(?:\n|\Z)| (?:" + _NAME + rb"|[-=]{70}|[\w.]{3,500} \.\.\. ))"
+_NEXT = rb"(?=[ \t]{0,9}(?:\n|\Z)| (?:" + _NAME + rb"|[-=]{70}|skipped ['\"]|[\w.]{3,500} \.\.\. ))"
 _VERDICT = lazy(_WORD + _NEXT)
 _NAMES = lazy(rb"(?<![\w.])" + _NAME)
 _NOSE = lazy(rb"(?<!\S)[A-Za-z_]\w{0,200}(?:\.\w{1,200}){1,20}(?:\([^\n]{0,400}\))?\Z")
 _PASSED = series_of(rb"\s(test\w{0,500} \([A-Za-z_]\w{0,200}\.[\w.]{1,600}\)) \.\.\. ok(?=\n| test\w{0,500} \()")
 _REPORT = re.compile(rb"={70}\s{1,9}(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]{1,20}s\])?: ")
 _ELIDED = re.compile(rb"(?<=[\d.,]) \.\.\. {1,9}[-\d]|(?<=\],)")
-_END = re.compile(
-    rb"Ran (\d{1,9}) tests? in [\d.]{1,20}s(?:\s{1,9}(?:OK|FAILED|NO TESTS RAN)(?: \(([^()]{1,200})\))?)?"
-)
+_END = re.compile(rb"Ran (\d{1,9}) tests? in [\d.]{1,20}s(\s{1,9}(?:OK|FAILED|NO TESTS RAN)(?: \(([^()]{1,200})\))?)?")
+_LATE_TOTALS = lazy(rb"(?s:(?!Ran \d).){1,500}?\sFAILED \(([a-zA-Z ]{4,20}=\d[^()]{0,200})\)")
+"""Other output may come between `Ran` and the totals."""
 _LATE_LISTS = lazy(rb"(?s)not (?:close|equal) (?:where|lhs) =.{1,12000}?shape = \([^()]{0,200}\)")
 
 
@@ -75,14 +77,21 @@ class Unittest(Scope):
         self.by_method.setdefault(_method(draft.test or ""), []).append(draft)
         return draft
 
+    def failed_last(self, name: bytes) -> bool:
+        last = self.waiting[-1] if self.waiting else None
+        return bool(last and last.ordinal == self.run.rows and last.test == name.decode(errors="replace"))
+
     def settle(self, scan: Scan, end: int) -> bool:
         """Give the running test the last verdict before `end`, since its own output comes between."""
         if not self.test:
             return True
         name, start = self.test
         text = scan.before(end, start)
-        if last := deque(_VERDICT().finditer(text, text.find(b" ... ") + 1), 1):
-            self.verdict(scan, name, last[0], start, end)
+        if last := deque(_VERDICT().finditer(text, text.find(b" ... ") + 1), _NAMELESS):
+            # Up to Python 3.10, a class that is skipped in its set-up prints a verdict with no name.
+            while len(last) > 1 and last[-1][1] == b"skipped" and last[-1].start() - last[-2].end() <= 1:
+                last.pop()
+            self.verdict(scan, name, last[-1], start, end)
         return bool(last)
 
     def verdict(self, scan: Scan, name: bytes, match: re.Match[bytes], start: int, end: int) -> None:
@@ -182,6 +191,8 @@ def _started(scan: Scan, at: int) -> int:
             scope.verdict(scan, name, verdict, scope.test[1], scan.raw(end))
         return end
     scope.move_on(scan, start)
+    if name == scope.previous and verdict and verdict[1] in (b"FAIL", b"ERROR") and scope.failed_last(name):
+        return end  # from Python 3.11, a tearDown that fails too repeats the name
     scope.test, scope.previous = (name, start), name
     if verdict:
         scope.verdict(scan, name, verdict, start, scan.raw(end))
@@ -266,7 +277,8 @@ def _end(scan: Scan, at: int) -> int:
     scope.move_on(scan, scan.raw(rule))
     scope.run.last = scan.raw(match.end())
     totals = dict.fromkeys(_TOTALS.values(), 0)
-    for word, _, count in (part.strip().partition(b"=") for part in (match[2] or b"").split(b",")):
+    late = None if match[2] else _LATE_TOTALS().match(text, match.end())
+    for word, _, count in (part.strip().partition(b"=") for part in (late[1] if late else match[3] or b"").split(b",")):
         if word in _TOTALS and count.isdigit():
             totals[_TOTALS[word]] = int(count)
     _join_late_lists(scan, scope, match.end())
