@@ -67,8 +67,9 @@ def test_a_prefix_on_every_line_is_no_part_of_a_path(tmp_path):
         assert statuses(workspace) == [("t.py::test_a", "passed")]
 
 
-def test_warnings_may_be_the_first_section_of_a_quiet_run(read):
-    warnings = rule("warnings summary") + "t.py::test_b\n  t.py:2: UserWarning: old\n\n"
+@pytest.mark.parametrize("title", ["warnings summary", "PASSES", "slowest 5 durations"])
+def test_a_quiet_run_may_have_no_reports_before_its_other_sections(read, title):
+    warnings = rule(title) + "t.py::test_b\n  t.py:2: UserWarning: old\n\n"
     with read("F. [100%]\n" + warnings + SUMMARY + "FAILED t.py::test_a - a\n1 failed, 1 passed in 0.20s\n") as found:
         assert statuses(found) == [("t.py::test_a", "failed")]
         assert not found.overview().warnings
@@ -96,3 +97,23 @@ def test_a_quiet_xdist_crash_is_one_failure_with_its_stack(read):
         assert statuses(workspace) == [("t.py::test_a", "crashed")]
         assert "SIGSEGV" in workspace.groups()[0].title
         assert not workspace.overview().warnings
+
+
+@pytest.mark.parametrize("progress", ["t.py F", "t.py::test_a FAILED [100%]"])
+def test_a_report_among_the_tests_is_joined_to_its_failure(read, progress):
+    early = f"{rule('Step 1', '_')}{progress}\n" + report("test_a", "ValueError: no tile fits")
+    with read(HEAD + early + SUMMARY + "FAILED t.py::test_a\n" + rule("1 failed in 0.20s")) as workspace:
+        assert statuses(workspace) == [("t.py::test_a", "failed")]
+        assert "no tile fits" in workspace.failures()[0].message
+
+
+def test_a_summary_quoted_in_a_message_adds_no_failure(read):
+    lines = "FAILED t.py::test_a - OSError: the child said\nFAILED u.py::test_b - no\n"
+    with read(HEAD + FAILURES + report("test_a", "OSError") + SUMMARY + lines + rule("1 failed in 0.20s")) as workspace:
+        assert statuses(workspace) == [("t.py::test_a", "failed")]
+        assert not workspace.overview().warnings
+
+
+def test_the_phase_in_a_summary_line_is_no_part_of_the_path(read):
+    with read(HEAD + SUMMARY + "XFAIL at setup of t.py::test_a - no\n" + rule("1 xfailed in 0.20s")) as workspace:
+        assert statuses(workspace) == [("t.py::test_a", "xfailed")]

@@ -1,13 +1,15 @@
 """JUnit XML on its own. It is read as a stream, so a report of any size takes little memory."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from explorer.formats import fallbacks
 from explorer.formats.patterns import lazy
 from explorer.formats.records import Draft, Note, Records, Run, milliseconds
 
 _ROOT = lazy(
-    rb"(?s)(?:\xef\xbb\xbf)?\s{0,200}(?:<\?xml.{0,200}?\?>\s{0,200})?(?:<!--.{0,4000}?-->\s{0,200})?<testsuites?[\s>/]"
+    rb"(?s)(?:\xef\xbb\xbf)?\s{0,200}"
+    rb"(?:(?:<\?[^<>]{1,400}>|<!DOCTYPE[^<>]{1,400}>|<!--(?:(?!-->).){0,4000}-->)\s{0,200}){0,8}<testsuites?[\s>/]"
 )
 _FAILED = lazy(rb"""\s(?:failures|errors)=["']0{0,9}[1-9]""")
 _MARKUP = lazy(r"(?s)<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<([^<>]*)>|([^<]+)")
@@ -42,6 +44,20 @@ def unwrap(text: str) -> str:
     return "".join(parts) + message
 
 
+class _Suite(NamedTuple):
+    """What an open suite says that it holds, and what had been read before it."""
+
+    tests: int
+    failures: int
+    cases_before: int
+    failures_before: int
+
+
+def _count(attributes: dict[str, str], name: str) -> int:
+    said = attributes.get(name, "")
+    return int(said) if said.isdecimal() and len(said) < 12 else 0
+
+
 class _Reader:
     def __init__(self) -> None:
         from xml.parsers import expat
@@ -52,8 +68,9 @@ class _Reader:
         self.parser.EntityDeclHandler = self.refuse
         self.case: Draft | None = None
         self.retry: Draft | None = None
-        self.suites: list[tuple[int | None, int]] = []
-        """For each open suite, the tests that it says it holds and the cases read before it."""
+        self.stray: Draft | None = None
+        """A failure of a whole suite, such as in its set-up."""
+        self.suites: list[_Suite] = []
         self.cases = 0
 
     def refuse(self, *_: object) -> None:
@@ -62,8 +79,8 @@ class _Reader:
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         at, case = self.parser.CurrentByteIndex, self.case
         if tag == "testsuite":
-            said = attributes.get("tests", "")
-            self.suites.append((int(said) if said.isdecimal() and len(said) < 12 else None, self.cases))
+            failures = _count(attributes, "failures") + _count(attributes, "errors")
+            self.suites.append(_Suite(_count(attributes, "tests"), failures, self.cases, self.run.failures))
         elif tag == "testcase":
             suite, name = attributes.get("classname", ""), attributes.get("name", "")
             name = " ".join((f"{suite}.{name}" if suite and suite != name else name).split())
@@ -78,29 +95,38 @@ class _Reader:
                 case.seconds = None
         elif case and tag in _RETRIED:
             self.retry, self.run.repeats = self.draft(case.test or "", _RETRIED[tag], at), True
-        elif case and (tag == "error" or (tag == "failure" and case.status != "error")):
+        elif tag == "error" or (tag == "failure" and not (case and case.status == "error")):
+            if not case:
+                case = self.stray = self.draft(None, "error", at)
             case.status = "error" if tag == "error" else "failed"
             if message := " ".join(attributes.get("message", "")[:300].split()):
                 case.fallback = fallbacks.NO_MESSAGE._replace(message=message)
         elif case and tag == "skipped" and case.status == "passed":
             case.status = "xfailed" if "xfail" in attributes.get("type", "") else "skipped"
 
-    def draft(self, name: str, status: str, at: int) -> Draft:
+    def draft(self, name: str | None, status: str, at: int) -> Draft:
         return Draft(self.run, "junit", name, status, [(at, at)], "", fallbacks.NO_MESSAGE, self.run.rows)
 
     def end(self, tag: str) -> None:
         at = self.parser.CurrentByteIndex
         if tag == "testsuite" and self.suites:
-            said, before = self.suites.pop()
-            if said is not None and said > self.cases - before:
-                text = f"a suite counts {said:,} tests, but holds {self.cases - before:,}"
-                self.records.events.append(Note("totals", text, at))
+            self.check(self.suites.pop(), at)
+        elif tag in ("error", "failure") and self.stray:
+            self.add(self.stray, at)
+            self.stray = None
         elif tag in _RETRIED and self.retry:
             self.add(self.retry, at)
             self.retry = None
         elif tag == "testcase" and self.case:
             self.add(self.case, at)
             self.case, self.cases = None, self.cases + 1
+
+    def check(self, suite: _Suite, at: int) -> None:
+        """Producers differ on whether they count failed cases or failed assertions, so only none at all is wrong."""
+        if suite.tests > (cases := self.cases - suite.cases_before):
+            self.records.events.append(Note("totals", f"a suite counts {suite.tests:,} tests, but holds {cases:,}", at))
+        elif suite.failures and self.run.failures == suite.failures_before:
+            self.records.events.append(Note("totals", f"a suite counts {suite.failures:,} failed, but holds none", at))
 
     def add(self, case: Draft, end: int) -> None:
         if case.status in ("failed", "error"):

@@ -58,14 +58,14 @@ def _final(scan: Scan, at: int) -> int:
         return 0
     scope.move_on(scan, scan.raw(rule_start(text, begin - 1) if lead == b"= " else begin))
     scope.run.last = scan.raw(match.end())
-    scope.emit(scan, fallbacks.NO_MESSAGE)
     totals = dict.fromkeys(_TOTALS.values(), 0)
     for count, _, word in (part.partition(b" ") for part in counts[0].split(b", ")):
         if word in _TOTALS:
             totals[_TOTALS[word]] += int(count)
-    named_reruns = scope.run.repeats or b"rerun" not in counts[0]
-    if not named_reruns:
-        totals["failed"] -= int(re.findall(rb"(\d+) rerun", counts[0])[0])
+    reruns = sum(map(int, re.findall(rb"(\d+) rerun", counts[0])))
+    scope.emit(scan, fallbacks.NO_MESSAGE, None if reruns else totals["failed"] + totals["error"])
+    if not scope.run.repeats:  # they were only letters
+        totals["failed"] -= reruns
     scan.check_totals(scope, totals, scope.run.last, uncounted=scope.folded)
     scope.ended, scope.quoting = True, False
     return match.end()

@@ -58,6 +58,7 @@ def _node(scan: Scan, at: int) -> int:
         not scope
         or scope.ended
         or text[end - 1 : end] == b","
+        or (lead.endswith((b"FAILED ", b"ERROR ")) and text.startswith(b" - ", end))  # another session's summary
         or lead.endswith((b", ", b": "))
         or (not at_line_start and not (scan.is_flat(at) and (scope.said or not scope.test)))
     ):

@@ -7,17 +7,22 @@ from explorer.formats.runners.pytest_session import STATUSES, Report, Session, c
 from explorer.formats.scan import LOOK_AHEAD, Markers, Scan
 
 SUMMARY = "short test summary info"
+_WIDEST = 200
+"""A longer title has to look like a test's, since flattened text may hold two unrelated rules."""
 _REPORTS = ("FAILURES", "ERRORS", "RERUNS")
 _SUMMARY_WORD = lazy(
     WORD
-    + rb"(?:(?<=SUBFAILED)[\[(][^\n]{0,500}?[\])]| \[[\d.]{1,20}s\])? (?=("
+    + rb"(?:(?<=SUBFAILED)[\[(][^\n]{0,500}?[\])]| \[[\d.]{1,20}s\])? (?:at \w{4,8} of )?(?=("
     + SPACED
     + rb"?)[^\s:]{1,1000}(?:::|\.py\b))"
 )
-_AFTER_PROGRESS = lazy(rb"(?:%\]|(?<!\S)[.FEsxX]{1,200})\Z")
+_AFTER_PROGRESS = lazy(rb"(?:%\]|(?<!\S)[.FERsxX]{1,200})\Z")
 _SECTION = lazy(rb" ([A-Za-z][\w ()]{3,60}) =")
 _TITLE = lazy(rb"_ (?!_ )(\S[^\n]{0,4000}?) (_{1,300})(?!\S)")
-_LONG_TITLE = lazy(rb"(?:ERROR (?:at \w{5,8} of|collecting) )?[\w./\\-]{1,1000}(?:\[.{0,4000}\])?(?: [\[(].{0,999})?")
+_LONG_TITLE = lazy(
+    rb"(?:ERROR (?:at \w{5,8} of|collecting) |\[doctest\] )?"
+    rb"[\w./\\\x80-\xff-]{1,1000}(?:\[.{0,4000}\])?(?: [\[(].{0,999})?"
+)
 _FIRST_FILE = lazy(rb"(?<!\S)([^\s:\"]{1,1000}\.py):\d{1,9}:\s")
 _WORKER_CRASH = lazy(rb"worker '?gw\d{1,4}'? crashed while running (['\"])([^\n]{1,4000}?)\1(?!\S)")
 _ONE_LINE = lazy(rb"\.py:\d{1,9}: ")
@@ -44,7 +49,7 @@ def _section(scan: Scan, at: int) -> int:
     return match.end()
 
 
-def _warnings(scan: Scan, at: int) -> int:
+def _side_section(scan: Scan, at: int) -> int:
     """Under -q this may be a session's first section, and it need not follow any report."""
     scope = scan.find(Session)
     return (
@@ -71,10 +76,15 @@ def _footnote(scan: Scan, at: int) -> int:
     return 0
 
 
+def _section_of(title: bytes) -> str:
+    return "ERRORS" if title.startswith(b"ERROR ") else "FAILURES"
+
+
 def _title(scan: Scan, at: int) -> int:
     text, scope = scan.text, scan.find(Session)
     live = scope if scope and not scope.ended else None
-    if (live and (live.depth or live.section not in _REPORTS)) or not (match := _TITLE().match(text, at)):
+    early = live and not live.section and not live.test
+    if (live and (live.depth or not (early or live.section in _REPORTS))) or not (match := _TITLE().match(text, at)):
         return 0
     begin = rule_start(text, at + 1, b"_")
     left, right, title = at + 1 - begin, len(match[2]), match[1]
@@ -84,12 +94,14 @@ def _title(scan: Scan, at: int) -> int:
         text[begin - 1 : begin] not in b"\n" or text[match.end() : match.end() + 1] not in b"\n"
     ):
         return 0
-    if (left < 3 or not live) and not (_LONG_TITLE().fullmatch(title) and (live or b"test" in title.lower())):
+    if (left < 3 or not live or len(title) > _WIDEST) and not (
+        _LONG_TITLE().fullmatch(title) and (live or b"test" in title.lower())
+    ):
         return 0
     if not live:
         if scan.state.runner_seen or not (live := current(scan, begin)):
             return 0
-        live.section, live.quoting = "ERRORS" if title.startswith(b"ERROR ") else "FAILURES", True
+        live.section, live.quoting = _section_of(title), True
         _begins_mid_report(scan, live, begin)
     live.move_on(scan, scan.raw(begin))
     following = text.find(b"___ ", match.end(), match.end() + LOOK_AHEAD)
@@ -97,7 +109,8 @@ def _title(scan: Scan, at: int) -> int:
     frame = _FIRST_FILE().search(body, max(0, body.find(b".py:") - 1000)) if b".py:" in body else None
     crash = _WORKER_CRASH().search(body, 0, 5000) if b" crashed while running " in body else None
     path, crashed = (found and found[group].decode(errors="replace") for found, group in ((frame, 1), (crash, 2)))
-    live.reports.append(Report(live.section, title.decode(errors="replace"), path, crashed, scan.raw(begin)))
+    section = live.section or _section_of(title)
+    live.reports.append(Report(section, title.decode(errors="replace"), path, crashed, scan.raw(begin), bool(early)))
     live.run.last = scan.raw(begin)
     return match.end()
 
@@ -108,7 +121,7 @@ def _cut_title(scan: Scan, at: int) -> int:
 
 def _one_line_report(scan: Scan, at: int) -> int:
     scope, text = scan.find(Session), scan.text
-    titled = scope and scope.reports and scope.reports[-1].section == "FAILURES"
+    titled = scope and scope.reports and scope.reports[-1].section == "FAILURES" and not scope.reports[-1].early
     if not scope or scope.section != "FAILURES" or titled or not _ONE_LINE().match(text, at):
         return 0
     if scan.line_start(at) != scan.word_start(at):
@@ -143,7 +156,7 @@ def _summary_line(scan: Scan, at: int) -> int:
 
 
 INSIDE: Markers = (
-    *((title, _section) for title in (b" RERUNS =", b" PASSES =", b" XFAILURES =", b" XPASSES =", b" slowest ")),
+    *((title, _section) for title in (b" RERUNS =", b" XFAILURES =", b" XPASSES =")),
     (b" tests coverage =", _section),
     (b" generated xml file: ", _footnote),
     (b" coverage: platform ", _footnote),
@@ -153,6 +166,6 @@ INSIDE: Markers = (
 )
 MARKERS: Markers = (
     *((title, _section) for title in (b" FAILURES =", b" ERRORS =", b" short test summary info =")),
-    (b" warnings summary ", _warnings),
+    *((title, _side_section) for title in (b" warnings summary ", b" PASSES =", b" slowest ")),
     (b"___ ", _cut_title),
 )

@@ -34,6 +34,8 @@ class Report:
     crashed: str | None
     """The test that an xdist worker died in."""
     start: int
+    early: bool
+    """It came among the tests: pytest-instafail printed it, or it is only a test's own banner."""
     end: int = 0
 
 
@@ -149,10 +151,14 @@ class Session(Scope):
         for name, start in running.items():
             scan.interrupted(self, name, start, end if len(running) == 1 else start + len(name), why)
 
-    def emit(self, scan: Scan, unreported: Symptom) -> None:
+    def emit(self, scan: Scan, unreported: Symptom, total: int | None = None) -> None:
         """Join verdicts, short summary lines and reports, which all name the same failures."""
         lines = self._join_summary(scan)
         self._join_reports(scan)
+        # On CI the summary holds whole messages, which may quote the summary of another session.
+        placed = [(draft, section) for draft, section in self.waiting if draft.spans]
+        if len(placed) + self.folded == total:
+            self.waiting = placed
         bare = [draft for draft, section in self.waiting if not draft.reported and section == "FAILURES"]
         if self.lines and len(bare) in (0, len(self.lines)):
             self._join_lines(scan, bare)
@@ -209,8 +215,11 @@ class Session(Scope):
             free.setdefault((title_of(draft.test or ""), section), deque()).append(draft)
         folding: dict[tuple[str, str], Draft] = {}
         dumps, folded = deque(dump for dump in self.dumps if len(dump) == 2), 0
+        printed = {report.section for report in self.reports if not report.early}
         for report in self.reports:
             whole = title_of(report.crashed) if report.crashed else subject_of(report.title)
+            if report.early and (report.section in printed or not free.get((whole, report.section))):
+                continue
             subject = whole if (whole, report.section) in free else without_subtest(whole)
             key = (subject, report.section)
             if key in folding:
