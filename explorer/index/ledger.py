@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from explorer.index.ids import group_id, short_hash
 from explorer.index.store import Part
 from explorer.model.evidence import Symptom
 from explorer.model.runs import Attempt, Case, Failure, Group, LogFile, Target
+
+_PLACES = 1 << 34
 
 
 class Block(NamedTuple):
@@ -21,16 +22,27 @@ class Block(NamedTuple):
     end: int
 
 
-@dataclass(slots=True, eq=False, repr=False)
 class IndexedAttempt(Attempt):
-    blocks: tuple[Block, ...] = ()
-    ending: str = "running"
-    repeats: bool = False
-    unlisted: dict[str, int] | None = None
-    siblings: Sequence["IndexedAttempt"] = ()
-    """Every attempt of its shard in its build."""
-    verdict: str | None = None
-    """Its target's status."""
+    __slots__ = ("_blocks", "ending", "repeats", "siblings", "unlisted", "verdict")
+
+    def __init__(self, *fields: Any, status: str = "passed", verdict: str | None = None) -> None:
+        super().__init__(*fields)
+        self.status, self.ending, self.repeats = status, "running", False
+        self.unlisted: dict[str, int] | None = None
+        self.siblings: Sequence[IndexedAttempt] = ()
+        """Every attempt of its shard in its build."""
+        self.verdict = verdict
+        """Its target's status."""
+        self._blocks: tuple[Any, ...] = ()
+
+    def add_block(self, part: Part, rows: int, start: int, end: int) -> None:
+        """Keep a block as its part and one number, which is a third of its size as a record."""
+        self._blocks += (part, (rows * _PLACES + start) * _PLACES + end)
+
+    @property
+    def blocks(self) -> list[Block]:
+        pairs = zip(self._blocks[::2], self._blocks[1::2], strict=True)
+        return [Block(part, at // _PLACES**2, at // _PLACES % _PLACES, at % _PLACES) for part, at in pairs]
 
 
 Cases = dict[tuple[str | None, int | None, str | None, int], Case]
@@ -97,6 +109,8 @@ class Ledger:
             failure.case = case
         for earlier in failure.case.failures:
             if earlier.group is group:
+                if earlier.digest == failure.digest:
+                    failure.digest = earlier.digest  # one object serves both
                 break
         else:
             group.rows.append(failure)

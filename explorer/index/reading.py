@@ -134,11 +134,11 @@ class FileReading:
             catalog.unlisted.subtract(attempt.unlisted or {})
         attempt.counts, attempt.ending, attempt.repeats = catalog.shared(counts), intern(ending), repeats
         attempt.totals, attempt.unlisted = totals and catalog.shared(totals), unlisted or None
-        attempt.span = (attempt.span[0], end if end > attempt.span[0] else self.file.size)
+        attempt.span = (place[0], end if end > place[0] else self.file.size)
         if not attempt.failures or ending == "timeout":
             attempt.status = _STATUS_OF_ENDING[ending]
         if rows:
-            attempt.blocks += (Block(part, *rows),)
+            attempt.add_block(part, *rows)
         return held
 
     def _record(self, event: list[Any], attempt: IndexedAttempt, group: Group) -> Failure:
@@ -153,7 +153,7 @@ class FileReading:
             intern(status),
             attempt,
             intern(runner),
-            tuple(map(tuple, spans)),
+            spans,
             stream,
         )
         return Failure(*what, intern(message), seconds, digest, group, Case([]), ordinal)

@@ -5,11 +5,17 @@ These records refer to each other in cycles, so none has a repr that shows its f
 
 from __future__ import annotations
 
+import struct
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import starmap
 from typing import NamedTuple
 
 Span = tuple[int, int]
 """Half-open byte offsets in a file, after decompression and before any other change."""
+# A few gigabytes of logs hold a million spans, so they are kept packed.
+_SPAN = struct.Struct("qq")
+_OFFSETS = 1 << 50
 
 FAILING = ("failed", "error", "crashed", "timeout")
 TEST_STATUSES = (*FAILING, "passed", "skipped", "xfailed", "xpassed", "running")
@@ -31,26 +37,44 @@ class LogFile:
     attempts: list[Attempt] = field(default_factory=list)
 
 
-@dataclass(slots=True, eq=False, repr=False)
 class Attempt:
     """One execution of a Bazel shard or, with no target, one invocation of another runner."""
 
-    file: LogFile
-    build: int
-    runner: str
-    span: Span
-    target: str | None = None
-    shard: int | None = None
-    shards: int | None = None
-    run: int | None = None
-    number: int | None = None
-    status: str = "passed"
-    """`passed`, `failed`, `timeout`, `running` or `no_status`."""
-    counts: dict[str, int] = field(default_factory=dict)
-    """Its tests that did not fail, by status."""
-    totals: dict[str, int] | None = None
-    """What the runner itself counted, which includes tests shown only as dots."""
-    failures: list[Failure] = field(default_factory=list)
+    __slots__ = (
+        *("_span", "build", "counts", "failures", "file", "number", "run", "runner", "shard", "shards", "status"),
+        *("target", "totals"),
+    )
+
+    def __init__(
+        self,
+        file: LogFile,
+        build: int,
+        runner: str,
+        span: Span,
+        target: str | None = None,
+        shard: int | None = None,
+        shards: int | None = None,
+        run: int | None = None,
+        number: int | None = None,
+        status: str = "passed",
+    ) -> None:
+        self.file, self.build, self.runner, self.span = file, build, runner, span
+        self.target, self.shard, self.shards, self.run, self.number = target, shard, shards, run, number
+        self.status = status
+        """`passed`, `failed`, `timeout`, `running` or `no_status`."""
+        self.counts: dict[str, int] = {}
+        """Its tests that did not fail, by status."""
+        self.totals: dict[str, int] | None = None
+        """What the runner itself counted, which includes tests shown only as dots."""
+        self.failures: list[Failure] = []
+
+    @property
+    def span(self) -> Span:
+        return divmod(self._span, _OFFSETS)
+
+    @span.setter
+    def span(self, span: Span) -> None:
+        self._span = span[0] * _OFFSETS + span[1]
 
 
 class Target(NamedTuple):
@@ -68,27 +92,46 @@ class Test(NamedTuple):
     failure: Failure | None = None
 
 
-@dataclass(slots=True, eq=False, repr=False)
 class Failure:
-    id: str
-    test: str | None
-    status: str
-    """One of `FAILING`, or `build_failed`."""
-    attempt: Attempt
-    """Where it happened. A target that left no output has one with no `number`."""
-    runner: str
-    """The innermost runner, such as `gtest` inside Bazel."""
-    spans: tuple[Span, ...]
-    stream: str
-    """The line tag that its text carries in an interleaved log, or ""."""
-    message: str
-    seconds: float | None
-    digest: int
-    """Equal for two failures that compared the same values."""
-    group: Group
-    case: Case
-    ordinal: int = 0
-    """How many of its attempt's other tests come before it."""
+    __slots__ = (
+        *("_spans", "attempt", "case", "digest", "group", "id", "message", "ordinal", "runner", "seconds", "status"),
+        *("stream", "test"),
+    )
+
+    def __init__(
+        self,
+        id: str,
+        test: str | None,
+        status: str,
+        attempt: Attempt,
+        runner: str,
+        spans: Iterable[Sequence[int]],
+        stream: str,
+        message: str,
+        seconds: float | None,
+        digest: int,
+        group: Group,
+        case: Case,
+        ordinal: int = 0,
+    ) -> None:
+        self.id, self.test, self.message, self.seconds, self.group, self.case = id, test, message, seconds, group, case
+        self.status = status
+        """One of `FAILING`, or `build_failed`."""
+        self.attempt = attempt
+        """Where it happened. A target that left no output has one with no `number`."""
+        self.runner = runner
+        """The innermost runner, such as `gtest` inside Bazel."""
+        self.stream = stream
+        """The line tag that its text carries in an interleaved log, or ""."""
+        self.digest = digest
+        """Equal for two failures that compared the same values."""
+        self.ordinal = ordinal
+        """How many of its attempt's other tests come before it."""
+        self._spans = b"".join(starmap(_SPAN.pack, spans))
+
+    @property
+    def spans(self) -> tuple[Span, ...]:
+        return tuple(_SPAN.iter_unpack(self._spans))
 
     @property
     def label(self) -> str:
