@@ -2,24 +2,21 @@
 
 import os
 import pickle
-import subprocess
-import sys
 import threading
 from concurrent.futures import Future
 from contextlib import suppress
-from pathlib import Path
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
 from explorer.errors import ExploreError
+from explorer.index import children
+from explorer.index.children import Child
 
 if TYPE_CHECKING:
     from explorer.index.task import Outcome, Task
 
 MOST_WORKERS = 16
 """By default. More gain nothing, since one process gathers their results."""
-# The current folder may hold anything, so it is kept off the worker's import path.
-_START = "import sys; sys.path[:] = sys.argv[1:]; from explorer.index.worker import main; main()"
 
 
 def default_jobs() -> int:
@@ -33,11 +30,15 @@ class Pool:
     def __init__(self, jobs: int) -> None:
         self.jobs = jobs
         self._queue: SimpleQueue[tuple[list[Task], Future[list[Outcome]]] | None] = SimpleQueue()
-        self._children: set[subprocess.Popen[bytes]] = set()
+        self._children: set[Child] = set()
         self._lock = threading.Lock()
         self._closed = False
-        for _ in range(jobs):
-            threading.Thread(target=self._serve, daemon=True).start()
+        forked: list[Child | None] = []
+        with suppress(OSError):
+            while len(forked) < jobs and children.can_fork():
+                forked.append(self._start(fork=True))
+        for child in forked + [None] * (jobs - len(forked)):
+            threading.Thread(target=self._serve, args=(child,), daemon=True).start()
 
     def submit(self, tasks: "list[Task]") -> "Future[list[Outcome]]":
         future: Future[list[Outcome]] = Future()
@@ -55,30 +56,23 @@ class Pool:
             for _ in range(self.jobs):
                 self._queue.put(None)
 
-    def _start(self) -> "subprocess.Popen[bytes]":
-        paths = [*(path for path in sys.path if path), str(Path(__file__).parents[2])]
+    def _start(self, *, fork: bool = False) -> Child:
         with self._lock:
             if self._closed:
                 raise OSError("stopped")
-            child = subprocess.Popen(
-                [sys.executable, "-S", "-c", _START, *paths],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-            )
-            self._children.add(child)
+            self._children.add(child := children.start(fork=fork))
         return child
 
-    def _stop(self, child: "subprocess.Popen[bytes] | None") -> None:
+    def _stop(self, child: Child | None) -> None:
         if child:
-            child.kill()
-            with suppress(OSError), child, self._lock:
+            with self._lock:
                 self._children.discard(child)
+            child.kill()
+            child.reap()
 
-    def _serve(self) -> None:
-        child = None
+    def _serve(self, child: Child | None) -> None:
         with suppress(OSError):
-            child = self._start()
+            child = child or self._start()
         while job := self._queue.get():
             tasks, future = job
             if not future.set_running_or_notify_cancel():
@@ -86,10 +80,9 @@ class Pool:
             for last_try in (False, True):
                 try:
                     child = child or self._start()
-                    assert child.stdin and child.stdout
-                    pickle.dump(tasks, child.stdin)
-                    child.stdin.flush()
-                    future.set_result(pickle.load(child.stdout))
+                    pickle.dump(tasks, child.requests)
+                    child.requests.flush()
+                    future.set_result(pickle.load(child.answers))
                     break
                 except (OSError, EOFError, pickle.UnpicklingError):
                     self._stop(child)

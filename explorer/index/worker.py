@@ -17,6 +17,7 @@ def main() -> None:
     os.nice(NICENESS)
     gc.freeze()
     gc.set_threshold(200_000)
+    gc.enable()
     with os.fdopen(0, "rb") as requests, os.fdopen(1, "wb") as answers:
         while requests.peek(1):
             pickle.dump([read_piece(task) for task in pickle.load(requests)], answers)

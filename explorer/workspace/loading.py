@@ -3,7 +3,8 @@
 import gc
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from explorer.errors import ExploreError
 from explorer.index.catalog import Catalog
@@ -18,8 +19,20 @@ from explorer.source.reader import Source, open_source
 from explorer.workspace.views import Opened, Progress
 
 POLL_SECONDS = 0.3
+COLLECT_SECONDS = 1
 OPEN_FILES = 32
 _ATTEMPT_END = 64 << 10
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Keep the garbage collector off the records: they all stay, and a pass over a million would stall the screen."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 class Loader:
@@ -65,7 +78,7 @@ class Loader:
         return [file for indexer in self._indexers for file in indexer.files]
 
     def read_once(self) -> None:
-        with self._idle:
+        with self._idle, _without_collections():
             self._survey()
             self._read(self.catalog)
             self._trim()
@@ -99,7 +112,8 @@ class Loader:
             changed = [indexer.survey(lambda *_: None) for indexer in self._indexers if not self._stopped.is_set()]
             if any(changed) and not self._stopped.is_set():
                 gc.unfreeze()
-                self._read(Catalog())
+                with _without_collections():
+                    self._read(Catalog())
                 for indexer in self._indexers:
                     indexer.release_spent()
 
@@ -114,7 +128,7 @@ class Loader:
         self.progress = Progress("indexing" if total else "loading", 0, total or None, False)
 
     def _read(self, catalog: Catalog | None) -> None:
-        shown = catalog is self.catalog
+        shown, collected = catalog is self.catalog, time.monotonic()
 
         def advance(size: int) -> None:
             if not self.progress.finished:
@@ -135,8 +149,10 @@ class Loader:
                     with self.lock:
                         catalog.read(file, part)
                         self.version += shown
-                    if shown:
-                        gc.freeze()  # a full collection of a million records would stall the screen
+                    if shown and time.monotonic() > collected + COLLECT_SECONDS:
+                        gc.collect()  # the screen's garbage; what is left is not looked at again
+                        gc.freeze()
+                        collected = time.monotonic()
         if catalog and not self._stopped.is_set():
             with self.lock:
                 catalog.finish(lambda attempt: self._end_of(catalog, attempt))

@@ -14,7 +14,7 @@ import pytest
 
 from explorer.errors import ExploreError
 from explorer.formats.scan import Scan
-from explorer.index import describe, piece, pool, schedule, store
+from explorer.index import children, describe, piece, schedule, store
 from explorer.index.tuning import Tuning
 from tests.reading import everything, loaded
 from tests.support import CASES
@@ -112,13 +112,15 @@ def test_a_worker_that_dies_is_replaced(log, tmp_path, monkeypatch):
     monkeypatch.setenv("EXPLORE_CACHE_DIR", str(tmp_path / "cache"))
     mark = repr(str(tmp_path / "died"))
     die_once = f"import os; os.path.exists({mark}) or (os.makedirs({mark}, exist_ok=True), os._exit(9)); "
-    monkeypatch.setattr(pool, "_START", die_once + pool._START)
+    monkeypatch.setattr(children, "can_fork", lambda: False)
+    monkeypatch.setattr(children, "_START", die_once + children._START)
     assert reading(log, tuning=IN_WORKERS) == expected
     assert (tmp_path / "died").exists()
 
 
 def test_workers_that_keep_dying_are_one_message(log, monkeypatch):
-    monkeypatch.setattr(pool, "_START", "raise SystemExit(9)")
+    monkeypatch.setattr(children, "can_fork", lambda: False)
+    monkeypatch.setattr(children, "_START", "raise SystemExit(9)")
     with pytest.raises(ExploreError, match="a worker died twice"):
         reading(log, tuning=IN_WORKERS)
     assert cached("*.sqlite") == []
