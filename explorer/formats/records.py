@@ -179,6 +179,14 @@ class Records:
         del self.tests[run]
         self.events.remove(run)
 
+    def add_test(self, run: Run, name: bytes, status: str, time: bytes) -> None:
+        rows = self.tests.get(run) or self.touch(run)
+        rows.names.append(name)
+        rows.statuses += STATUS_CODES[status]
+        rows.times.append(time)
+        run.rows += 1
+        rows.counts[status] = rows.counts.get(status, 0) + 1
+
     def add_tests(self, run: Run, names: Sequence[bytes], status: str, times: Sequence[bytes]) -> None:
         rows, count = self.tests.get(run) or self.touch(run), len(names)
         rows.names += names

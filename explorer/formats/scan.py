@@ -239,14 +239,20 @@ class Scan:
     # Results
 
     def add(self, scope: Scope, name: bytes, status: str, time: bytes = b"") -> None:
-        self.add_all(scope, (name,), status, (time,))
+        self.records.add_test(scope.run, name, status, time)
+        scope.counts[status] = scope.counts.get(status, 0) + 1
+        if scope.run.inner is not None:
+            self._count_inner(scope, 1, name)
 
     def add_all(self, scope: Scope, names: Sequence[bytes], status: str, times: Sequence[bytes]) -> None:
         self.records.add_tests(scope.run, names, status, times)
         scope.counts[status] = scope.counts.get(status, 0) + len(names)
+        self._count_inner(scope, len(names), names[-1])
+
+    def _count_inner(self, scope: Scope, count: int, name: bytes) -> None:
         if scope.run.inner is not None and scope.LEVEL == RUNNER:
             inner = scope.run.inner.setdefault(scope.stream, Inner())
-            inner.tests, inner.name = inner.tests + len(names), names[-1]
+            inner.tests, inner.name = inner.tests + count, name
 
     def draft(
         self,

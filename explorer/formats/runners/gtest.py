@@ -1,12 +1,11 @@
 """GoogleTest, and absltest's copy of its RUN and verdict tags."""
 
 import re
-from functools import partial
 
 from explorer.formats import fallbacks, openers
 from explorer.formats.patterns import TOKEN, lazy
 from explorer.formats.records import Draft
-from explorer.formats.scan import LOOK_AHEAD, TAIL, Markers, Scan, Scope, series_of
+from explorer.formats.scan import LOOK_AHEAD, TAIL, Handler, Markers, Scan, Scope, series_of
 
 _NAME = rb"(" + TOKEN + rb"{1,2000})"
 _OK, _DISABLED, _FAILED = b" OK ] ", b" DISABLED ] ", (b" FAILED ] ", b" FAILED  ] ")
@@ -171,20 +170,25 @@ def _common_words(first: bytes, second: bytes) -> bytes:
     return b" ".join(words[0][:same])
 
 
-def _verdict(tag: bytes, scan: Scan, at: int) -> int:
-    """The running test's verdict. Any other name there is only something that the test printed."""
-    text, scope = scan.text, scan.find(GTest)
-    if not scope or not scope.test:
-        return _lone_verdict(tag, scan, at, scope)
-    name, tail, start = scope.test
-    if not text.startswith(name, at + len(tag)) or not (after := _TIMING.match(text, at + len(tag) + len(name))):
-        return 0
-    time, end = _where(text, after.end()) if after[2] else (after[1], after.end())
-    if time is None and tail and text.startswith(tail[:2], end) and not _AFTER_NAME().match(tail):
-        rest = _common_words(tail, text[end : end + _NAME_TAIL])
-        name, end = name + rest, end + len(rest)
-    scope.quoting = False
-    return _judge(scan, scope, tag, name, time, start, at, end)
+def _verdict(tag: bytes) -> Handler:
+    """Return a handler for the running test's verdict. Any other name there is only something that it printed."""
+    size = len(tag)
+
+    def handle(scan: Scan, at: int) -> int:
+        text, scope = scan.text, scan.find(GTest)
+        if not scope or not scope.test:
+            return _lone_verdict(tag, scan, at, scope)
+        name, tail, start = scope.test
+        if not text.startswith(name, at + size) or not (after := _TIMING.match(text, at + size + len(name))):
+            return 0
+        time, end = _where(text, after.end()) if after[2] else (after[1], after.end())
+        if time is None and tail and text.startswith(tail[:2], end) and not _AFTER_NAME().match(tail):
+            rest = _common_words(tail, text[end : end + _NAME_TAIL])
+            name, end = name + rest, end + len(rest)
+        scope.quoting = False
+        return _judge(scan, scope, tag, name, time, start, at, end)
+
+    return handle
 
 
 def _where(text: bytes, at: int) -> tuple[bytes | None, int]:
@@ -301,7 +305,7 @@ MARKERS: Markers = (
     (openers.GTEST, _header),
     (openers.ABSLTEST, _python),
     (b"[ RUN ", _run),
-    *((tag, partial(_verdict, tag)) for tag in (_OK, *_FAILED, b" SKIPPED ] ", _DISABLED)),
+    *((tag, _verdict(tag)) for tag in (_OK, *_FAILED, b" SKIPPED ] ", _DISABLED)),
     (b"[==========] ", _ran),
     (b" PASSED ] ", _count),
     (b" PASSED  ] ", _count),
