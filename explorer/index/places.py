@@ -26,7 +26,7 @@ class Place(NamedTuple):
     @property
     def label(self) -> str | None:
         """The label that the path suggests. The log's own head, where it has one, is surer."""
-        parts = _TREE.split(self.folder)
+        parts = _TREE.split(self.folder) if "testlogs" in self.folder else ()
         if len(parts) < 2:
             return None
         package, _, name = parts[-1].rpartition("/")
@@ -37,7 +37,9 @@ class Place(NamedTuple):
         tail = "/" + label.partition("//")[2].replace(":", "/").lstrip("/")
         if not self.folder.endswith(tail):
             return self.folder
-        return re.sub(r"/external/[^/]+\Z", "", self.folder.removesuffix(tail))
+        root = self.folder.removesuffix(tail)
+        above = root.rpartition("/")[0]
+        return above.removesuffix("/external") if above.endswith("/external") else root
 
 
 def places(paths: Iterable[str]) -> dict[str, Place]:

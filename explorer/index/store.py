@@ -21,6 +21,7 @@ from explorer.source.dialect import Dialect
 
 NAME = "index.sqlite"
 _HEADER = 100
+_HEADS_AHEAD, _SMALL_HEAD = 128, 2048
 _PARSING = ("formats", "index", "model", "source", "tables")
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
@@ -57,7 +58,7 @@ class Part(NamedTuple):
     number: int
 
     def head(self) -> bytes:
-        return self.store.column("head", self.number)
+        return self.store.head(self.number)
 
     def body(self) -> bytes:
         return decompress(self.store.column("body", self.number))
@@ -93,6 +94,7 @@ class _Guard:
 class Store:
     def __init__(self, path: Path, *, new: bool) -> None:
         self.path, self._published, self._guard = path, not new, _Guard(path.parent)
+        self._heads: dict[int, bytes] = {}
         escaped = "".join(f"%{byte:02x}" for byte in os.fsencode(path))
         uri = f"file:{escaped}?{'nolock=1' if new else 'immutable=1'}"
         with self._guard:
@@ -131,6 +133,14 @@ class Store:
     def remove(self, part: Part) -> None:
         with self._guard:
             self._db.execute("DELETE FROM batches WHERE id = ?", (part.number,))
+
+    def head(self, number: int) -> bytes:
+        """Heads are read in order, and a folder has thousands of tiny ones, so those that follow are fetched too."""
+        if self._published and number not in self._heads:
+            with self._guard:
+                query = "SELECT id, head FROM batches WHERE id BETWEEN ? AND ? AND length(head) < ?"
+                self._heads = dict(self._db.execute(query, (number, number + _HEADS_AHEAD, _SMALL_HEAD)))
+        return self._heads.get(number) or self.column("head", number)
 
     def column(self, name: str, number: int) -> bytes:
         with self._guard:
