@@ -7,7 +7,7 @@ from itertools import islice
 
 from explorer.cli.output import json_lines, line, place, warn
 from explorer.errors import ExploreError
-from explorer.model.runs import Failure, LogFile, Test
+from explorer.model.runs import Failure, LogFile
 from explorer.text import one_line
 from explorer.workspace.changes import ORDER
 from explorer.workspace.workspace import Workspace
@@ -30,27 +30,15 @@ def matching(workspace: Workspace, query: str | None) -> list[Failure]:
     return sorted(found, key=lambda failure: workspace.change(failure) != "new") if workspace.baseline else found
 
 
-def _test_record(test: Test) -> dict[str, object]:
-    attempt = test.attempt
-    return {
-        "name": test.name,
-        "status": test.status,
-        "file": attempt.file.path,
-        "build": attempt.build,
-        "target": attempt.target,
-        "shard": attempt.shard,
-        "shards": attempt.shards,
-        "run": attempt.run,
-        "attempt": attempt.number,
-        "seconds": test.seconds,
-        "id": test.failure and test.failure.id,
-    }
-
-
 def list_tests(args: argparse.Namespace, workspace: Workspace) -> None:
     tests = (test for test in workspace.tests() if not args.status or test.status in args.status)
     if args.json:
-        json_lines(map(_test_record, tests))
+        from explorer.export.records import place_fields
+
+        json_lines(
+            {"name": name, "status": status, **place_fields(attempt), "seconds": seconds, "id": failure and failure.id}
+            for name, status, seconds, attempt, failure in tests
+        )
         return
     for test in tests:
         seconds = "" if test.seconds is None else f"  {test.seconds:g} s"

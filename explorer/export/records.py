@@ -12,7 +12,7 @@ import orjson
 if TYPE_CHECKING:
     from explorer.model.evidence import Frame, Trace
     from explorer.model.mismatch import Finding, Mismatch, Number
-    from explorer.model.runs import Failure
+    from explorer.model.runs import Attempt, Failure
     from explorer.workspace.workspace import Workspace
 
 # JSON allows these bare, but a terminal obeys them and some readers split lines at them.
@@ -91,13 +91,8 @@ def _trace(trace: Trace) -> dict[str, Any]:
     }
 
 
-def failure_record(workspace: Workspace, failure: Failure) -> dict[str, Any]:
-    """The first four keys keep their order, which is how a folder scan knows the export."""
-    detail, attempt = workspace.detail(failure), failure.attempt
+def place_fields(attempt: Attempt) -> dict[str, Any]:
     return {
-        "id": failure.id,
-        "test": failure.test,
-        "status": failure.status,
         "file": attempt.file.path,
         "build": attempt.build,
         "target": attempt.target,
@@ -105,6 +100,17 @@ def failure_record(workspace: Workspace, failure: Failure) -> dict[str, Any]:
         "shards": attempt.shards,
         "run": attempt.run,
         "attempt": attempt.number,
+    }
+
+
+def failure_record(workspace: Workspace, failure: Failure) -> dict[str, Any]:
+    """The first four keys keep their order, which is how a folder scan knows the export."""
+    detail = workspace.detail(failure)
+    return {
+        "id": failure.id,
+        "test": failure.test,
+        "status": failure.status,
+        **place_fields(failure.attempt),
         "spans": failure.spans,
         "message": detail.message,
         "group": failure.group.id,
