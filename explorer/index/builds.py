@@ -8,6 +8,7 @@ from typing import NamedTuple
 from explorer.formats import fallbacks
 from explorer.formats.records import Hint, Verdict
 from explorer.index.batch import columns_of
+from explorer.index.cut_head import NEAR_START, CutHead, lost_before, unprinted
 from explorer.index.ids import short_hash
 from explorer.index.ledger import Block, Cases, IndexedAttempt, Ledger
 from explorer.model.runs import Case, Failure, LogFile, Span, Target
@@ -19,6 +20,7 @@ STREAMED_GAP = 4 << 10
 """How soon after a streamed run Bazel's progress line has to name its target."""
 MOST_ERRORS = 5
 """How many of a package's build errors are shown with one target."""
+NO_BEGINNING = "a Bazel build has no beginning: the log was cut, so attempts may be missing or misnumbered"
 
 
 class Suspect(NamedTuple):
@@ -44,6 +46,9 @@ class Build:
         """On disk: whether an attempt is known to have failed, or to have passed."""
         self.bare_failures = 0
         """Failures printed with no banner, as --test_output=streamed does."""
+        self.cut: CutHead | None = None
+        self.failed_tries: dict[str, int] = {}
+        """By target, how many attempts failed, where its verdict says."""
         self.targets: list[Target] = []
         self.silent: list[Failure] = []
         self._shards: dict[tuple[str, int | None], list[IndexedAttempt]] = {}
@@ -70,6 +75,7 @@ class Build:
         """Give every target its status and its failures. Return warnings."""
         if self.bare_failures and not self.attempts:
             self._adopt_streamed()
+        shortened = not self.on_disk and self._mend_head()
         unjudged = (self.attempts.keys() | self.hints.keys()) - self.verdicts.keys()
         passed = unjudged if totals else unjudged & self.passed_names() if unjudged else set()
         used: set[Failure] = set()
@@ -90,9 +96,49 @@ class Build:
             if error not in used:
                 self.ledger.add(error, None)
         warnings = self._check(totals) if totals else []
+        if shortened and not self.cut:
+            warnings.insert(0, NO_BEGINNING)
         self.cases, self.suspects, self.hints, self.errors, self.exits, self._tries = {}, {}, {}, [], {}, Counter()
-        self._shards = {}
+        self._shards, self.failed_tries = {}, {}
         return warnings
+
+    def _mend_head(self) -> bool:
+        """Count in the attempts that were cut from the start of the log. Return whether its first target lost any."""
+        first = next(iter(self.attempts.values()))[0] if self.attempts else None
+        cut = self.cut or CutHead(None, retried=bool(first and first.span[0] < NEAR_START))
+        orphan = cut.orphan if cut.orphan and cut.orphan.failures else None
+        if first and first.target and cut.retried:
+            attempts, tries = self.attempts[first.target], self.failed_tries.get(first.target, 0)
+            missing = unprinted(attempts, tries)
+            lost = lost_before(first, attempts, missing) or int(bool(self.cut) and missing > 0)
+            for attempt in first.siblings:
+                attempt.number = (attempt.number or 1) + (lost if attempt.run == first.run else 0)
+            if lost and orphan:
+                orphan.shard, orphan.shards, orphan.run = first.shard, first.shards, first.run
+                self._adopt_orphan(orphan, first.target, lost)
+            if missing > 0:
+                return True
+        if orphan:
+            failed = (target for target, verdict in self.verdicts.items() if verdict.status in _FAILED)
+            short = [t for t in failed if unprinted(self.attempts.get(t, []), self.failed_tries.get(t, 1)) > 0]
+            # With more failed attempts, nothing tells retries from shards.
+            if len(short) == 1 and self.failed_tries.get(short[0], 1) == 1:
+                self._adopt_orphan(orphan, short[0], 1)
+        return False
+
+    def _adopt_orphan(self, orphan: IndexedAttempt, target: str, number: int) -> None:
+        """Make it the first attempt of its shard, and fold its failures with those of the later ones."""
+        orphan.target, orphan.number = target, number
+        self.add(orphan)
+        for attempts in (self.attempts[target], self._shards[target, orphan.shard]):
+            attempts.insert(0, attempts.pop())
+        order = list(self.ledger.failures.values())
+        failures = [failure for attempt in orphan.siblings for failure in attempt.failures]
+        self.ledger.retract(failures)
+        for failure in failures:
+            failure.case = Case([])
+            self.ledger.add(failure, self.cases)
+        self.ledger.failures = {failure.id: failure for failure in order}
 
     def _adopt_streamed(self) -> None:
         """Give each failed run that has no banner to the target that Bazel next says has failed."""

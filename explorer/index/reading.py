@@ -5,8 +5,11 @@ from sys import intern
 from typing import TYPE_CHECKING, Any
 
 from explorer.formats.records import FORKED_ROWS, Hint, Keep, Verdict
+from explorer.formats.runners.bazel_cut import ORPHAN, ORPHAN_RETRIED
+from explorer.formats.runners.bazel_summary import FAILED_TRIES
 from explorer.index import batch
-from explorer.index.builds import Build, Suspect
+from explorer.index.builds import NO_BEGINNING, Build, Suspect
+from explorer.index.cut_head import CutHead
 from explorer.index.ids import short_hash
 from explorer.index.indexer import IndexedFile
 from explorer.index.ledger import Block, Cases, IndexedAttempt
@@ -28,6 +31,7 @@ class FileReading:
     def __init__(self, catalog: "Catalog", file: LogFile, indexed: IndexedFile) -> None:
         self.catalog, self.file, self.indexed = catalog, file, indexed
         self.console: Build | None = None
+        self.bazel_spoke = False
         self.open: dict[tuple[int, str, str], tuple[IndexedAttempt, Build | None, Cases]] = {}
         self.loose: set[IndexedAttempt] = set()
         self.bare_failures = 0
@@ -54,6 +58,7 @@ class FileReading:
                 if self.indexed.place and (found := catalog.tree_attempts.get(self.indexed.place[:5])):
                     found[0].exits[found[1]] = event[1] or self.indexed.place.retried
             elif tag == batch.BUILD_END:
+                self.bazel_spoke = True
                 self._end_build(event[1], expected=True)
             else:
                 self._bazel(event, events, part)
@@ -75,6 +80,7 @@ class FileReading:
     def _console(self) -> Build:
         if self.console is None:
             self._is("bazel")
+            self.bazel_spoke = True
             self.console = Build(self.catalog, self.file, on_disk=False)
             self.catalog.bazel_builds.append(self.console)
         return self.console
@@ -204,7 +210,29 @@ class FileReading:
                 self._note("cut", "a Bazel build has no closing totals: the log was cut, or the build was stopped", -1)
         self.console, self.bare_failures = None, 0
 
+    def _begins_in_attempt(self, offset: int, *, retried: bool) -> None:
+        """All so far was the end of an attempt, so it is part of the build that follows."""
+        catalog, attempts = self.catalog, self.file.attempts
+        orphan = attempts[0] if len(attempts) == 1 else None
+        assert orphan is None or isinstance(orphan, IndexedAttempt)
+        if orphan and orphan.build == catalog.builds:
+            catalog.builds -= 1
+        self.file.kind, self.loose, self.bare_failures = "bazel", set(), 0
+        build = self._console()
+        build.cut = CutHead(orphan, retried)
+        if orphan:
+            orphan.build, orphan.runner = build.number, "bazel"
+        self._note("cut", NO_BEGINNING, offset)
+
     def _note(self, kind: str, text: str, offset: int) -> None:
+        if kind == FAILED_TRIES:
+            count, target = text.split(" ", 1)
+            self._console().failed_tries[target] = int(count)
+            return
+        if kind in (ORPHAN, ORPHAN_RETRIED):
+            if not self.bazel_spoke:
+                self._begins_in_attempt(offset, retried=kind == ORPHAN_RETRIED)
+            return
         if kind == "outside":
             self.outside.append(offset)
             return

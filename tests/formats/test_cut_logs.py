@@ -2,8 +2,11 @@
 
 import pytest
 
-from tests.reading import statuses
+from explorer.index.tuning import Tuning
+from tests.index.test_builds import CONSOLE, TRACEBACK, attempt, gtest, summary
+from tests.reading import everything, loaded, statuses
 
+FOOTER = "=" * 80 + "\n"
 CTEST_END = (
     "25% tests passed, 3 tests failed out of 4\n\nTotal Test time (real) =   0.31 sec\n\nThe following tests FAILED:\n"
     "\t  1 - gemm (big) (Failed)\n\t  2 - layout (SEGFAULT)\n\t  4 - sweep (Timeout)\nErrors while running CTest\n"
@@ -58,3 +61,76 @@ def test_a_log_that_ends_on_a_verdict_is_cut_all_the_same(read, text):
         assert [status for _, status in statuses(workspace)] == ["passed"]
         [warning] = workspace.overview().warnings
         assert "stops before its end" in warning
+
+
+def attempts(workspace):
+    return [(f.test, f.attempt.target, f.attempt.shard, f.attempt.number) for f in workspace.failures()]
+
+
+def assert_one_cut_build(workspace):
+    assert workspace.overview().builds == 1
+    assert sum("Bazel build has no beginning" in warning for warning in workspace.overview().warnings) == 1
+
+
+@pytest.mark.parametrize(
+    ("first_kept", "numbers"),
+    [("[==========] Running", [2, 3]), ("[ RUN ", [2, 3]), ("=" * 80, [3]), ("=" * 30 + "\n", [3])],
+    ids=["whole run", "in a run", "footer", "in the footer"],
+)
+def test_a_console_cut_in_a_retry_keeps_its_attempt_numbers(read, first_kept, numbers):
+    text = attempt("//p:a", gtest(x=1)) * 2 + "//p:a FAILED in 3 out of 3 in 0.1s\n" + summary(failed=1)
+    with read(text[text.index(first_kept) :]) as workspace:
+        assert attempts(workspace) == [("S.x", "//p:a", None, number) for number in numbers]
+        assert workspace.overview().distinct == 1
+        assert_one_cut_build(workspace)
+
+
+def test_lost_shards_are_not_taken_for_lost_retries(read):
+    second, third = (attempt(f"//p:a (shard {shard} of 3)", gtest(x=1)) for shard in (2, 3))
+    end = "//p:a FAILED in 6 out of 6 in 0.1s\n" + summary(failed=1)
+    with read(gtest(x=1) + FOOTER + second + third * 2 + end) as workspace:
+        assert [place[2:] for place in attempts(workspace)] == [(2, 1), (2, 2), (3, 1), (3, 2)]
+        assert_one_cut_build(workspace)
+
+
+@pytest.mark.parametrize(
+    ("kept", "test"),
+    [(TRACEBACK, None), (f"{'=' * 70}\nERROR: test_a (m.C)\n{'-' * 70}\n{TRACEBACK}", "test_a (m.C)")],
+    ids=["trace", "report that never ends"],
+)
+def test_a_cut_attempt_goes_to_the_only_target_that_lacks_one(read, kept, test):
+    rest = "INFO: From Testing //p:b:\n" + attempt("//p:b", gtest(y=1))
+    with read(kept + FOOTER + rest + "//p:a FAILED in 0.1s\n//p:b FAILED in 0.1s\n" + summary(failed=2)) as workspace:
+        assert attempts(workspace) == [(test, "//p:a", None, 1), ("S.y", "//p:b", None, 1)]
+        assert_one_cut_build(workspace)
+
+
+def test_a_cut_attempt_is_not_given_to_one_of_several_targets(read):
+    end = "FAIL: //p:b (see /l)\n//p:a FAILED in 0.1s\n//p:b FAILED in 0.1s\n" + summary(failed=2)
+    with read(gtest(x=1) + FOOTER + end) as workspace:
+        assert {place[:2] for place in attempts(workspace)} == {("S.x", None), (None, "//p:a"), (None, "//p:b")}
+        assert_one_cut_build(workspace)
+
+
+def test_a_console_in_a_report_is_no_cut_build(read):
+    report = f"{'=' * 70}\nFAIL: test_a (m.C)\n{'-' * 70}\n" + attempt("//p:a", "no\n") * 2
+    with read(f"{report}{'-' * 70}\nRan 1 test in 0.1s\n\nFAILED (failures=1)\n") as workspace:
+        assert attempts(workspace) == [("test_a (m.C)", None, None, None)]
+        assert not workspace.overview().warnings
+
+
+def test_an_absltest_verdict_whose_start_was_cut_is_joined_to_its_report(read):
+    report = f"{'=' * 70}\nERROR: test_a (m.C)\nC.test_a\n{'-' * 70}\n{TRACEBACK}"
+    with read(f"[  FAILED  ] C.test_a\n{report}{'-' * 70}\nRan 1 test in 0.1s\n\nFAILED (errors=1)\n") as workspace:
+        assert statuses(workspace) == [("C.test_a", "error")]
+
+
+@pytest.mark.parametrize("line", [21, 34, 56, 136, 244])
+def test_a_cut_console_reads_the_same_in_pieces(line, tmp_path, monkeypatch):
+    (tmp_path / "cut.log").write_bytes(b"".join(CONSOLE.read_bytes().splitlines(keepends=True)[line:]))
+    with loaded(tmp_path / "cut.log") as workspace:
+        assert_one_cut_build(workspace)
+        expected = everything(workspace)
+    monkeypatch.setenv("EXPLORE_CACHE_DIR", str(tmp_path / "other"))
+    with loaded(tmp_path / "cut.log", tuning=Tuning(piece=701, first_piece=307, chunk=211)) as workspace:
+        assert everything(workspace) == expected

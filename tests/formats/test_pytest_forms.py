@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.index.test_builds import gtest
 from tests.reading import loaded, statuses
 
 
@@ -117,3 +118,56 @@ def test_a_summary_quoted_in_a_message_adds_no_failure(read):
 def test_the_phase_in_a_summary_line_is_no_part_of_the_path(read):
     with read(HEAD + SUMMARY + "XFAIL at setup of t.py::test_a - no\n" + rule("1 xfailed in 0.20s")) as workspace:
         assert statuses(workspace) == [("t.py::test_a", "xfailed")]
+
+
+VERY_QUIET = "F. [100%]\n" + FAILURES + report("test_a", "ValueError: a") + SUMMARY + "FAILED t.py::test_a - a\n"
+
+
+@pytest.mark.parametrize("runs", [1, 2])
+def test_a_very_quiet_run_is_whole_without_totals(read, runs):
+    with read(VERY_QUIET * runs) as workspace:
+        assert statuses(workspace) == [("t.py::test_a", "failed")] * runs
+        assert (workspace.overview().builds, workspace.overview().warnings) == (runs, [])
+
+
+def test_another_runner_may_follow_a_very_quiet_run(read):
+    with read(VERY_QUIET + gtest(x=1)) as workspace:
+        assert sorted(statuses(workspace)) == [("S.x", "failed"), ("t.py::test_a", "failed")]
+        assert not workspace.overview().warnings
+
+
+@pytest.mark.parametrize(
+    "text", [HEAD + VERY_QUIET, VERY_QUIET.replace(SUMMARY, report("test_b", "OSError") + SUMMARY)], ids=range(2)
+)
+def test_a_summary_that_should_go_on_is_cut(read, text):
+    with read(text) as workspace:
+        assert "stops before its end" in workspace.overview().warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("totals", "unlisted"),
+    [
+        ("2 skipped", {"skipped": 2}),
+        ("1 skipped, 8 deselected, 1 warning", {"skipped": 1}),
+        ("1 deselected, 1 xfailed", {"xfailed": 1}),
+        ("9 deselected", {}),
+        ("no tests ran", {}),
+    ],
+)
+def test_a_quiet_run_with_no_pass_is_recognised(read, totals, unlisted):
+    with read(f"\n{totals} in 0.01s\n") as workspace:
+        assert [file.kind for file in workspace.files()] == ["pytest"]
+        assert (workspace.overview().unlisted, workspace.overview().warnings) == (unlisted, [])
+
+
+def test_the_totals_of_another_tool_are_no_session(read):
+    with read("12 compiled in 0.50s\n") as workspace:
+        assert [file.kind for file in workspace.files()] == ["text"]
+
+
+def test_shown_fixtures_keep_both_rows_of_a_failed_teardown(read):
+    call = "t.py::test_a \n  SETUP    F f\n  t.py::test_a (fixtures used: f) PASSED\n  TEARDOWN F f\n"
+    end = SUMMARY + "ERROR t.py::test_a - a\n" + rule("1 passed, 1 error in 0.20s")
+    with read(HEAD + call + "t.py::test_a ERROR\n" + end) as workspace:
+        assert statuses(workspace) == [("t.py::test_a", "passed"), ("t.py::test_a", "error")]
+        assert not workspace.overview().warnings

@@ -117,7 +117,21 @@ def failing(workspace):
 
 
 @pytest.mark.parametrize(
-    "options", ["", "-v", "-q", "-v -s", "-v --tb=line", "--tb=no", "-rA --tb=short", "-rN", "-v -n2", "-v --tb=native"]
+    "options",
+    [
+        "",
+        "-v",
+        "-q",
+        "--setup-show",
+        "-v --setup-show",
+        "-v -s",
+        "-v --tb=line",
+        "--tb=no",
+        "-rA --tb=short",
+        "-rN",
+        "-v -n2",
+        "-v --tb=native",
+    ],
 )
 def test_pytest_in_every_style(options, tmp_path):
     log = run_pytest(tmp_path, PYTEST_SUITE, options)

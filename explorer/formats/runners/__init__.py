@@ -1,6 +1,18 @@
 """Test runners: which tests ran, and which text belongs to each failure."""
 
-from explorer.formats.runners import bazel, bazel_summary, ctest, gtest, junit, lit, loose, pytest, unittest
+from explorer.formats.runners import (
+    bazel,
+    bazel_cut,
+    bazel_summary,
+    ctest,
+    ctest_tags,
+    gtest,
+    junit,
+    lit,
+    loose,
+    pytest,
+    unittest,
+)
 from explorer.formats.scan import Markers
 
 ALWAYS: Markers = (
@@ -12,8 +24,9 @@ ALWAYS: Markers = (
     *ctest.MARKERS,
     *lit.MARKERS,
     *loose.MARKERS,
+    *bazel_cut.MARKERS,
 )
 """The registry. Handlers that share a marker are tried in this order. Past 64 markers the search slows threefold."""
 
-UNWRAP = {"lit": lit.unwrap, "junit": junit.unwrap}
-"""Runners that wrap a test's output in text of their own, and how to take it off."""
+UNWRAP = {"lit": lit.unwrap, "junit": junit.unwrap, **ctest_tags.UNWRAP}
+"""By runner, how to take off the text that it, or a harness around it, wraps a test's output in."""

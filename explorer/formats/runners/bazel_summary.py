@@ -8,6 +8,9 @@ from explorer.formats.records import BuildEnd, BuildError, Draft, Hint, Verdict
 from explorer.formats.runners.bazel import LABEL, SLICE, bazel_speaks, number
 from explorer.formats.scan import LOOK_AHEAD, Markers, Scan
 
+FAILED_TRIES = "failed tries"
+"""The kind of note that gives how many attempts of a target failed, and then its label."""
+
 _STATUSES = {
     b"PASSED": "passed",
     b"FLAKY": "flaky",
@@ -29,7 +32,7 @@ _PASSES = re.compile(
 )
 """Plain lines are tried first, since optional parts double the time. `[^ ]` is thrice as fast as any class."""
 _LEAD_BEFORE = re.compile(rb"(?<!\S)" + _LEAD + rb"\Z")
-_COUNTS = rb"(?:,? (?:failed )?in \d{1,9} out of \d{1,9})?"
+_COUNTS = rb"(?:,? (?:failed )?in (\d{1,9}) out of \d{1,9})?"
 _VERDICT = re.compile(
     rb"(" + b"|".join(_STATUSES) + rb")" + _COUNTS + rb"(?: in " + _SECONDS + rb")?" + _STATS + rb"(?!\S)"
 )
@@ -59,11 +62,14 @@ def _verdict(scan: Scan, at: int) -> int:
     status = _STATUSES[verdict[1]]
     if status != "passed":
         span = (scan.raw(lead.start()), scan.raw(verdict.end()))
-        seconds = float(verdict[2]) if verdict[2] else None
-        scan.records.events.append(Verdict(lead[1].decode(errors="replace"), status, seconds, span))
+        seconds = float(verdict[3]) if verdict[3] else None
+        target = lead[1].decode(errors="replace")
+        scan.records.events.append(Verdict(target, status, seconds, span))
+        if verdict[2]:
+            scan.note(FAILED_TRIES, f"{verdict[2].decode()} {target}", span[0])
         return verdict.end()
     passes, end = scan.records.passed_targets(), verdict.end()
-    passes.add(b" %b PASSED in %bs" % (lead[1], verdict[2] or b""))
+    passes.add(b" %b PASSED in %bs" % (lead[1], verdict[3] or b""))
     while scan.bulk and (more := _PASSES.match(text, end, scan.limit)):
         lines = more[0]
         if 10 in lines and lines.count(b"\n") != lines.count(b"\n//") + lines.count(b"\n  Stats"):
@@ -138,15 +144,15 @@ MARKERS: Markers = (
             b"FAILED in ",
             b"FAILED\n",
             b"FAILED TO BUILD",
-            b"TIMEOUT in ",
-            b"FLAKY, failed",
+            b"TIMEOUT",
+            b"FLAKY",
             b"NO STATUS",
             b"SKIPPED",
             b"INCOMPLETE",
             b"REMOTE FAILURE",
         )
     ),
-    *((word, _progress) for word in (b"FAIL: ", b"FAILED: ", b"TIMEOUT: ", b"FLAKY: ")),
+    *((word, _progress) for word in (b"FAIL: ", b"FAILED: ", b"TIMEOUT", b"FLAKY")),
     (b"Executed ", _totals),
     (b"INFO: Invocation ID: ", _invocation),
     (b"Loading: 0 packages loaded", _invocation),

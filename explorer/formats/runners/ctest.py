@@ -41,7 +41,7 @@ def _project(scan: Scan, at: int) -> int:
 
 
 def _project_in_line(scan: Scan, at: int) -> int:
-    return _project(scan, at + 1)
+    return _project(scan, at + 1) if scan.text.startswith(b"project ", at + 6) else 0
 
 
 def _start(scan: Scan, at: int) -> int:
@@ -144,7 +144,7 @@ class CTest(Harness):
 
 MARKERS: Markers = (
     (b"Test project ", _project),
-    (b" Test project ", _project_in_line),
+    (b" Test ", _project_in_line),
     (b" Test ", _result),
     (b"% tests passed", _totals),
 )

@@ -28,9 +28,11 @@ _SHARD = re.compile(rb"Note: This is test shard (\d{1,9}) of (\d{1,9})\.")
 # What may follow a name when line breaks are gone: the next tag, a rule, a log line or a crash.
 _AFTER_NAME = lazy(
     rb"\n| (?:\[ {1,7}[A-Z]{2,8} {1,6}\]|\[?[-=*]{3}|\d{4}-\d\d-\d\d |[IWEF]\d{4} "
-    rb"|(?:INFO|WARNING|ERROR|DEBUG):|Fatal Python)"
+    rb"|(?:INFO|WARNING|ERROR|DEBUG):|Fatal Python|\d{1,5}:(?!\S))"
 )
 _ARGUMENTS = lazy(rb" \(.{0,400}?\)(?=\s|$)")
+_AFTER_ABSL = (b"[ RUN ", b"=" * 70)
+"""After a verdict with no time, in a log that was cut, these show that a report will follow."""
 _NAME_TAIL = 400
 _LONGEST_PARAMETER = 8000
 
@@ -228,7 +230,7 @@ def _judge(scan: Scan, scope: GTest, tag: bytes, name: bytes, time: bytes | None
     elif tag not in _FAILED:
         scope.disabled += tag is _DISABLED
         scan.add(scope, name, "skipped", time or b"")
-    elif time is None and not scope.headed and scope.tagged:
+    elif time is None and not scope.headed and (scope.tagged or scan.text.startswith(_AFTER_ABSL, end + 1)):
         scope.hold(scan, name, start, scan.raw(end))
     else:
         draft = scan.draft(scope, name, "failed", start, scan.raw(end))

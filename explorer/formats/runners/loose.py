@@ -54,7 +54,10 @@ def _evidence(marker: bytes, mismatch: bool, scan: Scan, at: int) -> int:
 
 def _outside(scan: Scan, at: int) -> int:
     """Count the tracebacks that no run holds, so that they are not passed over in silence."""
-    if scan.state.runner_seen and all(scope.ended for scope in scan.scopes):
+    for scope in scan.scopes:
+        if not scope.ended:
+            return 0
+    if scan.state.runner_seen:
         scan.note("outside", "", scan.raw(at))
     return 0
 

@@ -5,8 +5,8 @@ import re
 from explorer.formats import fallbacks, openers
 from explorer.formats.patterns import lazy
 from explorer.formats.runners import pytest_progress, pytest_reports
-from explorer.formats.runners.pytest_reports import SUMMARY, rule_start
-from explorer.formats.runners.pytest_session import STATUSES, Session, current
+from explorer.formats.runners.pytest_reports import rule_start
+from explorer.formats.runners.pytest_session import STATUSES, SUMMARY, Session, current
 from explorer.formats.scan import Markers, Scan
 
 _ROOT = lazy(rb"rootdir: ([^\s,]{1,1000})")
@@ -14,7 +14,7 @@ _WORKERS = lazy(rb"scheduling tests via |created: \d{1,4}/\d{1,4} workers?|\d{1,
 _COUNT = rb"\d{1,9} (?:subtests? )?[a-z]{4,20}"
 _COUNTS_BEFORE = lazy(rb"(?<!\S)(?:" + _COUNT + rb"(?:, " + _COUNT + rb"){0,15}|no tests ran)\Z")
 _DURATION = rb" in \d{1,9}\.\d{1,3}(?:s| seconds)(?!\w)"
-_FINAL = lazy(rb"(?: passed(?:, " + _COUNT + rb"){0,15})?(" + _DURATION + rb")")
+_FINAL = lazy(rb"(?: (?:passed|skipped|deselected)(?:, " + _COUNT + rb"){0,15})?(" + _DURATION + rb")")
 _TOTALS = {b"errors": "error", b"error": "error", b"rerun": "failed"} | {s.encode(): s for s in STATUSES.values()}
 
 
@@ -71,6 +71,10 @@ def _final(scan: Scan, at: int) -> int:
     return match.end()
 
 
+def _no_tests(scan: Scan, at: int) -> int:
+    return _final(scan, scan.text.find(b" in ", at))
+
+
 def _stopped(scan: Scan, at: int) -> int:
     """The totals of a session that was stopped look like any others, though tests were left out."""
     scope = scan.find(Session)
@@ -91,5 +95,6 @@ MARKERS: Markers = (
     (openers.PYTEST, _session),
     *pytest_progress.MARKERS,
     *pytest_reports.MARKERS,
-    (b" passed", _final),
+    *((word, _final) for word in (b" passed", b" skipped", b" deselected")),
+    (b" ran in ", _no_tests),
 )

@@ -8,7 +8,7 @@ LONGEST_ID = 4000
 SPACED = rb"(?:(?![A-Z]{4,9} )[\w.][\w./\\()-]{0,200} ){0,6}"
 """The words of a path with spaces in it, up to the last space."""
 _PLAIN = lazy(rb"[^\s\[]{1,2000}")
-_BRACKET = lazy(rb"[\[\]\n]| [^\s:\[\]]{1,300}\.py::")
+_BRACKET = lazy(rb"[\[\]\n]| [^\s:\[\]]{1,300}\.py::| \(fixtures used: ")
 _TITLE = lazy(r"(?:ERROR (?:at (?:setup|teardown) of|collecting) |\[doctest\] )?(.*)", re.DOTALL)
 _FRAME = lazy(rb'File "([^"\n]{1,1000})", line \d{1,9}(,?) in (test\w{0,300})')
 

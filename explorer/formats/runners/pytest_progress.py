@@ -3,6 +3,7 @@
 import re
 
 from explorer.formats.patterns import TOKEN, lazy
+from explorer.formats.runners.ctest_tags import TAGS
 from explorer.formats.runners.pytest_ids import SPACED, id_end, id_from_stack
 from explorer.formats.runners.pytest_session import Said, Session, current
 from explorer.formats.scan import LOOK_AHEAD, Markers, Scan, series_of
@@ -22,9 +23,13 @@ _DIRECT = lazy(
 )
 _PERCENT = rb" {1,500}\[[ \d%/]{3,20}\]"
 _PROGRESS = lazy(_PERCENT)
-_NEXT_TEST = lazy(rb"\s[^\s:]{1,1000}\.py::")
+_NEXT_TEST = lazy(TAGS + rb"\s[^\s:]{1,1000}\.py::")
 _REASON = rb"(?: \((?s:(?!\.py::).){0,1000}?\))?"
-_NEXT = rb"(?= {1,500}\d[\d.]{1,9}[mu]?s(?!\S)| [^\s:]{1,1000}\.py::| ={3})"
+_NEXT = (
+    rb"(?= {1,500}\d[\d.]{1,9}[mu]?s(?!\S)|" + TAGS + rb" (?:[^\s:]{1,1000}\.py::|={3}|(?:SETUP|TEARDOWN) [SPMCF] ))"
+)
+_SHOWN_CALL = lazy(rb" \(fixtures used: | ?[.FERsxX]{1,200}(?!\S)")
+_COLLECTED = (b" item ", b" items ", b" selected ")
 _LATE = lazy(_VERDICT + rb"(?:" + _REASON + rb"(?:(" + _PERCENT + rb"|" + _NEXT + rb")|([ \t]{0,9}(?:\n|\Z))))?")
 _PASSED = series_of(rb"\s([!-9;-\xff]{1,1000}(?<=\.py)::" + TOKEN + rb"{1,2000}) PASSED {1,500}\[[ \d]{3}%\]")
 _XDIST_LEAD = lazy(
@@ -60,6 +65,7 @@ def _node(scan: Scan, at: int) -> int:
         or text[end - 1 : end] == b","
         or (lead.endswith((b"FAILED ", b"ERROR ")) and text.startswith(b" - ", end))  # another session's summary
         or lead.endswith((b", ", b": "))
+        or (not at_line_start and _is_shown_call(scope, lead, text, end))
         or (not at_line_start and not (scan.is_flat(at) and (scope.said or not scope.test)))
     ):
         return 0
@@ -81,6 +87,11 @@ def _node(scan: Scan, at: int) -> int:
         scope.test = (name, start)
         scope.said = Said(0, direct[2], direct[3], whole=False) if direct else None
     return end
+
+
+def _is_shown_call(scope: Session, lead: bytes, text: bytes, end: int) -> bool:
+    """Without -v, --setup-show names each test that it calls, though its verdict is still only a letter."""
+    return not (scope.verbose or scope.test or lead.endswith(_COLLECTED)) and bool(_SHOWN_CALL().match(text, end))
 
 
 def _judged(scan: Scan, scope: Session, name: bytes, start: int, direct: re.Match[bytes], end: int) -> int:

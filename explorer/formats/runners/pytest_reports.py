@@ -3,10 +3,9 @@
 from explorer.formats.patterns import lazy
 from explorer.formats.runners.pytest_ids import SPACED, id_end
 from explorer.formats.runners.pytest_progress import WORD, WORDS
-from explorer.formats.runners.pytest_session import STATUSES, Report, Session, current
+from explorer.formats.runners.pytest_session import STATUSES, SUMMARY, Report, Session, current
 from explorer.formats.scan import LOOK_AHEAD, Markers, Scan
 
-SUMMARY = "short test summary info"
 _WIDEST = 200
 """A longer title has to look like a test's, since flattened text may hold two unrelated rules."""
 _REPORTS = ("FAILURES", "ERRORS", "RERUNS")
@@ -17,6 +16,7 @@ _SUMMARY_WORD = lazy(
     + rb"?)[^\s:]{1,1000}(?:::|\.py\b))"
 )
 _AFTER_PROGRESS = lazy(rb"(?:%\]|(?<!\S)[.FERsxX]{1,200})\Z")
+_GOES_ON = lazy(rb"\s(?:FAILED|ERROR) \S{1,1000}\.py\b| in \d{1,9}\.\d{1,3}s")
 _SECTION = lazy(rb" ([A-Za-z][\w ()]{3,60}) =")
 _TITLE = lazy(rb"_ (?!_ )(\S[^\n]{0,4000}?) (_{1,300})(?!\S)")
 _LONG_TITLE = lazy(
@@ -39,6 +39,8 @@ def _section(scan: Scan, at: int) -> int:
     if not match or not text.endswith(b"=", 0, at):
         return 0
     begin, title, opening = rule_start(text, at), match[1].decode(), scan.find(Session)
+    if opening and opening.section == SUMMARY and opening.quiet and _follows_progress(scan, begin):
+        scan.close(opening, scan.raw(scan.line_start(begin - 1)), "died")  # one -qq session follows another
     if not (scope := current(scan, begin)) or scope.depth:
         return 0
     if scope is not opening and title not in _REPORTS:
@@ -152,6 +154,8 @@ def _summary_line(scan: Scan, at: int) -> int:
         scope.summary.append((match[1].decode(), name.decode(errors="replace"), [start]))
     elif status and not scope.verbose and b"::" in name:
         scan.add(scope, name, status)
+    if scope.quiet:  # under -qq nothing ends the session, and another runner may follow
+        scope.quoting = bool(_GOES_ON().search(text, end, end + LOOK_AHEAD))
     return end
 
 

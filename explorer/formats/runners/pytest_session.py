@@ -22,6 +22,7 @@ STATUSES = {
     b"SUBFAILED": "failed",
     b"SUBFAIL": "failed",
 }
+SUMMARY = "short test summary info"
 _SECTIONS = {"failed": "FAILURES", "error": "ERRORS"}
 
 
@@ -137,9 +138,21 @@ class Session(Scope):
         if self.summary and len(span := self.summary[-1][2]) == 1:
             span.append(max(end, span[0]))
 
+    @property
+    def quiet(self) -> bool:
+        """Say whether all that it printed fits -q or -qq."""
+        return not (self.headed or self.verbose or self.mid_report)
+
+    def _summary_is_whole(self, scan: Scan, why: str) -> bool:
+        titles = {report.title for report in self.reports if report.section in _SECTIONS.values() and not report.early}
+        mid_line = why == "cut" and not scan.text.endswith(b"\n") and not scan.is_flat(len(scan.text))
+        return self.section == SUMMARY and len(self.summary) >= max(1, len(titles)) and not mid_line
+
     def close(self, scan: Scan, end: int, why: str) -> None:
         if self.ended:
             return
+        if why != "running" and self.quiet and self._summary_is_whole(scan, why):
+            self.ended, self.run.last = True, end  # -qq prints no totals
         if self.said and not self.said.whole:
             self.said = None
         running = {} if self.settle(scan, end) or not self.test else dict([self.test])

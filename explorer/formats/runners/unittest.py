@@ -7,6 +7,7 @@ from explorer.formats import fallbacks
 from explorer.formats.patterns import lazy
 from explorer.formats.records import Draft, Keep, milliseconds
 from explorer.formats.runners.bazel import RULE
+from explorer.formats.runners.ctest_tags import TAGS
 from explorer.formats.runners.gtest import GTest
 from explorer.formats.scan import LOOK_AHEAD, TAIL, Markers, Scan, Scope, series_of
 
@@ -30,6 +31,8 @@ _TOTALS = {
     b"expected failures": "xfailed",
     b"unexpected successes": "xpassed",
 }
+_OVERRULING = (b"FAIL", b"expected failure", b"unexpected success")
+"""Verdicts that always have a name, so an `ok` before them was the test's own output."""
 _CLASS = rb" \([A-Za-z_][^\s()=,]{0,800}\)"
 _NAME = rb"[A-Za-z_][!-'*-\xff]{0,500}" + _CLASS
 _HOLDER = lazy(_CLASS)
@@ -43,14 +46,19 @@ _WORD = (
     rb"(ok|OK|FAIL|ERROR|expected failure|unexpected success|skip|skipped(?= ['\"])|SKIP)"
     rb"(?:(?<=skipped) [^\n]{0,1000}?['\"]|(?<=SKIP):[^\n]{0,1000}?)?(?: \((\d{1,9}\.\d{1,9})s\))?"
 )
-_NEXT = rb"(?=[ \t]{0,9}(?:\n|\Z)| (?:" + _NAME + rb"|[-=]{70}|skipped ['\"]|[\w.]{3,500} \.\.\. ))"
+_NEXT = (
+    rb"(?=[ \t]{0,9}(?:\n|\Z)|" + TAGS + rb" (?:" + _NAME + rb"|[-=]{70}|skipped ['\"]|skip \(\d|[\w.]{3,500} \.\.\. ))"
+)
+_FOLLOWING = lazy(rb"\s{1,9}(test\w{0,500} \([^\s()]{1,800}\))")
 _VERDICT = lazy(_WORD + _NEXT)
 _NAMES = lazy(rb"(?<![\w.])" + _NAME)
 _NOSE = lazy(rb"(?<!\S)[A-Za-z_]\w{0,200}(?:\.\w{1,200}){1,20}(?:\([^\n]{0,400}\))?\Z")
-_PASSED = series_of(rb"\s(test\w{0,500} \([A-Za-z_]\w{0,200}\.[\w.]{1,600}\)) \.\.\. ok(?=\n| test\w{0,500} \()")
-_REPORT = re.compile(rb"={70}\s{1,9}(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]{1,20}s\])?: ")
+_PASSED = series_of(rb"\s(test\w{0,500} \([A-Za-z_]\w{0,200}\.[\w.]{1,600}\)) \.\.\. ok(?=\s(?!\1)test\w{0,500} \()")
+_REPORT = re.compile(rb"={70}" + TAGS + rb"\s{1,9}(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]{1,20}s\])?: ")
 _ELIDED = re.compile(rb"(?<=[\d.,]) \.\.\. {1,9}[-\d]|(?<=\],)")
-_END = re.compile(rb"Ran (\d{1,9}) tests? in [\d.]{1,20}s(\s{1,9}(?:OK|FAILED|NO TESTS RAN)(?: \(([^()]{1,200})\))?)?")
+_END = re.compile(
+    rb"Ran (\d{1,9}) tests? in [\d.]{1,20}s(" + TAGS + rb"\s{1,9}(?:OK|FAILED|NO TESTS RAN)(?: \(([^()]{1,200})\))?)?"
+)
 _LATE_TOTALS = lazy(rb"(?s:(?!Ran \d).){1,500}?\sFAILED \(([a-zA-Z ]{4,20}=\d[^()]{0,200})\)")
 """Other output may come between `Ran` and the totals."""
 _LATE_LISTS = lazy(rb"(?s)not (?:close|equal) (?:where|lhs) =.{1,12000}?shape = \([^()]{0,200}\)")
@@ -64,6 +72,8 @@ class Unittest(Scope):
         self.floor = floor
         self.test: tuple[bytes, int] | None = None
         """A test whose verdict has not come yet, and where it began."""
+        self.said_ok = False
+        """Its first word was `ok`, which it may have printed itself."""
         self.previous = b""
         self.waiting: list[Draft] = []
         """Tests that failed or got no verdict. The reports after the last test settle them."""
@@ -87,12 +97,21 @@ class Unittest(Scope):
             return True
         name, start = self.test
         text = scan.before(end, start)
-        if last := deque(_VERDICT().finditer(text, text.find(b" ... ") + 1), _NAMELESS):
-            # Up to Python 3.10, a class that is skipped in its set-up prints a verdict with no name.
-            while len(last) > 1 and last[-1][1] == b"skipped" and last[-1].start() - last[-2].end() <= 1:
-                last.pop()
+        last = deque(_VERDICT().finditer(text, text.find(b" ... ") + 1), _NAMELESS)
+        while len(last) > 1 and _is_nameless_skip(last[-1], last[-2]):
+            last.pop()
+        word = last[-1][1] if last else b""
+        if last and (not self.said_ok or last[-1][2] or word in _OVERRULING):
             self.verdict(scan, name, last[-1], start, end)
-        return bool(last)
+        elif self.said_ok and word == b"ERROR":
+            # Up to Python 3.10, a class whose set-up fails prints this with no name. So only a report fails the test.
+            self.wait(scan.draft(self, name, "passed", start, end))
+        elif self.said_ok:
+            scan.add(self, name, "passed")
+        else:
+            return False
+        self.test = None
+        return True
 
     def verdict(self, scan: Scan, name: bytes, match: re.Match[bytes], start: int, end: int) -> None:
         status, seconds = _STATUSES[match[1]], float(match[2]) if match[2] else None
@@ -118,6 +137,9 @@ class Unittest(Scope):
         self.test = None
         self.move_on(scan, end)
         for draft in self.waiting:
+            if draft.status == "passed":
+                scan.add(self, (draft.test or "").encode(), "passed")
+                continue
             if not draft.reported:
                 draft.fallback = fallbacks.REPORT_AWAITED if why == "running" else fallbacks.REPORT_LOST
             scan.fail(self, draft)
@@ -125,8 +147,14 @@ class Unittest(Scope):
             scan.interrupted(self, *running, end, why)
 
 
+def _is_nameless_skip(verdict: re.Match[bytes], before: re.Match[bytes]) -> bool:
+    """Up to Python 3.10 a class that is skipped in its set-up has no name, nor has xmlrunner's skip on 3.12.1."""
+    skip = verdict[1] == b"skipped" or (verdict[1] == b"skip" and before[2] is not None)
+    return skip and verdict.start() - before.end() <= 1
+
+
 def _method(name: str) -> str:
-    return name.split(" ", 1)[0].rsplit(".", 1)[-1]
+    return name.partition(" ")[0].rpartition(".")[2]
 
 
 def _current(scan: Scan, at: int) -> Unittest | None:
@@ -143,7 +171,7 @@ def _current(scan: Scan, at: int) -> Unittest | None:
     if tags.test:
         tags.hold(scan, tags.running_name(), tags.test[2], start)
     scan.hand_over(tags, scope)
-    scope.counts, scope.absl = tags.counts, tags.tagged
+    scope.counts, scope.absl = tags.counts, tags.tagged or bool(tags.waiting)
     for draft in tags.waiting:
         scope.wait(draft)
     return scope
@@ -174,9 +202,14 @@ def _name_before(scan: Scan, at: int, scope: Unittest | None) -> tuple[int, int,
     return None
 
 
+def _another_follows(text: bytes, at: int, name: bytes) -> bool:
+    following = _FOLLOWING().match(text, at)
+    return bool(following and following[1] != name)
+
+
 def _started(scan: Scan, at: int) -> int:
     text = scan.text
-    if scan.quoted() or _ELIDED.match(text, at):
+    if _ELIDED.match(text, at) or scan.quoted():
         return 0
     scope = scan.find(Unittest)
     if not (found := _name_before(scan, at, scope if scope and not scope.ended else None)):
@@ -194,7 +227,8 @@ def _started(scan: Scan, at: int) -> int:
     if name == scope.previous and verdict and verdict[1] in (b"FAIL", b"ERROR") and scope.failed_last(name):
         return end  # from Python 3.11, a tearDown that fails too repeats the name
     scope.test, scope.previous = (name, start), name
-    if verdict:
+    scope.said_ok = bool(verdict and verdict[0] in (b"ok", b"OK")) and not _another_follows(text, end, name)
+    if verdict and not scope.said_ok:
         scope.verdict(scan, name, verdict, start, scan.raw(end))
         columns, end = scan.series(_PASSED, end)
         if columns:
@@ -283,13 +317,15 @@ def _end(scan: Scan, at: int) -> int:
             totals[_TOTALS[word]] = int(count)
     _join_late_lists(scan, scope, match.end())
     lost, reported = totals["failed"] + totals["error"] - scope.reports, 0
-    fixtures = sum((draft.test or "").startswith(("setUp", "tearDown")) for draft in scope.waiting)
+    fixtures = 0
     for draft in scope.waiting:
+        fixtures += (draft.test or "").startswith(("setUp", "tearDown"))
         reported += draft.reported
-        if draft.reported or lost > 0:
+        if draft.reported or (lost > 0 and draft.status != "passed"):
             scan.fail(scope, draft)
         else:  # every failure has its report, so this test had none
-            status = "xpassed" if totals["xpassed"] > scope.counts.get("xpassed", 0) else "passed"
+            surprising = draft.status != "passed" and totals["xpassed"] > scope.counts.get("xpassed", 0)
+            status = "xpassed" if surprising else "passed"
             scan.add(scope, (draft.test or "").encode(), status, milliseconds(draft.seconds))
     if lost > 0 and not scope.counts.keys() - {"failed"}:
         cut = scan.draft(scope, None, "failed", max(scope.floor, scope.start - TAIL), scope.start)
