@@ -103,7 +103,13 @@ class Ledger:
         if cases is not None and (test or attempt.target):
             again = 0
             while (case := cases.setdefault((attempt.target, attempt.shard, test, again), failure.case)).failures:
-                if case.failures[-1].attempt is not attempt or (attempt.repeats and test) or again > 8:
+                last = case.failures[-1]
+                # A failure in teardown is no retry of the failure before it.
+                if (
+                    last.attempt is not attempt
+                    or (test and (attempt.repeats or last.status == failure.status))
+                    or again > 8
+                ):
                     break
                 again += 1
             failure.case = case

@@ -125,7 +125,7 @@ class FileReading:
 
     def _run(self, event: list[Any], part: Part) -> tuple[IndexedAttempt, Build | None, Cases]:
         _, place, end, ending, repeats, counts, totals, unlisted, rows = event
-        catalog, key = self.catalog, (place[0], place[1], "text" if place[2] == "text" else "")
+        catalog, key = self.catalog, (place[0], place[1], place[2])
         held = self.open.get(key)
         if held is None:
             held = self.open[key] = self._begin(place)

@@ -8,12 +8,21 @@ from explorer.formats.runners import ALWAYS, ctest, lit
 from explorer.formats.runners import pytest as pytest_runner
 from scripts.fuzz import check, corpus, damaged
 from tests.reading import loaded
+from tests.support import ROOT
+
+FOUND = ROOT / "tests" / "index" / "fuzzed"
 
 
 @pytest.mark.parametrize("first", range(0, 120, 30))
 def test_damaged_logs(first, tmp_path):
     for seed in range(first, first + 30):
         check(damaged(seed), tmp_path)
+
+
+@pytest.mark.parametrize("seed", [2471, 4600, 15411, 16152])
+def test_what_longer_fuzzing_found(seed, tmp_path):
+    """Each of these once read differently in pieces."""
+    check((FOUND / f"{seed}.txt").read_bytes(), tmp_path)
 
 
 def test_any_prefix_of_a_real_log(tmp_path):

@@ -226,6 +226,7 @@ def _judge(scan: Scan, scope: GTest, tag: bytes, name: bytes, time: bytes | None
         if time is not None and scan.text.startswith(b"[ R", end + 1) and _PASS.match(scan.text, end):
             columns, end = scan.series(_PASSED, end)
             if columns:
+                scope.tagged = True
                 scan.add_all(scope, columns[0], "passed", columns[1])
     elif tag not in _FAILED:
         scope.disabled += tag is _DISABLED
@@ -297,7 +298,7 @@ def _failure(scan: Scan, at: int) -> int:
     if scope and scope.test:
         scope.report = max(scope.test[2], scan.raw(scan.word_start(at)))
     elif not any(other.LEVEL == GTest.LEVEL and not other.ended for other in scan.scopes if other is not scope):
-        begin = scan.line_start(at)
+        begin = max(scan.line_start(at), min(at, scan.clean(scan.floor)))
         if scope := _current(scan, begin):
             scope.report = scan.raw(begin)
     return at + 1

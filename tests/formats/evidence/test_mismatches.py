@@ -80,6 +80,7 @@ class TestNumpy:
         counted = one(OLD_NUMPY.format("Mismatched elements: 2 / 2000 (0.1%)", lhs, rhs))
         assert [cell[0] for cell in wrong(counted)] == [(1,), (1999,)]
 
+    @pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.4.0", reason="numpy lists elements from 2.4 on")
     def test_a_listed_element_is_not_repeated_without_its_index(self):
         rhs = np.ones((50, 50))
         lhs = rhs.copy()
