@@ -30,6 +30,8 @@ def docker(data):
 FORMS = {
     "flat": flatten,
     "crlf": lambda data: data.replace(b"\n", b"\r\n"),
+    "padded": lambda data: data.replace(b"\n", b"   \n"),
+    "no-break spaces": lambda data: data.replace(b"  ", " \N{NO-BREAK SPACE}".encode()),
     "utf16": lambda data: data.decode().encode("utf-16"),
     "colour": lambda data: data.replace(b"\n", b"\x1b[0m\n\x1b[1;31m"),
     "actions": prefixed(b"2026-01-02T03:04:05.1234567Z "),

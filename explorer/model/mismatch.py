@@ -1,7 +1,7 @@
 """One failed numeric comparison, as far as the log shows it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, overload
 
 Number = int | float | complex
@@ -130,6 +130,14 @@ class Mismatch:
     first_wrong: Index | None = None
     last_wrong: Index | None = None
     """The ends of the failing elements in index order, where a shortened list still gives them."""
+
+    def repeats(self, other: "Mismatch") -> bool:
+        """Say whether two reports tell the same, wherever they lie. A NaN figure equals a NaN figure here."""
+        mine, theirs = (
+            (replace(one, offset=0, max_abs=None, max_rel=None), repr(one.max_abs), repr(one.max_rel))
+            for one in (self, other)
+        )
+        return mine == theirs
 
 
 @dataclass(frozen=True, slots=True)

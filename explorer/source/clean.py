@@ -24,6 +24,7 @@ _NEAR = 256  # context that shows whether an excerpt starts within a prefix
 _AROUND = 4 << 10  # context for an excerpt of lines of ordinary length
 _LARGE_BLOCK = 16 << 20
 
+_HARD_SPACE = "\N{NO-BREAK SPACE}".encode()
 _PLAIN = Dialect()
 _LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
 
@@ -124,8 +125,13 @@ def _keep_freed_memory() -> None:
     bytes(_LARGE_BLOCK)
 
 
+def _has_hard_spaces(data: bytes) -> bool:
+    """A log copied from a web page has no-break spaces in place of some of its own."""
+    return _HARD_SPACE[0] in data and _HARD_SPACE in data
+
+
 def _is_clean(data: bytes) -> bool:
-    if 27 in data or 13 in data or 0 in data:
+    if 27 in data or 13 in data or 0 in data or _has_hard_spaces(data):
         return False
     return 10 not in data or not (may_have_prefixes(data) or may_have_loggers(data))
 
@@ -136,6 +142,8 @@ def _drop_controls(draft: Draft) -> bool:
         draft.cut(compiled(rb"(\0\0*)"))
     if 27 in draft.text:
         draft.cut(compiled(b"(%b)" % ESCAPE))
+    if _has_hard_spaces(draft.text):
+        draft.rewrite(compiled(b"(%b)" % _HARD_SPACE), lambda _: b" ")
     if 13 not in draft.text:
         return False
     draft.cut(compiled(rb"(\r\r{0,3}(?=\n))"))

@@ -93,7 +93,7 @@ def _title(scan: Scan, at: int) -> int:
     if text[begin - 1 : begin].strip() or not 0 <= right - left <= 1 or match.end() - begin < 40:
         return 0
     if not scan.is_flat(at) and (
-        text[begin - 1 : begin] not in b"\n" or text[match.end() : match.end() + 1] not in b"\n"
+        text[begin - 1 : begin] not in b"\n" or text[match.end() : match.end() + 400].lstrip(b" ")[:1] not in b"\n"
     ):
         return 0
     if (left < 3 or not live or len(title) > _WIDEST) and not (

@@ -1,7 +1,6 @@
 """Seeded arrays go through the real numpy.testing, and what is read must agree with the arrays themselves."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -88,7 +87,7 @@ def check(seed):
                 assert abs(parse_number(printed) - value) <= 1e-3 * (1 + abs(value))
     wrap = list(printers.WRAPPERS.values())[1 + seed % 5]
     (again,) = read_mismatches(wrap(text))
-    assert replace(again, offset=0) == replace(mismatch, offset=0)
+    assert again.repeats(mismatch)
     return mismatch
 
 

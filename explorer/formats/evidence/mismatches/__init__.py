@@ -4,7 +4,6 @@ A producer is one module with a tuple of `Form`s, and one entry in `_FORMS`.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from explorer.formats.evidence.mismatches import (
     approx,
@@ -71,7 +70,7 @@ def read_mismatches(text: str) -> list[Mismatch]:
         is_echo = (
             bool(mismatches)
             and any(text.find(sign, previous_end, report.start) >= 0 for sign in _ECHO_SIGNS)
-            and replace(mismatch, offset=mismatches[-1].offset) == mismatches[-1]
+            and mismatch.repeats(mismatches[-1])
         )
         if not is_echo:
             mismatches.append(mismatch)
