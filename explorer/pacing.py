@@ -13,12 +13,23 @@ from typing import TypeVar
 T = TypeVar("T")
 MAX_REST_SECONDS = 0.15
 """A screen that stays busy for longer may be waiting for the very thread that rests."""
-BATCH = 8192
+HEAD_START_SECONDS = 0.15
+"""Reading goes on for this long before it waits for the first frame, so that a small log is whole in that frame."""
+MAX_START_SECONDS = 2
+BATCH = 2048
 
 _idle = threading.Event()
 _idle.set()
 _screen_thread = 0
-_rest_until = 0.0
+_rest_from = _rest_until = 0.0
+
+
+def screen_starting() -> None:
+    """Say that this thread is about to draw the first frame, which takes much longer than any other."""
+    global _screen_thread, _rest_from, _rest_until
+    now = time.monotonic()
+    _screen_thread, _rest_from, _rest_until = threading.get_ident(), now + HEAD_START_SECONDS, now + MAX_START_SECONDS
+    _idle.clear()
 
 
 def screen_busy() -> None:
@@ -32,8 +43,8 @@ def screen_idle() -> None:
 
 
 def give_way() -> None:
-    if not _idle.is_set() and threading.get_ident() != _screen_thread:
-        _idle.wait(_rest_until - time.monotonic())
+    if not _idle.is_set() and threading.get_ident() != _screen_thread and (now := time.monotonic()) >= _rest_from:
+        _idle.wait(_rest_until - now)
 
 
 def paced(items: Sequence[T]) -> Iterator[T]:

@@ -33,6 +33,7 @@ from explorer.ui.theme import choose_theme, load_themes
 
 _NOTICE_STYLES = {"information": "text", "warning": "warn", "error": "bad"}
 _ASCII_ONLY = AsciiOnly()
+_USER_ACTS = (events.Key, events.MouseDown, events.MouseScrollDown, events.MouseScrollUp)
 
 
 class ExploreApp(App[None], inherit_bindings=False):
@@ -87,6 +88,8 @@ class ExploreApp(App[None], inherit_bindings=False):
         elif not self.keys.defer(event):
             if isinstance(event, events.Key) and not event.is_forwarded:
                 self.main.footer.say("")
+            if isinstance(event, _USER_ACTS):
+                self.main.touch()
             await super().on_event(event)
 
     def on_hold_keys(self, request: HoldKeys) -> None:

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 
 from textual import work
 from textual.app import ComposeResult
-from textual.containers import Vertical
 from textual.message import Message
 from textual.widget import Widget
 from textual.worker import Worker
@@ -24,6 +23,7 @@ from explorer.ui.navigator.nodes import Node, attempts_of, is_data_file, key_of,
 from explorer.ui.summary.page import write_story
 from explorer.ui.summary.story import STEPS, Story, advance, locate
 from explorer.ui.widgets.bars import Hint, Tabs
+from explorer.ui.widgets.drawn import Clear
 from explorer.ui.widgets.page import Page
 
 if TYPE_CHECKING:
@@ -56,8 +56,8 @@ def pane_class(name: str) -> type[Widget]:
     return found
 
 
-class Details(Vertical):
-    DEFAULT_CSS = "Details > .pane { height: 1fr; }"
+class Details(Clear):
+    DEFAULT_CSS = "Details { height: 1fr; } Details > .pane { height: 1fr; }"
 
     class Changed(Message):
         """Another pane is showing, or the panes have other things to show."""

@@ -33,6 +33,7 @@ def run_app(workspace: Workspace, *, theme: str | None, failure_id: str | None, 
     sys.setswitchinterval(SWITCH_SECONDS)
     gc.set_threshold(YOUNG_OBJECTS)
     loader = Loader(workspace)
+    pacing.screen_starting()
     loader.start()
     try:
         from explorer.ui.app import ExploreApp
@@ -40,6 +41,7 @@ def run_app(workspace: Workspace, *, theme: str | None, failure_id: str | None, 
         app = ExploreApp(loader, theme=theme, failure_id=failure_id, source_roots=source_roots)
         _run(app, workspace)
     finally:
+        pacing.screen_idle()
         workspace.close()
         loader.join(GRACE_SECONDS)
     with suppress(OSError):
@@ -76,7 +78,6 @@ def _run(app: ExploreApp, workspace: Workspace) -> None:
     try:
         app.run(loop=loop)
     finally:
-        pacing.screen_idle()
         for number, handler in before.items():
             signal.signal(number, handler)
         # Textual leaves its own handlers in place, and they would take the terminal again.

@@ -13,7 +13,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.segment import Segment
 from rich.style import Style
-from rich.text import Text
+from rich.text import Span, Text
 from textual.strip import Strip
 
 from explorer.export.wording import status_word as status_word
@@ -83,6 +83,8 @@ _ONE_CELL = (
 )
 _SPELLED = _ONE_CELL | str.maketrans({"≥": ">=", "≤": "<=", "≠": "!=", "±": "+/-", "…": "...", "→": "->", "∞": "inf"})
 
+KEPT_LINES = 512
+"""A strip remembers how it was cut and encoded, so a line that comes back costs little to send again."""
 HEAT_LEVELS = 5
 """`heat0` (within tolerance) to `heat4` (worst) are both glyphs and styles."""
 
@@ -171,8 +173,15 @@ def wrap(text: Text, width: int) -> list[Text]:
 
 def strip(text: Text, width: int, base: Style, over: Style | None = None) -> Strip:
     """Draw one line at exactly `width` cells. `base` is the widget's `rich_style`; `over` is a cursor's style."""
+    return _strip(text.plain, tuple(text.spans), text.style, width, base, over)
+
+
+@lru_cache(KEPT_LINES)
+def _strip(
+    chars: str, marks: tuple[Span, ...], whole: Style | str, width: int, base: Style, over: Style | None
+) -> Strip:
+    text = Text(chars, whole, spans=list(marks))
     if text.cell_len > width > 0:
-        text = text.copy()
         text.truncate(width, overflow="ellipsis")
     if width <= 0:
         return Strip([], 0)

@@ -19,7 +19,6 @@ from explorer.source.reader import Source, open_source
 from explorer.workspace.views import Opened, Progress
 
 POLL_SECONDS = 0.3
-COLLECT_SECONDS = 1
 OPEN_FILES = 32
 _ATTEMPT_END = 64 << 10
 
@@ -128,7 +127,7 @@ class Loader:
         self.progress = Progress("indexing" if total else "loading", 0, total or None, False)
 
     def _read(self, catalog: Catalog | None) -> None:
-        shown, collected = catalog is self.catalog, time.monotonic()
+        shown = catalog is self.catalog
 
         def advance(size: int) -> None:
             if not self.progress.finished:
@@ -145,14 +144,12 @@ class Loader:
                 if self._stopped.is_set():
                     return
                 if catalog and file in wanted:
-                    give_way()
+                    gc.collect(0)  # only what the screen has made since the last batch
                     with self.lock:
                         catalog.read(file, part)
                         self.version += shown
-                    if shown and time.monotonic() > collected + COLLECT_SECONDS:
-                        gc.collect()  # the screen's garbage; what is left is not looked at again
-                        gc.freeze()
-                        collected = time.monotonic()
+                    gc.freeze()
+                    give_way()
         if catalog and not self._stopped.is_set():
             with self.lock:
                 catalog.finish(lambda attempt: self._end_of(catalog, attempt))
@@ -200,6 +197,7 @@ class Loader:
         for indexer in self._indexers:
             indexer.close()
         self.cache.close()
+        self._sources = {}
         if settled:
             self._idle.release()
 

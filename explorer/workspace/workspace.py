@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from explorer.errors import ExploreError
 from explorer.index.ledger import IndexedAttempt
-from explorer.model.runs import TARGET_STATUSES, TEST_STATUSES, Attempt, Failure, Group, LogFile, Target, Test
+from explorer.model.runs import TEST_STATUSES, Attempt, Failure, Group, LogFile, Target, Test
+from explorer.pacing import paced
 from explorer.workspace import changes, retries
 from explorer.workspace.attempts import AttemptIndex
 from explorer.workspace.lists import Targets, Tests, columns, failed_tests
 from explorer.workspace.loading import Loader
+from explorer.workspace.targets import TargetIndex
 from explorer.workspace.views import Detail, Hit, Overview
 
 if TYPE_CHECKING:
@@ -48,6 +50,8 @@ class Workspace(Loader):
     def __init__(self, paths: Sequence[str], **options: Any) -> None:
         self._memos: dict[object, tuple[int, Any]] = {}
         self._attempt_index: AttemptIndex | None = None
+        self._target_index: TargetIndex | None = None
+        self._last_tests: tuple[object, Tests] | None = None
         self._finder: Finder | None = None
         self._finder_version = -1
         self._old_groups: set[str] | None = None
@@ -94,9 +98,17 @@ class Workspace(Loader):
         return answer
 
     def _index_of_attempts(self) -> AttemptIndex:
-        if not (self._attempt_index and self._attempt_index.covers(self.catalog)):
-            self._attempt_index = AttemptIndex(self.catalog)
-        return self._attempt_index
+        def caught_up() -> AttemptIndex:
+            if not (self._attempt_index and self._attempt_index.covers(self.catalog)):
+                self._attempt_index = AttemptIndex(self.catalog)
+            return self._attempt_index.caught_up()
+
+        return self._memo("attempts", caught_up)
+
+    def _index_of_targets(self) -> TargetIndex:
+        if not (self._target_index and self._target_index.covers(self.catalog)):
+            self._target_index = TargetIndex(self.catalog)
+        return self._target_index.caught_up()
 
     # Quick answers
 
@@ -105,12 +117,10 @@ class Workspace(Loader):
 
     def _overview(self) -> Overview:
         catalog = self.catalog
-        targets = Counter(target.status for target in catalog.targets)
-        targets["passed"] += sum(block.rows for block, _ in catalog.passed_targets)
         warnings = [warning for warning in (self.cache.warning, self.problem) if warning]
         warnings += [f"{file.path}: {warning}" for file in catalog.files if file.warnings for warning in file.warnings]
         return Overview(
-            targets={status: targets[status] for status in TARGET_STATUSES if targets[status]},
+            targets=self._index_of_targets().counts(),
             tests={status: catalog.tests[status] for status in TEST_STATUSES if catalog.tests[status]},
             unlisted={status: catalog.unlisted[status] for status in TEST_STATUSES if catalog.unlisted[status]},
             attempts=catalog.target_attempts,
@@ -148,17 +158,15 @@ class Workspace(Loader):
             return [failure for row in group.rows for failure in row.case.failures if failure.group is group]
 
     def targets(self, failing_only: bool = False) -> Targets:
-        def listed() -> Targets:
-            first = sorted(self.catalog.targets, key=lambda target: TARGET_STATUSES.index(target.status))
-            if failing_only:
-                return Targets([target for target in first if target.status not in ("passed", "skipped")], [])
-            return Targets(first, self.catalog.passed_targets)
-
-        return self._memo(("targets", failing_only), listed)
+        return self._memo(("targets", failing_only), lambda: self._index_of_targets().listed(failing_only))
 
     def attempts(self, target: Target) -> list[Attempt]:
         """Return a target's attempts. One that failed with no output has a single one with no number."""
-        return self._memo("attempts", lambda: self._index_of_attempts().caught_up()).of(target)
+        return self._index_of_attempts().of(target)
+
+    def loose_attempts(self) -> dict[LogFile, list[Attempt]]:
+        """Return the attempts outside any target, by file."""
+        return self._memo("loose attempts", lambda: self._index_of_attempts().loose())
 
     def target_status(self, failure: Failure) -> str | None:
         return failure.attempt.verdict if isinstance(failure.attempt, IndexedAttempt) else None
@@ -173,7 +181,12 @@ class Workspace(Loader):
             return failed_tests(attempt.failures) if failing_only else Tests([attempt])
 
     def _all_tests(self) -> Tests:
-        return self._memo("tests", lambda: self._index_of_attempts().tests())
+        def listed() -> Tests:
+            basis, last = (self.catalog, self.catalog.retractions), self._last_tests
+            self._last_tests = basis, Tests(self.catalog.attempts, last[1] if last and last[0] == basis else None)
+            return self._last_tests[1]
+
+        return self._memo("tests", listed)
 
     def change(self, failure: Failure) -> str | None:
         if self._old_groups is None:
@@ -205,7 +218,8 @@ class Workspace(Loader):
 
     def retry_counts(self) -> dict[str, int]:
         """Count the cases by their retry verdict."""
-        return Counter(self.retries(failure) for failure in self.failures() if failure.case.failures[:1] == [failure])
+        failures = paced(self.failures())
+        return Counter(self.retries(failure) for failure in failures if failure.case.failures[:1] == [failure])
 
     def locate(self, test: Test) -> int:
         """Return where a test is in its file. A passing one has no stored offset, so its name is looked for."""
@@ -236,11 +250,13 @@ class Workspace(Loader):
 
         return whole_text(failure, self.opened(failure.attempt.file))
 
-    def names(self, attempts: Iterable[Attempt]) -> tuple[list[str], list[str]]:
+    def names(self, attempts: Iterable[Attempt], cancelled: Callable[[], bool] = _never) -> tuple[list[str], list[str]]:
         """Return the distinct names that failed in some attempts, and those that only passed."""
         failing: dict[str, None] = {}
         passing: dict[str, None] = {}
         for attempt in dict.fromkeys(attempts):
+            if cancelled():
+                break
             assert isinstance(attempt, IndexedAttempt)
             failing.update((failure.test, None) for failure in attempt.failures if failure.test)
             for block in attempt.blocks:
@@ -249,12 +265,13 @@ class Workspace(Loader):
                     passing.update((name, None) for row, name in enumerate(rows.names) if rows.status(row) == "passed")
         return list(failing), [name for name in passing if name not in failing]
 
-    def shared(self, group: Group) -> list[str]:
+    def shared(self, group: Group, cancelled: Callable[[], bool] = _never) -> list[str]:
         """Return sentences on what a group's members have in common."""
         from explorer.analysis.common import common_facts
 
         rows = list(group.rows)
-        return common_facts(rows, self.names(row.attempt for row in rows)[1])
+        passing = self.names((row.attempt for row in rows), cancelled)[1]
+        return [] if cancelled() else common_facts(rows, passing)
 
     def search(self, query: str, limit: int = 200, cancelled: Callable[[], bool] = _never) -> list[Hit]:
         """Return the best matches. The first call takes in all names, so make it early, with an empty query."""

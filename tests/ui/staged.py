@@ -64,6 +64,9 @@ class Staged:
     def groups(self):
         return sorted(self._groups.values(), key=lambda group: -group.count)
 
+    def loose_attempts(self):
+        return {}
+
     def files(self):
         return [self.file]
 
@@ -79,7 +82,7 @@ class Staged:
     def change(self, failure):
         return None
 
-    def shared(self, group):
+    def shared(self, group, cancelled):
         return []
 
     def retry_counts(self):

@@ -77,8 +77,12 @@ def count_tests(attempts: Iterable[Attempt]) -> Counter[str]:
     """Count the attempts' test rows by status."""
     counts: Counter[str] = Counter()
     for attempt in attempts:
-        counts.update({status: count for status, count in attempt.counts.items() if status not in FAILING})
-        counts.update(failure.status for failure in attempt.failures if failure.test is not None)
+        for status, count in attempt.counts.items():
+            if status not in FAILING:
+                counts[status] += count
+        for failure in attempt.failures:
+            if failure.test is not None:
+                counts[failure.status] += 1
     return counts
 
 

@@ -93,13 +93,15 @@ class Navigator(Rows):
     def cursor_moved(self) -> None:
         self._announce()
 
-    def show_view(self, view: str, place: Place | None = None, failure: Failure | None = None) -> None:
+    def show_view(
+        self, view: str, place: Place | None = None, failure: Failure | None = None, *, moved: bool = True
+    ) -> None:
         self.view = view
         if place is not None:
             self._places[view] = place
         row = self._rebuild()
         self.set_count(self.outline.root.height(), row)
-        self._announce(failure)
+        self._announce(failure, moved=moved)
 
     def reveal(self, failure: Failure) -> None:
         row = next((each for each in failure.case.failures if each.group is failure.group), failure)

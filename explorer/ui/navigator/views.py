@@ -46,9 +46,8 @@ class Views:
         """Return the files that hold tests outside any target: those with failures, then the others."""
         failing: list[Suite] = []
         others: list[Suite] = []
-        for file in self.workspace.files():
-            if loose := [attempt for attempt in file.attempts if attempt.target is None]:
-                (failing if any(attempt.failures for attempt in loose) else others).append(Suite(file, loose))
+        for file, loose in self.workspace.loose_attempts().items():
+            (failing if any(attempt.failures for attempt in loose) else others).append(Suite(file, loose))
         return failing, others
 
     def can_open(self, node: Node) -> bool:

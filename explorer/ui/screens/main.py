@@ -10,7 +10,7 @@ from typing import ClassVar
 from textual import events, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical
+from textual.containers import Vertical
 from textual.message import Message
 from textual.reactive import Reactive
 from textual.screen import Screen
@@ -27,6 +27,7 @@ from explorer.ui.navigator.nodes import failure_of, is_data_file, key_of
 from explorer.ui.navigator.pane import Navigator
 from explorer.ui.navigator.views import VIEWS
 from explorer.ui.widgets.bars import Footer, Hint, Tabs
+from explorer.ui.widgets.drawn import Clear
 from explorer.ui.widgets.header import Header
 
 WIDE = 100
@@ -35,8 +36,12 @@ ROOMY = 30
 """From this many lines a blank one follows the tabs."""
 POLL_SECONDS = 0.05
 REDRAW_SECONDS = 0.25
+TYPING_SECONDS = 1.0
+"""A key that arrives during a redraw waits for it, so while keys are coming new records are drawn only this often."""
 SETTLE_SECONDS = 1.5
 """For this long after opening, an untouched cursor stays on the largest group instead of the first one found."""
+PREVIEW_SECONDS = 0.4
+"""When reading has found nothing for this long, the log's own text is shown meanwhile."""
 HOLD_SECONDS = 0.5
 _LEAVING_KEYS = frozenset(("1", "2", "3", "4", "escape", "tab", "v", "V", "z", "q", "question_mark", "ctrl+p"))
 """These need nothing from the pane, so they do not wait for it to be filled."""
@@ -91,14 +96,14 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.footer = Footer()
         self.zoomed = self.opened = False
         self._failure_id, self._problems = failure_id, problems
-        self._inside = self._touched = False
+        self._inside = self._touched = self._previewing = False
         self._seen: tuple[int, bool] | None = None
         self._started = time.monotonic()
-        self._next_redraw = 0.0
+        self._next_redraw = self._redrawn_at = 0.0
 
     def compose(self) -> ComposeResult:
         yield self.header
-        yield Horizontal(self.left, self.details, id="body")
+        yield Clear(self.left, self.details, id="body")
         yield self.footer
 
     def on_mount(self) -> None:
@@ -123,8 +128,10 @@ class MainScreen(Screen[None], inherit_bindings=False):
         state = self.workspace.version, progress.finished
         if now < self._next_redraw and progress.finished == self.opened:
             return
+        self._redrawn_at = now
         self._next_redraw = now + (REDRAW_SECONDS if self.navigator.count else 0)
         self.header.show_progress(progress, following=self.workspace.follow)
+        await self._preview()
         if state == self._seen:
             return
         self._seen = state
@@ -139,6 +146,23 @@ class MainScreen(Screen[None], inherit_bindings=False):
                 await self._open()
         # With very many rows a redraw takes a while, and keys must still get most of the time.
         self._next_redraw += 4 * (time.monotonic() - now)
+
+    async def _preview(self) -> None:
+        """Show the text while reading has found nothing. It gives way to the first find, unless the user is in it."""
+        if self._touched or self.opened or self._failure_id is not None or self.workspace.follow:
+            return
+        overview, progress = self.workspace.overview(), self.workspace.progress
+        if overview.failures or overview.targets or overview.tests or overview.unlisted:
+            if self._previewing:
+                self._previewing = self.zoomed = False
+                self.navigator.show_view("Groups", moved=False)
+                await self.details.choose("Summary")
+                self.go_inside(False)
+        elif not (self._previewing or progress.finished) and time.monotonic() - self._started > PREVIEW_SECONDS:
+            files = [file for file in self.workspace.files() if not file.skipped]
+            if files and progress.done:  # A file's encoding is known once some of it is read.
+                self._previewing = True
+                await self._open_file(files, "Log", moved=False)
 
     @work(exclusive=True, group="retries")
     async def _judge_retries(self) -> None:
@@ -168,8 +192,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
             await self._open_file(files, "Log")
         self.opened = True
 
-    async def _open_file(self, files: list[LogFile], pane: str) -> None:
-        self.navigator.show_view("Files", ([key_of(files[0])], (0,)))
+    async def _open_file(self, files: list[LogFile], pane: str, *, moved: bool = True) -> None:
+        self.navigator.show_view("Files", ([key_of(files[0])], (0,)), moved=moved)
         self.zoomed = len(self.workspace.files()) == 1
         await self.details.choose(pane)
         self.go_inside(True)
@@ -223,8 +247,10 @@ class MainScreen(Screen[None], inherit_bindings=False):
     def on_resize(self) -> None:
         self._arrange()
 
-    def on_key(self) -> None:
+    def touch(self) -> None:
+        """Note that the user has taken over, so nothing moves by itself any more."""
         self._touched = True
+        self._next_redraw = max(self._next_redraw, self._redrawn_at + TYPING_SECONDS)
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if event.widget is self.focused:

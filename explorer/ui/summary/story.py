@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import islice, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from explorer.model.runs import Failure, Group, LogFile, Span, Target, Test
-from explorer.pacing import paced
 from explorer.ui.background import Cancelled, explain
 from explorer.ui.navigator.nodes import Node, attempts_of, count_tests
 
@@ -80,13 +79,17 @@ def _numbers(workspace: Workspace, story: Story, cancelled: Cancelled) -> Story:
 
 
 def _shared(workspace: Workspace, story: Story, cancelled: Cancelled) -> Story:
-    return replace(story, shared=workspace.shared(story.node)) if isinstance(story.node, Group) else story
+    """What a group's members have in common. That means reading them all, so it waits until all are known."""
+    if not isinstance(story.node, Group) or not workspace.progress.finished:
+        return story
+    return replace(story, shared=workspace.shared(story.node, cancelled))
 
 
 def _counts(workspace: Workspace, story: Story, cancelled: Cancelled) -> Story:
     if story.node is None or isinstance(story.node, Group | Failure | Test):
         return story
-    return replace(story, counts=count_tests(paced(attempts_of(workspace, story.node))))
+    attempts = takewhile(lambda _: not cancelled(), attempts_of(workspace, story.node))
+    return replace(story, counts=count_tests(attempts))
 
 
 Step = Callable[["Workspace", Story, Cancelled], Story]

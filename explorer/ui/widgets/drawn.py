@@ -16,6 +16,13 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 
+class Clear(Widget):
+    """A container that leaves its gaps to the screen. Textual would draw all of it under its children in each frame."""
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        return []
+
+
 class Drawn(Widget):
     """Subclasses implement `draw_line`.
 
@@ -44,18 +51,26 @@ class Drawn(Widget):
     def render_lines(self, crop: Region) -> list[Strip]:
         if any(self.styles.gutter):
             return super().render_lines(crop)
-        size, base = self.scrollable_content_region.size, self.rich_style
-        if (conditions := (size, base, self.app.theme)) != self._kept_for:
+        size, filters = self.scrollable_content_region.size, self.get_line_filters()
+        if (conditions := (size, self.app.theme, filters)) != self._kept_for:
             self._kept, self._kept_for = {}, conditions
         kept, width = self._kept, size.width
-        for y in crop.line_range:
-            if y not in kept:
-                kept[y] = look.strip(self.draw_line(y, width), width, base, self.line_style(y))
+        if missing := [y for y in crop.line_range if y not in kept]:
+            base, background = self.rich_style, self.background_colors[1]
+            for y in missing:
+                strip = look.strip(self.draw_line(y, width), width, base, self.line_style(y))
+                for line_filter in filters:
+                    strip = strip.apply_filter(line_filter, background)
+                kept[y] = strip
         strips = [kept[y] for y in crop.line_range]
-        background = self.background_colors[1]
-        for line_filter in self.get_line_filters():
-            strips = [strip.apply_filter(line_filter, background) for strip in strips]
-        return strips if crop.column_span == (0, width) else [s.crop_extend(*crop.column_span, base) for s in strips]
+        if crop.column_span == (0, width):
+            return strips
+        base = self.rich_style
+        return [strip.crop_extend(*crop.column_span, base) for strip in strips]
+
+    def notify_style_update(self) -> None:
+        self._kept_for = None
+        super().notify_style_update()
 
     def refresh(self, *regions: Region, repaint: bool = True, layout: bool = False, recompose: bool = False) -> Self:
         if regions and self._kept_for is not None:

@@ -10,6 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
+from textual.widget import Widget
 
 from explorer.ui import look
 from explorer.ui.widgets.drawn import Drawn
@@ -82,14 +83,23 @@ class Rows(Drawn, ScrollView, can_focus=True, inherit_bindings=False):
         line = self.cursor - self.scroll_offset.y
         self.count = count
         self.cursor = max(0, min(self.cursor if cursor is None else cursor, count - 1))
-        self.virtual_size = Size(0, count + self.header_lines)
-        if self.size.height:
-            self._refresh_scrollbars()
+        self._set_length(count + self.header_lines)
         if hold:
             self.scroll_top(self.cursor - line)
         elif cursor is not None:
             self._reveal()
         self.refresh()
+
+    def _set_length(self, lines: int) -> None:
+        size, height = Size(0, lines), self.styles.height
+        if not self.size.height or height is None or height.is_auto:
+            self.virtual_size = size
+            if self.size.height:
+                self._refresh_scrollbars()
+        elif size != self.virtual_size:
+            # Only the scrollbar changes, and assigning would have the whole screen laid out again.
+            self.set_reactive(Widget.virtual_size, size)
+            self._scroll_update(size)
 
     def move_to(self, index: int) -> None:
         index = max(0, min(index, self.count - 1))
@@ -117,7 +127,7 @@ class Rows(Drawn, ScrollView, can_focus=True, inherit_bindings=False):
             self.scroll_top(self.cursor - self.page_height // 2)
 
     def draw_line(self, y: int, width: int) -> Text:
-        index = self.scroll_offset.y + y - self.header_lines
+        index = round(self.scroll_y) + y - self.header_lines
         if y < self.header_lines:
             return self.render_header(y, width)
         if index >= self.count:
@@ -126,7 +136,7 @@ class Rows(Drawn, ScrollView, can_focus=True, inherit_bindings=False):
 
     def line_style(self, y: int) -> Style | None:
         row = y - self.header_lines
-        at_cursor = self.show_cursor and self.count and row >= 0 and self.scroll_offset.y + row == self.cursor
+        at_cursor = self.show_cursor and self.count and row >= 0 and round(self.scroll_y) + row == self.cursor
         return look.style(self.cursor_style()) if at_cursor else None
 
     def cursor_style(self) -> str:

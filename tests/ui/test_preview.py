@@ -1,0 +1,30 @@
+"""The log's text is shown while reading has found nothing."""
+
+import threading
+
+import pytest
+
+from explorer.index.indexer import Indexer
+from tests.ui.driving import exploring
+
+
+@pytest.mark.parametrize(("keys", "view", "pane"), [((), "Groups", "Summary"), (("j",), "Files", "Log")])
+async def test_a_find_replaces_the_text_unless_the_user_is_reading(tmp_path, monkeypatch, keys, view, pane):
+    log, gate, read = tmp_path / "slow.log", threading.Event(), Indexer.read
+    log.write_text(
+        "opening words\n[==========] Running 1 test from 1 test suite.\n[ RUN      ] A.b\n[  FAILED  ] A.b (1 ms)\n"
+    )
+
+    def held_back(indexer, advance):
+        for found in read(indexer, advance):
+            gate.wait()
+            yield found
+
+    monkeypatch.setattr(Indexer, "read", held_back)
+    async with exploring(log, wait=False) as user:
+        await user.sees("opening words")
+        await user.press(*keys)
+        gate.set()
+        await user.until(lambda: user.main.opened)
+        await user.settled()
+        assert (user.navigator.view, user.details.active) == (view, pane)
