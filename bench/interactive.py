@@ -4,7 +4,7 @@ import re
 import shutil
 import statistics
 from collections.abc import Callable, Iterator
-from itertools import cycle
+from itertools import cycle, islice
 
 from bench.rig import EXPLORE, ROOT, BenchError, Rig
 from bench.table import Row, at_most
@@ -16,6 +16,7 @@ FAILURE = r"[✗‼] .*[Mm]ismatch"
 LOG_WORDS = r"lumen|KernelTest|Analyzed|Depthwise"
 HEADER_LINE, TABS_LINE = 0, 1
 KEY_GAP = 0.1
+MOST_KEYS = 1000
 KEYS_A_SECOND = 30
 HELD_KEYS = 120
 IDLE_SECONDS = 3
@@ -30,7 +31,7 @@ def _indexing(terminal: Terminal) -> bool:
 def _answer_times(terminal: Terminal, keys: str, busy: Callable[[], bool]) -> list[float]:
     """Press keys that each change the line of tabs, and time that change in milliseconds."""
     times = []
-    for key in cycle(keys):
+    for key in islice(cycle(keys), MOST_KEYS):
         if not busy():
             break
         before = terminal.looks(TABS_LINE)

@@ -1,5 +1,7 @@
 """The one ordered pass that turns batches into records: it joins pieces, numbers builds and drops echoes."""
 
+from collections import deque
+
 from explorer.index.builds import Build
 from explorer.index.indexer import IndexedFile
 from explorer.index.ledger import IndexedAttempt, Ledger
@@ -8,6 +10,8 @@ from explorer.index.store import Part
 from explorer.index.twins import ReadEnd, merge_twins
 from explorer.model.runs import LogFile
 
+RECENT_BUILDS = 500
+"""How many of the last console builds are compared with a bazel-testlogs tree."""
 _LOSSES = ("unreadable", "a broken link")
 
 
@@ -17,7 +21,7 @@ class Catalog(Ledger):
         self.files: dict[LogFile, IndexedFile] = {}
         self.incomplete = False
         """Some log was cut or unreadable, or its totals disagree."""
-        self.bazel_builds: list[Build] = []
+        self.consoles: deque[Build] = deque(maxlen=RECENT_BUILDS)
         self.trees: dict[str, Build] = {}
         self.tree_attempts: dict[tuple[object, ...], tuple[Build, IndexedAttempt]] = {}
         self._counts: dict[tuple[tuple[str, int], ...], dict[str, int]] = {}
@@ -44,8 +48,9 @@ class Catalog(Ledger):
     def finish(self, read_end: ReadEnd) -> None:
         for tree in self.trees.values():
             tree.settle(None)
-        merge_twins(self, self.bazel_builds, read_end)
-        self.bazel_builds, self.trees, self.tree_attempts, self._listed = [], {}, {}, {}
+        merge_twins(self, [*self.consoles, *self.trees.values()], read_end)
+        self.consoles.clear()
+        self.trees, self.tree_attempts, self._listed = {}, {}, {}
 
     def shared(self, counts: dict[str, int]) -> dict[str, int]:
         """Return an equal dictionary that is already in use: most attempts have the same few counts."""

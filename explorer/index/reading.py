@@ -82,7 +82,7 @@ class FileReading:
             self._is("bazel")
             self.bazel_spoke = True
             self.console = Build(self.catalog, self.file, on_disk=False)
-            self.catalog.bazel_builds.append(self.console)
+            self.catalog.consoles.append(self.console)
         return self.console
 
     def _begin(self, place: list[Any]) -> tuple[IndexedAttempt, Build | None, Cases]:
@@ -97,7 +97,6 @@ class FileReading:
             root = tree.root(target) if tree else self.file.path
             if root not in catalog.trees:
                 catalog.trees[root] = Build(catalog, self.file, on_disk=True)
-                catalog.bazel_builds.append(catalog.trees[root])
             build = catalog.trees[root]
             if tree and not self.file.attempts:
                 shard, shards, run, number = tree.shard, tree.shards, tree.run, tree.attempt

@@ -7,7 +7,7 @@ import signal
 
 from explorer.index.piece import read_piece
 
-NICENESS = 5
+NICENESS = 10
 """The screen, and the builds of other users, come first."""
 
 
