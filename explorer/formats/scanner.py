@@ -75,6 +75,8 @@ class Scanner:
                     break
                 if at >= stop:
                     break
+            if at > stop + FIRST_SLICE:  # a runner took much in bulk, and may well do so again
+                size = FIRST_SLICE
             at = max(at, stop)
         scan.state.resume = max(scan.state.resume, window.to_raw(min(at, len(text))))
         scan.at = end

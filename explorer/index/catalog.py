@@ -24,6 +24,8 @@ class Catalog(Ledger):
         self.consoles: deque[Build] = deque(maxlen=RECENT_BUILDS)
         self.trees: dict[str, Build] = {}
         self.tree_attempts: dict[tuple[object, ...], tuple[Build, IndexedAttempt]] = {}
+        self.durations: dict[float | None, float | None] = {}
+        """One object for each duration, since they repeat."""
         self._counts: dict[tuple[tuple[str, int], ...], dict[str, int]] = {}
         self._reading: FileReading | None = None
         self._listed: dict[IndexedFile, LogFile] = {}

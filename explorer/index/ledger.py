@@ -23,7 +23,7 @@ class Block(NamedTuple):
 
 
 class IndexedAttempt(Attempt):
-    __slots__ = ("_blocks", "ending", "repeats", "siblings", "unlisted", "verdict")
+    __slots__ = ("_part", "_places", "ending", "repeats", "siblings", "unlisted", "verdict")
 
     def __init__(self, *fields: Any, status: str = "passed", verdict: str | None = None) -> None:
         super().__init__(*fields)
@@ -33,16 +33,22 @@ class IndexedAttempt(Attempt):
         """Every attempt of its shard in its build."""
         self.verdict = verdict
         """Its target's status."""
-        self._blocks: tuple[Any, ...] = ()
+        self._part: Part | None = None
+        self._places: int | list[Block] = 0
 
     def add_block(self, part: Part, rows: int, start: int, end: int) -> None:
-        """Keep a block as its part and one number, which is a third of its size as a record."""
-        self._blocks += (part, (rows * _PLACES + start) * _PLACES + end)
+        """Nearly every attempt has one block, which is kept as its part and one number."""
+        if self._part is None:
+            self._part, self._places = part, (rows * _PLACES + start) * _PLACES + end
+        else:
+            self._places = [*self.blocks, Block(part, rows, start, end)]
 
     @property
     def blocks(self) -> list[Block]:
-        pairs = zip(self._blocks[::2], self._blocks[1::2], strict=True)
-        return [Block(part, at // _PLACES**2, at // _PLACES % _PLACES, at % _PLACES) for part, at in pairs]
+        at = self._places
+        if isinstance(at, list):
+            return at
+        return [Block(self._part, at // _PLACES**2, at // _PLACES % _PLACES, at % _PLACES)] if self._part else []
 
 
 Cases = dict[tuple[str | None, int | None, str | None, int], Case]
@@ -122,7 +128,7 @@ class Ledger:
             group.rows.append(failure)
         failure.case.failures.append(failure)
         group.count += 1
-        attempt.failures.append(failure)
+        attempt.add(failure)
         if test is not None:
             self.tests[failure.status] += 1
 

@@ -161,7 +161,15 @@ class FileReading:
             spans,
             stream,
         )
-        return Failure(*what, intern(message), seconds, digest, group, Case([]), ordinal)
+        return Failure(
+            *what,
+            intern(message),
+            self.catalog.durations.setdefault(seconds, seconds),
+            digest,
+            group,
+            Case([]),
+            ordinal,
+        )
 
     def _failure(self, event: list[Any], events: list[Any]) -> None:
         attempt, build, cases = events[event[1]]
@@ -190,7 +198,7 @@ class FileReading:
             build.passed.append(Block(part, *event[1]))
             self.catalog.passed_targets.append((build.passed[-1], build.number))
         elif event[0] == batch.VERDICT:
-            build.add_verdict(Verdict(event[1], intern(event[2]), event[3], tuple(event[4])))
+            build.add_verdict(Verdict(intern(event[1]), intern(event[2]), event[3], tuple(event[4])))
         elif event[0] == batch.HINT:
             build.hints.setdefault(event[1], []).append(Hint._make((*event[1:6], tuple(event[6]), event[7])))
         else:

@@ -66,7 +66,14 @@ class Attempt:
         """Its tests that did not fail, by status."""
         self.totals: dict[str, int] | None = None
         """What the runner itself counted, which includes tests shown only as dots."""
-        self.failures: list[Failure] = []
+        self.failures: Sequence[Failure] = ()
+
+    def add(self, failure: Failure) -> None:
+        """Most attempts have a failure or two, which a tuple holds in half the room of a list."""
+        if isinstance(self.failures, list):
+            self.failures.append(failure)
+        else:
+            self.failures = (*self.failures, failure) if len(self.failures) < 8 else [*self.failures, failure]
 
     @property
     def span(self) -> Span:
