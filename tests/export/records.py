@@ -10,8 +10,9 @@ def failure(test="Suite.Case", runner="gtest", *, target=None, status="failed", 
     attempt = Attempt(LogFile(path, 100), 1, outer or ("bazel" if target else runner), (0, 100), target, number=1)
     group = Group("g1", "A symptom", "assertion", "They share a symptom.", count=1)
     made = Failure(id, test, status, attempt, runner, ((0, 100),), "", "It broke", 0.5, 0, group, Case([]))
-    for holder in (made.case.failures, group.rows, attempt.failures):
+    for holder in (made.case.failures, group.rows):
         holder.append(made)
+    attempt.add(made)
     return made
 
 

@@ -44,7 +44,7 @@ def test_export_falls_back_from_a_folder_that_cannot_be_written(run, folder):
     terminal = run(f"cd read-only && exec {unprivileged()} explore ../small.log")
     terminal.see("quotient is wrong")
     terminal.type("x\r")
-    terminal.see("failure-", without=["Format"])
+    terminal.see("Wrote", without=["Format"])
     terminal.until(lambda: list(folder.parent.rglob("failure-*.md")))
     terminal.rest()
     terminal.type("q")
