@@ -139,6 +139,7 @@ class Loader:
         if catalog:
             with self.lock:
                 catalog.list_files([file for indexer in self._indexers for file in indexer.files if file in wanted])
+                self.version += shown
         for indexer in self._indexers:
             for file, part in indexer.read(advance) if not self._stopped.is_set() else ():
                 if self._stopped.is_set():

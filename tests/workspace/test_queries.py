@@ -52,3 +52,11 @@ def test_lists_that_are_kept_up_while_loading_end_as_those_made_at_once(monkeypa
         with loaded(SAMPLES) as whole:
             assert listed(growing)[:2] == listed(whole)[:2]
             assert sorted(listed(growing)[2]) == sorted(listed(whole)[2])
+
+
+def test_files_are_listed_before_any_is_read_even_if_asked_for_too_early(monkeypatch):
+    with Workspace([str(SAMPLES)]) as workspace:
+        seen = [len(workspace.files())]
+        monkeypatch.setattr(loading, "give_way", lambda: seen.append(len(workspace.files())))
+        workspace.read_once()
+        assert seen[:2] == [0, len(workspace.files())]
