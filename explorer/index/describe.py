@@ -22,7 +22,6 @@ from explorer.formats.records import (
 )
 from explorer.formats.runners import UNWRAP
 from explorer.index import batch
-from explorer.index.blocks import BlockSource
 from explorer.index.ids import group_id, short_hash
 from explorer.model.evidence import Symptom
 from explorer.model.runs import Span
@@ -49,7 +48,7 @@ def failure_text(source: Source, dialect: Dialect, runner: str, spans: Iterable[
 
 class Describer:
     def __init__(self, source: Source, dialect: Dialect) -> None:
-        self._source, self._dialect = BlockSource(source), dialect
+        self._source, self._dialect = source, dialect
         self._events: list[Any] = []
         self._symptoms: dict[str, int] = {}
         self._recent: dict[tuple[int, bytes], tuple[bytes, Symptom | None]] = {}

@@ -12,6 +12,7 @@ from explorer.formats.runners import junit
 from explorer.formats.runners.bazel import open_test_log
 from explorer.formats.scan import State
 from explorer.formats.scanner import Scanner
+from explorer.index.blocks import BlockSource
 from explorer.index.describe import Describer
 from explorer.index.fingerprint import fingerprint
 from explorer.index.task import Outcome, Shape, Task
@@ -38,7 +39,7 @@ def read_piece(task: Task) -> Outcome:
     try:
         source = open_source(task.location)
         try:
-            outcome = _read(source, task)
+            outcome = _read(BlockSource(source, task.size), task)
             if source.size < task.size:
                 raise ExploreError("it shrank while it was being read")
             return outcome._replace(fingerprint=fingerprint(source, task.size))
@@ -63,31 +64,21 @@ def _read(source: Source, task: Task) -> Outcome:
     return Outcome([Describer(source, dialect).batch(records) for records in pieces], kind=kind, dialect=dialect)
 
 
-class _Snapshot:
-    """A source as it was when its size was taken, whatever has been appended since."""
-
-    def __init__(self, source: Source, size: int) -> None:
-        self._source, self.size, self.close = source, size, source.close
-
-    def read(self, offset: int, n: int) -> bytes:
-        return self._source.read(offset, min(n, self.size - offset))
-
-
 def _scan(source: Source, dialect: Dialect, task: Task) -> Outcome:
     states = (pickle.loads(state) for state in (task.state, *task.forks) if state)
     state: State = reduce(forks.join, states) if task.state else State(resume=task.start)
     presumed = Shape(forks.shape(state), forks.marks(state)) if task.guess else None
     forked = forks.fork(state, task.start) if task.guess else []
-    scanner, snapshot = Scanner(state, bulk=task.bulk), _Snapshot(source, task.size)
+    scanner = Scanner(state, bulk=task.bulk)
     if task.label and not task.start and not task.state:
         open_test_log(scanner.scan, task.label, 0)
     first, stop = task.start, task.stop + (task.then == "split")
     if presumed and presumed.marks:
-        scanner.feed(window(snapshot, dialect, first, first := first + 1))
+        scanner.feed(window(source, dialect, first, first := first + 1))
         if all(map(ne, forks.marks(state), presumed.marks)):
             presumed = presumed._replace(marks=None)
     for start in range(first, max(stop, first + 1), task.chunk):
-        scanner.feed(window(snapshot, dialect, start, min(start + task.chunk, stop)))
+        scanner.feed(window(source, dialect, start, min(start + task.chunk, stop)))
         if not forks.survived(state, forked):
             return Outcome([])
     unfinished = any(not scope.ended for stack in state.stacks.values() for scope in stack)
