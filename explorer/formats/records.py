@@ -14,6 +14,10 @@ STATUS_CODES = {"passed": b"p", "skipped": b"s", "xfailed": b"x", "xpassed": b"X
 """The statuses of rows that are not failures, one byte each."""
 FORKED_ROWS = 1 << 48
 """Where a run's rows are counted from in a piece that does not know how many came before it."""
+FAILED_TRIES = "failed tries"
+"""The kind of note that gives how many attempts of a target failed, and then its label."""
+ORPHAN, ORPHAN_RETRIED = "orphan", "orphan retried"
+"""The kinds of note for a Bazel footer that had no banner. After the second a banner follows at once, as in a retry."""
 
 
 @dataclass(slots=True, eq=False)
@@ -88,15 +92,17 @@ class Draft:
     """`fallback` is its symptom whatever its text holds."""
 
 
-@dataclass(slots=True)
 class Rows:
     """Tests that need no record of their own, in columns."""
 
-    names: list[bytes] = field(default_factory=list)
-    statuses: bytearray = field(default_factory=bytearray)
-    times: list[bytes] = field(default_factory=list)
-    """In milliseconds; empty where the log gives none."""
-    counts: dict[str, int] = field(default_factory=dict)
+    __slots__ = ("counts", "names", "statuses", "times")
+
+    def __init__(self) -> None:
+        self.names: list[bytes] = []
+        self.statuses = bytearray()
+        self.times: list[bytes] = []
+        """In milliseconds; empty where the log gives none."""
+        self.counts: dict[str, int] = {}
 
 
 @dataclass(slots=True)
@@ -196,9 +202,10 @@ class Records:
         rows.counts[status] = rows.counts.get(status, 0) + count
 
     def add_failure(self, draft: Draft) -> None:
-        if draft.run is not None:
-            self.touch(draft.run)
-            draft.run.failures += 1
+        if (run := draft.run) is not None:
+            if run not in self.tests:
+                self.touch(run)
+            run.failures += 1
         self.events.append(draft)
 
     def passed_targets(self) -> Passes:

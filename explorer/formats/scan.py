@@ -121,7 +121,11 @@ class Scan:
     @property
     def floor(self) -> int:
         """The raw offset before which all text is accounted for."""
-        return max([scope.run.last for scope in self.scopes if scope.ended] + [self.state.floor])
+        floor = self.state.floor
+        for scope in self.scopes:
+            if scope.ended and scope.run.last > floor:
+                floor = scope.run.last
+        return floor
 
     def quoted(self) -> bool:
         for scope in self.scopes:  # noqa: SIM110 (a generator takes four times as long, once for every run)
@@ -196,11 +200,11 @@ class Scan:
 
         Return whether there were any, and all had printed their totals.
         """
-        finished = None
-        for tag, stack in list(self.state.stacks.items()):
+        finished, stacks = None, self.state.stacks
+        for tag in tuple(stacks):
             if stream is None or tag in (stream, outer.stream):
-                for scope in stack[::-1]:
-                    if scope.LEVEL > outer.LEVEL and scope.run is outer.run:
+                for scope in stacks.get(tag, [])[::-1]:
+                    if scope.run is outer.run and scope.LEVEL > outer.LEVEL:
                         finished = scope.ended and finished is not False
                         self.close(scope, end, why)
         return bool(finished)
@@ -263,7 +267,7 @@ class Scan:
         end: int,
         fallback: Symptom = fallbacks.NO_MESSAGE,
     ) -> Draft:
-        test = None if name is None else name.decode(errors="replace")
+        test = None if name is None else name.decode("utf-8", "replace")
         return Draft(
             scope.run,
             scope.NAME,

@@ -138,4 +138,4 @@ class Describer:
         before, label = self._source.read(start - reach, reach), f"{test} {draft.run and draft.run.target}"
         identity = short_hash(b"%d %d" % (start, crc32(before, crc32(label.encode("utf-8", "replace")))))
         what = (test, status, draft.runner, draft.spans, draft.stream, draft.seconds, draft.ordinal)
-        return batch.FAILURE, run, keep, found is not None, number, identity, symptom.message, symptom.digest, what
+        return batch.FAILURE, run, int(keep), found is not None, number, identity, symptom.message, symptom.digest, what

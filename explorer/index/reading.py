@@ -4,9 +4,7 @@ from collections import Counter
 from sys import intern
 from typing import TYPE_CHECKING, Any
 
-from explorer.formats.records import FORKED_ROWS, Hint, Keep, Verdict
-from explorer.formats.runners.bazel_cut import ORPHAN, ORPHAN_RETRIED
-from explorer.formats.runners.bazel_summary import FAILED_TRIES
+from explorer.formats.records import FAILED_TRIES, FORKED_ROWS, ORPHAN, ORPHAN_RETRIED, Hint, Keep, Verdict
 from explorer.index import batch
 from explorer.index.builds import NO_BEGINNING, Build, Suspect
 from explorer.index.cut_head import CutHead

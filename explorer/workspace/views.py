@@ -1,14 +1,18 @@
 """The answers that a workspace gives."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from explorer.model.evidence import Comparison, Frame, Trace
-from explorer.model.mismatch import Finding, Mismatch
 from explorer.model.runs import Failure
 from explorer.source.dialect import Dialect
 from explorer.source.reader import Location, Source
+
+if TYPE_CHECKING:
+    from explorer.model.mismatch import Finding, Mismatch
 
 
 class Progress(NamedTuple):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.reading import statuses
+from explorer.index.tuning import Tuning
+from tests.reading import flatten, loaded, statuses
 
 HEAD = "[==========] Running 1 test from 1 test suite.\n"
 RAN = "[==========] 1 test from 1 test suite ran. (2 ms total)\n"
@@ -80,3 +81,18 @@ def test_only_a_later_pass_makes_a_ctest_failure_good(read, inner, ends_well):
     with read("Test project /b\n" + entry(not ends_well, inner) + entry(ends_well, inner) + end) as workspace:
         [failure] = workspace.failures()
         assert (workspace.retries(failure), workspace.made_good(failure)) == ("flaky", ends_well)
+
+
+def absl_pass(name):
+    return f"[ RUN      ] {name}\n[       OK ] {name}\n"
+
+
+@pytest.mark.parametrize("bulk", [True, False])
+@pytest.mark.parametrize("form", [bytes, flatten], ids=["lines", "flat"])
+def test_untimed_passes_keep_their_whole_names_in_a_series(form, bulk, tmp_path):
+    names = [*(f"A.test_{n}" for n in range(200)), "A.test_b0 (1, 'x y')", "A.test_c", "A.test_cd", "A.test_e"]
+    text = "Running tests under Python 3.11.7: python\n" + "".join(map(absl_pass, names))
+    (tmp_path / "log").write_bytes(form(f"{text}{DASHES}Ran {len(names)} tests in 0.1s\n\nOK\n".encode()))
+    with loaded(tmp_path / "log", tuning=Tuning(bulk=bulk)) as workspace:
+        assert statuses(workspace) == [(name, "passed") for name in names]
+        assert not workspace.overview().warnings

@@ -1,11 +1,12 @@
 """The first error of a compiler, a linker or Bazel itself."""
 
+from explorer.formats.evidence.markers import any_of
 from explorer.formats.evidence.wording import Evidence, after, base_name, before, digest, message_end, symptom, template
 from explorer.formats.patterns import lazy
 
 _WORDING = 400
 _LONGEST_PATH = 500
-_SIGNS = (" error", "undefined reference")
+_has_signs = any_of(" error", "undefined reference")
 """Most failures that come this far hold no error at all, and these rule it out quickly."""
 
 _ERROR = lazy(
@@ -30,7 +31,7 @@ _COMMAND = lazy(r": (?:\(\w+ ?\d*\)|\w+ failed: error executing)")
 
 def compiler_evidence(text: str, *, built: bool) -> Evidence | None:
     """`built` says that the failure is a build's, so that a tool's or Bazel's own line will do."""
-    if not built and not any(word in text for word in _SIGNS):
+    if not built and not _has_signs(text):
         return None
     found = _ERROR().search(text) or (built and (_DRIVER().search(text) or _BAZEL().search(text)))
     if not found:

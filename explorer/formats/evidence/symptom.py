@@ -131,8 +131,11 @@ def _is_reported(text: str, at: int) -> bool:
 def _unreported(text: str, hits: dict[str, Hits], end: int) -> Evidence | None:
     if found := _compared(text, hits, 0, end):
         return found
-    trace = pytest.one_line(text) or pytest.summary_line(text) or pytest.bare_report(text, end)
-    return exception_evidence(trace) if trace else _last_traceback(text, 0, end)
+    if pytest.has_signs(text) and (
+        trace := pytest.one_line(text) or pytest.summary_line(text) or pytest.bare_report(text, end)
+    ):
+        return exception_evidence(trace)
+    return _last_traceback(text, 0, end)
 
 
 def _dying_words(text: str, status: str) -> Evidence | None:

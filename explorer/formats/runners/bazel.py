@@ -13,7 +13,9 @@ SLICE = rb"(?: \((?=shard|run)(?:shard (\d{1,9}) of (\d{1,9}))?(?:, )?(?:run (\d
 
 _BANNER = re.compile(rb" Test output for (" + LABEL + rb")" + SLICE + rb":(?!\S)")
 _HEAD = re.compile(rb"Executing tests from (" + LABEL + rb")")
-_FOOTER = re.compile(rb"={80}(?!=| [A-Za-z0-9][^\n=]{0,200} ={70})")
+_FOOTER = b"=" * 80
+_TITLED = lazy(rb"=| [A-Za-z0-9][^\n=]{0,200} ={70}")
+"""What follows 80 signs that are only the start of a longer rule, or of one with a title in it."""
 _BUILDING = lazy(
     rb"Streamed test output|INFO: (?:Analy[sz]ed |Found \d)|\] Testing [/@]|(?:PASS|FAIL|TIMEOUT|FLAKY): [/@]"
 )
@@ -74,8 +76,9 @@ def bazel_speaks(scan: Scan, at: int, *, surely: bool) -> bool:
         return False
     if attempt:
         scan.close(attempt, scan.raw(at), "died")
-    for scope in scan.scopes[:] if surely else ():
-        scan.close(scope, scan.raw(at), "died")
+    if surely and scan.scopes:
+        for scope in scan.scopes[:]:
+            scan.close(scope, scan.raw(at), "died")
     return True
 
 
@@ -95,11 +98,14 @@ def _banner(scan: Scan, at: int) -> int:
     if not bazel_speaks(scan, begin, surely=True):
         return 0
     label, shard, shards, repeat = match.groups()
-    start, target = scan.raw(begin), label.decode(errors="replace")
-    run = Run("bazel", start, scan.stream, target, number(shard), number(shards), number(repeat), last=start)
+    start, end = scan.raw(begin), match.end()
+    run = Run("bazel", start, scan.stream, label.decode("utf-8", "replace"))
+    run.last = start
+    if shard or repeat:
+        run.shard, run.shards, run.run = number(shard), number(shards), number(repeat)
     scan.open(Attempt(start), run)
-    scan.state.floor = scan.raw(match.end())
-    return match.end()
+    scan.state.floor = scan.raw(end)
+    return end
 
 
 def _is_building(scan: Scan, at: int) -> bool:
@@ -133,7 +139,12 @@ def _head(scan: Scan, at: int) -> int:
 
 def _footer(scan: Scan, at: int) -> int:
     text = scan.text
-    if text[at + 70 : at + 71] != b"=" or not _FOOTER.match(text, at) or not (attempt := scan.find(Attempt)):
+    if not text.startswith(_FOOTER, at):
+        return 0
+    sign = text.find(61, at + 80, at + 284)
+    if sign >= 0 and (sign == at + 80 or text.startswith(RULE, sign)) and _TITLED().match(text, at + 80):
+        return 0
+    if not (attempt := scan.find(Attempt)):
         return 0
     if not (attempt.run.on_disk or attempt.streamed):
         attempt.footer = scan.raw(at)

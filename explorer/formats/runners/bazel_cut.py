@@ -2,11 +2,9 @@
 
 from explorer.formats import openers
 from explorer.formats.patterns import lazy
+from explorer.formats.records import ORPHAN, ORPHAN_RETRIED
 from explorer.formats.runners.bazel import LABEL, RULE, Attempt
 from explorer.formats.scan import Markers, Scan
-
-ORPHAN, ORPHAN_RETRIED = "orphan", "orphan retried"
-"""The kinds of note for such a footer. After the second a banner follows at once, as it does between retries."""
 
 _FOOTER = lazy(
     rb"(?<!=)={80}(?=\s{1,9}(?:(={20} Test output for )|\[[\d,]{1,12} / [\d,]{1,12}\] |Target [/@]"

@@ -4,12 +4,9 @@ import re
 
 from explorer.formats import fallbacks
 from explorer.formats.patterns import lazy
-from explorer.formats.records import BuildEnd, BuildError, Draft, Hint, Verdict
+from explorer.formats.records import FAILED_TRIES, BuildEnd, BuildError, Draft, Hint, Verdict
 from explorer.formats.runners.bazel import LABEL, SLICE, bazel_speaks, number
 from explorer.formats.scan import LOOK_AHEAD, Markers, Scan
-
-FAILED_TRIES = "failed tries"
-"""The kind of note that gives how many attempts of a target failed, and then its label."""
 
 _STATUSES = {
     b"PASSED": "passed",
@@ -112,10 +109,11 @@ def _progress(scan: Scan, at: int) -> int:
         return 0
     _seen(scan, at)
     word, label, shard, shards, run, whole = match.groups()
-    target, span = label.decode(errors="replace"), (scan.raw(at), scan.raw(match.end()))
-    hint = Hint(target, _STATUSES[word], number(shard), number(shards), number(run), span, bool(whole))
-    scan.records.events.append(hint)
-    return match.end()
+    end = match.end()
+    target, span = label.decode("utf-8", "replace"), (scan.raw(at), scan.raw(end))
+    slot = (number(shard), number(shards), number(run)) if shard or run else (None, None, None)
+    scan.records.events.append(Hint(target, _STATUSES[word], *slot, span, whole is not None))
+    return end
 
 
 def _build_error(scan: Scan, at: int) -> int:

@@ -11,8 +11,10 @@ _NAME = rb"(" + TOKEN + rb"{1,2000})"
 _OK, _DISABLED, _FAILED = b" OK ] ", b" DISABLED ] ", (b" FAILED ] ", b" FAILED  ] ")
 _WORD = re.compile(_NAME)
 _RUN = re.compile(rb"\[ RUN {1,6}\] " + _NAME)
-_PASS = re.compile(rb"\s{1,4}\[ RUN {1,6}\] " + _NAME + rb"\s{1,4}\[ {1,7}OK \] \1 \((\d{1,12}) ms\)")
-_PASSED = series_of(_PASS.pattern)
+_PASSED = series_of(rb"\s{1,4}\[ RUN {1,6}\] " + _NAME + rb"\s{1,4}\[ {1,7}OK \] \1 \((\d{1,12}) ms\)")
+_UNTIMED_PASSED = series_of(rb"[ \n]\[ RUN {1,6}\] " + _NAME + rb"[ \n]\[ {1,7}OK \] \1()(?=[ \n]\[ RUN )")
+"""absltest prints no time, so only the next tag shows where a name ends."""
+_OK_TAGS = (b"[       OK ] ", b"[ OK ] ")
 _TIMING = re.compile(rb" \((\d{1,12}) ms\)|(, where )|(?!" + TOKEN + rb")")
 _TAG = re.compile(rb"\[(?: {1,7}[A-Z]|[-=]{4})")
 _TIME = re.compile(rb" \((\d{1,12}) ms\)")
@@ -143,7 +145,10 @@ def _python(scan: Scan, at: int) -> int:
 def _run(scan: Scan, at: int) -> int:
     text = scan.text
     match = _RUN.match(text, at)
-    if not match or not (scope := _current(scan, at)):
+    if not match:
+        return 0
+    scope = scan.find(GTest)
+    if (not scope or scope.ended) and not (scope := _current(scan, at)):
         return 0
     start, end = scan.raw(at), match.end()
     if scope.test:
@@ -223,8 +228,8 @@ def _lone_verdict(tag: bytes, scan: Scan, at: int, scope: GTest | None) -> int:
 def _judge(scan: Scan, scope: GTest, tag: bytes, name: bytes, time: bytes | None, start: int, at: int, end: int) -> int:
     if tag is _OK:
         scan.add(scope, name, "passed", time or b"")
-        if time is not None and scan.text.startswith(b"[ R", end + 1) and _PASS.match(scan.text, end):
-            columns, end = scan.series(_PASSED, end)
+        if (following := _RUN.match(scan.text, end + 1)) and scan.text.startswith(_OK_TAGS, following.end() + 1):
+            columns, end = scan.series(_UNTIMED_PASSED if time is None else _PASSED, end)
             if columns:
                 scope.tagged = True
                 scan.add_all(scope, columns[0], "passed", columns[1])

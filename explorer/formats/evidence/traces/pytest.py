@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from explorer.formats.evidence.markers import any_of
 from explorer.formats.evidence.traces.python import (
     CAUSE,
     CLASS,
@@ -20,6 +21,10 @@ from explorer.model.evidence import Frame, Trace
 
 CAPTURED = "- Captured "
 LONGEST_SOURCE = 2000
+
+_has_title_or_place = any_of("___ ", ".py:")
+has_signs = any_of("___ ", ".py:", "FAILED ", "ERROR ")
+"""Without one of these, `one_line`, `summary_line` and `bare_report` all find nothing."""
 
 _PATH = r"(?<!\S)(<[\w. ]{1,60}>|[^\s:]{1,500}|[A-Za-z]:[^\s:]{1,500})"
 _PLACE = lazy(rf"{_PATH}:(\d{{1,9}}):(?!\S)(?: in (<\w+>|[\w.]+)|(\s+_ _ _))?")
@@ -56,7 +61,7 @@ def report_start(text: str, end: int) -> int | None:
 
 def _may_report(text: str) -> bool:
     """A lone `E` is also a logger's level, so a title or a place must go with it."""
-    return "___ " in text or bool(_SIGN().search(text))
+    return _has_title_or_place(text) and ("___ " in text or bool(_SIGN().search(text)))
 
 
 def read(text: str) -> list[Trace]:

@@ -3,8 +3,10 @@
 import keyword
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
+from explorer.formats.evidence.markers import Finder
 from explorer.formats.evidence.wording import after, before, message_end, squeeze
 from explorer.formats.patterns import lazy
 from explorer.model.evidence import Frame, Trace
@@ -22,7 +24,6 @@ _LONGEST_LEAD = 120
 
 FRAME = lazy(r'File "([^"]{0,1000})", line (\d{1,9})(?:, in(?: (?!File ")(<[\w ]{1,40}>|[\w.]{1,200})(?!\S))?)?')
 _DIVIDER = "+" + "-" * 16
-_HEADER = lazy(re.escape(HEADER))
 _OPENER = lazy(r"Traceback \(most recent call last\):|\+-{16} \d{1,4} -{16}")
 _MEMBER_LEAD = lazy(r"-{16} \d+ -{16}(?: \|)?(?: Exception Group)?$")
 _CANDIDATE = lazy(
@@ -51,11 +52,18 @@ class Raised(NamedTuple):
     """Whether its lines begin with the bar of an exception group."""
 
 
+@cache
+def _finder() -> Finder:
+    return Finder({HEADER: "opener", _DIVIDER: "opener", 'File "': "frame"})
+
+
 def scan(text: str, start: int = 0, end: int | None = None) -> Iterator[Raised]:
     """Yield the tracebacks in printed order, without those that a message quotes."""
     end = len(text) if end is None else end
-    openers = list((_OPENER if _DIVIDER in text else _HEADER)().finditer(text, start, end))
-    if headless := _headless(text, start, openers[0].start() if openers else end):
+    hits = _finder().find(text, start, end)
+    openers = [opener for at, _ in hits.get("opener", ()) if (opener := _OPENER().match(text, at, end))]
+    frame, first = hits["frame"][0][0] if "frame" in hits else end, openers[0].start() if openers else end
+    if frame < first and (headless := _headless(text, frame, first)):
         yield headless
         start = headless.end
     for opener in openers:
