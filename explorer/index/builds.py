@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from explorer.formats import fallbacks
@@ -16,6 +16,7 @@ from explorer.text import counted
 
 _WORST_FIRST = ("timeout", "failed", "no_status", "flaky", "passed")
 _FAILED = ("failed", "timeout", "flaky")
+_Slice = tuple[int | None, int | None]
 STREAMED_GAP = 4 << 10
 """How soon after a streamed run Bazel's progress line has to name its target."""
 MOST_ERRORS = 5
@@ -24,11 +25,12 @@ NO_BEGINNING = "a Bazel build has no beginning: the log was cut, so attempts may
 
 
 class Suspect(NamedTuple):
-    """An attempt in which no test failed, as the failure that it is if its target says so."""
+    """An attempt in which no test failed. It is a failure if its target says so."""
 
-    failure: Failure
-    strong: bool
-    """It shows a trace or a crash, so it was entered at once."""
+    make: Callable[[], Failure]
+    """Most suspects turn out to have passed, and never need a record."""
+    entered: Failure | None
+    """One that shows a trace or a crash is entered at once."""
 
 
 class Build:
@@ -52,7 +54,7 @@ class Build:
         self.targets: list[Target] = []
         self.silent: list[Failure] = []
         self._shards: dict[tuple[str, int | None], list[IndexedAttempt]] = {}
-        self._tries: Counter[tuple[str, int | None, int | None]] = Counter()
+        self._tries: dict[tuple[str, int | None, int | None], int] = {}
 
     @property
     def summarised(self) -> bool:
@@ -62,7 +64,7 @@ class Build:
         assert attempt.target
         if attempt.number is None:
             slot = (attempt.target, attempt.shard, attempt.run)
-            attempt.number = self._tries[slot] = self._tries[slot] + 1
+            attempt.number = self._tries[slot] = self._tries.get(slot, 0) + 1
         self.attempts.setdefault(attempt.target, []).append(attempt)
         attempt.siblings = siblings = self._shards.setdefault((attempt.target, attempt.shard), [])
         siblings.append(attempt)
@@ -80,11 +82,15 @@ class Build:
         passed = unjudged if totals else unjudged & self.passed_names() if unjudged else set()
         used: set[Failure] = set()
         for target in dict.fromkeys((*self.attempts, *self.verdicts, *self.hints)):
-            attempts, verdict = self.attempts.get(target, []), self.verdicts.get(target)
+            attempts, hints, verdict = (
+                self.attempts.get(target, []),
+                self.hints.get(target, []),
+                self.verdicts.get(target),
+            )
             status = verdict.status if verdict else "passed" if target in passed else None
-            self._judge_attempts(attempts, self.hints.get(target, []), status)
+            self._judge_attempts(attempts, hints, status)
             if status is None:
-                status = self._derived(attempts, self.hints.get(target, []))
+                status = self._derived(attempts, hints)
                 self._enter(Target(target, status, self.number))
             for attempt in attempts:
                 attempt.verdict = status
@@ -98,7 +104,7 @@ class Build:
         warnings = self._check(totals) if totals else []
         if shortened and not self.cut:
             warnings.insert(0, NO_BEGINNING)
-        self.cases, self.suspects, self.hints, self.errors, self.exits, self._tries = {}, {}, {}, [], {}, Counter()
+        self.cases, self.suspects, self.hints, self.errors, self.exits, self._tries = {}, {}, {}, [], {}, {}
         self._shards, self.failed_tries = {}, {}
         return warnings
 
@@ -167,25 +173,30 @@ class Build:
         self.ledger.targets.append(target)
 
     def _judge_attempts(self, attempts: list[IndexedAttempt], hints: list[Hint], status: str | None) -> None:
-        last = {(attempt.shard, attempt.run): attempt for attempt in attempts}
-        named = Counter((hint.shard, hint.run) for hint in hints if not hint.whole)
-        explained = any(attempt.failures for attempt in attempts)
+        last: dict[_Slice, IndexedAttempt] = {}
+        named: dict[_Slice, int] = {}
+        explained = False
+        for attempt in attempts:
+            last[attempt.shard, attempt.run], explained = attempt, explained or bool(attempt.failures)
+        for hint in hints:
+            if not hint.whole:
+                named[hint.shard, hint.run] = named.get((hint.shard, hint.run), 0) + 1
         for attempt in attempts:
             slot, suspect = (attempt.shard, attempt.run), self.suspects.get(attempt)
             if suspect:
                 failed = self.exits.get(attempt)
                 if status == "passed":  # a cached target's shards are replayed under one name, like retries
                     failed = False
-                elif last[slot] is not attempt or named[slot] >= (attempt.number or 1):
+                elif last[slot] is not attempt or named.get(slot, 0) >= (attempt.number or 1):
                     failed = True
                 elif status == "flaky" or (named and status == "failed"):
                     failed = False
                 elif status in _FAILED:
                     failed = not explained or attempt.ending != "finished"
-                if suspect.strong and failed is False and not (self.on_disk and suspect.failure.status == "crashed"):
-                    self.ledger.retract([suspect.failure])
-                elif failed and not suspect.strong:
-                    self.ledger.add(suspect.failure, self.cases)
+                if suspect.entered and failed is False and not (self.on_disk and suspect.entered.status == "crashed"):
+                    self.ledger.retract([suspect.entered])
+                elif failed and not suspect.entered:
+                    self.ledger.add(suspect.make(), self.cases)
                 if not attempt.failures:
                     attempt.status = "passed" if failed is False or attempt.ending == "finished" else "no_status"
             if status == "timeout":
@@ -204,9 +215,11 @@ class Build:
 
     def _derived(self, attempts: list[IndexedAttempt], hints: list[Hint]) -> str:
         """Work out a status that Bazel did not print: the worst of the slices, each judged by its last attempt."""
-        if whole := [hint.status for hint in hints if hint.whole]:
-            return whole[-1]
-        slices = {(hint.shard, hint.run): hint.status for hint in hints}
+        slices: dict[_Slice, str] = {}
+        for hint in reversed(hints):
+            if hint.whole:
+                return hint.status
+            slices.setdefault((hint.shard, hint.run), hint.status)
         for attempt in attempts:
             slot = (attempt.shard, attempt.run)
             status = "no_status" if attempt.status == "running" else attempt.status

@@ -26,6 +26,7 @@ COST_OF_A_FILE = 24 << 10
 """Opening a file takes about as long as scanning this many bytes."""
 SETTLE_STEP = 256 << 10
 """A followed log is read again from its last settled byte; that point moves once this much has been appended."""
+_PLAIN = Dialect()
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -33,7 +34,7 @@ class IndexedFile:
     entry: Entry
     place: Place | None
     key: str
-    dialect: Dialect = field(default_factory=Dialect)
+    dialect: Dialect = _PLAIN
     kind: str | None = None
     unfinished: bool = False
     error: str | None = None
@@ -105,8 +106,8 @@ class Indexer:
 
     def _file(self, entry: Entry, place: Place | None, before: IndexedFile | None) -> IndexedFile:
         name = entry.path.removeprefix(self.argument.rstrip("/")).lstrip("/")
-        file = IndexedFile(entry, place, f"{name}\0{place and (place.echo, place.label)}", done=entry.location is None)
-        file.live = entry.growing or (self._follow and not self._is_pipe)
+        file = IndexedFile(entry, place, f"{name}\0{place.echo}{place.label}" if place else name)
+        file.done, file.live = entry.location is None, entry.growing or (self._follow and not self._is_pipe)
         if before and before.key == file.key and before.entry == entry:
             before.place = place
             return before
@@ -139,7 +140,8 @@ class Indexer:
         for file in self.files:
             given = 0
             while True:
-                yield from ((file, part) for part in file.parts[given:])
+                for part in file.parts[given:]:
+                    yield file, part
                 given = len(file.parts)
                 if file.done:
                     break

@@ -44,21 +44,26 @@ class Place(NamedTuple):
 
 def places(paths: Iterable[str]) -> dict[str, Place]:
     """Return the places of those paths that have one. test.log is the last attempt, though Bazel lists it first."""
-    found = {}
+    found = []
     earlier: dict[tuple[str, str | None, str | None], int] = {}
     logs = set()
     for path in paths:
-        if match := _FILE.search(rooted := "/" + path, max(0, len(path) - 120)):
-            shard, _, run, attempt, suffix = match.groups()
+        if match := _FILE.search(rooted := "/" + path, len(path) - 120):
+            shard, shards, run, attempt, suffix = match.groups()
             slot = (rooted[: match.start()], shard, run)
-            found[path] = (slot, match)
+            found.append((path, slot, shards, attempt, suffix == "xml"))
+            if suffix == "log" and attempt:
+                earlier[slot] = max(earlier.get(slot, 0), int(attempt))
             if suffix == "log":
                 logs.add((slot, attempt))
-                earlier[slot] = max(earlier.get(slot, 0), int(attempt or 0))
     result = {}
-    for path, (slot, match) in found.items():
-        if (slot, match[4]) in logs:
-            shard, shards, run = (int(digits) if digits else None for digits in match.groups()[:3])
-            number = int(match[4]) if match[4] else earlier[slot] + 1
-            result[path] = Place(slot[0], shard, shards, run, number, bool(match[4]), match[5] == "xml")
+    for path, slot, shards, attempt, echo in found:
+        if not echo or (slot, attempt) in logs:
+            folder, shard, run = slot
+            number = int(attempt) if attempt else earlier.get(slot, 0) + 1
+            result[path] = Place(folder, _number(shard), _number(shards), _number(run), number, bool(attempt), echo)
     return result
+
+
+def _number(digits: str | None) -> int | None:
+    return int(digits) if digits else None

@@ -1,6 +1,7 @@
 """Turns the events in a file's batches into attempts, failures, targets and warnings."""
 
 from collections import Counter
+from functools import partial
 from sys import intern
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,26 @@ if TYPE_CHECKING:
 WARNINGS_FOR_A_FILE = 20
 _STATUS_OF_ENDING = {"finished": "passed", "timeout": "timeout", "unfinished": "no_status", "running": "running"}
 _SUSPECT, _LOOSE = int(Keep.SUSPECT), int(Keep.LOOSE)
+
+
+def _record(
+    event: list[Any],
+    attempt: IndexedAttempt,
+    group: Group,
+    catalog: "Catalog",
+    in_tree: bool,
+    rows_before: dict[IndexedAttempt, int],
+) -> Failure:
+    _, _, _, _, _, identity, message, digest, (test, status, runner, spans, stream, seconds, ordinal) = event
+    if in_tree:  # two attempts may begin with the very same bytes
+        identity = short_hash(f"{identity} {attempt.shard} {attempt.run} {attempt.number}".encode())
+    if ordinal >= FORKED_ROWS:
+        ordinal += rows_before.get(attempt, 0) - FORKED_ROWS
+    test, status, runner, message = test and intern(test), intern(status), intern(runner), intern(message)
+    seconds = catalog.durations.setdefault(seconds, seconds)
+    return Failure(
+        identity, test, status, attempt, runner, spans, stream, message, seconds, digest, group, Case([]), ordinal
+    )
 
 
 class FileReading:
@@ -110,7 +131,8 @@ class FileReading:
             build.add(attempt)
         if build and tree and number:
             catalog.tree_attempts[tree[:5]] = (build, attempt)
-            build.exits |= {attempt: True} if tree.retried else {}
+            if tree.retried:
+                build.exits[attempt] = True
         return self._enter(attempt), build, build.cases if build else {}
 
     def _enter(self, attempt: IndexedAttempt) -> IndexedAttempt:
@@ -144,39 +166,17 @@ class FileReading:
             attempt.add_block(part, *rows)
         return held
 
-    def _record(self, event: list[Any], attempt: IndexedAttempt, group: Group) -> Failure:
-        identity, message, digest, (test, status, runner, spans, stream, seconds, ordinal) = event[5:]
-        if self.indexed.place:  # two attempts may begin with the very same bytes
-            identity = short_hash(f"{identity} {attempt.shard} {attempt.run} {attempt.number}".encode())
-        if ordinal >= FORKED_ROWS:
-            ordinal += self.rows_before.get(attempt, 0) - FORKED_ROWS
-        what = (
-            identity,
-            test and intern(test),
-            intern(status),
-            attempt,
-            intern(runner),
-            spans,
-            stream,
-        )
-        return Failure(
-            *what,
-            intern(message),
-            self.catalog.durations.setdefault(seconds, seconds),
-            digest,
-            group,
-            Case([]),
-            ordinal,
-        )
-
     def _failure(self, event: list[Any], events: list[Any]) -> None:
         attempt, build, cases = events[event[1]]
-        failure = self._record(event, attempt, events[event[4]])
+        given = (event, attempt, events[event[4]], self.catalog, bool(self.indexed.place), self.rows_before)
         if event[2] == _SUSPECT and build:
-            strong = event[3] and (attempt.ending != "finished" or failure.status == "crashed")
-            build.suspects[attempt] = Suspect(failure, strong)
-            if not strong:
+            strong = event[3] and (attempt.ending != "finished" or event[8][1] == "crashed")
+            failure = _record(*given) if strong else None
+            build.suspects[attempt] = Suspect(partial(_record, *given), failure)
+            if not failure:
                 return
+        else:
+            failure = _record(*given)
         self.bare_failures += build is None and event[2] != _LOOSE
         self.catalog.add(failure, None if attempt.runner == "results" else cases)
         if attempt.status != "timeout":
@@ -203,7 +203,8 @@ class FileReading:
             span = tuple(event[2][8][3][0])
             target = event[1] if "//" in event[1] else None
             attempt = IndexedAttempt(self.file, build.number, "bazel", span, target, status="failed")
-            build.errors.append((event[1], self._record(event[2], attempt, events[event[2][4]])))
+            error = _record(event[2], attempt, events[event[2][4]], self.catalog, bool(self.indexed.place), {})
+            build.errors.append((event[1], error))
 
     def _end_build(self, totals: dict[str, int] | None, *, expected: bool = False) -> None:
         build = self._console() if totals else self.console
@@ -249,7 +250,8 @@ class FileReading:
 
     def end(self) -> None:
         file, indexed = self.file, self.indexed
-        self._end_build(None)
+        if self.console:
+            self._end_build(None)
         if self.loose and not any(attempt.failures for attempt in self.loose):
             self.catalog.drop(self.loose)
             self.catalog.builds -= 1

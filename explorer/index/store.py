@@ -9,7 +9,7 @@ import sqlite3
 import threading
 import zlib
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,6 +30,8 @@ CREATE TABLE batches (id INTEGER PRIMARY KEY, head BLOB NOT NULL, body BLOB NOT 
 CREATE TABLE files (key BLOB NOT NULL, facts BLOB NOT NULL);
 BEGIN;
 """
+_dialect = lru_cache(Dialect)
+"""The files of a folder have few dialects among them."""
 
 
 @cache
@@ -122,9 +124,8 @@ class Store:
 
     def _stored(self, facts: bytes) -> Stored:
         stamp, dialect, kind, unfinished, fingerprint, numbers = orjson.loads(facts)
-        return Stored(
-            stamp, Dialect(*dialect), kind, unfinished, fingerprint, [Part(self, number) for number in numbers]
-        )
+        parts = [Part(self, number) for number in numbers]
+        return Stored(stamp, _dialect(*dialect), kind, unfinished, fingerprint, parts)
 
     def add(self, batch: Batch) -> Part:
         with self._guard:

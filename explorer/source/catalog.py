@@ -5,7 +5,6 @@ import time
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -131,7 +130,7 @@ def _saved_members(pack: Path) -> list[Member] | None:
 def _member_entry(shown: str, stamp: str, pack: str, member: Member) -> Entry:
     stamp = f"{stamp} {member.end} {pack.rpartition('/')[2].removesuffix('.pack')}"
     if member.skipped:
-        return replace(skipped(shown + member.name, member.skipped, member.size), stamp=stamp)
+        return skipped(shown + member.name, member.skipped, member.size)._replace(stamp=stamp)
     return Entry(shown + member.name, Location(pack, True, member.end), member.size, stamp, warning=member.warning)
 
 

@@ -3,7 +3,6 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from explorer.source.reader import Location
@@ -13,8 +12,7 @@ Progress = Callable[[str, int, int | None], None]  # the phase, bytes done, and 
 _DIGITS = re.compile(r"[0-9]+")
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(NamedTuple):
     """One file of an input."""
 
     path: str  # for display: `logs/x.log`, `host:dir/x.log`, `a.zip/dir/x.log` or `-`

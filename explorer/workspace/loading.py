@@ -21,6 +21,7 @@ from explorer.workspace.views import Opened, Progress
 POLL_SECONDS = 0.3
 OPEN_FILES = 32
 _ATTEMPT_END = 64 << 10
+_FEW_OBJECTS = 64
 
 
 @contextmanager
@@ -145,7 +146,8 @@ class Loader:
                 if self._stopped.is_set():
                     return
                 if catalog and file in wanted:
-                    gc.collect(0)  # only what the screen has made since the last batch
+                    if gc.get_count()[0] > _FEW_OBJECTS:
+                        gc.collect(0)  # only what the screen has made since the last batch
                     with self.lock:
                         catalog.read(file, part)
                         self.version += shown

@@ -1,7 +1,6 @@
 """A file or folder on another machine."""
 
 import time
-from dataclasses import replace
 
 from explorer.errors import ExploreError
 from explorer.source.cache import Cache
@@ -51,7 +50,7 @@ class RemoteInput(Input):
                     raise
                 # What was fetched stays on screen. Logging in again could prompt, or lock the account.
                 warning = f"no longer followed: {error}"
-                self._entries = [replace(self._entries[0], warning=warning), *self._entries[1:]]
+                self._entries = [self._entries[0]._replace(warning=warning), *self._entries[1:]]
                 self._rests_until = float("inf")
         return self._entries
 
