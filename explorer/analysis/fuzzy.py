@@ -5,27 +5,19 @@ distinct identifiers, not the names; each block of names has one bit mask for ea
 whole block come from a few operations on integers. A block is skipped only when it cannot beat the page so far.
 """
 
-import re
 import threading
-import zlib
-from array import array
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import reduce
-from itertools import accumulate, islice
+from itertools import islice
 from operator import or_
 from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick
 
+from explorer.analysis.name_block import BLOCK, NUMBER, NameBlock, Needle, hashes, needle_of, rows_of
 from explorer.analysis.spelling import IDENTIFIER, NO_DIGITS, Fit, Vocabulary, spelled_places, words
 
-BLOCK = 2048
-"""Names in a block. It bounds how long one step holds the interpreter lock."""
-PAGE = 128
-"""Names compressed together in their own letter case, which only results need."""
-FEW = 96
-"""Up to this many names are looked at one by one, and more by a pass over their block."""
 MAX_QUERY = 1000
 MAX_TERM = 64
 MAX_TERMS = 24
@@ -34,11 +26,6 @@ MAX_TERMS = 24
 EXACT_NAME, EXACT_END = -2, -1
 SCATTERED = 3
 """The cost of finding the parts of a word such as `stride_2` apart from each other."""
-
-_SEPARATORS = str.maketrans(":/", "..")
-_ONLY_DIGITS = bytes(byte if byte in b"0123456789\n" else ord(" ") for byte in range(256))
-_BITS = [1 << row for row in range(BLOCK)]  # Shared by every identifier that only one name of a block holds.
-_NUMBER = re.compile(r"[0-9]+")
 
 
 class Match(NamedTuple):
@@ -49,105 +36,7 @@ class Match(NamedTuple):
     """The characters that matched."""
 
 
-def _rows(mask: int) -> Iterator[int]:
-    while mask:
-        lowest = mask & -mask
-        yield lowest.bit_length() - 1
-        mask ^= lowest
-
-
-def _hashes(texts: Iterable[str]) -> bytes:
-    return array("q", map(hash, texts)).tobytes()
-
-
-def _only_digits(text: str) -> bytes:
-    return text.encode(errors="replace").translate(_ONLY_DIGITS)
-
-
-class _Needle(NamedTuple):
-    text: str
-    pattern: re.Pattern[str]
-    numbers: list[bytes]
-    """What a name's part of `_Block.numbers` must hold."""
-    finder: BytesAhoCorasick
-    """It rules out a block several times faster than `str.find` does."""
-
-
-def _needle(text: str, *, whole_numbers: bool) -> _Needle:
-    """With `whole_numbers`, a number at either end may not be part of a longer one."""
-    plain = re.escape(text)
-    digits = _only_digits(text)
-    finder = BytesAhoCorasick([text.encode(errors="replace")])
-    if not whole_numbers:
-        return _Needle(text, re.compile(plain), digits.split(), finder)
-    # The look behind comes after the literal, which keeps the engine's fast scan for a fixed start.
-    edges = f"(?<![0-9]{plain})" * digits[:1].isdigit() + "(?![0-9])" * digits[-1:].isdigit()
-    return _Needle(text, re.compile(plain + edges), [b" %b " % number for number in digits.split()], finder)
-
-
-class _Block:
-    def __init__(self, first: int, names: list[str], vocabulary: Vocabulary) -> None:
-        text = "\n".join(names)
-        if text.count("\n") >= len(names):
-            text = "\n".join(name.replace("\n", " ") for name in names)
-        self.first = first
-        self.size = len(names)
-        self.text = text.lower()
-        lines = self.text.split("\n")
-        self.starts = array("I", accumulate([len(line) + 1 for line in lines], initial=0))
-        self.wholes = _hashes(lines)
-        self.ends = _hashes([line.rpartition(".")[2] for line in self.text.translate(_SEPARATORS).split("\n")])
-        self._pages = [
-            zlib.compress("\0".join(names[at : at + PAGE]).encode(errors="surrogatepass"), 1)
-            for at in range(0, len(names), PAGE)
-        ]
-        self.numbers = b" %b " % b" ".join(_only_digits(text).replace(b"\n", b" | ").split())
-        """The numbers in each name, with a bar between names: a fraction of the text, and so quicker to search."""
-        stems: dict[str, int] = {}
-        for stem, bit in zip(text.translate(NO_DIGITS).split("\n"), _BITS, strict=False):
-            stems[stem] = stems[stem] | bit if stem in stems else bit
-        masks: dict[str, int] = {}
-        for stem, mask in stems.items():
-            for identifier in IDENTIFIER.findall(stem):
-                kept = vocabulary.spelled.get(identifier) or vocabulary.learn(identifier)
-                masks[kept] = masks[kept] | mask if kept in masks else mask
-        self.masks = masks
-
-    def name(self, row: int) -> str:
-        page = zlib.decompress(self._pages[row // PAGE]).split(b"\0")
-        return page[row % PAGE].decode(errors="surrogatepass")
-
-    def line(self, row: int) -> str:
-        return self.text[self.starts[row] : self.starts[row + 1] - 1]
-
-    def using(self, identifiers: set[str]) -> int:
-        """Return the mask of the names that hold one of the identifiers."""
-        if len(identifiers) < len(self.masks):
-            present = filter(self.masks.__contains__, identifiers)
-        else:
-            present = filter(identifiers.__contains__, self.masks)
-        return reduce(or_, map(self.masks.__getitem__, present), 0)
-
-    def matching(self, needle: _Needle, among: int) -> int:
-        """Return the mask of the names, of those in `among`, that hold the needle."""
-        text, starts, pattern = self.text, self.starts, needle.pattern
-        for number in needle.numbers:
-            if among.bit_count() > FEW and len(before := self.numbers.split(number, FEW)) <= FEW:
-                rows = accumulate(piece.count(b"|") for piece in before[:-1])
-                among &= reduce(or_, map(_BITS.__getitem__, rows), 0)
-        if among.bit_count() <= FEW:
-            return sum(1 << row for row in _rows(among) if pattern.search(text, starts[row], starts[row + 1]))
-        if not needle.finder.find_matches_as_indexes(text.encode(errors="replace")):
-            return 0
-        mask, at = 0, text.find(needle.text)
-        while at >= 0 and (found := pattern.search(text, at)):
-            row = bisect_right(starts, found.start()) - 1
-            mask |= 1 << row
-            at = text.find(needle.text, starts[row + 1])
-        return mask & among
-
-
-_Demand = list[tuple[int, set[str] | list[_Needle]]]
+_Demand = list[tuple[int, set[str] | list[Needle]]]
 """Choices, cheapest first, of which a name must meet one: any of some identifiers, or all of some needles.
 
 Needles stand for what identifiers leave out: digits, punctuation and order. An empty list suits every name.
@@ -156,21 +45,21 @@ Needles stand for what identifiers leave out: digits, punctuation and order. An 
 
 def _literal(word: str, numbers: list[str], *, has_terms: bool) -> _Demand:
     """Prefer the word as typed and with whole numbers, then as typed, then its numbers anywhere."""
-    whole, plain = _needle(word, whole_numbers=True), _needle(word, whole_numbers=False)
-    demand: _Demand = [(0, [whole])] if whole.pattern == plain.pattern else [(0, [whole]), (1, [plain])]
+    whole, plain = needle_of(word, whole_numbers=True), needle_of(word, whole_numbers=False)
+    demand: _Demand = [(0, [whole]), (1, [plain])] if whole.edged else [(0, [whole])]
     if has_terms or numbers not in ([], [word]):
-        demand.append((SCATTERED, [_needle(number, whole_numbers=False) for number in numbers]))
+        demand.append((SCATTERED, [needle_of(number, whole_numbers=False) for number in numbers]))
     return demand
 
 
 class _Query:
     def __init__(self, query: str, vocabulary: Vocabulary, cancelled: Callable[[], bool]) -> None:
         self.terms: list[list[Fit]] = []
-        self.literals: list[_Needle] = []
+        self.literals: list[Needle] = []
         on_words: list[_Demand] = []
         on_text: list[_Demand] = []
         for word in dict.fromkeys(query.split()):
-            lower, numbers = word.lower(), _NUMBER.findall(word)
+            lower, numbers = word.lower(), NUMBER.findall(word)
             parts = [part.lower()[:MAX_TERM] for part in words(word.translate(NO_DIGITS))]
             if parts and (whole := vocabulary.whole(word)):
                 # A known identifier is one term, which far fewer names fit than each of its words.
@@ -180,14 +69,14 @@ class _Query:
                 self.terms.append(vocabulary.fits(part, cancelled))
                 on_words.append([(fit.cost, fit.identifiers) for fit in self.terms[-1]])
             if parts != [lower]:
-                self.literals += [_needle(text, whole_numbers=True) for text in dict.fromkeys([lower, *numbers])]
+                self.literals += [needle_of(text, whole_numbers=True) for text in dict.fromkeys([lower, *numbers])]
                 on_text.append(_literal(lower, numbers, has_terms=bool(parts)))
         self._stages = (on_words, on_text)  # Masks are cheap, and leave fewer names whose text must be read.
         self.possible = all(on_words)
         self.floor = sum(demand[0][0] for demand in on_words) if self.possible else 0
         """No name costs less."""
 
-    def costs(self, block: _Block, below: float) -> dict[int, int]:
+    def costs(self, block: NameBlock, below: float) -> dict[int, int]:
         """Return, for each cost under `below`, the mask of the block's names that have it."""
         levels = {self.floor: (1 << block.size) - 1}
         for stage in self._stages:
@@ -212,7 +101,7 @@ class _Query:
         return tuple(sorted(marked))
 
 
-def _meet(demand: _Demand, block: _Block, levels: dict[int, int], below: float) -> dict[int, int]:
+def _meet(demand: _Demand, block: NameBlock, levels: dict[int, int], below: float) -> dict[int, int]:
     """Add to each name's cost what its best choice costs over the demand's cheapest."""
     raised: dict[int, int] = {}
     met = 0
@@ -252,7 +141,7 @@ class Names:
 
     def __init__(self) -> None:
         self._vocabulary = Vocabulary()
-        self._blocks: list[_Block] = []
+        self._blocks: list[NameBlock] = []
         self._pending: list[str] = []
         self._sealed = 0
         self._lock = threading.Lock()
@@ -271,7 +160,7 @@ class Names:
 
     def _seal(self) -> None:
         if names := self._pending[:BLOCK]:
-            self._blocks.append(_Block(self._sealed, names, self._vocabulary))
+            self._blocks.append(NameBlock(self._sealed, names, self._vocabulary))
             self._sealed += len(names)
             del self._pending[:BLOCK]
 
@@ -292,7 +181,7 @@ class Names:
                 break
             if levels := asked.costs(block, below):
                 for cost, mask in levels.items():
-                    best += [(cost, block.first + row) for row in islice(_rows(mask), limit)]
+                    best += [(cost, block.first + row) for row in islice(rows_of(mask), limit)]
                 best = sorted(best)[:limit]
                 if len(best) == limit:
                     below = best[-1][0]
@@ -307,17 +196,16 @@ class Names:
         return matches
 
 
-def _exact(blocks: list[_Block], query: str, limit: int) -> list[tuple[int, int]]:
+def _exact(blocks: list[NameBlock], query: str, limit: int) -> list[tuple[int, int]]:
     """Return the names that are the query, and those whose last component is."""
-    key = _hashes([query])
+    key = hashes([query])
+    finder = BytesAhoCorasick([key])
     found: list[tuple[int, int]] = []
     for cost in (EXACT_NAME, EXACT_END):
         for block in blocks:
-            hashes = block.wholes if cost == EXACT_NAME else block.ends
-            at = hashes.find(key)
-            while at >= 0 and len(found) < 2 * limit:
-                row = at // len(key)
-                if block.line(row).endswith(query):
+            if len(found) >= 2 * limit:
+                return found
+            for _, at, _ in finder.find_matches_as_indexes(block.wholes if cost == EXACT_NAME else block.ends):
+                if block.lines[row := at // len(key)].endswith(query):
                     found.append((cost, block.first + row))
-                at = hashes.find(key, at + 1)
     return found

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from explorer.analysis import fuzzy
+from explorer.analysis import fuzzy, name_block
 from explorer.analysis.fuzzy import Names
 from tests.support import reference
 
@@ -78,6 +78,19 @@ def test_a_page_is_the_head_of_the_whole_ranking_at_any_block_size(monkeypatch):
         ranking = whole.search(query, len(listed))
         assert len(ranking) > 10
         assert small.search(query, 10) == ranking[:10]
+
+
+def test_a_pass_over_a_block_finds_what_looking_at_each_name_does(monkeypatch):
+    rng = random.Random(2)
+    parts = ["size_", "Größe", "1", "11", "12", "_1", "1_1", "x", "/", "-", "7", "İ", "\udc80"]
+    listed = names(["".join(rng.choices(parts, k=rng.randrange(7))) for _ in range(3000)])
+    for query in ("1", "11", "712", "1_1", "size_1", "size_12 7", "größe11", "x-1", "1/1", "\udc801", "1x1"):
+        rankings = []
+        for few in (0, 16, fuzzy.BLOCK):
+            monkeypatch.setattr(name_block, "FEW", few)
+            rankings.append(listed.search(query, len(listed)))
+        assert rankings[0]
+        assert rankings[0] == rankings[1] == rankings[2]
 
 
 def test_names_added_after_a_search_are_found():
