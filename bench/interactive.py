@@ -17,6 +17,8 @@ LOG_WORDS = r"lumen|KernelTest|Analyzed|Depthwise"
 HEADER_LINE, TABS_LINE = 0, 1
 KEY_GAP = 0.1
 MOST_KEYS = 1000
+OPENINGS = 8
+"""One opening of a pair leaves time for only a handful of keys."""
 KEYS_A_SECOND = 30
 HELD_KEYS = 120
 IDLE_SECONDS = 3
@@ -103,9 +105,11 @@ def pair(rig: Rig) -> Iterator[Row]:
         selected = terminal.shows("BlurTest.Huge")
         opened = terminal.shows(worst) - selected
     yield at_most(f"{name}: from selection to the worst elements", opened, 2, " s", f"{terminal.megabytes:.0f} MB")
-    with Terminal(rig, EXPLORE, log) as terminal:
-        terminal.shows("BlurTest.Huge")
-        times = _answer_times(terminal, "21", lambda: not re.search(worst, terminal.text))
+    times = []
+    for _ in range(OPENINGS):
+        with Terminal(rig, EXPLORE, log) as terminal:
+            terminal.shows("BlurTest.Huge")
+            times += _answer_times(terminal, "21", lambda terminal=terminal: not re.search(worst, terminal.text))
     yield _answers(f"{name}: keys meanwhile", times, 50)
 
 

@@ -4,11 +4,12 @@ Threads share one interpreter, so a key takes several times as long while anothe
 `give_way` between batches, and rest there while the screen has work. Without a screen it costs nothing.
 """
 
+import gc
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 MAX_REST_SECONDS = 0.15
@@ -17,6 +18,7 @@ HEAD_START_SECONDS = 0.15
 """Reading goes on for this long before it waits for the first frame, so that a small log is whole in that frame."""
 MAX_START_SECONDS = 2
 BATCH = 2048
+LONG_LIST = 200_000
 
 _idle = threading.Event()
 _idle.set()
@@ -55,3 +57,16 @@ def paced(items: Sequence[T]) -> Iterator[T]:
         return items[start : start + BATCH]
 
     return chain.from_iterable(map(batch, range(0, len(items), BATCH)))
+
+
+def list_for(count: int) -> list[Any]:
+    """Return an empty list for about so many items.
+
+    The garbage collector walks a young list twice, and a million items stall the screen for 40 ms each time. So a long
+    one is made old while it is still empty.
+    """
+    items: list[Any] = []
+    if count >= LONG_LIST and _screen_thread:
+        give_way()
+        gc.collect(1)
+    return items

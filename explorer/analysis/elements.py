@@ -57,7 +57,7 @@ class Elements:
         self.states = state.replace(bytes([UNDECIDED]), bytes([PASSED])) if mismatch.complete else state
         # Columns for sorting and counting. They hold no NaN: it is stored as infinity, the worst there is.
         # Only the wrong cells are sure to be in them before `measure_all`.
-        self._columns = [array("d", [0.0]) * len(state) for _ in range(5)]
+        self._columns = [_zeros(len(state)) for _ in range(5)]
         self.lhs, self.rhs, self.difs, self.tols, self.ratios = self._columns
         self.wrong_positions = array("q")
         self._skipped: list[range] = []
@@ -71,7 +71,7 @@ class Elements:
             else:
                 self._measure(part)
         self.measure_all = Once(self._measure_skipped)
-        self.relative = any(0 < self.tols[position] < math.inf for position in self.wrong_positions)
+        self.relative = any(0 < self.tols[position] < math.inf for position in paced(self.wrong_positions))
         """There is a tolerance to measure errors by."""
         self.errors = self.ratios if self.relative else self.difs
         """Each cell's times over tolerance when `relative`, else its difference."""
@@ -220,6 +220,11 @@ def tolerances(rule: str, rtol: float, atol: float, references: Sequence[float])
     if rule == "either":
         return [scaled if (scaled := rtol * abs(value)) > atol else atol for value in references]
     return [atol + rtol * abs(value) for value in references]
+
+
+def _zeros(count: int) -> "array[float]":
+    give_way()  # The system takes milliseconds to hand over the memory for a million.
+    return array("d", [0.0]) * count
 
 
 def _difference(lhs: Number, rhs: Number) -> int | float:

@@ -84,7 +84,7 @@ class Scale:
             ({Heat.WITHIN}, PASSED in elements.states),
             ({Heat.UNKNOWN}, UNDECIDED in elements.states),
             ({Heat.WRONG}, self._unsized),
-            ({Heat.INF, Heat.NAN}, not math.isfinite(sum(elements.difs))),
+            ({Heat.INF, Heat.NAN}, math.inf in map(elements.difs.__getitem__, paced(elements.wrong_positions))),
         )
         return heats.union(*(some for some, found in present if found))
 

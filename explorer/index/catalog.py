@@ -1,6 +1,7 @@
 """The one ordered pass that turns batches into records: it joins pieces, numbers builds and drops echoes."""
 
 from collections import deque
+from collections.abc import Iterator
 
 from explorer.index.builds import Build
 from explorer.index.indexer import IndexedFile
@@ -38,14 +39,14 @@ class Catalog(Ledger):
             self.incomplete |= bool(entry.warning) or (entry.skipped or "").startswith(_LOSSES)
             self.files[file] = indexed
 
-    def read(self, indexed: IndexedFile, part: Part | None) -> None:
-        """Take a file's next part, or its end."""
+    def read(self, indexed: IndexedFile, part: Part | None) -> Iterator[None]:
+        """Take a file's next part, or its end, pausing after each step but the last."""
         reading = self._reading = self._reading or FileReading(self, self._listed[indexed], indexed)
         if part is None:
             reading.end()
             self._reading = None
         else:
-            reading.take(part)
+            yield from reading.take(part)
 
     def finish(self, read_end: ReadEnd) -> None:
         for tree in self.trees.values():

@@ -10,7 +10,8 @@ from explorer.index.store import Part
 from explorer.model.evidence import Symptom
 from explorer.model.runs import Attempt, Case, Failure, Group, LogFile, Target
 
-_PLACES = 1 << 34
+_BITS = 24
+_PLACES = 1 << _BITS
 
 
 class Block(NamedTuple):
@@ -38,8 +39,8 @@ class IndexedAttempt(Attempt):
 
     def add_block(self, part: Part, rows: int, start: int, end: int) -> None:
         """Nearly every attempt has one block, which is kept as its part and one number."""
-        if self._part is None:
-            self._part, self._places = part, (rows * _PLACES + start) * _PLACES + end
+        if not self._places and end < _PLACES:
+            self._part, self._places = part, (rows << _BITS | start) << _BITS | end
         else:
             self._places = [*self.blocks, Block(part, rows, start, end)]
 
@@ -121,8 +122,6 @@ class Ledger:
             failure.case = case
         for earlier in failure.case.failures:
             if earlier.group is group:
-                if earlier.digest == failure.digest:
-                    failure.digest = earlier.digest  # one object serves both
                 break
         else:
             group.rows.append(failure)

@@ -1,6 +1,7 @@
 """Turns the events in a file's batches into attempts, failures, targets and warnings."""
 
 from collections import Counter
+from collections.abc import Iterator
 from functools import partial
 from sys import intern
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from explorer.index.catalog import Catalog
 
 WARNINGS_FOR_A_FILE = 20
+EVENTS_IN_STEP = 200
+"""They take a millisecond or two, which is how long a key may have to wait for the records."""
 _STATUS_OF_ENDING = {"finished": "passed", "timeout": "timeout", "unfinished": "no_status", "running": "running"}
 _SUSPECT, _LOOSE = int(Keep.SUSPECT), int(Keep.LOOSE)
 
@@ -59,14 +62,18 @@ class FileReading:
         self.rows_before: dict[IndexedAttempt, int] = {}
         """For an attempt that spans several batches, its rows before the latest."""
 
-    def take(self, part: Part) -> None:
+    def take(self, part: Part) -> Iterator[None]:
+        """Enter a batch in short steps, between which the records may be read."""
         events: list[Any] = batch.events_of(part.head())
-        catalog = self.catalog
+        catalog, pause = self.catalog, EVENTS_IN_STEP
         # Failures refer to their run and symptom by position, so those events are replaced by what they became.
         for number, event in enumerate(events):
             tag = event[0]
             if tag == batch.FAILURE:
                 self._failure(event, events)
+                if number >= pause:  # never just after a run, which looks passed until its first failure
+                    pause = number + EVENTS_IN_STEP
+                    yield
             elif tag == batch.RUN:
                 events[number] = self._run(event, part)
             elif tag == batch.SYMPTOM:

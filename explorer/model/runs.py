@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 Span = tuple[int, int]
 """Half-open byte offsets in a file, after decompression and before any other change."""
-# A few gigabytes of logs hold a million spans, so they are kept packed.
-_SPAN = struct.Struct("qq")
-_OFFSETS = 1 << 50
+# A few gigabytes of logs hold a million spans, so they are kept packed, behind a failure's digest and ordinal.
+_SPAN, _NUMBERS = struct.Struct("qq"), struct.Struct("=Iq")
+_OFFSET_BITS = 46
 
 FAILING = ("failed", "error", "crashed", "timeout")
 TEST_STATUSES = (*FAILING, "passed", "skipped", "xfailed", "xpassed", "running")
@@ -77,11 +77,12 @@ class Attempt:
 
     @property
     def span(self) -> Span:
-        return divmod(self._span, _OFFSETS)
+        length, start = divmod(self._span, 1 << _OFFSET_BITS)
+        return start, start + length
 
     @span.setter
     def span(self, span: Span) -> None:
-        self._span = span[0] * _OFFSETS + span[1]
+        self._span = (span[1] - span[0]) << _OFFSET_BITS | span[0]
 
 
 class Target(NamedTuple):
@@ -101,8 +102,17 @@ class Test(NamedTuple):
 
 class Failure:
     __slots__ = (
-        *("_spans", "attempt", "case", "digest", "group", "id", "message", "ordinal", "runner", "seconds", "status"),
-        *("stream", "test"),
+        "_packed",
+        "attempt",
+        "case",
+        "group",
+        "id",
+        "message",
+        "runner",
+        "seconds",
+        "status",
+        "stream",
+        "test",
     )
 
     def __init__(
@@ -130,15 +140,21 @@ class Failure:
         """The innermost runner, such as `gtest` inside Bazel."""
         self.stream = stream
         """The line tag that its text carries in an interleaved log, or ""."""
-        self.digest = digest
-        """Equal for two failures that compared the same values."""
-        self.ordinal = ordinal
-        """How many of its attempt's other tests come before it."""
-        self._spans = b"".join(starmap(_SPAN.pack, spans))
+        self._packed = _NUMBERS.pack(digest, ordinal) + b"".join(starmap(_SPAN.pack, spans))
 
     @property
     def spans(self) -> tuple[Span, ...]:
-        return tuple(_SPAN.iter_unpack(self._spans))
+        return tuple(_SPAN.iter_unpack(self._packed[_NUMBERS.size :]))
+
+    @property
+    def digest(self) -> int:
+        """Equal for two failures that compared the same values."""
+        return int(_NUMBERS.unpack_from(self._packed)[0])
+
+    @property
+    def ordinal(self) -> int:
+        """How many of its attempt's other tests come before it."""
+        return int(_NUMBERS.unpack_from(self._packed)[1])
 
     @property
     def label(self) -> str:

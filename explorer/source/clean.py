@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from functools import cache
 
 from explorer.model.runs import Span
+from explorer.pacing import give_way
 from explorer.source.dialect import Dialect
 from explorer.source.edits import Draft, Halved, Shift, Transcoded
 from explorer.source.envelopes import drop_record_heads, unescape_json
@@ -22,6 +23,7 @@ AFTER = 64 << 10
 EXCERPT_LIMIT = 64 << 20
 _NEAR = 256  # context that shows whether an excerpt starts within a prefix
 _AROUND = 4 << 10  # context for an excerpt of lines of ordinary length
+_SLICE = 1 << 20
 _LARGE_BLOCK = 16 << 20
 
 _HARD_SPACE = "\N{NO-BREAK SPACE}".encode()
@@ -79,12 +81,12 @@ def verbatim(source: Source, dialect: Dialect, start: int, end: int) -> Draft:
     return draft
 
 
-def decode(text: bytes) -> str:
+def decode(text: bytes | memoryview) -> str:
     """Return UTF-8 as a string, reading each stray byte as one Latin-1 character."""
     try:
-        return text.decode()
+        return str(text, "utf-8")
     except UnicodeDecodeError:
-        return text.decode("utf-8", "surrogateescape").translate(_LATIN_1)
+        return str(text, "utf-8", "surrogateescape").translate(_LATIN_1)
 
 
 def excerpt(source: Source, dialect: Dialect, span: Span, stream: str = "", limit: int = EXCERPT_LIMIT) -> str:
@@ -102,8 +104,8 @@ def excerpt(source: Source, dialect: Dialect, span: Span, stream: str = "", limi
     if not stream and dialect == _PLAIN:
         lead = min(start, _NEAR)
         data = source.read(start - lead, end - start + lead)
-        if _is_clean(b"\n" + data if lead == start else data):
-            return decode(data[lead:])
+        if _is_clean(data) and (lead < start or _is_clean(b"\n" + data[:_AROUND])):
+            return decode(memoryview(data)[lead:])
     before = after = BEFORE
     if not dialect.records and not dialect.json:
         after = _AROUND
@@ -131,6 +133,12 @@ def _has_hard_spaces(data: bytes) -> bool:
 
 
 def _is_clean(data: bytes) -> bool:
+    if len(data) > _SLICE:  # one search of a huge failure's text would keep the screen waiting
+        for at in range(0, len(data), _SLICE - _AROUND):
+            give_way()
+            if not _is_clean(data[at : at + _SLICE]):
+                return False
+        return True
     if 27 in data or 13 in data or 0 in data or _has_hard_spaces(data):
         return False
     return 10 not in data or not (may_have_prefixes(data) or may_have_loggers(data))

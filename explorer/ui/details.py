@@ -38,6 +38,8 @@ HELD_SECONDS = 0.35
 PATIENCE_SECONDS = 0.2
 """How long the last selection's details may stay up while the next one's are read."""
 REFRESH_SECONDS = 1.0
+IMPORT_SECONDS = 0.5
+"""This long after the first frame the other panes are imported, so that the first key to ask for one need not wait."""
 MAX_WATCHED_ATTEMPTS = 200
 """A row with more is taken to change with every new record, as finding out would delay keys."""
 _CLASSES = {
@@ -50,7 +52,7 @@ _FAILURE_HINTS = [("e", "next failure"), ("x", "export"), ("y", "copy"), ("a", "
 
 
 def pane_class(name: str) -> type[Widget]:
-    """Import a pane when it is first needed, which keeps it out of the first frame's time."""
+    """Import a pane late, which keeps it out of the first frame's time."""
     module, attribute = _CLASSES[name]
     found: type[Widget] = getattr(import_module(module), attribute)
     return found
@@ -83,6 +85,13 @@ class Details(Clear):
     def compose(self) -> ComposeResult:
         yield self.tabs
         yield self.summary.add_class("pane")
+
+    def on_mount(self) -> None:
+        self.set_timer(IMPORT_SECONDS, self._import_panes)
+
+    @work(group="imports", description="panes")
+    async def _import_panes(self) -> None:
+        await in_thread(lambda cancelled: [pane_class(name) for name in PANES[1:] if not cancelled()])
 
     @property
     def active(self) -> str:

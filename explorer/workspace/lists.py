@@ -1,5 +1,6 @@
 """Lazy lists of tests and targets. Passing ones stay packed in the index until a page of them is asked for."""
 
+from abc import abstractmethod
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
@@ -27,11 +28,16 @@ def columns(block: Block) -> Columns:
     return columns_of(_body(block.part)[block.start : block.end])
 
 
-class Lazy(Sequence[T]):
-    """A sequence that makes each item when it is asked for."""
+class _Made(Sequence[T]):
+    """A sequence that makes each item when it is asked for.
 
-    def __init__(self, length: int, item: Callable[[int], T]) -> None:
-        self._length, self._item = length, item
+    None refers to itself: a log that is being read gives many, and the collector that would free them is off then.
+    """
+
+    _length: int
+
+    @abstractmethod
+    def _item(self, at: int) -> T: ...
 
     def __len__(self) -> int:
         return self._length
@@ -43,6 +49,14 @@ class Lazy(Sequence[T]):
     def __getitem__(self, at: int | slice) -> T | list[T]:
         places = range(self._length)[at]
         return self._item(places) if isinstance(places, int) else [self._item(place) for place in places]
+
+
+class Lazy(_Made[T]):
+    def __init__(self, length: int, item: Callable[[int], T]) -> None:
+        self._length, self._make = length, item
+
+    def _item(self, at: int) -> T:
+        return self._make(at)
 
 
 def _failed(failure: Failure) -> Test:
@@ -90,7 +104,7 @@ class _AttemptTests:
         yield from map(_failed, reversed(failures))
 
 
-class Tests(Lazy[Test]):
+class Tests(_Made[Test]):
     """Every test of some attempts, in log order."""
 
     def __init__(self, attempts: Sequence[IndexedAttempt], earlier: "Tests | None" = None) -> None:
@@ -99,25 +113,22 @@ class Tests(Lazy[Test]):
         fresh = self._attempts[kept:]
         failed = [len([f for f in attempt.failures if f.test is not None]) for attempt in fresh]
         sizes = (sum(attempt.counts.values()) + count for attempt, count in zip(fresh, failed, strict=True))
-        self._failed: array[int] = (earlier._failed[:kept] if earlier else array("q")) + array("q", failed)
+        self._failed: array[int] = (earlier._failed[:kept] if earlier else array("I")) + array("I", failed)
         self._firsts: array[int] = earlier._firsts[:kept] if earlier else array("q")
         self._firsts.extend(accumulate(sizes, initial=earlier._firsts[kept] if earlier else 0))
         # The last attempt may be a result list that is still being read.
         running = (number for number, attempt in enumerate(fresh) if attempt.ending == "running")
         self._finished: int = kept + next(running, max(0, len(fresh) - 1))
-        self._of = lru_cache(maxsize=64)(self._merge)
-        super().__init__(self._firsts[-1], self._test)
+        self._length, own, named = self._firsts[-1], self._attempts, self._failed
+        self._of = lru_cache(maxsize=64)(lambda number: _AttemptTests(own[number], named[number]))
 
-    def _merge(self, number: int) -> _AttemptTests:
-        return _AttemptTests(self._attempts[number], self._failed[number])
-
-    def _test(self, at: int) -> Test:
+    def _item(self, at: int) -> Test:
         number = bisect_right(self._firsts, at) - 1
         return self._of(number).at(at - self._firsts[number])
 
     def __iter__(self) -> Iterator[Test]:
-        for number in range(len(self._attempts)):
-            yield from self._merge(number)
+        for attempt, named in zip(self._attempts, self._failed, strict=True):
+            yield from _AttemptTests(attempt, named)
 
     def position(self, attempt: int, row: int) -> int:
         """Return the place of one of the packed rows of the attempt with this number."""
@@ -139,15 +150,15 @@ class Tests(Lazy[Test]):
         return Lazy(len(order), lambda at: self[order[at]])
 
 
-class Targets(Lazy[Target]):
+class Targets(_Made[Target]):
     """The targets with records of their own, and then the packed passes."""
 
     def __init__(self, first: list[Target], passed: list[tuple[Block, int]]) -> None:
         self.first, self.passed = first, list(passed)
         self.firsts = list(accumulate((block.rows for block, _ in passed), initial=len(first)))
-        super().__init__(self.firsts[-1], self._target)
+        self._length = self.firsts[-1]
 
-    def _target(self, at: int) -> Target:
+    def _item(self, at: int) -> Target:
         if at < len(self.first):
             return self.first[at]
         number = bisect_right(self.firsts, at) - 1

@@ -146,18 +146,29 @@ class Loader:
                 if self._stopped.is_set():
                     return
                 if catalog and file in wanted:
-                    if gc.get_count()[0] > _FEW_OBJECTS:
-                        gc.collect(0)  # only what the screen has made since the last batch
-                    with self.lock:
-                        catalog.read(file, part)
-                        self.version += shown
-                    gc.freeze()
-                    give_way()
+                    self._enter(catalog.read(file, part), shown=shown)
+                    if shown:
+                        self._records_grew()
         if catalog and not self._stopped.is_set():
             with self.lock:
                 catalog.finish(lambda attempt: self._end_of(catalog, attempt))
                 self.catalog, self.progress = catalog, self.progress._replace(finished=True)
                 self.version += 1
+
+    def _records_grew(self) -> None:
+        """A subclass may do its own work on the new records, here on the reading thread."""
+
+    def _enter(self, steps: Iterator[None], *, shown: bool) -> None:
+        """Run each step under the lock, and let the screen go first between them."""
+        more = True
+        while more:
+            if gc.get_count()[0] > _FEW_OBJECTS:
+                gc.collect(0)  # only what the screen has made since the last step
+            with self.lock:
+                more = next(steps, False) is None
+                self.version += shown
+            gc.freeze()
+            give_way()
 
     def _end_of(self, catalog: Catalog, attempt: Attempt) -> str:
         (start, end), file = attempt.span, catalog.files[attempt.file]

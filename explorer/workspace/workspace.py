@@ -1,5 +1,6 @@
 """The one headless API that the app, the commands and the exports call. Any thread may query it while it loads."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from explorer.errors import ExploreError
 from explorer.index.ledger import IndexedAttempt
 from explorer.model.runs import TEST_STATUSES, Attempt, Failure, Group, LogFile, Target, Test
-from explorer.pacing import paced
+from explorer.pacing import give_way, paced
 from explorer.workspace import changes, retries
 from explorer.workspace.attempts import AttemptIndex
 from explorer.workspace.lists import Targets, Tests, columns, failed_tests
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 LOCK_SECONDS = 0.003
 CACHED_DETAILS = 8
+ATTEMPTS_AT_ONCE = 2000
+"""So many new attempts are listed in about three milliseconds."""
+LISTS_REST = 10
 MOST_PASSING_NAMES = 200_000
 """Parameters are compared with this many passing tests at most."""
 
@@ -46,12 +50,15 @@ def _never() -> bool:
 
 class Workspace(Loader):
     baseline: "Workspace | None" = None
+    browsed = False
+    """A screen may ask for any list at any moment, so the long ones are kept nearly up to date while reading."""
 
     def __init__(self, paths: Sequence[str], **options: Any) -> None:
         self._memos: dict[object, tuple[int, Any]] = {}
         self._attempt_index: AttemptIndex | None = None
         self._target_index: TargetIndex | None = None
         self._last_tests: tuple[object, Tests] | None = None
+        self._listed_attempts, self._lists_rest_until = 0, 0.0
         self._finder: Finder | None = None
         self._finder_version = -1
         self._old_groups: set[str] | None = None
@@ -83,6 +90,16 @@ class Workspace(Loader):
         super().close()
         if self.baseline:
             self.baseline.close()
+
+    def _records_grew(self) -> None:
+        fresh = len(self.catalog.attempts) - self._listed_attempts
+        if self.browsed and fresh >= ATTEMPTS_AT_ONCE and (began := time.monotonic()) >= self._lists_rest_until:
+            self._listed_attempts += fresh
+            for catch_up in (self._index_of_attempts, self._all_tests):
+                catch_up()
+                give_way()
+            # A retraction makes the list of tests start over, which must not come to dominate the reading.
+            self._lists_rest_until = began + LISTS_REST * (time.monotonic() - began)
 
     def _memo(self, key: object, make: Callable[[], T]) -> T:
         """Return an answer, working it out once for each version. While a batch is entered, the last one will do."""

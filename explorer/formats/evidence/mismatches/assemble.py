@@ -23,6 +23,7 @@ from explorer.model.mismatch import (
     flat_position,
 )
 from explorer.model.numbers import difference, magnitude, parse_number, resolution
+from explorer.pacing import give_way, list_for, paced
 from explorer.text import counted
 
 MAX_MERGED = 20_000
@@ -84,11 +85,7 @@ def pair_up(lhs: Printed, rhs: Printed, sizes: Sequence[int | None]) -> Table:
     if count > math.prod(places.shape):
         return Table()
     if lhs.keys is None and rhs.keys is None:
-        left: list[str | None] = [*lhs.values]
-        right: list[str | None] = [*rhs.values]
-        for column in (left, right):
-            column += [None] * (count - len(column))
-        return Table(places, left, right, whole=lhs.whole and rhs.whole)
+        return Table(places, _column(lhs.values, count), _column(rhs.values, count), whole=lhs.whole and rhs.whole)
     sides = [
         {
             tuple(at + size if at < 0 and size else at for at, size in zip(key, sizes, strict=True)): value
@@ -98,6 +95,15 @@ def pair_up(lhs: Printed, rhs: Printed, sizes: Sequence[int | None]) -> Table:
     ]
     index = sorted(sides[0].keys() | sides[1].keys(), key=_order)
     return Table(index, [sides[0].get(key) for key in index], [sides[1].get(key) for key in index])
+
+
+def _column(values: list[str], count: int) -> list[str | None]:
+    column: list[str | None] = list_for(count)
+    for start in range(0, len(values), BATCH):
+        give_way()
+        column += values[start : start + BATCH]
+    column += [None] * (count - len(values))
+    return column
 
 
 def judge_table(
@@ -114,7 +120,7 @@ def judge_table(
             table.state = bytearray([WRONG]) * size
             return
         rows = _differing_rows(table, size // 4)
-        judged = states([table.lhs[row] for row in rows], [table.rhs[row] for row in rows])
+        judged = states([table.lhs[row] for row in paced(rows)], [table.rhs[row] for row in paced(rows)])
         if judged.count(WRONG) == count:
             table.state = bytearray([PASSED]) * size
             for row in compress(rows, judged.translate(_IS_WRONG)):
@@ -127,6 +133,7 @@ def _differing_rows(table: Table, most: int) -> list[int]:
     """Return the rows whose two sides print differently, or none if there are more than `most`."""
     rows: list[int] = []
     for start in range(0, len(table.lhs), BATCH):
+        give_way()
         part = slice(start, start + BATCH)
         rows += compress(range(start, start + BATCH), map(ne, table.lhs[part], table.rhs[part]))
         if len(rows) > most:
@@ -263,6 +270,7 @@ def _differences(cells: Cells) -> Iterator[list[int | float]]:
     """Yield the differences of the wrong cells in batches."""
     mask = cells.state.translate(_IS_WRONG)
     for start in range(0, len(mask), BATCH):
+        give_way()
         part = slice(start, start + BATCH)
         lhs, rhs = (list(compress(side[part], mask[part])) for side in (cells.lhs, cells.rhs))
         gaps: list[int | float] | None = None

@@ -102,7 +102,7 @@ class LiteralReport(Report):
             lhs, rhs = read_leaf(self.text, leaves[0]), read_leaf(self.text, leaves[1])
             if lhs is None or rhs is None:
                 continue
-            table = Table(Places(leaves[0].shape, range(len(lhs))), [*lhs], [*rhs], whole=True)
+            table = Table(Places(leaves[0].shape, range(len(lhs))), lhs, rhs, whole=True)
             if starts is literals or _holds(table, listed):
                 return table, leaves[0]
         return Table(), None

@@ -3,10 +3,11 @@
 import math
 from typing import NamedTuple
 
-from explorer.formats.evidence.mismatches.printed import SLICE, pieces
+from explorer.formats.evidence.mismatches.printed import SLICE, USUAL_WIDTH, pieces
 from explorer.formats.evidence.mismatches.report import DIMENSIONS, GAP, MAX_RANK, REAL, integers
 from explorer.formats.patterns import lazy
 from explorer.model.mismatch import Index
+from explorer.pacing import list_for
 
 SHAPE = rf"(?P<dtype>[a-z]\w{{1,15}})\[(?P<sizes>{DIMENSIONS})\](?:\{{[^{{}}\s]{{0,200}}\}})?"
 MAX_TUPLE_TOKENS = 1000
@@ -116,9 +117,9 @@ def _walk(text: str, at: int, path: Index | None) -> tuple[Leaf | None, int]:
     return None, at
 
 
-def read_leaf(text: str, leaf: Leaf) -> list[str] | None:
+def read_leaf(text: str, leaf: Leaf) -> list[str | None] | None:
     """Return a leaf's values in row-major order, or None if they do not fill its shape."""
-    values: list[str] = []
+    values: list[str | None] = list_for((leaf.end - leaf.start) // USUAL_WIDTH)
     if leaf.dtype in ("c64", "c128"):
         for piece in pieces(text, leaf.start, leaf.end, ")"):
             values += [complex_text(*parts) for parts in _PAIR().findall(piece)]
