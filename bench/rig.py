@@ -80,7 +80,9 @@ class Rig:
             raise BenchError(f"too little free space in {self.folder}; use --folder or --scale")
         # A child's peak memory starts from its parent's, so this process stays small and another does the writing.
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            return path, pool.submit(_write, kind, path, size).result()
+            passed = pool.submit(_write, kind, path, size).result()
+        os.sync()  # or writing it out to the disk would take a core from what is measured
+        return path, passed
 
     def clear_cache(self) -> None:
         shutil.rmtree(self.cache, ignore_errors=True)

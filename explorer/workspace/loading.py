@@ -11,7 +11,7 @@ from explorer.index.catalog import Catalog
 from explorer.index.indexer import IndexedFile, Indexer
 from explorer.index.tuning import Tuning
 from explorer.model.runs import Attempt, LogFile
-from explorer.pacing import give_way
+from explorer.pacing import give_way, screen_idle
 from explorer.source.cache import Cache
 from explorer.source.clean import excerpt
 from explorer.source.inputs import open_input
@@ -207,6 +207,7 @@ class Loader:
         self._stopped.set()
         for indexer in self._indexers:
             indexer.stop()
+        screen_idle()  # or the reading thread would rest for the very thread that waits for it
         settled = self._idle.acquire(timeout=0.5)
         for indexer in self._indexers:
             indexer.close()

@@ -231,6 +231,14 @@ def test_a_long_excerpt_says_what_it_leaves_out():
     assert excerpt(source, dialect, (0, source.size), limit=8) == "head\n[... 1,000 bytes left out ...]\ntail"
 
 
+@pytest.mark.parametrize("before", range(-12, 3))
+@pytest.mark.parametrize("edge", [(1 << 20) - 4096, 1 << 20, 2 << 20])
+def test_a_prefix_is_found_wherever_the_slices_of_a_huge_excerpt_meet(edge, before):
+    lead = b"x" * (edge + before)
+    text = excerpt(Memory(lead + b"\n[rank0]: boom\n" + b"y" * 5000), Dialect(), (0, edge + 6000))
+    assert text[len(lead) :].split() == ["y" * 5000, "boom"]
+
+
 def test_binary_is_told_from_untidy_text():
     texts = [b"", case("gtest-cr-progress-bad-bytes"), LOG.encode("utf-16-be"), b"\0" * 9000 + b"late text\n" * 9]
     assert not any(map(is_binary, [*texts, "prüfung schön\n".encode("latin-1") * 9, "试验\n".encode() * 99]))
