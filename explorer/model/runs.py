@@ -6,7 +6,7 @@ These records refer to each other in cycles, so none has a repr that shows its f
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import starmap
 from typing import NamedTuple
@@ -70,7 +70,9 @@ class Attempt:
 
     def add(self, failure: Failure) -> None:
         """Most attempts have a failure or two, which a tuple holds in half the room of a list."""
-        if isinstance(self.failures, list):
+        if not self.failures:
+            self.failures = (failure,)
+        elif isinstance(self.failures, list):
             self.failures.append(failure)
         else:
             self.failures = (*self.failures, failure) if len(self.failures) < 8 else [*self.failures, failure]
@@ -122,7 +124,7 @@ class Failure:
         status: str,
         attempt: Attempt,
         runner: str,
-        spans: Iterable[Sequence[int]],
+        spans: Sequence[Sequence[int]],
         stream: str,
         message: str,
         seconds: float | None,
@@ -140,7 +142,9 @@ class Failure:
         """The innermost runner, such as `gtest` inside Bazel."""
         self.stream = stream
         """The line tag that its text carries in an interleaved log, or ""."""
-        self._packed = _NUMBERS.pack(digest, ordinal) + b"".join(starmap(_SPAN.pack, spans))
+        self._packed = _NUMBERS.pack(digest, ordinal) + (
+            _SPAN.pack(*spans[0]) if len(spans) == 1 else b"".join(starmap(_SPAN.pack, spans))
+        )
 
     @property
     def spans(self) -> tuple[Span, ...]:

@@ -45,9 +45,13 @@ def retries(failure: Failure) -> str:
     tries = [other for other in tries if other.group.id not in _UNREPORTED] or tries
     if len(tries) <= 1:
         return "single"
-    if any(other.group is not tries[0].group for other in tries):
-        return "error_differs"
-    return "identical" if all(other.digest == tries[0].digest for other in tries) else "values_differ"
+    verdict, group, digest = "identical", tries[0].group, tries[0].digest
+    for other in tries[1:]:
+        if other.group is not group:
+            return "error_differs"
+        if other.digest != digest:
+            verdict = "values_differ"
+    return verdict
 
 
 def _passed_later(failure: Failure) -> bool:
