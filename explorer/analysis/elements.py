@@ -23,6 +23,9 @@ MISSING = -1.0
 SORT_KEYS = ("ratio", "dif", "index", "lhs", "rhs", "tol")
 SPARSE_SHARE = 0.4
 """In a large mismatch, a slice with a smaller share of wrong cells has only those measured at first."""
+ROUGH_BLURS = 10
+"""A difference of at most so many roundings is not believed when it exceeds the producer's own maximum."""
+_FLOAT_SLACK = 1.001
 _HEAD_STRIDE, _HEAD_SAMPLES = 251, 16
 """The head holds about their product of elements."""
 _EXACT_FLOATS = 2.0**53
@@ -40,11 +43,16 @@ class Element(NamedTuple):
     lhs: Number | None
     rhs: Number | None
     dif: int | float | None
-    """|lhs - rhs|, exact for integers."""
+    """|lhs - rhs|, exact for integers. None too for a wrong element whose error is lost in rounding."""
     tol: float | None
     ratio: float | None
     """Times over the tolerance: infinite when that is zero or a value is infinite, and NaN beside a NaN."""
     state: int
+
+    @property
+    def is_lost(self) -> bool:
+        """Both values are printed, but with too few digits to show how far apart they are."""
+        return self.dif is None and self.lhs is not None and self.rhs is not None
 
 
 class Elements:
@@ -54,6 +62,7 @@ class Elements:
         self.mismatch = mismatch
         self.layout = Layout(mismatch)
         state = mismatch.cells.state
+        self._largest = math.inf if mismatch.max_abs is None else magnitude(mismatch.max_abs)
         self.states = state.replace(bytes([UNDECIDED]), bytes([PASSED])) if mismatch.complete else state
         # Columns for sorting and counting. They hold no NaN: it is stored as infinity, the worst there is.
         # Only the wrong cells are sure to be in them before `measure_all`.
@@ -114,7 +123,22 @@ class Elements:
             if tol is None:
                 tol = tolerance(mismatch.rule, mismatch.rtol, mismatch.atol, lhs, rhs)
             ratio = _ratio(magnitude(dif), tol)
+            if self._is_lost(position, magnitude(dif), magnitude(rhs)):
+                dif = ratio = None
         return Element(cells.index[position], lhs_text, rhs_text, lhs, rhs, dif, tol, ratio, self.states[position])
+
+    def _is_lost(self, position: int, dif: float, size: float) -> bool:
+        """Say whether the printed difference of a wrong cell is mostly rounding."""
+        if self.states[position] != WRONG or not dif < math.inf or not (blur := self.mismatch.blur(position, size)):
+            return False
+        return dif <= blur * _FLOAT_SLACK or (dif <= ROUGH_BLURS * blur and dif > self._largest * _FLOAT_SLACK)
+
+    def _drop_lost(self, positions: Sequence[int], columns: list[list[float]]) -> None:
+        _, rhs, difs, _, ratios = columns
+        if min(difs) <= ROUGH_BLURS * self.mismatch.blur(-1, max(map(abs, rhs))):
+            for at, position in enumerate(positions):
+                if self._is_lost(position, difs[at], abs(rhs[at])):
+                    difs[at] = ratios[at] = MISSING
 
     def _worst_positions(self) -> Sequence[int]:
         positions, ratios = self.wrong_positions, self.ratios
@@ -128,6 +152,8 @@ class Elements:
             return
         give_way()
         measured = self._plain_columns(positions) or self._general_columns(positions)
+        if any(self.mismatch.rounding):
+            self._drop_lost(positions, measured)
         for column, values in zip(self._columns, measured, strict=True):
             if isinstance(positions, range):
                 struct.pack_into(f"{len(values)}d", column, positions.start * column.itemsize, *values)

@@ -68,6 +68,7 @@ def limits(elements: Elements) -> Limits:
     references = elements.lhs if mismatch.rule == "sum_lhs" else elements.rhs
     difs, tols = elements.difs, elements.tols
     need_atol = need_rtol = atol_size = rtol_size = 0.0
+    atol_at = rtol_at = -1
     measured = nonfinite = 0
     for position in paced(elements.wrong_positions):
         dif = difs[position]
@@ -77,25 +78,27 @@ def limits(elements: Elements) -> Limits:
             measured += 1
             size = abs(references[position])
             if dif - held_rtol * size > need_atol:
-                need_atol, atol_size = dif - held_rtol * size, size
+                need_atol, atol_size, atol_at = dif - held_rtol * size, size, position
             if dif - held_atol > need_rtol * size:
-                need_rtol, rtol_size = (dif - held_atol) / size if size else math.inf, size
+                need_rtol, rtol_size, rtol_at = (dif - held_atol) / size if size else math.inf, size, position
     partial = not mismatch.complete or measured + nonfinite < len(elements.wrong_positions)
     if mismatch.rule == "below":
         need_atol *= 1 + 1e-9
 
     def bound(needed: float, held: float | None, printed: Number | None, blur: float) -> Bound:
         blur = blur if blur > needed * _NOTABLE_BLUR else 0.0
-        least = max(needed - blur, 0.0) if measured and held is not None else None
+        least = needed - blur if measured and held is not None and (needed > blur or not blur) else None
         if measured and (not partial or least == math.inf):
             return Bound(least, needed + blur)
         enough = _finite(printed) if partial else None
         return Bound(least, None if enough is None else max(enough, least or 0.0))
 
     max_rel = mismatch.max_rel if mismatch.producer in _TRUE_MAX_REL else None
-    absolute, relative = mismatch.rounding
-    by_atol = bound(need_atol, rtol, mismatch.max_abs, 2 * (absolute + relative * atol_size))
-    by_rtol = bound(need_rtol, atol, max_rel, 2 * (absolute / rtol_size + relative) if rtol_size else 0.0)
+    # An exact cell decides alone only when no rounded one may turn out worse.
+    if not mismatch.cells.exact.issuperset(elements.wrong_positions[: len(mismatch.cells.exact) + 1]) and not partial:
+        atol_at = rtol_at = -1
+    by_atol = bound(need_atol, rtol, mismatch.max_abs, mismatch.blur(atol_at, atol_size))
+    by_rtol = bound(need_rtol, atol, max_rel, mismatch.blur(rtol_at, rtol_size) / rtol_size if rtol_size else 0.0)
     return Limits(
         by_atol, by_rtol if mismatch.rule in _WITH_RTOL else Bound(), _worst_ulps(elements), nonfinite, partial
     )
@@ -173,15 +176,17 @@ def try_tolerance(elements: Elements, rtol: float, atol: float) -> Trial:
     references = elements.lhs if mismatch.rule == "sum_lhs" else elements.rhs
     margin = math.nextafter(atol, -1) if mismatch.rule == "below" else atol
     failing = seen_wrong = seen_passed = 0
+    rounded = any(mismatch.rounding)
     elements.measure_all()
     for start in range(0, len(elements), SLICE):
         give_way()
         part = slice(start, start + SLICE)
         allowed = tolerances(mismatch.rule, rtol, margin, references[part])
-        for state, dif, old, new in zip(
-            elements.states[part], elements.difs[part], elements.tols[part], allowed, strict=True
-        ):
+        columns = (elements.states[part], elements.difs[part], elements.tols[part], allowed, references[part])
+        for position, (state, dif, old, new, reference) in enumerate(zip(*columns, strict=True), start):
             fails = dif > new or dif == math.inf
+            if rounded and abs(dif - new) < mismatch.blur(position, abs(reference)):
+                continue  # too close to tell, like an element that is not printed
             if state == WRONG:
                 if dif > 0 and (dif >= old or dif == math.inf):
                     seen_wrong += 1
@@ -213,8 +218,9 @@ def describe_trial(trial: Trial, mismatch: Mismatch) -> str:
         return f"At {setting} every element would pass."
     if trial.least == trial.most:
         return f"At {setting}, {trial.least:,}{of_total} would still fail."
+    lacking = "enough digits to tell" if len(mismatch.cells) == mismatch.total else "them all"
     count = f"at least {trial.least:,}" if trial.most is None else f"{trial.least:,} to {trial.most:,}"
-    return f"At {setting}, {count}{of_total} would still fail; the log does not print them all."
+    return f"At {setting}, {count}{of_total} would still fail; the log does not print {lacking}."
 
 
 def _current(mismatch: Mismatch) -> tuple[float | None, float | None]:
@@ -243,5 +249,6 @@ def _passing(bounds: dict[str, Bound]) -> str:
 
 
 def _worst_ulps(elements: Elements) -> int | None:
-    distances = (ulps(elements.mismatch.dtype, one.lhs, one.rhs) for one in islice(elements.wrong, _ULP_CANDIDATES))
+    measured = (one for one in islice(elements.wrong, _ULP_CANDIDATES) if one.dif is not None)
+    distances = (ulps(elements.mismatch.dtype, one.lhs, one.rhs) for one in measured)
     return next((distance for distance in distances if distance is not None), None)

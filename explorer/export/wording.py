@@ -130,7 +130,7 @@ def element_cells(element: Element) -> list[str]:
         format_index(element.index),
         element.lhs_text or "?",
         element.rhs_text or "?",
-        format_number(element.dif),
+        "?" if element.is_lost else format_number(element.dif),
         format_number(element.tol, 3),
         format_times(element.ratio) if element.tol else "",
     ]

@@ -76,6 +76,8 @@ class Cells:
     state: bytes = b""
     tol: Sequence[str | None] | None = None
     """Each cell's tolerance, when the producer prints it."""
+    exact: frozenset[int] = frozenset()
+    """The cells that are also listed with all their digits, so that `Mismatch.rounding` does not apply to them."""
 
     def __len__(self) -> int:
         return len(self.state)
@@ -130,6 +132,10 @@ class Mismatch:
     first_wrong: Index | None = None
     last_wrong: Index | None = None
     """The ends of the failing elements in index order, where a shortened list still gives them."""
+
+    def blur(self, position: int, size: float) -> float:
+        """Return how far rounding in print may have moved the difference of a cell whose values have this size."""
+        return 0.0 if position in self.cells.exact else 2 * (self.rounding.absolute + self.rounding.relative * size)
 
     def repeats(self, other: "Mismatch") -> bool:
         """Say whether two reports tell the same, wherever they lie. A NaN figure equals a NaN figure here."""

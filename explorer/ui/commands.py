@@ -18,7 +18,7 @@ from explorer.ui.navigator.labels import label
 from explorer.ui.navigator.nodes import attempts_of
 from explorer.ui.navigator.views import VIEWS
 from explorer.ui.screens.dialog import Reading
-from explorer.ui.screens.finder import finder
+from explorer.ui.screens.finder import Finder
 from explorer.ui.screens.palette import Entry, palette
 from explorer.ui.widgets.page import Sheet
 
@@ -42,7 +42,7 @@ async def find(screen: MainScreen) -> None:
             screen.navigator.reveal_hit(hit)
             screen.go_inside(False)
 
-    await screen.app.push_screen(finder(screen.workspace), chosen)
+    await screen.app.push_screen(Finder(screen.workspace), chosen)
 
 
 def _counterpart(screen: MainScreen, failure: Failure) -> Failure:

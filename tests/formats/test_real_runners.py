@@ -162,6 +162,21 @@ def test_a_crash_is_named_even_among_dots(options, tmp_path):
         assert [trace.error for trace in workspace.detail(failure).traces] == ["SIGSEGV"]
 
 
+@pytest.mark.parametrize("form", [bytes, flatten], ids=["lines", "flat"])
+def test_one_line_reports_find_their_tests_beside_a_strict_xfail_that_has_none(form, tmp_path):
+    suite = (
+        "import pytest\nfrom numpy.testing import assert_allclose\n"
+        "def test_a():\n    assert_allclose([1.0, 2.0], [1.0, 2.5])\n"
+        "@pytest.mark.xfail(strict=True)\ndef test_b(): pass\n"
+        "def test_c():\n    assert_allclose([1.0, 2.0], [3.0, 4.0])\n"
+    )
+    log = run_pytest(tmp_path, suite, "--tb=line")
+    log.write_bytes(form(log.read_bytes()))
+    with loaded(log) as workspace:
+        wrong = {f.test[-6:]: [m.mismatched for m in workspace.detail(f).mismatches] for f in workspace.failures()}
+        assert wrong == {"test_a": [1], "test_b": [], "test_c": [2]}
+
+
 def test_a_collection_error_is_named_by_its_file(tmp_path):
     with loaded(run_pytest(tmp_path, "import not_installed\n", "")) as workspace:
         assert failing(workspace) == {("test_a.py", "error"): 1}

@@ -3,6 +3,7 @@
 import threading
 
 from explorer.errors import ExploreError
+from explorer.workspace.views import Hit
 from tests.ui.driving import exploring
 from tests.ui.staged import Staged
 
@@ -83,6 +84,24 @@ async def test_a_stale_search_is_cancelled_and_its_answer_dropped():
         await user.press("b")
         await user.until(stopped.is_set)
         await user.sees("answer to ab")
+
+
+async def test_the_finder_searches_again_as_more_is_read_and_keeps_its_cursor():
+    staged, names = Staged(passing=1), []
+    staged.search = lambda *_: [Hit(name, "test", (), "passed", None, None, 0) for name in names]
+    async with exploring(workspace=staged, wait=False) as user:
+        await user.sees("partial")
+        await user.press("/", "a")
+        await user.sees("Nothing matches", "in what is read so far")
+        names += ["alpha", "also"]
+        staged.version += 1
+        await user.sees("alpha", "also")
+        await user.press("down")
+        names.insert(0, "able")
+        staged.finish()
+        await user.until(lambda: "able" in user.text and "so far" not in user.text)
+        results = user.app.screen.results
+        assert results.items[results.cursor].name == "also"
 
 
 async def test_a_workers_exception_is_said_and_the_app_goes_on():

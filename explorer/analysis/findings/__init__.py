@@ -21,6 +21,8 @@ _EXPLANATIONS = (
 def findings(mismatch: Mismatch) -> list[Finding]:
     """Return at most one explanation of the values, with what else holds: `nonfinite`, `localized`, `marginal`."""
     sample = Sample(mismatch)
-    explanation = next(filter(None, (explain(sample) for explain in _EXPLANATIONS)), None) if sample.pairs else None
+    explanation = (
+        next(filter(None, (explain(sample) for explain in _EXPLANATIONS)), None) if sample.errors_show else None
+    )
     found = (extremes.nonfinite(sample), explanation, location.localized(sample), extremes.marginal(sample))
     return [finding for finding in found if finding]

@@ -146,6 +146,11 @@ class Sample:
             return 0.0
         return self.mismatch.rounding.absolute + self._relative * abs(value)
 
+    @property
+    def errors_show(self) -> bool:
+        """Most wrong values differ by more than their rounding. Otherwise any rule fits them, such as "the same"."""
+        return 2 * sum(pair.error > 2 * self.blur(pair.rhs) for pair in self.pairs) > len(self.pairs)
+
     @cached_property
     def is_integral(self) -> bool:
         """XLA prints a whole float without a point, so the dtype has a say."""

@@ -152,6 +152,8 @@ def _summary_line(scan: Scan, at: int) -> int:
     scope.move_on(scan, start)
     if status in ("failed", "error"):
         scope.summary.append((match[1].decode(), name.decode(errors="replace"), [start]))
+        if scope.lines and text.startswith(b" - [X", end):
+            scope.placeless.add(scope.summary[-1][1])
     elif status and not scope.verbose and b"::" in name:
         scan.add(scope, name, status)
     if scope.quiet:  # under -qq nothing ends the session, and another runner may follow

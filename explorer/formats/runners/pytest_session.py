@@ -90,6 +90,8 @@ class Session(Scope):
         self.reports: list[Report] = []
         self.lines: list[Span] = []
         """The one-line reports of --tb=line."""
+        self.placeless: set[str] = set()
+        """Strict xfails that passed. --tb=line gives no place for them, so they have none of `lines`."""
         self.summary: list[tuple[str, str, list[int]]] = []
         self.verbose = False
 
@@ -173,8 +175,9 @@ class Session(Scope):
         if len(placed) + self.folded == total:
             self.waiting = placed
         bare = [draft for draft, section in self.waiting if not draft.reported and section == "FAILURES"]
-        if self.lines and len(bare) in (0, len(self.lines)):
-            self._join_lines(scan, bare)
+        located = [draft for draft in bare if draft.test not in self.placeless]
+        if self.lines and len(located) in (0, len(self.lines)):
+            self._join_lines(scan, located)
         elif bare and self.mid_report:
             self._join_cut_report(scan, bare[-1])
         for name, time in self.doubtful.items():

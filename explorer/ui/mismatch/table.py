@@ -92,15 +92,15 @@ class Table(View):
 
     def _measure(self, element: Element) -> dict[str, str]:
         """Return a row's texts, and make room for them."""
-        unknown = look.glyph("unknown")
+        unknown, measured = look.glyph("unknown"), element.dif is not None
         texts = {
             "index": format_index(element.index),
             "lhs": unknown if element.lhs_text is None else element.lhs_text,
             "rhs": unknown if element.rhs_text is None else element.rhs_text,
-            "dif": format_number(element.dif),
+            "dif": unknown if element.is_lost else format_number(element.dif),
             "tol": format_number(element.tol, 3),
             "ratio": format_times(element.ratio) if self._study.elements.relative else "",
-            "ulps": format_times(ulps(self._study.mismatch.dtype, element.lhs, element.rhs)),
+            "ulps": format_times(ulps(self._study.mismatch.dtype, element.lhs, element.rhs)) if measured else "",
         }
         for key, text in texts.items():
             self._columns[key].widen(text.replace(".", " ").replace("e", " ") if key == "ulps" else text)

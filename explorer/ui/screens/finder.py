@@ -11,6 +11,7 @@ from explorer.workspace.workspace import Workspace
 
 MAX_HITS = 200
 MAX_ASIDE = 28
+REFRESH_SECONDS = 1.0
 
 
 def _draw(hit: Hit, width: int) -> Text:
@@ -22,15 +23,31 @@ def _draw(hit: Hit, width: int) -> Text:
     )
 
 
-def finder(workspace: Workspace) -> Picker[Hit]:
-    def search(query: str, cancelled: Cancelled) -> list[Hit]:
+class Finder(Picker[Hit]):
+    """It searches again as more is read."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._searched = workspace.version, self._heading()
+        hint = "a test, target or message; typos and abbreviations are fine"
+        super().__init__(self._heading(), hint, self._find, _draw)
+
+    def _heading(self) -> str:
+        return "Find" if self._workspace.progress.finished else "Find, in what is read so far"
+
+    def _find(self, query: str, cancelled: Cancelled) -> list[Hit]:
         # The empty query of a newly opened finder takes in the names while the user starts to type.
-        hits = workspace.search(query, MAX_HITS, cancelled)
+        hits = self._workspace.search(query, MAX_HITS, cancelled)
         return hits if query.strip() else []
 
-    return Picker(
-        "Find" if workspace.progress.finished else "Find, in what is read so far",
-        "a test, target or message; typos and abbreviations are fine",
-        search,
-        _draw,
-    )
+    def is_same(self, one: Hit, other: Hit) -> bool:
+        return (one.kind, one.name, one.target) == (other.kind, other.name, other.target)
+
+    def on_mount(self) -> None:
+        self.set_interval(REFRESH_SECONDS, self._catch_up)
+
+    def _catch_up(self) -> None:
+        state = self._workspace.version, self._heading()
+        if state != self._searched and self.search_again():
+            self._searched = state
+            self.query_one(".box").border_title = Text(state[1])

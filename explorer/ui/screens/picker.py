@@ -92,14 +92,27 @@ class Picker(Dialog[T]):
         self._searching = self._answer(event.value)
 
     @work(exclusive=True, group="search")
-    async def _answer(self, query: str) -> None:
+    async def _answer(self, query: str, *, again: bool = False) -> None:
         await asyncio.sleep(TYPING_SECONDS if query else 0)
         items = await in_thread(lambda cancelled: self._search(query, cancelled))
+        results = self.results
+        chosen = results.items[results.cursor] if again and results.cursor else None
+        cursor = next((at for at, item in enumerate(items) if chosen is not None and self.is_same(item, chosen)), 0)
         self._answered, self.results.items = query, items
         self.results.note = "Nothing matches." if query.strip() else ""
-        self.results.set_count(len(items), 0)
+        self.results.set_count(len(items), cursor)
         if self._submitted:
             self.call_later(self._choose)
+
+    def is_same(self, one: T, other: T) -> bool:
+        return one == other
+
+    def search_again(self) -> bool:
+        """Answer the same query anew and keep the cursor on its item, unless an answer is still awaited."""
+        if self._searching is None or not self._searching.is_finished:
+            return False
+        self._searching = self._answer(self.prompt.value, again=True)
+        return True
 
     def on_prompt_submitted(self) -> None:
         # Enter means the best match of what was typed, not of the part that has been answered so far.

@@ -84,7 +84,8 @@ def _write_title(sheet: Sheet, mark: Text, name: str, *facts: str | None) -> Non
 def _write_group(sheet: Sheet, workspace: Workspace, group: Group, shared: list[str]) -> list[str]:
     """Return the shared facts that were cut short or left out, to leave room for the first failure."""
     new = "new since the baseline" if workspace.baseline and workspace.is_new(group) else None
-    _write_title(sheet, look.status_mark(status_of(group)), group.title, group_size(group), new)
+    size = group_size(group) + ("" if workspace.progress.finished else " so far")
+    _write_title(sheet, look.status_mark(status_of(group)), group.title, size, new)
     sheet.field("Joined", [group.reason])
     shared = [fact[:1].upper() + fact[1:] for fact in shared]
     lines, abridged = [], []

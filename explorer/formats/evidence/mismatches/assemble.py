@@ -41,6 +41,8 @@ class Listed(NamedTuple):
     lhs: Sequence[str]
     rhs: Sequence[str]
     tol: Sequence[str] | None = None
+    exact: bool = False
+    """The values have all their digits."""
 
 
 @dataclass(slots=True)
@@ -252,7 +254,10 @@ def settle(mismatch: Mismatch, table: Table, lists: Sequence[Listed] = (), why: 
         index = [None if min(key, default=0) < 0 else key for key in table.index]
         if None in index:
             notes.append("The log does not give the shape, so values after an ellipsis have no index.")
-    cells = Cells(index, table.lhs, table.rhs, bytes(table.state), table.tol)
+    exact = (row_of(table, place) for listed in lists if listed.exact for place in listed.places)
+    cells = Cells(
+        index, table.lhs, table.rhs, bytes(table.state), table.tol, frozenset(row for row in exact if row is not None)
+    )
     max_abs = _max_abs(cells) if mismatch.max_abs is None and complete else mismatch.max_abs
     return replace(mismatch, cells=cells, complete=complete, max_abs=max_abs, notes=tuple(notes))
 

@@ -187,7 +187,7 @@ class NumpyReport(Report):
             listed += own
         if rows := _ROWS().findall(self._figure("rows") or ""):
             index = [integers(row[0]) for row in rows]
-            listed.append(Listed(index, [row[1] for row in rows], [row[2] for row in rows]))
+            listed.append(Listed(index, [row[1] for row in rows], [row[2] for row in rows], exact=True))
             mismatch = replace(mismatch, first_wrong=index[0])
         if mismatch.mismatched is None:
             mismatch = replace(mismatch, mismatched=self._count_from_share(mismatch.total))
