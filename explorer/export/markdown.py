@@ -94,6 +94,7 @@ def _facts(workspace: Workspace, detail: Detail) -> list[str]:
     facts = [
         ("Target", _code(failure.attempt.target) if failure.attempt.target and failure.test else ""),
         ("Result", wording.outcome(failure)),
+        ("Subtests", _prose(wording.failed_subtests(detail))),
         ("Where", _code(wording.frame_place(frame)) if frame else ""),
         ("Line", _code(frame.code) if frame and frame.code else ""),
         *wording.verdicts(workspace, detail),

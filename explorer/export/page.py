@@ -50,6 +50,7 @@ def _failure(workspace: Workspace, failure: Failure, *, unfolded: bool) -> Itera
     frame = detail.frame
     facts = [
         ("Result", wording.outcome(failure), "span"),
+        ("Subtests", wording.failed_subtests(detail), "span"),
         ("Where", wording.frame_place(frame) if frame else None, "code"),
         ("Line", frame.code if frame else None, "code"),
         *((label, text, "span") for label, text in wording.verdicts(workspace, detail)),

@@ -26,6 +26,7 @@ MAX_PATH_BYTES = 400
 MAX_FRAME_CHARS = 200
 MAX_ERROR_CHARS = 100
 MAX_WARNINGS = 10
+MAX_SUBTESTS = 12
 
 _STATUS_ORDER = (*FAILING, "build_failed", "flaky", "running", "no_status", "passed", "xpassed", "xfailed", "skipped")
 _STATUS_WORDS = {"build_failed": "not built", "no_status": "no status", "timeout": "timed out"}
@@ -123,6 +124,13 @@ def headline(mismatch: Mismatch) -> str:
 
 def element_titles(mismatch: Mismatch) -> list[str]:
     return ["index", mismatch.lhs_label, mismatch.rhs_label, "dif", "tol", "× tol"]
+
+
+def failed_subtests(detail: Detail) -> str:
+    """Return "2 failed: (i=1), (i=3)", or "" for a test without any."""
+    count = len(detail.subtests)
+    more = f" and {count - MAX_SUBTESTS:,} more" if count > MAX_SUBTESTS else ""
+    return one_line(f"{count:,} failed: {', '.join(detail.subtests[:MAX_SUBTESTS])}", 1000) + more if count else ""
 
 
 def element_cells(element: Element) -> list[str]:

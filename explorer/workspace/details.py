@@ -12,6 +12,7 @@ from explorer.errors import ExploreError
 from explorer.formats.evidence.comparisons import read_comparisons
 from explorer.formats.evidence.messages import abridged
 from explorer.formats.evidence.mismatches import read_mismatches
+from explorer.formats.evidence.subtests import read_subtests
 from explorer.formats.evidence.symptom import read_message
 from explorer.formats.evidence.traces import read_traces
 from explorer.index.describe import failure_text
@@ -24,6 +25,7 @@ from explorer.text import byte_size
 from explorer.workspace.views import Detail, Opened
 
 T = TypeVar("T")
+_WITH_SUBTESTS = ("unittest", "absltest", "pytest")
 EAGER_CELLS = 20_000
 """The findings of a larger mismatch wait until they are asked for, so that its elements can be shown first."""
 
@@ -83,6 +85,7 @@ def read_detail(failure: Failure, opened: Callable[[], Opened], retries: str) ->
         rerun=rerun(failure),
         retries=retries,
         notes=notes,
+        subtests=tried("subtests", lambda: read_subtests(text), []) if failure.runner in _WITH_SUBTESTS else [],
     )
 
 

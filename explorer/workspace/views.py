@@ -53,6 +53,8 @@ class Detail:
     retries: str
     notes: list[str]
     """What could not be read, and why."""
+    subtests: Sequence[str] = ()
+    """Those that failed, as their reports describe them."""
 
 
 class Hit(NamedTuple):

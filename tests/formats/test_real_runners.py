@@ -7,6 +7,7 @@ from collections import Counter
 
 import pytest
 
+from explorer.export.wording import failed_subtests
 from tests.reading import flatten, loaded, statuses
 
 PYTEST_SUITE = """
@@ -203,6 +204,44 @@ def test_unittest(verbose, tmp_path):
         )
         assert workspace.overview().warnings == []
         assert workspace.overview().unlisted == ({} if verbose else Counter(rest.values()))
+
+
+SUBTESTS = """
+import unittest
+class T(unittest.TestCase):
+    def test_plain(self):
+        self.fail("(i=0) _")
+    def test_sizes(self):
+        for size in (1, 2, 3):
+            with self.subTest(shape=(size, 2), k="a b"):
+                self.assertEqual(size, 2)
+        with self.subTest("last one"):
+            self.fail()
+"""
+
+
+@pytest.mark.parametrize("form", [bytes, flatten], ids=["lines", "flat"])
+@pytest.mark.parametrize("runner", ["unittest", "pytest"])
+def test_the_subtests_that_failed_are_named(runner, form, tmp_path):
+    (tmp_path / "test_a.py").write_text(SUBTESTS)
+    log = output_of([sys.executable, "-m", runner, "test_a.py"], tmp_path)
+    log.write_bytes(form(log.read_bytes()))
+    with loaded(log) as workspace:
+        plain, sizes = sorted(map(workspace.detail, workspace.failures()), key=lambda detail: detail.failure.test)
+        assert not plain.subtests
+        assert sizes.subtests == ["(shape=(1, 2), k='a b')", "(shape=(3, 2), k='a b')", "[last one]"]
+        assert failed_subtests(sizes).startswith("3 failed: (shape=(1, 2), k='a b'), (shape")
+
+
+@pytest.mark.parametrize("form", [bytes, flatten], ids=["lines", "flat"])
+def test_a_doctest_gives_what_it_got_beside_what_it_expected(form, tmp_path):
+    examples = {"f": ">>> 1\n    1\n    >>> [1.0, 2.0]\n    [1.0, 2.5]", "g": ">>> print('a')", "h": ">>> None\n    3"}
+    source = "".join(f'def {name}():\n    """\n    {text}\n    """\n' for name, text in examples.items())
+    log = run_pytest(tmp_path, source, "--doctest-modules")
+    log.write_bytes(form(log.read_bytes()))
+    with loaded(log) as workspace:
+        found = [(c.lhs_label, c.lhs, c.rhs) for f in workspace.failures() for c in workspace.detail(f).comparisons]
+        assert found == [("[1.0, 2.0]", "[1.0, 2.0]", "[1.0, 2.5]"), ("print('a')", "a", ""), ("None", "", "3")]
 
 
 def test_gtest_in_every_mode(tmp_path):

@@ -1,4 +1,4 @@
-"""Pairs of values that are not arrays: EXPECT_EQ, assertEqual, `assert a == b`, CHECK_EQ and FileCheck."""
+"""Pairs of values that are not arrays: EXPECT_EQ, assertEqual, `assert a == b`, CHECK_EQ, FileCheck and doctest."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -7,7 +7,7 @@ from explorer.formats.evidence.assertions import assertions
 from explorer.formats.evidence.filecheck import filecheck_comparisons
 from explorer.formats.evidence.messages import abridged
 from explorer.formats.evidence.traces import read_traces
-from explorer.formats.evidence.wording import after
+from explorer.formats.evidence.wording import after, before
 from explorer.formats.patterns import lazy
 from explorer.model.evidence import Comparison, Trace
 
@@ -29,6 +29,7 @@ _ASSERT = lazy(r"(?:^| )assert ")
 _EXPLANATION = lazy(
     r" (?:First differing|First list|Second list|At index|Omitting|Differing items|Use -v|\+ where|Diff is)"
 )
+_DOCTEST = lazy(r" ((?:Expected|Got)(?::| nothing))")
 _CALL = lazy(r"assert\w*Equals?\((.*)\)$")
 
 
@@ -38,6 +39,8 @@ def read_comparisons(text: str) -> list[Comparison]:
 
 def _comparisons(text: str) -> Iterator[Comparison]:
     yield from filecheck_comparisons(text)
+    if (end := text.find(": DocTestFailure")) >= 0 and (example := _doctest(before(text, end, LONGEST_VALUES))):
+        yield example
     for each in assertions(text):
         if found := _googletest(after(text, each.start, LONGEST_VALUES, each.end)):
             yield found
@@ -97,6 +100,15 @@ def _googletest(flat: str) -> Comparison | None:
         rest = following
     (lhs_label, lhs), (rhs_label, rhs) = sides
     return Comparison("googletest", lhs_label, rhs_label, lhs, rhs) if lhs and rhs else None
+
+
+def _doctest(flat: str) -> Comparison | None:
+    """Read pytest's report of an example, up to the place that ends it."""
+    _, prompt, example = flat.rpartition(" ")[0].rpartition(" >>> ")
+    parts = _DOCTEST().split(example)
+    if not prompt or len(parts) != 5 or not parts[1].startswith("Expected") or not parts[3].startswith("Got"):
+        return None
+    return Comparison("doctest", parts[0], "expected", parts[4].strip(), parts[2].strip())
 
 
 def _python(trace: Trace, flat: str) -> Comparison | None:

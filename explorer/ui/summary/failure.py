@@ -10,7 +10,15 @@ from rich.text import Text
 from explorer.analysis.digits import differing_digits
 from explorer.analysis.frames import short_path
 from explorer.analysis.words import differing_words
-from explorer.export.wording import dotted, element_cells, element_titles, frame_place, headline, verdicts
+from explorer.export.wording import (
+    dotted,
+    element_cells,
+    element_titles,
+    failed_subtests,
+    frame_place,
+    headline,
+    verdicts,
+)
 from explorer.model.evidence import Comparison, Frame
 from explorer.model.mismatch import Mismatch
 from explorer.model.runs import Failure
@@ -69,6 +77,7 @@ def _from_workspace(path: str) -> str:
 
 
 def _write_detail(sheet: Sheet, workspace: Workspace, detail: Detail, numbers: list[Numbers], rows: int) -> None:
+    sheet.field("Subtests", filter(None, [failed_subtests(detail)]))
     if detail.frame is not None:
         sheet.field("Where", _frame(detail.frame))
     for comparison in detail.comparisons[:1]:
