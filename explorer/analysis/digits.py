@@ -36,7 +36,7 @@ def format_times(value: float | None) -> str:
 
 def format_bound(value: float, *, up: bool) -> str:
     """Return three digits, rounded in the direction that keeps a claim about the bound true."""
-    rounded = Context(3, ROUND_CEILING if up else ROUND_FLOOR).create_decimal(f"{value:.12g}")
+    rounded = Context(3, ROUND_CEILING if up else ROUND_FLOOR).create_decimal(repr(value))
     return format_number(float(rounded), 3)
 
 

@@ -13,8 +13,11 @@ _FIXTURES = ("setUpClass", "tearDownClass", "setUpModule", "tearDownModule")
 _FAILED_IMPORT = "unittest.loader._FailedTest"
 
 
-def rerun(failure: Failure) -> str | None:
-    """Return a command for a POSIX shell, or None when the log does not give enough."""
+def rerun(failure: Failure, entry: str | None = None) -> str | None:
+    """Return a command for a POSIX shell, or None when the log does not give enough.
+
+    `entry` names the CTest entry that ran it.
+    """
     test, attempt = failure.test, failure.attempt
     if test and (not test.isprintable() or "\ufffd" in test):
         test = None  # The real name is lost, and a filter that matches nothing would look like a pass.
@@ -22,7 +25,10 @@ def rerun(failure: Failure) -> str | None:
     if attempt.target:
         words = _bazel(attempt.target, test, failure)
     elif test and failure.runner == "gtest" and attempt.runner == "ctest":
-        words = ["env", f"GTEST_FILTER={_gtest_filter(test)}", "ctest", "--output-on-failure"]
+        # An entry made by gtest_discover_tests has a filter of its own, which overrules the variable.
+        ctest = _COMMANDS["ctest"](entry) if entry and entry.isprintable() and "\ufffd" not in entry else None
+        words = [] if entry == test else ["env", f"GTEST_FILTER={_gtest_filter(test)}"]
+        words += ctest or ["ctest", "--output-on-failure"]
     elif test and failure.runner in _COMMANDS:
         words = _COMMANDS[failure.runner](test)
     return " ".join(map(_quoted, words)) if words else None

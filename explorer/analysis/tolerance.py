@@ -13,7 +13,7 @@ from explorer.analysis.once import Once
 from explorer.analysis.ulps import ulps
 from explorer.errors import ExploreError
 from explorer.model.mismatch import UNDECIDED, WRONG, Mismatch, Number
-from explorer.model.numbers import magnitude
+from explorer.model.numbers import epsilon, magnitude
 from explorer.pacing import give_way, paced
 from explorer.text import counted
 
@@ -22,8 +22,10 @@ _WITH_ATOL = (*_WITH_RTOL, "absolute", "below")
 # numpy leaves zero references out of its largest relative difference, and pytest divides by the other side.
 _TRUE_MAX_REL = ("torch", "xla")
 _ULP_CANDIDATES = 1000
-_NOTABLE_BLUR = 0.01
-"""When rounding in print can move a passing tolerance by more than this share, it is given as a range."""
+_NOTABLE_BLUR = 0.02
+"""When rounding leaves a passing tolerance open by more than this share, it is given as a range."""
+_MAXIMUM_DIGITS = 1e-4
+"""The share by which numpy's printed maximum, with its eight decimals, may be too small."""
 _SETTING = re.compile(r"(?:(a|r)[a-z]{0,7}\s{0,8}[=:]?\s{0,8})?([^\s,;]+)[\s,;]*", re.IGNORECASE)
 
 
@@ -67,8 +69,10 @@ def limits(elements: Elements) -> Limits:
     held_rtol, held_atol = rtol or 0.0, atol or 0.0
     references = elements.lhs if mismatch.rule == "sum_lhs" else elements.rhs
     difs, tols = elements.difs, elements.tols
-    need_atol = need_rtol = atol_size = rtol_size = 0.0
-    atol_at = rtol_at = -1
+    absolute, relative = mismatch.rounding
+    # The shortest print of a value is within half a step of it, and the producer's arithmetic rounds too.
+    step, exact = epsilon(mismatch.dtype) or 0.0, mismatch.cells.exact
+    least_atol = least_rtol = most_atol = most_rtol = 0.0
     measured = nonfinite = 0
     for position in paced(elements.wrong_positions):
         dif = difs[position]
@@ -77,28 +81,30 @@ def limits(elements: Elements) -> Limits:
         elif dif > 0 and dif >= tols[position]:
             measured += 1
             size = abs(references[position])
-            if dif - held_rtol * size > need_atol:
-                need_atol, atol_size, atol_at = dif - held_rtol * size, size, position
-            if dif - held_atol > need_rtol * size:
-                need_rtol, rtol_size, rtol_at = (dif - held_atol) / size if size else math.inf, size, position
+            blur = 0.0 if position in exact else 2 * (absolute + relative * size)
+            low, high = dif - blur, dif + blur + (0.0 if position in exact else step * (size + dif))
+            if low - held_rtol * size > least_atol:
+                least_atol = low - held_rtol * size
+            if high - held_rtol * size > most_atol:
+                most_atol = high - held_rtol * size
+            if low - held_atol > least_rtol * size:
+                least_rtol = (low - held_atol) / size if size else math.inf
+            if high - held_atol > most_rtol * size:
+                most_rtol = (high - held_atol) / size if size else math.inf
     partial = not mismatch.complete or measured + nonfinite < len(elements.wrong_positions)
-    if mismatch.rule == "below":
-        need_atol *= 1 + 1e-9
+    margin = 1 + 2 * step + 1e-9 * (mismatch.rule == "below")
 
-    def bound(needed: float, held: float | None, printed: Number | None, blur: float) -> Bound:
-        blur = blur if blur > needed * _NOTABLE_BLUR else 0.0
-        least = needed - blur if measured and held is not None and (needed > blur or not blur) else None
-        if measured and (not partial or least == math.inf):
-            return Bound(least, needed + blur)
+    def bound(low: float, high: float, held: float | None, printed: Number | None) -> Bound:
+        least = low if measured and held is not None and low > 0 else None
+        if least == math.inf or (measured and not partial and high < math.inf):
+            return Bound(least, high * margin)
         enough = _finite(printed) if partial else None
-        return Bound(least, None if enough is None else max(enough, least or 0.0))
+        rounded = _MAXIMUM_DIGITS * any(mismatch.rounding)
+        return Bound(least, None if enough is None else max(enough * (margin + rounded), least or 0.0))
 
     max_rel = mismatch.max_rel if mismatch.producer in _TRUE_MAX_REL else None
-    # An exact cell decides alone only when no rounded one may turn out worse.
-    if not mismatch.cells.exact.issuperset(elements.wrong_positions[: len(mismatch.cells.exact) + 1]) and not partial:
-        atol_at = rtol_at = -1
-    by_atol = bound(need_atol, rtol, mismatch.max_abs, mismatch.blur(atol_at, atol_size))
-    by_rtol = bound(need_rtol, atol, max_rel, mismatch.blur(rtol_at, rtol_size) / rtol_size if rtol_size else 0.0)
+    by_atol = bound(least_atol, most_atol, rtol, mismatch.max_abs)
+    by_rtol = bound(least_rtol, most_rtol, atol, max_rel)
     return Limits(
         by_atol, by_rtol if mismatch.rule in _WITH_RTOL else Bound(), _worst_ulps(elements), nonfinite, partial
     )
@@ -241,7 +247,7 @@ def _passing(bounds: dict[str, Bound]) -> str:
     least = " or ".join(
         f"{name} {format_bound(bound.least, up=False)}" for name, bound in bounds.items() if bound.least is not None
     )
-    if all(bound.least == bound.enough for bound in bounds.values()):
+    if all(low and high and high <= low * (1 + _NOTABLE_BLUR) for low, high in bounds.values()):
         return f"passes only at {enough}"
     if not least:
         return f"passes at {enough}; less may do"

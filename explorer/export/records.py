@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import orjson
@@ -30,7 +30,7 @@ def json_line(record: dict[str, Any]) -> str:
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
 
 
-def _mismatch(mismatch: Mismatch, findings: list[Finding]) -> dict[str, Any]:
+def _mismatch(mismatch: Mismatch, patterns: list[Finding]) -> dict[str, Any]:
     # Commands that only need `json_line` should not pay for these.
     from explorer.analysis.elements import elements
     from explorer.analysis.tolerance import advice, limits
@@ -57,7 +57,7 @@ def _mismatch(mismatch: Mismatch, findings: list[Finding]) -> dict[str, Any]:
             {"index": one.index, "lhs": number(one.lhs), "rhs": number(one.rhs), "tol": number(one.tol)}
             for one in found.wrong
         ],
-        "findings": [{"kind": finding.kind, "text": finding.text} for finding in findings],
+        "findings": [{"kind": finding.kind, "text": finding.text} for finding in patterns],
         "rule": mismatch.rule,
         "max_rel": number(mismatch.max_rel),
         "passing_atol": {"least": number(passing.atol.least), "enough": number(passing.atol.enough)},
@@ -106,6 +106,11 @@ def place_fields(attempt: Attempt) -> dict[str, Any]:
 def failure_record(workspace: Workspace, failure: Failure) -> dict[str, Any]:
     """The first four keys keep their order, which is how a folder scan knows the export."""
     detail = workspace.detail(failure)
+    found: Iterable[list[Finding]] = detail.findings
+    if detail.apart:
+        from explorer.analysis.findings import findings
+
+        found = map(findings, detail.apart)
     return {
         "id": failure.id,
         "test": failure.test,
@@ -116,7 +121,7 @@ def failure_record(workspace: Workspace, failure: Failure) -> dict[str, Any]:
         "group": failure.group.id,
         "retries": detail.retries,
         "rerun": detail.rerun,
-        "mismatches": [_mismatch(*pair) for pair in zip(detail.mismatches, detail.findings, strict=True)],
+        "mismatches": [_mismatch(*pair) for pair in zip(detail.apart or detail.mismatches, found, strict=True)],
         "traces": [_trace(trace) for trace in detail.traces],
         "comparisons": [
             {key: getattr(comparison, key) for key in ("producer", "lhs_label", "rhs_label", "lhs", "rhs")}

@@ -6,6 +6,7 @@ from typing import TypeVar, overload
 
 from explorer.analysis.findings import findings
 from explorer.analysis.frames import demangled, own_frame
+from explorer.analysis.loops import join_loops
 from explorer.analysis.once import Once
 from explorer.analysis.rerun import rerun
 from explorer.errors import ExploreError
@@ -15,17 +16,20 @@ from explorer.formats.evidence.mismatches import read_mismatches
 from explorer.formats.evidence.subtests import read_subtests
 from explorer.formats.evidence.symptom import read_message
 from explorer.formats.evidence.traces import read_traces
+from explorer.formats.runners.ctest import entry_before
 from explorer.index.describe import failure_text
 from explorer.model.evidence import Trace
 from explorer.model.mismatch import Finding, Mismatch
 from explorer.model.runs import Failure
 from explorer.pacing import give_way
-from explorer.source.clean import EXCERPT_LIMIT
+from explorer.source.clean import EXCERPT_LIMIT, window
 from explorer.text import byte_size
 from explorer.workspace.views import Detail, Opened
 
 T = TypeVar("T")
 _WITH_SUBTESTS = ("unittest", "absltest", "pytest")
+ENTRY_REACH = 1 << 20
+"""How far back from a failure the name of its CTest entry is looked for."""
 EAGER_CELLS = 20_000
 """The findings of a larger mismatch wait until they are asked for, so that its elements can be shown first."""
 
@@ -74,19 +78,30 @@ def read_detail(failure: Failure, opened: Callable[[], Opened], retries: str) ->
     mismatches: list[Mismatch] = tried("mismatches", lambda: read_mismatches(text), [])
     text = abridged(text)  # Each of the other readers would otherwise do this for itself.
     traces: list[Trace] = tried("traces", lambda: demangled(read_traces(text)), [])
+    in_ctest = (failure.runner, failure.attempt.runner) == ("gtest", "ctest")
+    shown = tried("mismatches", lambda: join_loops(mismatches), mismatches)
     return Detail(
         failure=failure,
         message=tried("message", lambda: read_message(text, failure.status), None) or failure.message,
-        mismatches=mismatches,
-        findings=_Findings(mismatches, lambda mismatch: tried("findings", lambda: findings(mismatch), [])),
+        mismatches=shown,
+        apart=mismatches if len(shown) < len(mismatches) else None,
+        findings=_Findings(shown, lambda mismatch: tried("findings", lambda: findings(mismatch), [])),
         traces=traces,
         comparisons=tried("compared values", lambda: read_comparisons(text), []),
         frame=own_frame(traces),
-        rerun=rerun(failure),
+        rerun=rerun(failure, tried("CTest entry", lambda: _entry(failure, opened()), None) if in_ctest else None),
         retries=retries,
         notes=notes,
         subtests=tried("subtests", lambda: read_subtests(text), []) if failure.runner in _WITH_SUBTESTS else [],
     )
+
+
+def _entry(failure: Failure, opened: Opened) -> str | None:
+    """Return the name of the CTest entry in whose output a failure lies."""
+    end = failure.spans[0][0]
+    lead = window(opened.source, opened.dialect, max(failure.attempt.span[0], end - ENTRY_REACH), end)
+    name = entry_before(lead.text[lead.begin : lead.end], failure.stream.rpartition(" ")[2])
+    return None if name is None else name.decode(errors="replace")
 
 
 def whole_text(failure: Failure, opened: Opened, step: int = 4 << 20) -> Iterator[str]:

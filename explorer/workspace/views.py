@@ -53,6 +53,8 @@ class Detail:
     retries: str
     notes: list[str]
     """What could not be read, and why."""
+    apart: list[Mismatch] | None = None
+    """Each check by itself, as JSON and CSV list them, where `mismatches` joins those of a loop."""
     subtests: Sequence[str] = ()
     """Those that failed, as their reports describe them."""
 

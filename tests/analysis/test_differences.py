@@ -40,7 +40,7 @@ def test_numbers_are_brief_and_bounds_round_outwards():
     ]
     assert [format_times(value) for value in (1.034, 1867.3, float("inf"))] == ["1.03", "1,867", "inf"]
     assert [format_bound(0.19036, up=True), format_bound(0.19096, up=False)] == ["0.191", "0.19"]
-    assert format_bound(0.1 + 0.2, up=True) == "0.3"
+    assert format_bound(0.1 + 0.2, up=True) == "0.301"
 
 
 def test_differing_words():

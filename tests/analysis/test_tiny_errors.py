@@ -1,5 +1,7 @@
 """Errors near or below the six decimals that numpy prints, through the real numpy.testing."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -53,3 +55,16 @@ def test_rounding_in_print_is_no_error():
     assert [element.is_lost for element in found.wrong] == [False] * 5 + [True] * 3
     assert describe_trial(try_tolerance(found, 4e-7, 4e-7), mismatch).endswith("every element would pass.")
     assert describe_trial(try_tolerance(found, 1e-7, 1e-7), mismatch).endswith("does not print enough digits to tell.")
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32", "float16"])
+@pytest.mark.parametrize("factor", [1.01, 1.5, 3])
+@pytest.mark.parametrize("size", [3, 5, 7])
+def test_the_advised_tolerance_passes_even_on_a_round_bound(size, factor, dtype):
+    rhs = np.random.default_rng(size).uniform(1, 900, size).astype(dtype)
+    lhs = (rhs * factor).astype(dtype)
+    found = elements(read(lhs, rhs, 0))
+    shown = {name: float(value) for name, value in re.findall(r"(\wtol) ≥ ([\d.e-]*\d)", advice(found)[0])}
+    for atol, rtol in ((shown["atol"], shown["rtol"]), (limits(found).atol.enough, limits(found).rtol.enough)):
+        assert numpy_default(lhs, rhs, 0, atol) is None
+        assert numpy_default(lhs, rhs, rtol, 0) is None

@@ -21,6 +21,7 @@ MARKERS = (": Failure", "): error: ")
 MOST_FAILURES = 1000
 _WORDING = 600
 _LONGEST_PATH = 500
+_SCOPES = "Google Test trace:"
 
 _LOCATION = lazy(r":(?:(?<=unknown file:)|(\d{1,9}):) (?:Failure(?!\S)|(?<=file: )error: )|\((\d{1,9})\): error: ")
 _FORMS = (
@@ -58,6 +59,8 @@ class Assertion(NamedTuple):
     line: str | None
     start: int
     end: int
+    limit: int
+    """Where the next failure begins."""
 
 
 def assertions(text: str, start: int = 0, end: int | None = None) -> Iterator[Assertion]:
@@ -74,7 +77,7 @@ def assertions(text: str, start: int = 0, end: int | None = None) -> Iterator[As
             stop = following.start() if not body.strip() else found.end() + len(body) - len(body.split()[-1])
         line = found[1] or found[2]
         file = before(text, found.start(), _LONGEST_PATH).rpartition(" ")[2] if line else None
-        yield Assertion(file, line, found.end(), message_end(text, found.end(), stop))
+        yield Assertion(file, line, found.end(), message_end(text, found.end(), stop), stop)
         found = following
 
 
@@ -110,7 +113,13 @@ def assertion_evidence(text: str) -> Evidence | None:
 
 
 def assertion_message(text: str) -> str:
-    return "\n\n".join(
-        (f"{base_name(each.file)}:{each.line}: " if each.file else "") + text[each.start : each.end].strip()
-        for each in assertions(text)
-    )
+    return "\n\n".join(placed(text, each, text[each.start : each.end]) for each in assertions(text))
+
+
+def placed(text: str, assertion: Assertion, message: str) -> str:
+    """Return a failure's message between its place and what SCOPED_TRACE adds to it."""
+    place = f"{base_name(assertion.file)}:{assertion.line}: " if assertion.file else ""
+    scopes = ""
+    if text.startswith(_SCOPES, assertion.end):
+        scopes = "\n" + text[assertion.end : message_end(text, assertion.end + 1, assertion.limit)].strip()
+    return place + message.strip() + scopes

@@ -10,6 +10,7 @@ from functools import cache
 from explorer.formats.evidence import assertions, filecheck, mismatches
 from explorer.formats.evidence.compiler import compiler_evidence
 from explorer.formats.evidence.crashes import crash_evidence
+from explorer.formats.evidence.deaths import shell_evidence
 from explorer.formats.evidence.exceptions import exception_evidence
 from explorer.formats.evidence.markers import Finder, Hits
 from explorer.formats.evidence.messages import abridged, shortened, without_arrays
@@ -92,7 +93,7 @@ def _choose(text: str, status: str) -> Evidence | None:
         return _last_traceback(text, 0, len(text)) or compiler_evidence(text, built=True)
     if status in ("crashed", "timeout"):
         crash = crash_evidence(text, find_crashes(text), status, warnings=status == "crashed")
-        return crash or _dying_words(text, status)
+        return crash or _dying_words(text, status) or (shell_evidence(text) if status == "crashed" else None)
     hits = _finder().find(text)
     crashes = hits.get("crash", [])
     end = pytest.report_end(text) if "captured" in hits else len(text)
@@ -177,7 +178,7 @@ def _mismatches(text: str, hits: dict[str, Hits], start: int, end: int) -> list[
 def _mismatch_message(text: str, at: int) -> str:
     """Return the message of the exception or assertion that holds the mismatch at `at`."""
     if holder := next((each for each in assertions.assertions(text) if each.start <= at < each.end), None):
-        return without_arrays(text[holder.start : holder.end])
+        return assertions.placed(text, holder, without_arrays(text[holder.start : holder.end]))
     raised = next((each for each in python.scan(text) if each.start <= at < each.end), None)
     traces = [python.trace(text, raised, 1)] if raised else [t for t in pytest.read(text) if t.offset <= at]
     if not traces:

@@ -10,7 +10,7 @@ _RESULT = lazy(
     rb"(?: {1,9}(Passed)|([\w ]{0,40})\*\*\*(Failed|Timeout|Skipped|Not Run \(Disabled\)|Not Run|Exception))"
     rb"((?s:.){0,2000}?)(\d{1,9}\.\d\d) sec"
 )
-_START = lazy(rb"Start {1,9}(\d{1,9}): ([^\n]{1,2000})")
+_START = lazy(rb"Start {1,9}(\d{1,9}): (?=([^\n]{1,2000}))")
 _TOTALS = lazy(rb"% tests passed(?:, (\d{1,9}) tests failed)? out of (\d{1,9})")
 _LIST = b"The following tests FAILED:"
 _LISTED = lazy(
@@ -28,6 +28,17 @@ _STATUSES = {
     b"Not Run": "failed",
     b"Exception": "crashed",
 }
+
+
+def entry_before(text: bytes, stream: str) -> bytes | None:
+    """Return the name of the entry whose output follows some text. Under -V, `stream` is its number."""
+    named = [
+        (found.start(), found[2].rstrip() if pattern is _RESULT or b"\n" in text else found[2].split()[0])
+        for pattern in (_RESULT, _START)
+        for found in pattern().finditer(text)
+        if not stream.isdigit() or found[1] == stream.encode()
+    ]
+    return max(named)[1] if named else None
 
 
 def _project(scan: Scan, at: int) -> int:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from explorer.formats import fallbacks
-from explorer.formats.records import Inner, milliseconds
+from explorer.formats.records import Draft, Inner, milliseconds
 from explorer.formats.scan import ENTRY, Scan, Scope
 from explorer.model.evidence import Symptom
 from explorer.model.runs import FAILING, Span
@@ -41,7 +41,11 @@ class Harness(Scope):
         entry, self.entry, run = self.entry, None, self.run
         if entry is None:
             return
+        known = len(scan.records.events)
         scan.close_inside(self, end, "timeout" if entry.status == "timeout" else why, entry.stream)
+        for event in scan.records.events[known:] if entry.fallback.kind == "crash" else ():
+            if isinstance(event, Draft) and event.fallback is fallbacks.CRASHED:
+                event.fallback = entry.fallback  # it names the signal
         seen = run.inner or {}
         inner = seen.pop(entry.stream, None) or seen.pop(self.stream, Inner())
         failing, run.last, run.died_in_test = entry.status in FAILING, max(end, entry.line[1]), False

@@ -14,6 +14,7 @@ _ROOT = lazy(
 _FAILED = lazy(rb"""\s(?:failures|errors)=["']0{0,9}[1-9]""")
 _MARKUP = lazy(r"(?s)<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<([^<>]*)>|([^<]+)")
 _MESSAGE = lazy(r"""\smessage=(?:"([^"]*)"|'([^']*)')""")
+_GTEST_PLACE = lazy(r"(?:\S{1,1000}\.(?:[ch]\w{0,2}|mm?|inc):\d{1,9}|unknown file)(?=\s)")
 _RETRIED = {"rerunFailure": "failed", "flakyFailure": "failed", "rerunError": "error", "flakyError": "error"}
 
 
@@ -30,18 +31,24 @@ def unwrap(text: str) -> str:
     from html import unescape
 
     parts: list[str] = []
-    message = ""
+    message, failure = "", False
     for match in _MARKUP().finditer(text):
         raw, tag, escaped = match.groups()
         if tag is None:
             body = unescape(escaped) if raw is None else raw
             message = "" if body.strip() else message
-            parts.append(body)
+            parts.append(_as_printed(body) if failure else body)
             continue
         parts.append(message + "\n")
-        found = _MESSAGE().search(tag)
+        found, failure = _MESSAGE().search(tag), tag.startswith("failure")
         message = unescape(found[1] or found[2] or "") if found else ""
     return "".join(parts) + message
+
+
+def _as_printed(body: str) -> str:
+    """GoogleTest's XML has only the place where its console has `PLACE: Failure`."""
+    place = _GTEST_PLACE().match(body)
+    return f"{place[0]}: Failure{body[place.end() :]}" if place else body
 
 
 class _Suite(NamedTuple):
