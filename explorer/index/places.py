@@ -35,9 +35,9 @@ class Place(NamedTuple):
     def root(self, label: str) -> str:
         """Return the top of the tree: the folder without the label's part of it."""
         tail = "/" + label.partition("//")[2].replace(":", "/").lstrip("/")
-        if not self.folder.endswith(tail):
-            return self.folder
         root = self.folder.removesuffix(tail)
+        if len(root) == len(self.folder) or "/external/" not in root:
+            return root
         above = root.rpartition("/")[0]
         return above.removesuffix("/external") if above.endswith("/external") else root
 

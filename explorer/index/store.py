@@ -4,6 +4,7 @@ A published file never changes, so it needs no lock or journal and is safe on NF
 rest and the parser's version; a file that fails either test is simply built again.
 """
 
+import json
 import os
 import sqlite3
 import threading
@@ -11,7 +12,7 @@ import zlib
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -22,12 +23,13 @@ from explorer.source.dialect import Dialect
 NAME = "index.sqlite"
 _HEADER = 100
 _HEADS_AHEAD, _SMALL_HEAD = 128, 2048
+_FILES_IN_ROW = 1000
 _PARSING = ("formats", "index", "model", "source", "tables")
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
 CREATE TABLE batches (id INTEGER PRIMARY KEY, head BLOB NOT NULL, body BLOB NOT NULL);
-CREATE TABLE files (key BLOB NOT NULL, facts BLOB NOT NULL);
+CREATE TABLE files (keys BLOB NOT NULL, facts BLOB NOT NULL);
 BEGIN;
 """
 _dialect = lru_cache(Dialect)
@@ -114,7 +116,9 @@ class Store:
             marks = [store._db.execute(f"PRAGMA {name}").fetchone()[0] for name in ("user_version", "application_id")]
             if marks == [parser_version(), checksum]:
                 return store, {
-                    os.fsdecode(key): store._stored(facts) for key, facts in store._db.execute("SELECT * FROM files")
+                    key: store._stored(*own)
+                    for keys, facts in store._db.execute("SELECT * FROM files")
+                    for key, own in zip(json.loads(keys), orjson.loads(facts), strict=True)
                 }
         except (OSError, sqlite3.Error, ExploreError):
             pass
@@ -122,8 +126,9 @@ class Store:
             store.close()
         return None
 
-    def _stored(self, facts: bytes) -> Stored:
-        stamp, dialect, kind, unfinished, fingerprint, numbers = orjson.loads(facts)
+    def _stored(
+        self, stamp: str, dialect: list[Any], kind: str | None, unfinished: bool, fingerprint: int, numbers: list[int]
+    ) -> Stored:
         parts = [Part(self, number) for number in numbers]
         return Stored(stamp, _dialect(*dialect), kind, unfinished, fingerprint, parts)
 
@@ -150,16 +155,22 @@ class Store:
             raise ExploreError("the log has changed since this list was made")
         return bytes(row[0])
 
+    def _facts(self, file: Stored) -> tuple[object, ...]:
+        own = (
+            part if part.store is self else self.add(Batch(part.head(), part.store.column("body", part.number)))
+            for part in file.parts
+        )
+        return file.stamp, tuple(file.dialect), file.kind, file.unfinished, file.fingerprint, [p.number for p in own]
+
     def publish(self, files: dict[str, Stored]) -> None:
         """Record the files, copying the batches that they keep in an older store, and replace the published index."""
-        for key, (stamp, dialect, kind, unfinished, fingerprint, parts) in files.items():
-            own = [
-                part if part.store is self else self.add(Batch(part.head(), part.store.column("body", part.number)))
-                for part in parts
-            ]
-            facts = orjson.dumps((stamp, tuple(dialect), kind, unfinished, fingerprint, [part.number for part in own]))
+        keys = list(files)
+        for start in range(0, len(keys), _FILES_IN_ROW):
+            some = keys[start : start + _FILES_IN_ROW]
+            # A path need not be valid UTF-8, which only the standard library's JSON allows for.
+            row = json.dumps(some), orjson.dumps([self._facts(files[key]) for key in some])
             with self._guard:
-                self._db.execute("INSERT INTO files VALUES (?, ?)", (os.fsencode(key), facts))
+                self._db.execute("INSERT INTO files VALUES (?, ?)", row)
         with self._guard:
             self._db.execute("COMMIT")
             self._db.execute(f"PRAGMA application_id = {_checksum(self.path)}")

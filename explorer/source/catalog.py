@@ -111,7 +111,7 @@ class Catalog:
 
     def _drop_stale_packs(self, entries: list[Entry]) -> None:
         """Remove the unpacked copies of files that have since changed or gone."""
-        wanted = {entry.stamp.rpartition(" ")[2] for entry in entries}
+        wanted = {entry.stamp.rpartition(" ")[2] for entry in entries if " " in entry.stamp}
         with suppress(OSError):
             for name in os.listdir(self._folder):
                 stem, _, suffix = name.partition(".")

@@ -80,6 +80,7 @@ class Loader:
     def read_once(self) -> None:
         with self._idle, _without_collections():
             self._survey()
+            gc.freeze()
             self._read(self.catalog)
             self._trim()
         files = list(self.catalog.files)
