@@ -1,17 +1,11 @@
 """The line with which a shell says what killed a program. It is all there is when no handler printed a stack."""
 
+from explorer.formats.evidence.traces.faulthandler import SIGNALS
 from explorer.formats.evidence.wording import Evidence, before, symptom
 from explorer.formats.patterns import lazy
 
 _REACH = 600
-_SIGNALS = {
-    "Segmentation fault": "SIGSEGV",
-    "Aborted": "SIGABRT",
-    "Bus error": "SIGBUS",
-    "Illegal instruction": "SIGILL",
-    "Floating point exception": "SIGFPE",
-    "Killed": "SIGKILL",
-}
+_SIGNALS = {words: name for words, name in SIGNALS.items() if name.startswith("SIG")} | {"Killed": "SIGKILL"}
 _NAME = f"({'|'.join(_SIGNALS)})"
 _SAID = lazy(rf": line \d{{1,9}}: \d{{1,9}} {_NAME}(?!\S)|{_NAME} \(core dumped\)|(Segmentation fault)\Z")
 

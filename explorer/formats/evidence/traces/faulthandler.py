@@ -12,7 +12,7 @@ from explorer.model.evidence import Frame, Stack, Trace
 FATAL = "Fatal Python error: "
 _FIRST = "(most recent call first):"
 MARKERS = (FATAL, "Windows fatal exception: ", _FIRST)
-_SIGNALS = {
+SIGNALS = {
     "Segmentation fault": "SIGSEGV",
     "Aborted": "SIGABRT",
     "Bus error": "SIGBUS",
@@ -62,8 +62,8 @@ def read(text: str, at: int, marker: str, depth: int) -> Part | None:
             message = timeout[0]
     else:
         end = at + len(marker)
-        message = next((words for words in _SIGNALS if text.startswith(words, end)), None)
-        error = _SIGNALS[message] if message else "Fatal Python error"
+        message = next((words for words in SIGNALS if text.startswith(words, end)), None)
+        error = SIGNALS[message] if message else "Fatal Python error"
         if not message:
             stop = message_end(text, end, min(len(text), end + _LONGEST_GAP))
             message = after(text, end, _LONGEST_REASON, stop).partition(" Python runtime state")[0]
