@@ -11,6 +11,10 @@ from explorer.analysis.tolerance import advice, describe_trial, limits, try_tole
 from explorer.formats.evidence.mismatches import read_mismatches
 from tests.formats.evidence.printers import numpy_default
 
+lists_rows = pytest.mark.skipif(
+    "(ACTUAL)" not in numpy_default([1.0], [2.0], 0, 0), reason="this numpy does not list the first wrong elements"
+)
+
 
 def read(lhs, rhs, rtol=1e-12):
     (mismatch,) = read_mismatches(numpy_default(lhs, rhs, rtol, 0))
@@ -43,11 +47,13 @@ def test_what_is_said_of_tiny_errors_is_true(seed):
         assert trial.least <= (errors > atol + 1e-12 * rhs).sum() <= trial.most
 
 
+@lists_rows
 def test_a_listed_element_gives_advice_at_its_own_precision():
     found = elements(read([1.0, 2.0, 3.0], [1.0, 2.0 + 1e-9, 3.0]))
     assert advice(found)[0] == "Passes only at atol ≥ 9.99e-10 or rtol ≥ 5.01e-10."
 
 
+@lists_rows
 def test_rounding_in_print_is_no_error():
     lhs = np.random.default_rng(0).random(8, dtype="float32")
     mismatch = read(lhs, lhs + np.float32(3e-7), 1e-7)

@@ -15,6 +15,8 @@ NEAR_ZERO = 0.01
 """Values below this, against a reference that is all zero, are taken for residuals rather than for lost output."""
 UNSEEN_ZEROS = 0.125
 """The chance allowed for a wrong value being zero, when no passing value shows how common zeros are."""
+FIT_NOISE = 1e-14
+"""The share of a fitted constant that the rounding of its own sums may account for."""
 SHOWN_DIGITS = 6
 
 
@@ -132,7 +134,7 @@ def _shown(value: Number, uncertainty: float) -> str:
     if isinstance(value, complex):
         real, imaginary = (_shown(part, uncertainty) for part in (value.real, value.imag))
         return real if imaginary == "0" else f"({real}{'' if imaginary[0] == '-' else '+'}{imaginary}j)"
-    slack = max(uncertainty, 10.0**-SHOWN_DIGITS * min(abs(value), abs(value - 1)))
+    slack = max(uncertainty, 10.0**-SHOWN_DIGITS * min(abs(value), abs(value - 1)), FIT_NOISE * abs(value))
     if abs(value) <= slack:
         return "0"
     rounded = (float(f"{value:.{digits}g}") for digits in range(1, 18))
