@@ -135,7 +135,7 @@ class Elements:
 
     def _drop_lost(self, positions: Sequence[int], columns: list[list[float]]) -> None:
         _, rhs, difs, _, ratios = columns
-        if min(difs) <= ROUGH_BLURS * self.mismatch.blur(-1, max(map(abs, rhs))):
+        if min(difs) <= ROUGH_BLURS * self.mismatch.rounding.blur(max(map(abs, rhs))):
             for at, position in enumerate(positions):
                 if self._is_lost(position, difs[at], abs(rhs[at])):
                     difs[at] = ratios[at] = MISSING

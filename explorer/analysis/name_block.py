@@ -48,8 +48,11 @@ class Needle(NamedTuple):
     finder: BytesAhoCorasick
     numbers: list[BytesAhoCorasick]
     """They find the whole numbers that a name must hold, in `NameBlock.numbers`."""
-    edged: bool
-    """Holding the text is not enough."""
+
+    @property
+    def edged(self) -> bool:
+        """Holding the text is not enough."""
+        return bool(self.numbers)
 
 
 def needle_of(text: str, *, whole_numbers: bool) -> Needle:
@@ -58,7 +61,7 @@ def needle_of(text: str, *, whole_numbers: bool) -> Needle:
     # The look behind comes after the literal, which keeps the engine's fast scan for a fixed start.
     edges = f"(?<![0-9]{plain})" * digits[:1].isdigit() + "(?![0-9])" * digits[-1:].isdigit() if whole_numbers else ""
     numbers = [BytesAhoCorasick([b" %b " % number]) for number in digits.split()] if edges else []
-    return Needle(text, re.compile(plain + edges), BytesAhoCorasick([_encoded(text)]), numbers, bool(edges))
+    return Needle(text, re.compile(plain + edges), BytesAhoCorasick([_encoded(text)]), numbers)
 
 
 class _Found(NamedTuple):

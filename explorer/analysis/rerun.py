@@ -18,20 +18,23 @@ def rerun(failure: Failure, entry: str | None = None) -> str | None:
 
     `entry` names the CTest entry that ran it.
     """
-    test, attempt = failure.test, failure.attempt
-    if test and (not test.isprintable() or "\ufffd" in test):
-        test = None  # The real name is lost, and a filter that matches nothing would look like a pass.
+    test, entry, attempt = _intact(failure.test), _intact(entry), failure.attempt
     words = None
     if attempt.target:
         words = _bazel(attempt.target, test, failure)
     elif test and failure.runner == "gtest" and attempt.runner == "ctest":
         # An entry made by gtest_discover_tests has a filter of its own, which overrules the variable.
-        ctest = _COMMANDS["ctest"](entry) if entry and entry.isprintable() and "\ufffd" not in entry else None
+        ctest = _COMMANDS["ctest"](entry) if entry else None
         words = [] if entry == test else ["env", f"GTEST_FILTER={_gtest_filter(test)}"]
         words += ctest or ["ctest", "--output-on-failure"]
     elif test and failure.runner in _COMMANDS:
         words = _COMMANDS[failure.runner](test)
     return " ".join(map(_quoted, words)) if words else None
+
+
+def _intact(name: str | None) -> str | None:
+    """Drop a name whose real letters are lost: a filter that matches nothing would look like a pass."""
+    return name if name and name.isprintable() and "\ufffd" not in name else None
 
 
 def _quoted(word: str) -> str:

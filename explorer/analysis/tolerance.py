@@ -69,7 +69,6 @@ def limits(elements: Elements) -> Limits:
     held_rtol, held_atol = rtol or 0.0, atol or 0.0
     references = elements.lhs if mismatch.rule == "sum_lhs" else elements.rhs
     difs, tols = elements.difs, elements.tols
-    absolute, relative = mismatch.rounding
     # The shortest print of a value is within half a step of it, and the producer's arithmetic rounds too.
     step, exact = epsilon(mismatch.dtype) or 0.0, mismatch.cells.exact
     least_atol = least_rtol = most_atol = most_rtol = 0.0
@@ -81,7 +80,7 @@ def limits(elements: Elements) -> Limits:
         elif dif > 0 and dif >= tols[position]:
             measured += 1
             size = abs(references[position])
-            blur = 0.0 if position in exact else 2 * (absolute + relative * size)
+            blur = mismatch.blur(position, size)
             low, high = dif - blur, dif + blur + (0.0 if position in exact else step * (size + dif))
             if low - held_rtol * size > least_atol:
                 least_atol = low - held_rtol * size

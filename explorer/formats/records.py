@@ -202,10 +202,9 @@ class Records:
         rows.counts[status] = rows.counts.get(status, 0) + count
 
     def add_failure(self, draft: Draft) -> None:
-        if (run := draft.run) is not None:
-            if run not in self.tests:
-                self.touch(run)
-            run.failures += 1
+        if draft.run is not None:
+            self.touch(draft.run)
+            draft.run.failures += 1
         self.events.append(draft)
 
     def passed_targets(self) -> Passes:

@@ -35,9 +35,9 @@ class Place(NamedTuple):
     def root(self, label: str) -> str:
         """Return the top of the tree: the folder without the label's part of it."""
         tail = "/" + label.partition("//")[2].replace(":", "/").lstrip("/")
+        if not self.folder.endswith(tail):
+            return self.folder
         root = self.folder.removesuffix(tail)
-        if len(root) == len(self.folder) or "/external/" not in root:
-            return root
         above = root.rpartition("/")[0]
         return above.removesuffix("/external") if above.endswith("/external") else root
 
@@ -52,10 +52,10 @@ def places(paths: Iterable[str]) -> dict[str, Place]:
             shard, shards, run, attempt, suffix = match.groups()
             slot = (rooted[: match.start()], shard, run)
             found.append((path, slot, shards, attempt, suffix == "xml"))
-            if suffix == "log" and attempt:
-                earlier[slot] = max(earlier.get(slot, 0), int(attempt))
             if suffix == "log":
                 logs.add((slot, attempt))
+                if attempt:
+                    earlier[slot] = max(earlier.get(slot, 0), int(attempt))
     result = {}
     for path, slot, shards, attempt, echo in found:
         if not echo or (slot, attempt) in logs:

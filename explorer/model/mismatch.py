@@ -58,6 +58,10 @@ class Rounding(NamedTuple):
     absolute: float = 0.0
     relative: float = 0.0
 
+    def blur(self, size: float) -> float:
+        """Return how far it may move the difference of two values of this size."""
+        return 2 * (self.absolute + self.relative * size)
+
     def widened(self, other: "Rounding") -> "Rounding":
         return Rounding(max(self.absolute, other.absolute), max(self.relative, other.relative))
 
@@ -135,7 +139,7 @@ class Mismatch:
 
     def blur(self, position: int, size: float) -> float:
         """Return how far rounding in print may have moved the difference of a cell whose values have this size."""
-        return 0.0 if position in self.cells.exact else 2 * (self.rounding.absolute + self.rounding.relative * size)
+        return 0.0 if position in self.cells.exact else self.rounding.blur(size)
 
     def repeats(self, other: "Mismatch") -> bool:
         """Say whether two reports tell the same, wherever they lie. A NaN figure equals a NaN figure here."""

@@ -89,7 +89,7 @@ def _worst_times_over(sample: Sample) -> float | None:
         return None
     # An error that hides in the rounding of the print may be larger than it looks.
     hidden = sample.mismatch.rounding
-    worst = max((pair.error + 2 * (hidden.absolute + hidden.relative * abs(pair.rhs))) / pair.tol for pair in pairs)
+    worst = max((pair.error + hidden.blur(abs(pair.rhs))) / pair.tol for pair in pairs)
     if sample.wrong == len(sample.pairs) or worst > FEW_TIMES:
         return worst
     mismatch = sample.mismatch

@@ -30,6 +30,6 @@ class Finder:
 
 
 def any_of(*literals: str) -> Callable[[str], bool]:
-    """Return a test for whether a text holds one of a few literals. It is ten times as fast as `in` or a pattern."""
+    """Return a test for whether a text holds one of a few literals. It is several times as fast as `in`."""
     automaton = cache(lambda: BytesAhoCorasick([each.encode() for each in literals], MatchKind.LeftmostFirst))
     return lambda text: bool(automaton().find_matches_as_indexes(text.encode("ascii", "replace")))

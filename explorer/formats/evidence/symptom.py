@@ -93,7 +93,9 @@ def _choose(text: str, status: str) -> Evidence | None:
         return _last_traceback(text, 0, len(text)) or compiler_evidence(text, built=True)
     if status in ("crashed", "timeout"):
         crash = crash_evidence(text, find_crashes(text), status, warnings=status == "crashed")
-        return crash or _dying_words(text, status) or (shell_evidence(text) if status == "crashed" else None)
+        if crash or status == "timeout":
+            return crash
+        return _dying_words(text) or shell_evidence(text)
     hits = _finder().find(text)
     crashes = hits.get("crash", [])
     end = pytest.report_end(text) if "captured" in hits else len(text)
@@ -139,9 +141,9 @@ def _unreported(text: str, hits: dict[str, Hits], end: int) -> Evidence | None:
     return _last_traceback(text, 0, end)
 
 
-def _dying_words(text: str, status: str) -> Evidence | None:
+def _dying_words(text: str) -> Evidence | None:
     """An exception explains a death only when nothing follows it."""
-    raised = list(python.scan(text)) if status == "crashed" else []
+    raised = list(python.scan(text))
     return exception_evidence(python.trace(text, raised[-1], 1)) if raised and raised[-1].end == len(text) else None
 
 

@@ -76,7 +76,7 @@ def bazel_speaks(scan: Scan, at: int, *, surely: bool) -> bool:
         return False
     if attempt:
         scan.close(attempt, scan.raw(at), "died")
-    if surely and scan.scopes:
+    if surely:
         for scope in scan.scopes[:]:
             scan.close(scope, scan.raw(at), "died")
     return True
@@ -99,10 +99,8 @@ def _banner(scan: Scan, at: int) -> int:
         return 0
     label, shard, shards, repeat = match.groups()
     start, end = scan.raw(begin), match.end()
-    run = Run("bazel", start, scan.stream, label.decode("utf-8", "replace"))
-    run.last = start
-    if shard or repeat:
-        run.shard, run.shards, run.run = number(shard), number(shards), number(repeat)
+    target = label.decode("utf-8", "replace")
+    run = Run("bazel", start, scan.stream, target, number(shard), number(shards), number(repeat), last=start)
     scan.open(Attempt(start), run)
     scan.state.floor = scan.raw(end)
     return end

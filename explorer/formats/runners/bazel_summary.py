@@ -111,8 +111,8 @@ def _progress(scan: Scan, at: int) -> int:
     word, label, shard, shards, run, whole = match.groups()
     end = match.end()
     target, span = label.decode("utf-8", "replace"), (scan.raw(at), scan.raw(end))
-    slot = (number(shard), number(shards), number(run)) if shard or run else (None, None, None)
-    scan.records.events.append(Hint(target, _STATUSES[word], *slot, span, whole is not None))
+    hint = Hint(target, _STATUSES[word], number(shard), number(shards), number(run), span, bool(whole))
+    scan.records.events.append(hint)
     return end
 
 

@@ -32,8 +32,9 @@ _STATUSES = {
 
 def entry_before(text: bytes, stream: str) -> bytes | None:
     """Return the name of the entry whose output follows some text. Under -V, `stream` is its number."""
+    flat = b"\n" not in text
     named = [
-        (found.start(), found[2].rstrip() if pattern is _RESULT or b"\n" in text else found[2].split()[0])
+        (found.start(), found[2].split()[0] if flat and pattern is _START else found[2].rstrip())
         for pattern in (_RESULT, _START)
         for found in pattern().finditer(text)
         if not stream.isdigit() or found[1] == stream.encode()

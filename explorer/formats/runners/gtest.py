@@ -145,10 +145,7 @@ def _python(scan: Scan, at: int) -> int:
 def _run(scan: Scan, at: int) -> int:
     text = scan.text
     match = _RUN.match(text, at)
-    if not match:
-        return 0
-    scope = scan.find(GTest)
-    if (not scope or scope.ended) and not (scope := _current(scan, at)):
+    if not match or not (scope := _current(scan, at)):
         return 0
     start, end = scan.raw(at), match.end()
     if scope.test:

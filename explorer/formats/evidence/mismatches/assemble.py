@@ -101,9 +101,7 @@ def pair_up(lhs: Printed, rhs: Printed, sizes: Sequence[int | None]) -> Table:
 
 def _column(values: list[str], count: int) -> list[str | None]:
     column: list[str | None] = list_for(count)
-    for start in range(0, len(values), BATCH):
-        give_way()
-        column += values[start : start + BATCH]
+    column += paced(values)
     column += [None] * (count - len(values))
     return column
 
