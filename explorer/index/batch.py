@@ -1,13 +1,14 @@
 """The stored form of what one piece of a log held.
 
 A batch has a head, which the catalog loads whole, and a body with the names of passing tests and targets, which is
-read only when they are listed. The head is a JSON list of events; each is a list that starts with one of these tags.
+read only when they are listed. The head is a list of events; each is a tuple that starts with one of these tags. It is
+marshalled, which keeps one copy of whatever the events share and brings interned names back interned.
 """
 
+import marshal
 import threading
 from typing import Any, NamedTuple
 
-import orjson
 import zstandard
 
 from explorer.formats.patterns import TOKEN, lazy
@@ -19,6 +20,8 @@ _STATUSES = {code[0]: status for status, code in STATUS_CODES.items()}
 _TARGET_LINES = b"\0"
 """Ends a block of Bazel's own lines, which no block of columns ends with."""
 _TARGET = lazy(rb"\s(" + TOKEN + rb"+) +(?:\(cached\) )?PASSED in ([0-9.]*)s")
+_MARSHAL_VERSION = 4
+"""Every supported Python reads it, so they can share a cache."""
 _codecs = threading.local()
 
 
@@ -56,11 +59,12 @@ class Body:
         return count, self._size - len(block), self._size
 
     def batch(self, events: list[Any]) -> Batch:
-        return Batch(_compress(orjson.dumps(events)), _compress(b"".join(self._blocks)) if self._blocks else b"")
+        head = _compress(marshal.dumps(events, _MARSHAL_VERSION))
+        return Batch(head, _compress(b"".join(self._blocks)) if self._blocks else b"")
 
 
-def events_of(head: bytes) -> list[list[Any]]:
-    events: list[list[Any]] = orjson.loads(decompress(head))
+def events_of(head: bytes) -> list[Any]:
+    events: list[Any] = marshal.loads(decompress(head))
     return events
 
 

@@ -10,8 +10,8 @@ from explorer.formats.records import Hint, Verdict
 from explorer.index.batch import columns_of
 from explorer.index.cut_head import NEAR_START, CutHead, lost_before, unprinted
 from explorer.index.ids import short_hash
-from explorer.index.ledger import Block, Cases, IndexedAttempt, Ledger
-from explorer.model.runs import Case, Failure, LogFile, Span, Target
+from explorer.index.ledger import NO_CASE, NO_SLOT, Block, Cases, IndexedAttempt, Ledger
+from explorer.model.runs import Failure, LogFile, Span, Target, packed
 from explorer.text import counted
 
 _WORST_FIRST = ("timeout", "failed", "no_status", "flaky", "passed")
@@ -61,13 +61,18 @@ class Build:
         return bool(self.verdicts or self.passed)
 
     def add(self, attempt: IndexedAttempt) -> None:
-        assert attempt.target
+        target = attempt.target
+        assert target
+        siblings = self._shards.get((target, attempt.shard))
+        if siblings is None:
+            siblings = self._shards[target, attempt.shard] = []
+            self.attempts.setdefault(target, [])
         if attempt.number is None:
-            slot = (attempt.target, attempt.shard, attempt.run)
+            slot = (target, attempt.shard, attempt.run)
             attempt.number = self._tries[slot] = self._tries.get(slot, 0) + 1
-        self.attempts.setdefault(attempt.target, []).append(attempt)
-        attempt.siblings = siblings = self._shards.setdefault((attempt.target, attempt.shard), [])
+        attempt.siblings = siblings
         siblings.append(attempt)
+        self.attempts[target].append(attempt)
         self.ledger.target_attempts += 1
 
     def passed_names(self) -> set[str]:
@@ -142,7 +147,7 @@ class Build:
         failures = [failure for attempt in orphan.siblings for failure in attempt.failures]
         self.ledger.retract(failures)
         for failure in failures:
-            failure.case = Case([])
+            failure.case = NO_CASE
             self.ledger.add(failure, self.cases)
         self.ledger.failures = {failure.id: failure for failure in order}
 
@@ -173,6 +178,18 @@ class Build:
         self.ledger.targets.append(target)
 
     def _judge_attempts(self, attempts: list[IndexedAttempt], hints: list[Hint], status: str | None) -> None:
+        if not self.suspects.keys().isdisjoint(attempts):
+            self._judge_suspects(attempts, hints, status)
+        for attempt in attempts:
+            if status == "timeout":
+                self._stopped_by_timeout(attempt)
+            if attempt.failures:
+                attempt.status = "failed"
+                for failure in attempt.failures:
+                    if failure.status == "timeout":
+                        attempt.status = "timeout"
+
+    def _judge_suspects(self, attempts: list[IndexedAttempt], hints: list[Hint], status: str | None) -> None:
         last: dict[_Slice, IndexedAttempt] = {}
         named: dict[_Slice, int] = {}
         explained = False
@@ -182,27 +199,23 @@ class Build:
             if not hint.whole:
                 named[hint.shard, hint.run] = named.get((hint.shard, hint.run), 0) + 1
         for attempt in attempts:
-            slot, suspect = (attempt.shard, attempt.run), self.suspects.get(attempt)
-            if suspect:
-                failed = self.exits.get(attempt)
-                if status == "passed":  # a cached target's shards are replayed under one name, like retries
-                    failed = False
-                elif last[slot] is not attempt or named.get(slot, 0) >= (attempt.number or 1):
-                    failed = True
-                elif status == "flaky" or (named and status == "failed"):
-                    failed = False
-                elif status in _FAILED:
-                    failed = not explained or attempt.ending != "finished"
-                if suspect.entered and failed is False and not (self.on_disk and suspect.entered.status == "crashed"):
-                    self.ledger.retract([suspect.entered])
-                elif failed and not suspect.entered:
-                    self.ledger.add(suspect.make(), self.cases)
-                if not attempt.failures:
-                    attempt.status = "passed" if failed is False or attempt.ending == "finished" else "no_status"
-            if status == "timeout":
-                self._stopped_by_timeout(attempt)
-            if attempt.failures:
-                attempt.status = "timeout" if any(f.status == "timeout" for f in attempt.failures) else "failed"
+            if not (suspect := self.suspects.get(attempt)):
+                continue
+            slot, failed = (attempt.shard, attempt.run), self.exits.get(attempt)
+            if status == "passed":  # a cached target's shards are replayed under one name, like retries
+                failed = False
+            elif last[slot] is not attempt or named.get(slot, 0) >= (attempt.number or 1):
+                failed = True
+            elif status == "flaky" or (named and status == "failed"):
+                failed = False
+            elif status in _FAILED:
+                failed = not explained or attempt.ending != "finished"
+            if suspect.entered and failed is False and not (self.on_disk and suspect.entered.status == "crashed"):
+                self.ledger.retract([suspect.entered])
+            elif failed and not suspect.entered:
+                self.ledger.add(suspect.make(), self.cases)
+            if not attempt.failures:
+                attempt.status = "passed" if failed is False or attempt.ending == "finished" else "no_status"
 
     def _stopped_by_timeout(self, attempt: IndexedAttempt) -> None:
         """Where the log itself does not say so, a test that stops without a stack in a target that timed out did."""
@@ -243,17 +256,15 @@ class Build:
         self, target: str, status: str, spans: list[Span], hint: Hint | None = None, like: Failure | None = None
     ) -> None:
         symptom = fallbacks.NOT_BUILT if status == "build_failed" else fallbacks.NO_OUTPUT
-        slot = (hint.shard, hint.shards, hint.run) if hint else (None, None, None)
-        attempt = IndexedAttempt(
-            self.file, self.number, "bazel", spans[-1], target, *slot, status="failed", verdict=status
-        )
+        slot = (hint.shard, hint.shards, hint.run, None) if hint else NO_SLOT
+        attempt = IndexedAttempt(self.file, self.number, "bazel", spans[-1], target, slot)
+        attempt.status, attempt.verdict = "failed", status
         identity, stream = short_hash(f"{target} {spans[-1][0]}".encode(errors="replace")), like.stream if like else ""
         message, digest, group = (
             (like.message, like.digest, like.group) if like else (symptom.message, 0, self.ledger.group_of(symptom))
         )
-        failure = Failure(
-            identity, None, status, attempt, "bazel", tuple(spans), stream, message, None, digest, group, Case([])
-        )
+        numbers = packed(spans, digest)
+        failure = Failure(identity, None, status, attempt, "bazel", stream, message, None, numbers, group, NO_CASE)
         self.silent.append(failure)
         self.ledger.silent.append(attempt)
         self.ledger.add(failure, None)

@@ -4,10 +4,9 @@ from collections import deque
 from collections.abc import Iterator
 
 from explorer.index.builds import Build
-from explorer.index.indexer import IndexedFile
+from explorer.index.indexer import IndexedFile, Reading
 from explorer.index.ledger import IndexedAttempt, Ledger
 from explorer.index.reading import FileReading
-from explorer.index.store import Part
 from explorer.index.twins import ReadEnd, merge_twins
 from explorer.model.runs import LogFile
 
@@ -27,7 +26,6 @@ class Catalog(Ledger):
         self.tree_attempts: dict[tuple[object, ...], tuple[Build, IndexedAttempt]] = {}
         self.durations: dict[float | None, float | None] = {}
         """One object for each duration, since they repeat."""
-        self._counts: dict[tuple[tuple[str, int], ...], dict[str, int]] = {}
         self._reading: FileReading | None = None
         self._listed: dict[IndexedFile, LogFile] = {}
 
@@ -35,18 +33,21 @@ class Catalog(Ledger):
         for indexed in files:
             entry = indexed.entry
             file = self._listed[indexed] = LogFile(entry.path, entry.size, skipped=entry.skipped)
-            file.warnings += [entry.warning] if entry.warning else []
-            self.incomplete |= bool(entry.warning) or (entry.skipped or "").startswith(_LOSSES)
+            if entry.warning:
+                file.warnings.append(entry.warning)
+            if entry.warning or (entry.skipped and entry.skipped.startswith(_LOSSES)):
+                self.incomplete = True
             self.files[file] = indexed
 
-    def read(self, indexed: IndexedFile, part: Part | None) -> Iterator[None]:
-        """Take a file's next part, or its end, pausing after each step but the last."""
-        reading = self._reading = self._reading or FileReading(self, self._listed[indexed], indexed)
-        if part is None:
-            reading.end()
-            self._reading = None
-        else:
-            yield from reading.take(part)
+    def read(self, readings: list[Reading]) -> Iterator[None]:
+        """Take the next parts and ends of files, pausing after each step but the last."""
+        for indexed, part in readings:
+            reading = self._reading = self._reading or FileReading(self, self._listed[indexed], indexed)
+            if part is None:
+                reading.end()
+                self._reading = None
+            else:
+                yield from reading.take(part)
 
     def finish(self, read_end: ReadEnd) -> None:
         for tree in self.trees.values():
@@ -54,7 +55,3 @@ class Catalog(Ledger):
         merge_twins(self, [*self.consoles, *self.trees.values()], read_end)
         self.consoles.clear()
         self.trees, self.tree_attempts, self._listed = {}, {}, {}
-
-    def shared(self, counts: dict[str, int]) -> dict[str, int]:
-        """Return an equal dictionary that is already in use: most attempts have the same few counts."""
-        return self._counts.setdefault(tuple(counts.items()), counts)

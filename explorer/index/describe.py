@@ -1,6 +1,7 @@
 """Turns the runners' records into a batch: reads each failure's text, and keeps its symptom and an id."""
 
 from collections.abc import Iterable
+from sys import intern
 from typing import Any
 from zlib import crc32
 
@@ -8,6 +9,7 @@ from explorer.errors import ExploreError
 from explorer.formats import fallbacks
 from explorer.formats.evidence.symptom import sketch, sketch_crash, sketch_report
 from explorer.formats.records import (
+    FORKED_ROWS,
     BuildEnd,
     BuildError,
     Draft,
@@ -17,6 +19,7 @@ from explorer.formats.records import (
     Note,
     Passes,
     Records,
+    Rows,
     Run,
     Verdict,
 )
@@ -24,7 +27,7 @@ from explorer.formats.runners import UNWRAP
 from explorer.index import batch
 from explorer.index.ids import group_id, short_hash
 from explorer.model.evidence import Symptom
-from explorer.model.runs import Span
+from explorer.model.runs import Span, packed
 from explorer.source.clean import excerpt
 from explorer.source.dialect import Dialect
 from explorer.source.reader import Source
@@ -50,41 +53,50 @@ class Describer:
     def __init__(self, source: Source, dialect: Dialect) -> None:
         self._source, self._dialect = source, dialect
         self._events: list[Any] = []
+        self._body = batch.Body()
+        self._runs: dict[Run | None, int | None] = {None: None}
         self._symptoms: dict[str, int] = {}
+        self._counts: dict[tuple[tuple[str, int], ...], dict[str, int]] = {}
+        """One dictionary for each tally, since most attempts have the same few."""
         self._recent: dict[tuple[int, bytes], tuple[bytes, Symptom | None]] = {}
 
     def batch(self, records: Records) -> batch.Batch:
-        events, body = self._events, batch.Body()
-        numbers: dict[Run | None, int | None] = {None: None}
+        events, runs = self._events, self._runs
         for event in records.events:
             if type(event) is Draft:
-                if event.run not in numbers:
-                    self._run(event.run, None, {}, numbers)
-                if record := self._failure(event, numbers[event.run]):
+                if event.run not in runs:  # it began in an earlier piece
+                    assert event.run
+                    self._run(event.run, records.tests.get(event.run) or Rows())
+                if record := self._failure(event, runs[event.run]):
                     events.append(record)
             elif type(event) is Run:
-                rows = records.tests[event]
-                self._run(event, body.add(rows) if rows.names else None, rows.counts, numbers)
+                if event not in runs:
+                    self._run(event, records.tests[event])
             elif type(event) is Passes:
-                events.append((batch.TARGETS, body.add_passes(event)))
+                events.append((batch.TARGETS, self._body.add_passes(event)))
             elif type(event) is BuildError:
                 events.append((batch.BUILD_ERROR, event.place, self._failure(event.draft, None)))
             elif isinstance(event, tuple):
                 events.append((_TAGS[type(event)], *event))
-        return body.batch(events)
+        return self._body.batch(events)
 
-    def _run(
-        self,
-        run: Run | None,
-        rows: tuple[int, int, int] | None,
-        counts: dict[str, int],
-        numbers: dict[Run | None, int | None],
-    ) -> None:
-        assert run
-        numbers[run] = len(self._events)
-        place = (run.start, run.stream, run.runner, run.target, run.shard, run.shards, run.run, run.on_disk)
+    def _run(self, run: Run, rows: Rows) -> None:
+        self._runs[run] = len(self._events)
+        target, counts, totals, shared = run.target, rows.counts, run.totals, self._counts.setdefault
+        place = (
+            run.start,
+            run.stream,
+            run.runner,
+            target and intern(target),
+            run.shard,
+            run.shards,
+            run.run,
+            run.on_disk,
+        )
+        counts, totals = shared((*counts.items(),), counts), totals and shared((*totals.items(),), totals)
+        block = self._body.add(rows) if rows.names else None
         self._events.append(
-            (batch.RUN, place, run.end, run.ending, run.repeats, counts, run.totals, run.unlisted, rows)
+            (batch.RUN, place, run.end, run.ending, run.repeats, counts, totals, run.unlisted or None, block)
         )
 
     def _text(self, draft: Draft, spans: list[Span]) -> str:
@@ -137,5 +149,6 @@ class Describer:
         reach = ID_CONTEXT if start > ID_CONTEXT else start
         before, label = self._source.read(start - reach, reach), f"{test} {draft.run and draft.run.target}"
         identity = short_hash(b"%d %d" % (start, crc32(before, crc32(label.encode("utf-8", "replace")))))
-        what = (test, status, draft.runner, draft.spans, draft.stream, draft.seconds, draft.ordinal)
-        return batch.FAILURE, run, int(keep), found is not None, number, identity, symptom.message, symptom.digest, what
+        numbers, message = packed(draft.spans, symptom.digest, draft.ordinal), intern(symptom.message)
+        what = (identity, test and intern(test), status, draft.runner, draft.stream, message, draft.seconds, numbers)
+        return batch.FAILURE, run, int(keep), found is not None, number, draft.ordinal >= FORKED_ROWS, what

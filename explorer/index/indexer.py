@@ -26,6 +26,8 @@ COST_OF_A_FILE = 24 << 10
 """Opening a file takes about as long as scanning this many bytes."""
 SETTLE_STEP = 256 << 10
 """A followed log is read again from its last settled byte; that point moves once this much has been appended."""
+READINGS_AT_ONCE = 32
+"""So many parts and ends of small files are entered in about a millisecond."""
 _PLAIN = Dialect()
 
 
@@ -53,6 +55,10 @@ class IndexedFile:
         """Say whether a file still begins with the bytes that were indexed."""
         size = self.entry.size
         return source.size >= size and self.fingerprint in (None, fingerprint(source, size))
+
+
+Reading = tuple[IndexedFile, Part | None]
+"""A file's next part, or its end."""
 
 
 def is_pipe(argument: str) -> bool:
@@ -83,7 +89,7 @@ class Indexer:
         self._spent: list[Part] = []
         self._pool: Pool | None = None
         self._closed = threading.Event()
-        self._is_pipe = is_pipe(argument)
+        self._is_pipe, self._folder = is_pipe(argument), argument.rstrip("/")
         self.wrote = False
 
     def survey(self, report: Report) -> bool:
@@ -105,7 +111,7 @@ class Indexer:
         return os.path.abspath(self.argument) if os.path.exists(self.argument) else self.argument
 
     def _file(self, entry: Entry, place: Place | None, before: IndexedFile | None) -> IndexedFile:
-        name = entry.path.removeprefix(self.argument.rstrip("/")).lstrip("/")
+        name = entry.path.removeprefix(self._folder).lstrip("/")
         file = IndexedFile(entry, place, f"{name}\0{place.echo}{place.label}" if place else name)
         file.done, file.live = entry.location is None, entry.growing or (self._follow and not self._is_pipe)
         if before and before.key == file.key and before.entry == entry:
@@ -134,20 +140,27 @@ class Indexer:
         """The bytes that `read` has to scan."""
         return sum(file.entry.size - file.offset for file in self.files if not file.done)
 
-    def read(self, advance: Callable[[int], None]) -> Iterator[tuple[IndexedFile, Part | None]]:
-        """Yield every file's parts in order, reading those that are not indexed yet. None ends a file."""
-        fresh = self._read_missing(advance)
+    def read(self, advance: Callable[[int], None]) -> Iterator[list[Reading]]:
+        """Yield every file's parts in order, a few at a time, reading those that are not indexed yet."""
+        fresh, ready = self._read_missing(advance), list[Reading]()
         for file in self.files:
             given = 0
             while True:
                 for part in file.parts[given:]:
-                    yield file, part
+                    if len(ready) >= READINGS_AT_ONCE or (ready and ready[-1][0] is file):
+                        yield ready
+                        ready = []
+                    ready.append((file, part))
                 given = len(file.parts)
                 if file.done:
                     break
+                if ready:
+                    yield ready
+                    ready = []
                 if not next(fresh, False):
                     return
-            yield file, None
+            ready.append((file, None))
+        yield ready
         next(fresh, False)
         self._publish()
 

@@ -3,15 +3,21 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from explorer.index.ids import group_id, short_hash
 from explorer.index.store import Part
 from explorer.model.evidence import Symptom
-from explorer.model.runs import Attempt, Case, Failure, Group, LogFile, Target
+from explorer.model.runs import TEST_STATUSES, Attempt, Case, Failure, Group, LogFile, Span, Target
 
 _BITS = 24
 _PLACES = 1 << _BITS
+
+Slot = tuple[int | None, int | None, int | None, int | None]
+"""An attempt's shard, the number of shards, its run and its own number."""
+NO_SLOT: Slot = (None, None, None, None)
+NO_CASE = Case([])
+"""That of a failure until it is entered."""
 
 
 class Block(NamedTuple):
@@ -26,19 +32,23 @@ class Block(NamedTuple):
 class IndexedAttempt(Attempt):
     __slots__ = ("_part", "_places", "ending", "repeats", "siblings", "unlisted", "verdict")
 
-    def __init__(self, *fields: Any, status: str = "passed", verdict: str | None = None) -> None:
-        super().__init__(*fields)
-        self.status, self.ending, self.repeats = status, "running", False
+    def __init__(
+        self, file: LogFile, build: int, runner: str, span: Span, target: str | None = None, slot: Slot = NO_SLOT
+    ) -> None:
+        shard, shards, run, number = slot
+        Attempt.__init__(self, file, build, runner, span, target, shard, shards, run, number)
+        self.ending, self.repeats = "running", False
         self.unlisted: dict[str, int] | None = None
         self.siblings: Sequence[IndexedAttempt] = ()
         """Every attempt of its shard in its build."""
-        self.verdict = verdict
+        self.verdict: str | None = None
         """Its target's status."""
         self._part: Part | None = None
         self._places: int | list[Block] = 0
 
-    def add_block(self, part: Part, rows: int, start: int, end: int) -> None:
+    def add_block(self, part: Part, place: tuple[int, int, int]) -> None:
         """Nearly every attempt has one block, which is kept as its part and one number."""
+        rows, start, end = place
         if not self._places and end < _PLACES:
             self._part, self._places = part, (rows << _BITS | start) << _BITS | end
         else:
@@ -75,7 +85,7 @@ class Ledger:
         """Those that have a record of their own: all but the passes in a summary."""
         self.passed_targets: list[tuple[Block, int]] = []
         """Each block with its build."""
-        self.tests: Counter[str] = Counter()
+        self.tests = dict.fromkeys(TEST_STATUSES, 0)
         self.unlisted: Counter[str] = Counter()
         self.silent: list[IndexedAttempt] = []
         """Stand-ins for the attempts of targets that left no output."""
@@ -101,35 +111,40 @@ class Ledger:
     def add(self, failure: Failure, cases: Cases | None) -> None:
         """Enter a failure, folding it with the earlier attempts of the same one."""
         attempt, test, group = failure.attempt, failure.test, failure.group
-        assert isinstance(attempt, IndexedAttempt)
+        if self.failures.setdefault(failure.id, failure) is not failure:
+            self._rename(failure)
+        case = failure.case
+        if cases is not None and (test or attempt.target):
+            key = (attempt.target, attempt.shard, test, 0)
+            while (case := cases.get(key, NO_CASE)).failures and (last := case.failures[-1]).attempt is attempt:
+                assert isinstance(attempt, IndexedAttempt)
+                # A failure in teardown is no retry of the failure before it.
+                if (test and (attempt.repeats or last.status == failure.status)) or key[3] > 8:
+                    break
+                key = (*key[:3], key[3] + 1)
+            if case is NO_CASE:
+                case = cases[key] = Case([])
+        elif case is NO_CASE:
+            case = Case([])
+        failure.case = case
+        for earlier in case.failures:
+            if earlier.group is group:
+                break
+        else:
+            group.rows.append(failure)
+        case.failures.append(failure)
+        group.count += 1
+        attempt.add(failure)
+        if test is not None:
+            self.tests[failure.status] += 1
+
+    def _rename(self, failure: Failure) -> None:
+        """Enter a failure whose id is taken, as it is in the second copy of a log."""
         first, copies = failure.id, 0
         while failure.id in self.failures:
             copies += 1 if copies < 8 else len(self.failures)
             failure.id = short_hash(f"{first} {copies}".encode())
         self.failures[failure.id] = failure
-        if cases is not None and (test or attempt.target):
-            again = 0
-            while (case := cases.setdefault((attempt.target, attempt.shard, test, again), failure.case)).failures:
-                last = case.failures[-1]
-                # A failure in teardown is no retry of the failure before it.
-                if (
-                    last.attempt is not attempt
-                    or (test and (attempt.repeats or last.status == failure.status))
-                    or again > 8
-                ):
-                    break
-                again += 1
-            failure.case = case
-        for earlier in failure.case.failures:
-            if earlier.group is group:
-                break
-        else:
-            group.rows.append(failure)
-        failure.case.failures.append(failure)
-        group.count += 1
-        attempt.add(failure)
-        if test is not None:
-            self.tests[failure.status] += 1
 
     def retract(self, failures: list[Failure]) -> None:
         """Take back failures that later text showed to be echoes, or no failures."""
@@ -156,7 +171,8 @@ class Ledger:
         self.retractions += 1
         for attempt in attempts:
             self.target_attempts -= attempt.target is not None
-            self.tests.subtract(attempt.counts)
+            for status, count in attempt.counts.items():
+                self.tests[status] -= count
             self.unlisted.subtract(attempt.unlisted or {})
         for file in {attempt.file for attempt in attempts}:
             file.attempts = [attempt for attempt in file.attempts if attempt not in attempts]

@@ -38,6 +38,8 @@ class Place(NamedTuple):
         if not self.folder.endswith(tail):
             return self.folder
         root = self.folder.removesuffix(tail)
+        if "/external/" not in root:
+            return root
         above = root.rpartition("/")[0]
         return above.removesuffix("/external") if above.endswith("/external") else root
 
@@ -61,9 +63,6 @@ def places(paths: Iterable[str]) -> dict[str, Place]:
         if not echo or (slot, attempt) in logs:
             folder, shard, run = slot
             number = int(attempt) if attempt else earlier.get(slot, 0) + 1
-            result[path] = Place(folder, _number(shard), _number(shards), _number(run), number, bool(attempt), echo)
+            slices = (int(shard), int(shards)) if shard and shards else (None, None)
+            result[path] = Place(folder, *slices, int(run) if run else None, number, attempt is not None, echo)
     return result
-
-
-def _number(digits: str | None) -> int | None:
-    return int(digits) if digits else None

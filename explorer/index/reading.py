@@ -12,9 +12,9 @@ from explorer.index.builds import NO_BEGINNING, Build, Suspect
 from explorer.index.cut_head import CutHead
 from explorer.index.ids import short_hash
 from explorer.index.indexer import IndexedFile
-from explorer.index.ledger import Block, Cases, IndexedAttempt
+from explorer.index.ledger import NO_CASE, Block, Cases, IndexedAttempt
 from explorer.index.store import Part
-from explorer.model.runs import Case, Failure, Group, LogFile
+from explorer.model.runs import Failure, Group, LogFile, Span, packed
 from explorer.text import counted
 
 if TYPE_CHECKING:
@@ -24,27 +24,13 @@ WARNINGS_FOR_A_FILE = 20
 EVENTS_IN_STEP = 200
 """They take a millisecond or two, which is how long a key may have to wait for the records."""
 _STATUS_OF_ENDING = {"finished": "passed", "timeout": "timeout", "unfinished": "no_status", "running": "running"}
+_IN_SEVERAL_BATCHES = ("junit", "results")
+"""These runs know their end from the start."""
 _SUSPECT, _LOOSE = int(Keep.SUSPECT), int(Keep.LOOSE)
 
 
-def _record(
-    event: list[Any],
-    attempt: IndexedAttempt,
-    group: Group,
-    catalog: "Catalog",
-    in_tree: bool,
-    rows_before: dict[IndexedAttempt, int],
-) -> Failure:
-    _, _, _, _, _, identity, message, digest, (test, status, runner, spans, stream, seconds, ordinal) = event
-    if in_tree:  # two attempts may begin with the very same bytes
-        identity = short_hash(f"{identity} {attempt.shard} {attempt.run} {attempt.number}".encode())
-    if ordinal >= FORKED_ROWS:
-        ordinal += rows_before.get(attempt, 0) - FORKED_ROWS
-    test, status, runner, message = test and intern(test), intern(status), intern(runner), intern(message)
-    seconds = catalog.durations.setdefault(seconds, seconds)
-    return Failure(
-        identity, test, status, attempt, runner, spans, stream, message, seconds, digest, group, Case([]), ordinal
-    )
+Event = tuple[Any, ...]
+_Entered = tuple[IndexedAttempt, Build | None, Cases]
 
 
 class FileReading:
@@ -54,7 +40,8 @@ class FileReading:
         self.catalog, self.file, self.indexed = catalog, file, indexed
         self.console: Build | None = None
         self.bazel_spoke = False
-        self.open: dict[tuple[int, str, str], tuple[IndexedAttempt, Build | None, Cases]] = {}
+        self.open: dict[Event, _Entered] = {}
+        """The attempts that a later batch may go on with, by their start, stream and runner."""
         self.loose: set[IndexedAttempt] = set()
         self.bare_failures = 0
         self.outside: list[int] = []
@@ -70,7 +57,7 @@ class FileReading:
         for number, event in enumerate(events):
             tag = event[0]
             if tag == batch.FAILURE:
-                self._failure(event, events)
+                self._failure(event, events[event[1]], events[event[4]])
                 if number >= pause:  # never just after a run, which looks passed until its first failure
                     pause = number + EVENTS_IN_STEP
                     yield
@@ -88,11 +75,6 @@ class FileReading:
                 self._end_build(event[1], expected=True)
             else:
                 self._bazel(event, events, part)
-        self.open = {
-            key: held
-            for key, held in self.open.items()
-            if held[0].ending == "running" or held[0].runner in ("junit", "results")
-        }
 
     def _is(self, kind: str) -> None:
         """The first runner names the file's kind, and shows that the traces before it were not all there is."""
@@ -111,36 +93,35 @@ class FileReading:
             self.catalog.consoles.append(self.console)
         return self.console
 
-    def _begin(self, place: list[Any]) -> tuple[IndexedAttempt, Build | None, Cases]:
-        start, _, runner, target, shard, shards, run, on_disk = place
-        catalog, tree, build, number = self.catalog, self.indexed.place, None, None
-        if self.loose and runner == "text":  # the streams of one log are one build
-            return self._enter(IndexedAttempt(self.file, catalog.builds, runner, (start, start))), None, {}
+    def _begin(self, place: Event, span: Span) -> _Entered:
+        _, _, runner, target, shard, shards, run, on_disk = place
+        catalog, file, build, number = self.catalog, self.file, None, None
         if self.loose:
+            if runner == "text":  # the streams of one log are one build
+                return self._enter(IndexedAttempt(file, catalog.builds, runner, span)), None, {}
             catalog.builds -= 1
-        self._is(runner)
-        if target and on_disk:
-            root = tree.root(target) if tree else self.file.path
-            if root not in catalog.trees:
-                catalog.trees[root] = Build(catalog, self.file, on_disk=True)
-            build = catalog.trees[root]
-            if tree and not self.file.attempts:
+        if self.loose or file.kind != runner:
+            self._is(runner)
+        if not target:
+            slot = (shard, shards, run, None)
+            return self._enter(IndexedAttempt(file, catalog.next_build(), runner, span, target, slot)), None, {}
+        if on_disk:
+            tree = self.indexed.place
+            root = tree.root(target) if tree else file.path
+            if (build := catalog.trees.get(root)) is None:
+                build = catalog.trees[root] = Build(catalog, file, on_disk=True)
+            if tree and not file.attempts:
                 shard, shards, run, number = tree.shard, tree.shards, tree.run, tree.attempt
-        elif target:
-            if self.console and self.console.summarised:
-                self._end_build(None)
+        elif (build := self.console) is None or build.verdicts or build.passed:
+            self._end_summarised()
             build = self._console()
-        label, build_number = target and intern(target), build.number if build else catalog.next_build()
-        attempt = IndexedAttempt(
-            self.file, build_number, intern(runner), (start, start), label, shard, shards, run, number
-        )
-        if build:
-            build.add(attempt)
-        if build and tree and number:
+        attempt = IndexedAttempt(file, build.number, runner, span, target, (shard, shards, run, number))
+        build.add(attempt)
+        if number and tree:
             catalog.tree_attempts[tree[:5]] = (build, attempt)
             if tree.retried:
                 build.exits[attempt] = True
-        return self._enter(attempt), build, build.cases if build else {}
+        return self._enter(attempt), build, build.cases
 
     def _enter(self, attempt: IndexedAttempt) -> IndexedAttempt:
         self.catalog.attempts.append(attempt)
@@ -149,51 +130,71 @@ class FileReading:
             self.loose.add(attempt)
         return attempt
 
-    def _run(self, event: list[Any], part: Part) -> tuple[IndexedAttempt, Build | None, Cases]:
+    def _run(self, event: Event, part: Part) -> _Entered:
         _, place, end, ending, repeats, counts, totals, unlisted, rows = event
-        catalog, key = self.catalog, (place[0], place[1], place[2])
-        held = self.open.get(key)
-        if held is None:
-            held = self.open[key] = self._begin(place)
-        attempt = held[0]
-        for status, count in counts.items():
-            catalog.tests[status] += count
-        if attempt.counts:
-            self.rows_before[attempt] = sum(attempt.counts.values())
-            counts = Counter(attempt.counts) + Counter(counts)
+        catalog, start = self.catalog, place[0]
+        span = (start, end if end > start else self.file.size)
+        for status in counts:
+            catalog.tests[status] += counts[status]
+        if self.open and (held := self.open.pop(place[:3], None)):
+            attempt = held[0]
+            attempt.span = span
+            if attempt.counts:
+                self.rows_before[attempt] = sum(attempt.counts.values())
+                counts = dict(Counter(attempt.counts) + Counter(counts))
+        else:
+            held = self._begin(place, span)
+            attempt = held[0]
+        if ending == "running" or attempt.runner in _IN_SEVERAL_BATCHES:
+            self.open[place[:3]] = held
         if unlisted:
             catalog.unlisted.update(unlisted)
             catalog.unlisted.subtract(attempt.unlisted or {})
-        attempt.counts, attempt.ending, attempt.repeats = catalog.shared(counts), intern(ending), repeats
-        attempt.totals, attempt.unlisted = totals and catalog.shared(totals), unlisted or None
-        attempt.span = (place[0], end if end > place[0] else self.file.size)
+        attempt.counts, attempt.totals, attempt.unlisted = counts, totals, unlisted
+        attempt.ending, attempt.repeats = ending, repeats
         if not attempt.failures or ending == "timeout":
             attempt.status = _STATUS_OF_ENDING[ending]
         if rows:
-            attempt.add_block(part, *rows)
+            attempt.add_block(part, rows)
         return held
 
-    def _failure(self, event: list[Any], events: list[Any]) -> None:
-        attempt, build, cases = events[event[1]]
-        given = (event, attempt, events[event[4]], self.catalog, bool(self.indexed.place), self.rows_before)
+    def _record(self, event: Event, attempt: IndexedAttempt, group: Group) -> Failure:
+        identity, test, status, runner, stream, message, seconds, numbers = event[6]
+        if self.indexed.place:  # two attempts may begin with the very same bytes
+            identity = short_hash(f"{identity} {attempt.shard} {attempt.run} {attempt.number}".encode())
+        seconds = self.catalog.durations.setdefault(seconds, seconds)
+        failure = Failure(identity, test, status, attempt, runner, stream, message, seconds, numbers, group, NO_CASE)
+        if event[5]:
+            ordinal = failure.ordinal + self.rows_before.get(attempt, 0) - FORKED_ROWS
+            failure.numbers = packed(failure.spans, failure.digest, ordinal)
+        return failure
+
+    def _failure(self, event: Event, entered: _Entered, group: Group) -> None:
+        attempt, build, cases = entered
         if event[2] == _SUSPECT and build:
-            strong = event[3] and (attempt.ending != "finished" or event[8][1] == "crashed")
-            failure = _record(*given) if strong else None
-            build.suspects[attempt] = Suspect(partial(_record, *given), failure)
+            strong = event[3] and (attempt.ending != "finished" or event[6][2] == "crashed")
+            failure = self._record(event, attempt, group) if strong else None
+            build.suspects[attempt] = Suspect(partial(self._record, event, attempt, group), failure)
             if not failure:
                 return
         else:
-            failure = _record(*given)
-        self.bare_failures += build is None and event[2] != _LOOSE
+            failure = self._record(event, attempt, group)
+        if build is None and event[2] != _LOOSE:
+            self.bare_failures += 1
         self.catalog.add(failure, None if attempt.runner == "results" else cases)
         if attempt.status != "timeout":
             attempt.status = "failed"
 
-    def _bazel(self, event: list[Any], events: list[Any], part: Part) -> None:
+    def _end_summarised(self) -> None:
+        """Only its totals follow a build's summary, so anything else begins another build."""
+        if self.console and self.console.summarised:
+            self._end_build(None)
+
+    def _bazel(self, event: Event, events: list[Any], part: Part) -> None:
         if self.loose:
             self.catalog.builds -= 1
-        if event[0] in (batch.HINT, batch.BUILD_ERROR) and self.console and self.console.summarised:
-            self._end_build(None)
+        if event[0] in (batch.HINT, batch.BUILD_ERROR):
+            self._end_summarised()
         build = self._console()
         if event[0] in (batch.TARGETS, batch.VERDICT):
             self.catalog.summaries.setdefault(
@@ -203,14 +204,14 @@ class FileReading:
             build.passed.append(Block(part, *event[1]))
             self.catalog.passed_targets.append((build.passed[-1], build.number))
         elif event[0] == batch.VERDICT:
-            build.add_verdict(Verdict(intern(event[1]), intern(event[2]), event[3], tuple(event[4])))
+            build.add_verdict(Verdict(intern(event[1]), *event[2:]))
         elif event[0] == batch.HINT:
-            build.hints.setdefault(event[1], []).append(Hint._make((*event[1:6], tuple(event[6]), event[7])))
+            build.hints.setdefault(event[1], []).append(Hint._make(event[1:]))
         else:
-            span = tuple(event[2][8][3][0])
             target = event[1] if "//" in event[1] else None
-            attempt = IndexedAttempt(self.file, build.number, "bazel", span, target, status="failed")
-            error = _record(event[2], attempt, events[event[2][4]], self.catalog, bool(self.indexed.place), {})
+            attempt = IndexedAttempt(self.file, build.number, "bazel", (0, 0), target)
+            error = self._record(event[2], attempt, events[event[2][4]])
+            attempt.span, attempt.status = error.spans[0], "failed"
             build.errors.append((event[1], error))
 
     def _end_build(self, totals: dict[str, int] | None, *, expected: bool = False) -> None:

@@ -13,8 +13,7 @@ from typing import NamedTuple
 
 Span = tuple[int, int]
 """Half-open byte offsets in a file, after decompression and before any other change."""
-# A few gigabytes of logs hold a million spans, so they are kept packed, behind a failure's digest and ordinal.
-_SPAN, _NUMBERS = struct.Struct("qq"), struct.Struct("=Iq")
+_SPAN, _NUMBERS, _WITH_SPAN = struct.Struct("=qq"), struct.Struct("=Iq"), struct.Struct("=Iqqq")
 _OFFSET_BITS = 46
 
 FAILING = ("failed", "error", "crashed", "timeout")
@@ -58,8 +57,9 @@ class Attempt:
         number: int | None = None,
         status: str = "passed",
     ) -> None:
-        self.file, self.build, self.runner, self.span = file, build, runner, span
-        self.target, self.shard, self.shards, self.run, self.number = target, shard, shards, run, number
+        self.file, self.build, self.runner = file, build, runner
+        self.target, self.shard, self.shards = target, shard, shards
+        self.run, self.number, self._span = run, number, (span[1] - span[0]) << _OFFSET_BITS | span[0]
         self.status = status
         """`passed`, `failed`, `timeout`, `running` or `no_status`."""
         self.counts: dict[str, int] = {}
@@ -102,14 +102,21 @@ class Test(NamedTuple):
     failure: Failure | None = None
 
 
+def packed(spans: Sequence[Span], digest: int = 0, ordinal: int = 0) -> bytes:
+    """Return a failure's numbers. A few gigabytes of logs hold a million spans, so none is kept as an object."""
+    if len(spans) == 1:
+        return _WITH_SPAN.pack(digest, ordinal, *spans[0])
+    return _NUMBERS.pack(digest, ordinal) + b"".join(starmap(_SPAN.pack, spans))
+
+
 class Failure:
     __slots__ = (
-        "_packed",
         "attempt",
         "case",
         "group",
         "id",
         "message",
+        "numbers",
         "runner",
         "seconds",
         "status",
@@ -124,16 +131,15 @@ class Failure:
         status: str,
         attempt: Attempt,
         runner: str,
-        spans: Sequence[Sequence[int]],
         stream: str,
         message: str,
         seconds: float | None,
-        digest: int,
+        numbers: bytes,
         group: Group,
         case: Case,
-        ordinal: int = 0,
     ) -> None:
-        self.id, self.test, self.message, self.seconds, self.group, self.case = id, test, message, seconds, group, case
+        self.id, self.test, self.message = id, test, message
+        self.seconds, self.group, self.case = seconds, group, case
         self.status = status
         """One of `FAILING`, or `build_failed`."""
         self.attempt = attempt
@@ -142,23 +148,22 @@ class Failure:
         """The innermost runner, such as `gtest` inside Bazel."""
         self.stream = stream
         """The line tag that its text carries in an interleaved log, or ""."""
-        self._packed = _NUMBERS.pack(digest, ordinal) + (
-            _SPAN.pack(*spans[0]) if len(spans) == 1 else b"".join(starmap(_SPAN.pack, spans))
-        )
+        self.numbers = numbers
+        """Its spans, digest and ordinal, as `packed` gives them."""
 
     @property
     def spans(self) -> tuple[Span, ...]:
-        return tuple(_SPAN.iter_unpack(self._packed[_NUMBERS.size :]))
+        return tuple(_SPAN.iter_unpack(self.numbers[_NUMBERS.size :]))
 
     @property
     def digest(self) -> int:
         """Equal for two failures that compared the same values."""
-        return int(_NUMBERS.unpack_from(self._packed)[0])
+        return int(_NUMBERS.unpack_from(self.numbers)[0])
 
     @property
     def ordinal(self) -> int:
         """How many of its attempt's other tests come before it."""
-        return int(_NUMBERS.unpack_from(self._packed)[1])
+        return int(_NUMBERS.unpack_from(self.numbers)[1])
 
     @property
     def label(self) -> str:

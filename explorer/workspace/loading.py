@@ -143,11 +143,11 @@ class Loader:
                 catalog.list_files([file for indexer in self._indexers for file in indexer.files if file in wanted])
                 self.version += shown
         for indexer in self._indexers:
-            for file, part in indexer.read(advance) if not self._stopped.is_set() else ():
+            for readings in indexer.read(advance) if not self._stopped.is_set() else ():
                 if self._stopped.is_set():
                     return
-                if catalog and file in wanted:
-                    self._enter(catalog.read(file, part), shown=shown)
+                if catalog:
+                    self._enter(catalog.read([each for each in readings if each[0] in wanted]), shown=shown)
                     if shown:
                         self._records_grew()
         if catalog and not self._stopped.is_set():
@@ -166,7 +166,7 @@ class Loader:
             if gc.get_count()[0] > _FEW_OBJECTS:
                 gc.collect(0)  # only what the screen has made since the last step
             with self.lock:
-                more = next(steps, False) is None
+                more = not self._stopped.is_set() and next(steps, False) is None
                 self.version += shown
             gc.freeze()
             give_way()

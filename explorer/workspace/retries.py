@@ -36,10 +36,22 @@ def _target_recovered(failure: Failure) -> bool:
     return isinstance(failure.attempt, IndexedAttempt) and failure.attempt.verdict == "flaky"
 
 
+def _failed_in_every_attempt(failure: Failure) -> bool:
+    """Say, more quickly than `_passes` can, that it has nothing to yield for a failure that was simply retried."""
+    own, tries = failure.attempt, failure.case.failures
+    assert isinstance(own, IndexedAttempt)
+    if len(own.siblings) != len(tries):
+        return False
+    for attempt, other in zip(own.siblings, tries, strict=True):
+        if attempt is not other.attempt or attempt.repeats:
+            return False
+    return True
+
+
 def retries(failure: Failure) -> str:
     """Return `single`, `identical`, `values_differ`, `error_differs` or `flaky`."""
     tries = failure.case.failures
-    if _target_recovered(failure) or any(_passes(failure)):
+    if _target_recovered(failure) or (not _failed_in_every_attempt(failure) and any(_passes(failure))):
         return "flaky"
     # A try with no report says nothing about how it failed, so it is compared only with others like it.
     tries = [other for other in tries if other.group.id not in _UNREPORTED] or tries

@@ -1,7 +1,7 @@
 import pytest
 
 from explorer.index.ledger import Block, IndexedAttempt
-from explorer.model.runs import Case, Failure, Group, LogFile
+from explorer.model.runs import Case, Failure, Group, LogFile, packed
 
 FAR = 5 << 40
 
@@ -13,7 +13,8 @@ def attempt(span=(0, 0)):
 @pytest.mark.parametrize("span", [(0, 0), (7, 7), (3, FAR), (FAR, FAR + 9)])
 def test_packed_offsets_come_back_at_any_size(span):
     own, group = attempt(span), Group("g", "title", "unknown", "reason")
-    failure = Failure("f", "A.b", "failed", own, "gtest", [span, (1, 2)], "", "", None, 2**32 - 1, group, Case([]), FAR)
+    numbers = packed([span, (1, 2)], 2**32 - 1, FAR)
+    failure = Failure("f", "A.b", "failed", own, "gtest", "", "", None, numbers, group, Case([]))
     assert own.span == span
     assert (failure.spans, failure.digest, failure.ordinal) == ((span, (1, 2)), 2**32 - 1, FAR)
 
@@ -21,7 +22,7 @@ def test_packed_offsets_come_back_at_any_size(span):
 @pytest.mark.parametrize("first", [(1, 0, 5), (10**9, 5, 2**24 - 1), (2, 9, 2**24), (3, 2**33, 2**35)])
 def test_blocks_come_back_whether_or_not_they_fit_one_number(first):
     own = attempt()
-    own.add_block("first part", *first)
+    own.add_block("first part", first)
     assert own.blocks == [Block("first part", *first)]
-    own.add_block("second part", 4, 0, 30)
+    own.add_block("second part", (4, 0, 30))
     assert own.blocks == [Block("first part", *first), Block("second part", 4, 0, 30)]

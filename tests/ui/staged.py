@@ -38,7 +38,7 @@ class Staged:
         for name in names:
             case = runs.Case([])
             case.failures.append(
-                runs.Failure(name, name, "failed", self.attempt, "gtest", (), "", title, 0, 0, group, case)
+                runs.Failure(name, name, "failed", self.attempt, "gtest", "", title, 0, runs.packed(()), group, case)
             )
             group.rows += case.failures
         group.count = len(group.rows)
