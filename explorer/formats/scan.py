@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar, Protocol, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Protocol, TypeVar, cast
 
 from explorer.formats import fallbacks
 from explorer.formats.records import Draft, Inner, Keep, Note, Records, Run
@@ -42,6 +42,10 @@ class CleanText(Protocol):
     def streams(self) -> Sequence[tuple[int, str]]: ...
     def to_raw(self, at: int, /) -> int: ...
     def to_clean(self, raw: int, /) -> int: ...
+
+
+class Finder(Protocol):
+    def __call__(self, kind: type[ScopeT], /) -> ScopeT | None: ...
 
 
 class Scope:
@@ -99,24 +103,28 @@ class Scan:
         """The raw offset of the marker that last opened a scope."""
         self.changed = True
         """Scopes were opened or closed since the markers were last chosen."""
+        self._by_kind: dict[type[Scope], Scope] = {}
+        self.find = cast(Finder, self._by_kind.get)
+        """Returns the open scope of a kind. An attempt also holds the lines of other streams."""
+        self._list_kinds()
 
     def enter(self, stream: str) -> None:
         """Lines of a stream with no runner of its own belong to the main stream."""
         self.stream = stream
         self.scopes = self.state.stacks.get(stream) or self.state.stacks[""]
+        self._list_kinds()
 
     # Scopes
 
-    def find(self, kind: type[ScopeT]) -> ScopeT | None:
-        """Return the open scope of a kind. An attempt also holds the lines of other streams."""
+    def _list_kinds(self) -> None:
+        by_kind = self._by_kind
+        by_kind.clear()
         for scope in self.scopes:
-            if type(scope) is kind:
-                return scope
-        if self.stream and kind.LEVEL == ATTEMPT:
+            by_kind.setdefault(type(scope), scope)
+        if self.stream:
             for scope in self.state.stacks[""]:
-                if type(scope) is kind:
-                    return scope
-        return None
+                if scope.LEVEL == ATTEMPT:
+                    by_kind.setdefault(type(scope), scope)
 
     @property
     def floor(self) -> int:
@@ -142,16 +150,21 @@ class Scan:
                 self.close_all(start, "died")
             if start > state.floor:
                 state.floor = start
-        for old in state.stacks.get(stream, [])[:]:
-            if old.ended or type(old) is type(scope):
-                self.close(old, start, "died")
-            elif old.LEVEL == RUNNER and old.owns_run and old.displaced < old.run.last:
-                old.displaced = start
-        own = self.scopes = state.stacks.setdefault(stream, [])
+        if own := state.stacks.get(stream):
+            for old in own.copy():
+                if old.ended or type(old) is type(scope):
+                    self.close(old, start, "died")
+                elif old.LEVEL == RUNNER and old.owns_run and old.displaced < old.run.last:
+                    old.displaced = start
+        own = around = self.scopes
+        if stream:
+            own = self.scopes = state.stacks.setdefault(stream, [])
+            around = state.stacks[""] + own
         host = None
-        for old in () if run else state.stacks[""] + own if stream else own:
-            if scope.LEVEL > old.LEVEL and not old.ended:
-                host = old
+        if run is None:
+            for old in around:
+                if scope.LEVEL > old.LEVEL and not old.ended:
+                    host = old
         if host:
             scope.run = host.run
         else:
@@ -159,6 +172,10 @@ class Scan:
             self.records.touch(scope.run)
         scope.stream, self.opened_at = stream, self.raw(self.at)
         own.append(scope)
+        if stream:
+            self._list_kinds()
+        else:
+            self._by_kind[type(scope)] = scope
         if scope.INSIDE:
             self.changed = True
         return scope
@@ -167,17 +184,14 @@ class Scan:
         """Let a scope continue the run of another, which ends without a report."""
         stack = self.state.stacks[old.stream]
         stack[stack.index(old)] = new
-        new.run, new.owns_run, new.stream, self.changed = (
-            old.run,
-            old.owns_run,
-            old.stream,
-            bool(old.INSIDE or new.INSIDE),
-        )
+        new.run, new.owns_run, new.stream = old.run, old.owns_run, old.stream
+        self.changed = bool(old.INSIDE or new.INSIDE)
+        self._list_kinds()
         return new
 
     def close(self, scope: Scope, end: int, why: str) -> None:
         state = self.state
-        if scope not in (stack := state.stacks.get(scope.stream, [])):
+        if not (stack := state.stacks.get(scope.stream)) or scope not in stack:
             return
         if scope.displaced >= scope.run.last and why != "running":
             end, why = scope.displaced, "died"
@@ -194,17 +208,19 @@ class Scan:
         if scope.stream and not stack:
             del state.stacks[scope.stream]
             self.enter(self.stream)
+        else:
+            self._list_kinds()
 
     def close_inside(self, outer: Scope, end: int, why: str, stream: str | None = None) -> bool:
         """End the scopes that share the run of `outer`, or only those of its own stream and of one other.
 
         Return whether there were any, and all had printed their totals.
         """
-        finished, stacks = None, self.state.stacks
-        for tag in tuple(stacks):
+        finished = None
+        for tag, stack in self.state.stacks.copy().items():
             if stream is None or tag in (stream, outer.stream):
-                for scope in stacks.get(tag, [])[::-1]:
-                    if scope.run is outer.run and scope.LEVEL > outer.LEVEL:
+                for scope in stack[::-1]:
+                    if scope.LEVEL > outer.LEVEL and scope.run is outer.run:
                         finished = scope.ended and finished is not False
                         self.close(scope, end, why)
         return bool(finished)
@@ -302,6 +318,10 @@ class Scan:
     def check_totals(self, scope: Scope, totals: dict[str, int], offset: int, *, uncounted: int = 0) -> None:
         """Compare a runner's own totals with what was read. `uncounted` failures were folded into other rows."""
         run = scope.run
+        stated = {status: totals[status] for status in totals if totals[status]}
+        if stated == scope.counts and run.totals is None and not uncounted:
+            run.totals = stated
+            return
         run.totals, run.unlisted = run.totals or {}, run.unlisted or {}
         for status, count in totals.items():
             if count:

@@ -14,17 +14,22 @@ LONGEST_MARKER = 128
 
 
 @cache
-def _automaton(inside: tuple[Markers, ...], idle: bool) -> tuple[BytesAhoCorasick, list[list[Handler]]]:
+def _automaton(inside: tuple[Markers, ...], idle: bool) -> tuple[BytesAhoCorasick, list[Handler]]:
     handlers: dict[bytes, list[Handler]] = {}
     for markers in (ALWAYS, *inside, loose.markers() if idle else ()):
         for marker, handler in markers:
             handlers.setdefault(marker, []).append(handler)
     ordered = sorted(handlers, key=len, reverse=True)
     # Only the longest marker at a place is reported, so it also stands for those that it begins with.
-    tried = [
-        [handler for other in ordered if marker.startswith(other) for handler in handlers[other]] for marker in ordered
-    ]
-    return BytesAhoCorasick(ordered, MatchKind.LeftmostFirst, Implementation.DFA), tried
+    tried = [[each for other in ordered if marker.startswith(other) for each in handlers[other]] for marker in ordered]
+    return BytesAhoCorasick(ordered, MatchKind.LeftmostFirst, Implementation.DFA), [_in_turn(*own) for own in tried]
+
+
+def _in_turn(first: Handler, *others: Handler) -> Handler:
+    if not others:
+        return first
+    rest = _in_turn(*others)
+    return lambda scan, at: first(scan, at) or rest(scan, at)
 
 
 class Scanner:
@@ -33,7 +38,7 @@ class Scanner:
     def __init__(self, state: State, *, bulk: bool = True) -> None:
         self.records = Records()
         self.scan = Scan(state, self.records, bulk=bulk)
-        self._chosen: tuple[BytesAhoCorasick, list[list[Handler]]]
+        self._chosen: tuple[BytesAhoCorasick, list[Handler]]
 
     def feed(self, window: CleanText) -> None:
         scan, text, end = self.scan, window.text, window.end
@@ -45,35 +50,33 @@ class Scanner:
         while at < end:
             automaton, handlers = self._chosen
             base, stop, size = at, min(at + size, end), min(size * 2, LARGEST_SLICE)
+            edge = min(stop, next_change)
             for marker, start, finish in automaton.find_matches_as_indexes(view[base : stop + LONGEST_MARKER]):
                 start += base
                 if start < at:
+                    if at >= stop:
+                        break
                     if finish + base <= at:
                         continue
                     stop, size = at, FIRST_SLICE  # this stale hit may hide a marker that overlaps it
                     break
-                if start >= stop:
-                    break
-                if start >= next_change:
+                if start >= edge:
+                    if start >= stop:
+                        break
                     while changes[change + 1][0] <= start:
                         change += 1
                     next_change = changes[change + 1][0]
                     scan.enter(changes[change][1])
-                    scan.limit = min(next_change, end)
-                scan.at, at = start, finish + base
-                for handler in handlers[marker]:
-                    try:
-                        used = handler(scan, start)
-                    except Exception as error:
-                        scan.note("unread", f"one record could not be read ({error!r:.80})", scan.raw(start))
-                        break
-                    if used:
-                        at = used if used > at else at
-                        break
+                    scan.limit, edge = min(next_change, end), min(next_change, stop)
+                scan.at = start
+                at = finish + base
+                try:
+                    if (used := handlers[marker](scan, start)) > at:
+                        at = used
+                except Exception as error:
+                    scan.note("unread", f"one record could not be read ({error!r:.80})", scan.raw(start))
                 if scan.changed and self._choose():
                     stop, size = at, FIRST_SLICE
-                    break
-                if at >= stop:
                     break
             if at > stop + FIRST_SLICE:  # a runner took much in bulk, and may well do so again
                 size = FIRST_SLICE

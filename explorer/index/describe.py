@@ -37,8 +37,8 @@ SKETCH_LIMIT = 8 << 20
 ID_CONTEXT = 256
 """An id covers the bytes before its failure, which appending never changes, and which tell two nights apart."""
 _RECALLED_BYTES, _RECALLED_TEXTS = 256 << 10, 64
-_SAMPLE_STEP = 97
-"""A report is looked up by one byte in so many, since hashing it costs more than comparing it."""
+_SAMPLE_HEAD, _SAMPLE_STEP = 256, 97
+"""A report is looked up by its head and one byte in so many, since hashing it costs more than comparing it."""
 _CRASH, _NEEDS_EVIDENCE = Keep.CRASH, (Keep.EVIDENCE, Keep.LOOSE)
 _TAGS = {Verdict: batch.VERDICT, Hint: batch.HINT, BuildEnd: batch.BUILD_END, Note: batch.NOTE, ExitStatus: batch.EXIT}
 
@@ -108,7 +108,7 @@ class Describer:
         if len(spans) > 1 or end - start > _RECALLED_BYTES or draft.stream:
             return sketch_report(self._text(draft, spans))
         data = self._source.read(start, end - start)
-        key = (end - start, data[::_SAMPLE_STEP])
+        key = (end - start, data[:_SAMPLE_HEAD] + data[::_SAMPLE_STEP])
         known = self._recent.get(key)
         if known is None or known[0] != data:
             if len(self._recent) >= _RECALLED_TEXTS:

@@ -63,6 +63,6 @@ def places(paths: Iterable[str]) -> dict[str, Place]:
         if not echo or (slot, attempt) in logs:
             folder, shard, run = slot
             number = int(attempt) if attempt else earlier.get(slot, 0) + 1
-            slices = (int(shard), int(shards)) if shard and shards else (None, None)
-            result[path] = Place(folder, *slices, int(run) if run else None, number, attempt is not None, echo)
+            slice_, of = (int(shard), int(shards)) if shard and shards else (None, None)
+            result[path] = Place(folder, slice_, of, int(run) if run else None, number, attempt is not None, echo)
     return result

@@ -161,10 +161,16 @@ def _drop_controls(draft: Draft) -> bool:
 @contextmanager
 def _first_line_fed(draft: Draft) -> Iterator[None]:
     """Lend a line feed to the first line of a file, since the rules find each line by the one before it."""
-    if not draft.origin:
-        draft.apply(b"\n" + draft.text, Shift(-1))
+    if draft.origin:
+        yield
+        return
+    text, lent = draft.text, Shift(-1)
+    draft.apply(b"\n" + text, lent)
     yield
-    if not draft.origin and draft.text.startswith(b"\n"):
+    if draft.edits[-1] is lent:  # no rule applied, so offsets need no map
+        draft.text = text
+        draft.edits.pop()
+    elif draft.text.startswith(b"\n"):
         draft.apply(draft.text[1:], Shift(1))
 
 

@@ -13,6 +13,7 @@ from explorer.source.shapes import BOM, COLUMNS, ISO_STAMP, PACKAGE, SERVICE, co
 MAX_STACKED = 6
 ECHO_LINES = 12  # BuildKit repeats ten
 
+_LONG_LINE = 64 << 10
 _GAP = rb"(?: |(?=\n))"
 _NIX = b"       >"  # nix quotes the end of a failed build
 _UNNAMED = (
@@ -51,7 +52,13 @@ Streams = list[tuple[int, str]]
 
 def may_have_prefixes(text: bytes) -> bool:
     """Return whether any line has a prefix that is dropped in every dialect, or BuildKit's echo may start."""
-    return _has_nix(text) or _hint().search(text) is not None
+    at = 0
+    for _ in range(len(text) // _LONG_LINE):  # a line feed is found twenty times as fast as a pattern
+        if (at := text.find(10, at)) < 0:
+            return False
+        if _hint().match(text, at) or text.startswith(_NIX, at := at + 1):
+            return True
+    return _has_nix(text) or _hint().search(text, at) is not None
 
 
 def drop_prefixes(draft: Draft, dialect: Dialect) -> Streams:

@@ -110,3 +110,24 @@ def test_its_xml_groups_as_its_console_does(read):
         stored = only(workspace)
     assert (stored.failure.group.id, stored.comparisons) == (printed.failure.group.id, printed.comparisons)
     assert stored.failure.group.title == "EXPECT_EQ: a"
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_parameter_in_the_closing_list_is_only_text(read, count):
+    where = ", where GetParam() = <testA (m.T) ... ok 00-01 ... Fatal Python error: Aborted>"
+    names = [f"All/A.b/{number}" for number in range(count)]
+    text = HEAD + "".join(
+        f"[ RUN      ] {name}\na.cc:7: Failure\n[  FAILED  ] {name}{where} (0 ms)\n" for name in names
+    )
+    text += f"[==========] {count} tests from 1 test suite ran. (2 ms total)\n[  PASSED  ] 0 tests.\n"
+    text += f"[  FAILED  ] {count} tests, listed below:\n" + "".join(f"[  FAILED  ] {name}{where}\n" for name in names)
+    with read(f"{text}\n {count} FAILED TESTS\n") as workspace:
+        assert [failure.test for failure in workspace.failures()] == names
+        assert workspace.overview().tests == {"failed": count}
+
+
+def test_a_crash_after_a_closing_list_that_stops_short_is_found(read):
+    name = "All/A.b/0"
+    text = failed("a.cc:7: Failure\n", name) + f"[  FAILED  ] 1 test, listed below:\n[  FAILED  ] {name}, where p = 1\n"
+    with read(f"{text}*** Received signal 11 ***\n{failed('a.cc:7: Failure')}") as workspace:
+        assert [failure.status for failure in workspace.failures()] == ["failed", "crashed", "failed"]

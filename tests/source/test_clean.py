@@ -243,3 +243,10 @@ def test_binary_is_told_from_untidy_text():
     texts = [b"", case("gtest-cr-progress-bad-bytes"), LOG.encode("utf-16-be"), b"\0" * 9000 + b"late text\n" * 9]
     assert not any(map(is_binary, [*texts, "prüfung schön\n".encode("latin-1") * 9, "试验\n".encode() * 99]))
     assert all(map(is_binary, [random.Random(1).randbytes(4000), b"\x7fELF\2\1", b"\0" * 99, bytes(range(256))]))
+
+
+@pytest.mark.parametrize("prefix", ["", "[rank3]: ", "       > ", "2026-03-04T05:06:07.1Z "])
+@pytest.mark.parametrize("lines", [1, 2, 5])
+def test_a_prefix_among_very_long_lines_comes_off(prefix, lines):
+    long = "word " * 30_000 + "\n"
+    assert whole(f"{long * lines}{prefix}end\n".encode()).text.decode() == f"{long * lines}end\n"

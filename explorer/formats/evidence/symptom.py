@@ -5,7 +5,7 @@ Indexing calls `sketch` for every failure, so it finds all markers in one pass a
 
 import zlib
 from bisect import bisect
-from functools import cache
+from functools import cache, lru_cache
 
 from explorer.formats.evidence import assertions, filecheck, mismatches
 from explorer.formats.evidence.compiler import compiler_evidence
@@ -15,7 +15,7 @@ from explorer.formats.evidence.exceptions import exception_evidence
 from explorer.formats.evidence.markers import Finder, Hits
 from explorer.formats.evidence.messages import abridged, shortened, without_arrays
 from explorer.formats.evidence.traces import READERS, aborts, faulthandler, find_crashes, pytest, python
-from explorer.formats.evidence.wording import DIGEST_LENGTH, Evidence, after, before, message_end, squeeze
+from explorer.formats.evidence.wording import DIGEST_LENGTH, RECALLED, Evidence, after, before, message_end, squeeze
 from explorer.model.evidence import Symptom
 
 OPENERS = (
@@ -38,6 +38,7 @@ OPENERS = (
 MOST_MISMATCHES = 200
 """How many mismatches of one failure go into its digest."""
 
+_RECALLED_LENGTH = 64 << 10
 _LEAD = 200
 """How far back from a marker the line that holds it may begin."""
 
@@ -90,7 +91,7 @@ def read_message(text: str, status: str) -> str | None:
 
 def _choose(text: str, status: str) -> Evidence | None:
     if status == "build_failed":
-        return _last_traceback(text, 0, len(text)) or compiler_evidence(text, built=True)
+        return _last_traceback(text, len(text)) or compiler_evidence(text, built=True)
     if status in ("crashed", "timeout"):
         crash = crash_evidence(text, find_crashes(text), status, warnings=status == "crashed")
         if crash or status == "timeout":
@@ -138,7 +139,7 @@ def _unreported(text: str, hits: dict[str, Hits], end: int) -> Evidence | None:
         trace := pytest.one_line(text) or pytest.summary_line(text) or pytest.bare_report(text, end)
     ):
         return exception_evidence(trace)
-    return _last_traceback(text, 0, end)
+    return _last_traceback(text, end)
 
 
 def _dying_words(text: str) -> Evidence | None:
@@ -197,10 +198,21 @@ def _first_chain(text: str, start: int, end: int) -> Evidence | None:
     return _raised(text, found[:length], others)
 
 
-def _last_traceback(text: str, start: int, end: int) -> Evidence | None:
-    found = [raised for raised in python.scan(text, start, end) if not python.is_ignored(text, raised)]
+def _last_traceback(text: str, end: int) -> Evidence | None:
+    """Read the last chain. Retries mostly print the same tracebacks, after log lines with other times in them."""
+    start = python.plain_start(text, end)
+    if start is None or end < len(text) or end - start > _RECALLED_LENGTH:
+        return _last_chain(text, end)
+    return _recalled_chain(text[start:], end - start)
+
+
+def _last_chain(text: str, end: int) -> Evidence | None:
+    found = [raised for raised in python.scan(text, 0, end) if not python.is_ignored(text, raised)]
     first = max((count for count, raised in enumerate(found) if not raised.link), default=0)
     return _raised(text, found[first:])
+
+
+_recalled_chain = lru_cache(RECALLED)(_last_chain)
 
 
 def _raised(text: str, chain: list[python.Raised], others: str = "") -> Evidence | None:

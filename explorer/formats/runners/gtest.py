@@ -14,7 +14,8 @@ _RUN = re.compile(rb"\[ RUN {1,6}\] " + _NAME)
 _PASSED = series_of(rb"\s{1,4}\[ RUN {1,6}\] " + _NAME + rb"\s{1,4}\[ {1,7}OK \] \1 \((\d{1,12}) ms\)")
 _UNTIMED_PASSED = series_of(rb"[ \n]\[ RUN {1,6}\] " + _NAME + rb"[ \n]\[ {1,7}OK \] \1()(?=[ \n]\[ RUN )")
 """absltest prints no time, so only the next tag shows where a name ends."""
-_OK_TAGS = (b"[       OK ] ", b"[ OK ] ")
+_PASSES_AT_ONCE = re.compile(rb"\[ RUN {1,6}\] (?=([^ ]{1,2000}))\1(?: \[|) {1,7}OK \] ")
+"""Whether bulk reading is worth a try. The look-ahead keeps a miss from going back over the name."""
 _TIMING = re.compile(rb" \((\d{1,12}) ms\)|(, where )|(?!" + TOKEN + rb")")
 _TAG = re.compile(rb"\[(?: {1,7}[A-Z]|[-=]{4})")
 _TIME = re.compile(rb" \((\d{1,12}) ms\)")
@@ -26,6 +27,8 @@ _TRAILER = re.compile(
 )
 """The usual closing lines, whose list of failures is only an echo."""
 _COUNT = re.compile(rb" (PASSED|FAILED|SKIPPED) {1,2}\] (\d{1,9}) (?:tests?|TESTS?)\b(?:, listed below:|\.)?")
+_WHERE = b", where "
+_AFTER_PARAMETER = re.compile(rb"\s\[ {1,2}FAILED {1,2}\] |\s{1,3}\d{1,9} FAILED TEST")
 _SHARD = re.compile(rb"Note: This is test shard (\d{1,9}) of (\d{1,9})\.")
 # What may follow a name when line breaks are gone: the next tag, a rule, a log line or a crash.
 _AFTER_NAME = lazy(
@@ -143,9 +146,9 @@ def _python(scan: Scan, at: int) -> int:
 
 
 def _run(scan: Scan, at: int) -> int:
-    text = scan.text
+    text, scope = scan.text, scan.find(GTest)
     match = _RUN.match(text, at)
-    if not match or not (scope := _current(scan, at)):
+    if not match or ((not scope or scope.ended) and not (scope := _current(scan, at))):
         return 0
     start, end = scan.raw(at), match.end()
     if scope.test:
@@ -183,10 +186,11 @@ def _verdict(tag: bytes) -> Handler:
         if not scope or not scope.test:
             return _lone_verdict(tag, scan, at, scope)
         name, tail, start = scope.test
-        if not text.startswith(name, at + size) or not (after := _TIMING.match(text, at + size + len(name))):
+        end = at + size + len(name)
+        if text[at + size : end] != name or not (after := _TIMING.match(text, end)):
             return 0
         time, end = _where(text, after.end()) if after[2] else (after[1], after.end())
-        if time is None and tail and text.startswith(tail[:2], end) and not _AFTER_NAME().match(tail):
+        if time is None and tail and text[end : end + 2] == tail[:2] and not _AFTER_NAME().match(tail):
             rest = _common_words(tail, text[end : end + _NAME_TAIL])
             name, end = name + rest, end + len(rest)
         scope.quoting = False
@@ -225,7 +229,7 @@ def _lone_verdict(tag: bytes, scan: Scan, at: int, scope: GTest | None) -> int:
 def _judge(scan: Scan, scope: GTest, tag: bytes, name: bytes, time: bytes | None, start: int, at: int, end: int) -> int:
     if tag is _OK:
         scan.add(scope, name, "passed", time or b"")
-        if (following := _RUN.match(scan.text, end + 1)) and scan.text.startswith(_OK_TAGS, following.end() + 1):
+        if _PASSES_AT_ONCE.match(scan.text, end + 1):
             columns, end = scan.series(_UNTIMED_PASSED if time is None else _PASSED, end)
             if columns:
                 scope.tagged = True
@@ -278,8 +282,18 @@ def _trailer(scan: Scan, scope: GTest, at: int, name: bytes, end: int) -> int:
     if not scope.headed and name not in scope.failed and b"." in name and scan.text.startswith(b" FAILED", at):
         scope.failed.add(name)
         scan.fail(scope, scan.draft(scope, name, "failed", scan.raw(at), scan.raw(end)))
+    end = _past_parameter(scan.text, end) if scan.text[end - len(_WHERE) : end] == _WHERE else end
     scope.run.last = scan.raw(end)
     return end
+
+
+def _past_parameter(text: bytes, at: int) -> int:
+    """Skip a parameter's value, which may look like anything, if the closing list goes on right after it."""
+    stop = text.find(b" FAILED ", at, at + _LONGEST_PARAMETER)
+    rest = _AFTER_PARAMETER.search(text, max(at, stop - 12), stop + 13) if stop >= 0 else None
+    if not rest or 10 in (value := text[at : rest.start()]) or b"====" in value:
+        return at
+    return rest.start()
 
 
 def _count(scan: Scan, at: int) -> int:

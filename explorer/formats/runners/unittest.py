@@ -185,8 +185,8 @@ def _name_before(scan: Scan, at: int, scope: Unittest | None) -> tuple[int, int,
     for _ in range(_BRACKETS_TRIED):
         if (bracket := text.rfind(b" (", low, bracket)) < 0:
             break
-        word = max(low, scan.word_start(bracket))
-        if (holder := _HOLDER().match(text, bracket, at)) and (last := _NAMES().search(text, word, holder.end())):
+        holder = _HOLDER().match(text, bracket, at)
+        if holder and (last := _NAMES().search(text, max(low, scan.word_start(bracket)), holder.end())):
             break
     if last:
         between = text[last.end() : at]

@@ -83,6 +83,17 @@ def scan(text: str, start: int = 0, end: int | None = None) -> Iterator[Raised]:
             yield raised
 
 
+def plain_start(text: str, end: int) -> int | None:
+    """Return where the first traceback begins, if `scan` would find the same without the text before it."""
+    at = text.find(HEADER, 0, end)
+    if at < 0 or _DIVIDER in (head := text[:at]) or 'File "' in head:
+        return None
+    lead = before(text, at, _LONGEST_LEAD)
+    # The lead of a second traceback may reach back as far.
+    plain = not (lead.endswith(("|", " Group", ":")) or " E" in lead or "Exception ignored " in lead or _link(lead))
+    return at if plain else None
+
+
 def _in_pytest_margin(lead: str) -> bool:
     return lead.endswith((" E", " E Original")) or (lead.endswith(":") and " E " in lead and not _link(lead))
 
