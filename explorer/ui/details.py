@@ -38,8 +38,8 @@ HELD_SECONDS = 0.35
 PATIENCE_SECONDS = 0.2
 """How long the last selection's details may stay up while the next one's are read."""
 REFRESH_SECONDS = 1.0
-IMPORT_SECONDS = 0.5
-"""This long after the first frame the other panes are imported, so that the first key to ask for one need not wait."""
+PREPARE_SECONDS = 0.2
+"""This long after the first frame the other panes are made, so that the first key to ask for one need not wait."""
 MAX_WATCHED_ATTEMPTS = 200
 """A row with more is taken to change with every new record, as finding out would delay keys."""
 _CLASSES = {
@@ -78,7 +78,7 @@ class Details(Clear):
         self._showing: dict[str, Hashable] = {}
         self._stamp: Hashable = None
         self._asked: Hashable = None
-        self._outdated = False
+        self._outdated = self._resting = False
         self._moved_at = 0.0
         self._unreadable: set[str] = set()
 
@@ -87,11 +87,20 @@ class Details(Clear):
         yield self.summary.add_class("pane")
 
     def on_mount(self) -> None:
-        self.set_timer(IMPORT_SECONDS, self._import_panes)
+        self.set_timer(PREPARE_SECONDS, self._prepare_panes)
 
     @work(group="imports", description="panes")
-    async def _import_panes(self) -> None:
+    async def _prepare_panes(self) -> None:
         await in_thread(lambda cancelled: [pane_class(name) for name in PANES[1:] if not cancelled()])
+        for name in PANES[1:]:
+            self.call_later(self._add_pane, name)
+
+    async def _add_pane(self, name: str) -> None:
+        if name not in self._panes:
+            arguments = {"Mismatch": (), "Trace": (self.source_roots,)}.get(name, (self.workspace,))
+            pane = self._panes[name] = pane_class(name)(*arguments).add_class("pane")
+            pane.display = False
+            await self.mount(pane)
 
     @property
     def active(self) -> str:
@@ -126,7 +135,7 @@ class Details(Clear):
         if not moved and _identity(Story(node, failure)) == self._asked:
             # More records came for the same selection. Reading again each time would pile up threads.
             self._outdated = True
-            if self.reading is None or self.reading.is_finished:
+            if self.reading is None or self.reading.is_finished or (self._resting and self.workspace.progress.finished):
                 self._read_again()
             return
         held = moved and now - self._moved_at < HELD_SECONDS
@@ -162,8 +171,9 @@ class Details(Clear):
 
     @work(exclusive=True, group="story")
     async def _read(self, delay: float) -> None:
+        self._resting = True
         await asyncio.sleep(delay)
-        story, self._outdated = Story(self.node, self.failure), False
+        story, self._outdated, self._resting = Story(self.node, self.failure), False, False
         late = False
 
         def lose_patience() -> None:
@@ -196,13 +206,8 @@ class Details(Clear):
         await self._update_pane()
 
     async def _update_pane(self) -> None:
+        await self._add_pane(self.active)
         name = self.active
-        if name not in self._panes:
-            arguments = {"Mismatch": (), "Trace": (self.source_roots,)}.get(name, (self.workspace,))
-            self._panes[name] = pane_class(name)(*arguments).add_class("pane")
-            self._panes[name].display = False
-            await self.mount(self._panes[name])
-            name = self.active
         if name not in self._panes or not self._panes[name].is_mounted:
             return
         focused = self.has_focus_within
