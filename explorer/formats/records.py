@@ -95,14 +95,16 @@ class Draft:
 class Rows:
     """Tests that need no record of their own, in columns."""
 
-    __slots__ = ("counts", "names", "statuses", "times")
+    __slots__ = ("names", "statuses", "times")
 
     def __init__(self) -> None:
         self.names: list[bytes] = []
         self.statuses = bytearray()
         self.times: list[bytes] = []
         """In milliseconds; empty where the log gives none."""
-        self.counts: dict[str, int] = {}
+
+    def counts(self) -> dict[str, int]:
+        return {status: self.statuses.count(code) for status, code in STATUS_CODES.items() if code in self.statuses}
 
 
 @dataclass(slots=True)
@@ -185,26 +187,18 @@ class Records:
         del self.tests[run]
         self.events.remove(run)
 
-    def add_test(self, run: Run, name: bytes, status: str, time: bytes) -> None:
-        rows = self.tests.get(run) or self.touch(run)
-        rows.names.append(name)
-        rows.statuses += STATUS_CODES[status]
-        rows.times.append(time)
-        run.rows += 1
-        rows.counts[status] = rows.counts.get(status, 0) + 1
-
     def add_tests(self, run: Run, names: Sequence[bytes], status: str, times: Sequence[bytes]) -> None:
         rows, count = self.tests.get(run) or self.touch(run), len(names)
         rows.names += names
         rows.statuses += STATUS_CODES[status] * count
         rows.times += times
         run.rows += count
-        rows.counts[status] = rows.counts.get(status, 0) + count
 
     def add_failure(self, draft: Draft) -> None:
-        if draft.run is not None:
-            self.touch(draft.run)
-            draft.run.failures += 1
+        if (run := draft.run) is not None:
+            if run not in self.tests:
+                self.touch(run)
+            run.failures += 1
         self.events.append(draft)
 
     def passed_targets(self) -> Passes:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, Protocol, TypeVar, cast
 
 from explorer.formats import fallbacks
-from explorer.formats.records import Draft, Inner, Keep, Note, Records, Run
+from explorer.formats.records import STATUS_CODES, Draft, Inner, Keep, Note, Records, Run
 from explorer.model.evidence import Symptom
 
 if TYPE_CHECKING:
@@ -259,9 +259,14 @@ class Scan:
     # Results
 
     def add(self, scope: Scope, name: bytes, status: str, time: bytes = b"") -> None:
-        self.records.add_test(scope.run, name, status, time)
+        run = scope.run
+        rows = self.records.tests.get(run) or self.records.touch(run)
+        rows.names.append(name)
+        rows.statuses += STATUS_CODES[status]
+        rows.times.append(time)
+        run.rows += 1
         scope.counts[status] = scope.counts.get(status, 0) + 1
-        if scope.run.inner is not None:
+        if run.inner is not None:
             self._count_inner(scope, 1, name)
 
     def add_all(self, scope: Scope, names: Sequence[bytes], status: str, times: Sequence[bytes]) -> None:

@@ -39,6 +39,7 @@ ID_CONTEXT = 256
 _RECALLED_BYTES, _RECALLED_TEXTS = 256 << 10, 64
 _SAMPLE_HEAD, _SAMPLE_STEP = 256, 97
 """A report is looked up by its head and one byte in so many, since hashing it costs more than comparing it."""
+_FEW_ROWS = 64
 _CRASH, _NEEDS_EVIDENCE = Keep.CRASH, (Keep.EVIDENCE, Keep.LOOSE)
 _TAGS = {Verdict: batch.VERDICT, Hint: batch.HINT, BuildEnd: batch.BUILD_END, Note: batch.NOTE, ExitStatus: batch.EXIT}
 
@@ -56,7 +57,8 @@ class Describer:
         self._body = batch.Body()
         self._runs: dict[Run | None, int | None] = {None: None}
         self._symptoms: dict[str, int] = {}
-        self._counts: dict[tuple[tuple[str, int], ...], dict[str, int]] = {}
+        self._counts: dict[bytes, dict[str, int]] = {}
+        self._totals: dict[tuple[str | int, ...], dict[str, int]] = {}
         """One dictionary for each tally, since most attempts have the same few."""
         self._recent: dict[tuple[int, bytes], tuple[bytes, Symptom | None]] = {}
 
@@ -82,19 +84,15 @@ class Describer:
 
     def _run(self, run: Run, rows: Rows) -> None:
         self._runs[run] = len(self._events)
-        target, counts, totals, shared = run.target, rows.counts, run.totals, self._counts.setdefault
-        place = (
-            run.start,
-            run.stream,
-            run.runner,
-            target and intern(target),
-            run.shard,
-            run.shards,
-            run.run,
-            run.on_disk,
-        )
-        counts, totals = shared((*counts.items(),), counts), totals and shared((*totals.items(),), totals)
-        block = self._body.add(rows) if rows.names else None
+        target, totals, statuses = run.target and intern(run.target), run.totals, bytes(rows.statuses[:_FEW_ROWS])
+        if (counts := self._counts.get(statuses)) is None:
+            counts = rows.counts()
+            if len(statuses) < _FEW_ROWS:
+                self._counts[statuses] = counts
+        if totals:
+            totals = self._totals.setdefault((*totals, *totals.values()), totals)
+        place = (run.start, run.stream, run.runner, target, run.shard, run.shards, run.run, run.on_disk)
+        block = self._body.add(rows) if statuses else None
         self._events.append(
             (batch.RUN, place, run.end, run.ending, run.repeats, counts, totals, run.unlisted or None, block)
         )

@@ -32,7 +32,8 @@ def _session(scan: Scan, at: int) -> int:
         reach = at + 3000 if reach < 0 else reach
         if root := _ROOT().search(text, at, reach):
             scope.root = root[1]
-        if _WORKERS().search(text, at, reach):
+        head = text[at:reach]
+        if (b" worker" in head or b"gw0 [" in head or b"scheduling " in head) and _WORKERS().search(head):
             scope.scheduled = {}
     return at + len(openers.PYTEST)
 
