@@ -131,6 +131,7 @@ def failure_record(workspace: Workspace, failure: Failure) -> dict[str, Any]:
         "seconds": failure.seconds,
         "change": workspace.change(failure),
         "notes": detail.notes,
+        "subtests": list(detail.subtests),
     }
 
 

@@ -204,7 +204,7 @@ class ParametersScreen(Screen[None]):
         yield from (self.facts, Horizontal(self.values, self.pairs), footer)
 
     def on_mount(self) -> None:
-        self.run_worker(self._load(), group="parameters", exclusive=True)
+        self.run_worker(self._load, group="parameters", exclusive=True)
 
     async def _load(self) -> None:
         suite = self._suite
@@ -260,7 +260,7 @@ class ParametersScreen(Screen[None]):
             cells = await in_thread(lambda _: study.parameters.grid(down, across)) if across else {}
             self.pairs.show(study.parameters, down, across, cells)
 
-        self.run_worker(count(), group="pairs", exclusive=True)
+        self.run_worker(count, group="pairs", exclusive=True)
 
     def on_rows_moved(self, event: Rows.Moved) -> None:
         event.stop()
@@ -302,4 +302,4 @@ class ParametersScreen(Screen[None]):
         if self._whole and len(self._whole.failures) > 1:
             cycle = [None, *(suite for suite, _ in self._whole.failures.most_common())]
             self._suite = cycle[(cycle.index(self._suite) + 1) % len(cycle)]
-            self.run_worker(self._load(), group="parameters", exclusive=True)
+            self.run_worker(self._load, group="parameters", exclusive=True)
