@@ -6,17 +6,18 @@ from collections.abc import Callable
 
 from explorer.model.runs import Failure
 
-_UNITTEST_NAME = re.compile(r"([\w.]+) \(([\w.]+)\)")
+_UNITTEST_NAME = re.compile(r"([\w.]+)(?:(?<=\d) \(.*\)(?= \([\w.]+\)$))? \(([\w.]+)\)")
+"""absl numbers a parameterised method, and prints its arguments before the class."""
 _DOTTED_NAME = re.compile(r"\w[\w.]*")
 _REGEX_SPECIAL = re.compile(r"[\\^$.\[\]()*+?|{}]")
 _FIXTURES = ("setUpClass", "tearDownClass", "setUpModule", "tearDownModule")
 _FAILED_IMPORT = "unittest.loader._FailedTest"
 
 
-def rerun(failure: Failure, entry: str | None = None) -> str | None:
+def rerun(failure: Failure, entry: str | None = None, *, from_stack: bool = False) -> str | None:
     """Return a command for a POSIX shell, or None when the log does not give enough.
 
-    `entry` names the CTest entry that ran it.
+    `entry` names the CTest entry that ran it. A pytest name `from_stack` lacks the class that the test may be in.
     """
     test, entry, attempt = _intact(failure.test), _intact(entry), failure.attempt
     words = None
@@ -27,6 +28,9 @@ def rerun(failure: Failure, entry: str | None = None) -> str | None:
         ctest = _COMMANDS["ctest"](entry) if entry else None
         words = [] if entry == test else ["env", f"GTEST_FILTER={_gtest_filter(test)}"]
         words += ctest or ["ctest", "--output-on-failure"]
+    elif test and from_stack:
+        path, _, function = test.rpartition("::")
+        words = [*(_pytest(path) or ["pytest"]), "-k", function]
     elif test and failure.runner in _COMMANDS:
         words = _COMMANDS[failure.runner](test)
     return " ".join(map(_quoted, words)) if words else None

@@ -154,9 +154,7 @@ def _verdict(workspace: Workspace) -> int:
         return 1
     found = overview.tests or overview.targets or overview.unlisted or overview.failures
     if workspace.catalog.incomplete or not found:
-        raise ExploreError(
-            "the logs are incomplete, so a failure may be missing" if found else "no test results were found"
-        )
+        raise ExploreError("a failure may be missing; see the warnings" if found else "no test results were found")
     return 0
 
 

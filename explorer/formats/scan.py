@@ -320,8 +320,18 @@ class Scan:
     def note(self, kind: str, text: str, offset: int) -> None:
         self.records.events.append(Note(kind, text, offset))
 
-    def check_totals(self, scope: Scope, totals: dict[str, int], offset: int, *, uncounted: int = 0) -> None:
-        """Compare a runner's own totals with what was read. `uncounted` failures were folded into other rows."""
+    def failed_anyway(self, scope: Scope, why: str, offset: int) -> None:
+        """Warn of a run that its runner failed for something that is not counted as a failure."""
+        if scope.owns_run and not scope.run.failures:
+            self.note("totals", f"{scope.NAME} failed a run in which no test failed: {why}", offset)
+
+    def check_totals(
+        self, scope: Scope, totals: dict[str, int], offset: int, *, uncounted: int = 0, all_passes: bool = True
+    ) -> None:
+        """Compare a runner's own totals with what was read.
+
+        `uncounted` failures were folded into other rows. With `all_passes`, a log that names one pass names them all.
+        """
         run = scope.run
         stated = {status: totals[status] for status in totals if totals[status]}
         if stated == scope.counts and run.totals is None and not uncounted:
@@ -338,7 +348,7 @@ class Scan:
             if count > read:
                 run.unlisted[status] = run.unlisted.get(status, 0) + count - read
             # Passes are often only dots, and a skipped module has no row; but every failure is named.
-            if read > count or status == "failed" or (status == "passed" and read):
+            if read > count or status == "failed" or (status == "passed" and read and all_passes):
                 self.note("totals", f"{scope.NAME} counts {count:,} {status}, but the log names {read:,}", offset)
 
     # Text

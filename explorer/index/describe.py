@@ -131,8 +131,9 @@ class Describer:
 
     def _failure(self, draft: Draft, run: int | None) -> tuple[Any, ...] | None:
         found, keep, status, test = self._symptom(draft), draft.keep, draft.status, draft.test
-        crash = found is not None and found.kind in ("crash", "timeout")
-        if keep and ((keep is _CRASH and not crash) or (found is None and keep in _NEEDS_EVIDENCE)):
+        kind = found.kind if found else "unknown"
+        crash, shown = kind in ("crash", "timeout"), kind != "unknown"
+        if keep and ((keep is _CRASH and not crash) or (not shown and keep in _NEEDS_EVIDENCE)):
             return None
         if test is None and crash and status in ("error", "failed"):
             status = "crashed"
@@ -149,4 +150,4 @@ class Describer:
         identity = short_hash(b"%d %d" % (start, crc32(before, crc32(label.encode("utf-8", "replace")))))
         numbers, message = packed(draft.spans, symptom.digest, draft.ordinal), intern(symptom.message)
         what = (identity, test and intern(test), status, draft.runner, draft.stream, message, draft.seconds, numbers)
-        return batch.FAILURE, run, int(keep), found is not None, number, draft.ordinal >= FORKED_ROWS, what
+        return batch.FAILURE, run, int(keep), shown, number, draft.ordinal >= FORKED_ROWS, what

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from explorer.formats import fallbacks
 from explorer.index.ids import group_id, short_hash
 from explorer.index.store import Part
 from explorer.model.evidence import Symptom
@@ -67,6 +68,7 @@ Cases = dict[tuple[str | None, int | None, str | None, int], Case]
 
 
 _FEW = 16
+_UNREPORTED_TRY = group_id(fallbacks.RERUN)
 
 
 def _replace_row(group: Group, row: Failure) -> None:
@@ -74,6 +76,16 @@ def _replace_row(group: Group, row: Failure) -> None:
     with suppress(ValueError):
         at = len(group.rows) - 1 if group.rows[-1:] == [row] else group.rows.index(row)
         group.rows[at : at + 1] = [failure for failure in row.case.failures if failure.group is group][:1]
+
+
+def _is_retry(failure: Failure, last: Failure) -> bool:
+    """Say whether a test's next failure in one attempt is another try. A failure in its teardown is none."""
+    assert isinstance(failure.attempt, IndexedAttempt)
+    if last.status == failure.status:
+        return True
+    # pytest reruns only some tests, and calls every try but the last a failure, whatever its phase.
+    rerun = failure.runner != "pytest" or last.group is failure.group or last.group.id == _UNREPORTED_TRY
+    return failure.attempt.repeats and rerun
 
 
 class Ledger:
@@ -117,9 +129,7 @@ class Ledger:
         if cases is not None and (test or attempt.target):
             key = (attempt.target, attempt.shard, test, 0)
             while (case := cases.get(key, NO_CASE)).failures and (last := case.failures[-1]).attempt is attempt:
-                assert isinstance(attempt, IndexedAttempt)
-                # A failure in teardown is no retry of the failure before it.
-                if (test and (attempt.repeats or last.status == failure.status)) or key[3] > 8:
+                if (test and _is_retry(failure, last)) or key[3] > 8:
                     break
                 key = (*key[:3], key[3] + 1)
             if case is NO_CASE:

@@ -79,6 +79,9 @@ def read_detail(failure: Failure, opened: Callable[[], Opened], retries: str) ->
     text = abridged(text)  # Each of the other readers would otherwise do this for itself.
     traces: list[Trace] = tried("traces", lambda: demangled(read_traces(text)), [])
     in_ctest = (failure.runner, failure.attempt.runner) == ("gtest", "ctest")
+    entry = tried("CTest entry", lambda: _entry(failure, opened()), None) if in_ctest else None
+    function = (failure.test or "").partition("::")[2]
+    died = failure.runner == "pytest" and failure.status in ("crashed", "timeout") and function.isidentifier()
     shown = tried("mismatches", lambda: join_loops(mismatches), mismatches)
     return Detail(
         failure=failure,
@@ -89,7 +92,7 @@ def read_detail(failure: Failure, opened: Callable[[], Opened], retries: str) ->
         traces=traces,
         comparisons=tried("compared values", lambda: read_comparisons(text), []),
         frame=own_frame(traces),
-        rerun=rerun(failure, tried("CTest entry", lambda: _entry(failure, opened()), None) if in_ctest else None),
+        rerun=rerun(failure, entry, from_stack=died and bool(text) and f"::{function}" not in text),
         retries=retries,
         notes=notes,
         subtests=tried("subtests", lambda: read_subtests(text), []) if failure.runner in _WITH_SUBTESTS else [],

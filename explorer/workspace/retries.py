@@ -26,6 +26,8 @@ def _passes(failure: Failure) -> Iterator[IndexedAttempt]:
     for attempt in own.siblings or (own,):
         if attempt.shard != own.shard or (attempt in failed_in and not (attempt.repeats and failure.test)):
             continue
+        if attempt is own and (failure.runner, failure.status) == ("pytest", "error") and not _passed_later(failure):
+            continue  # it passed, and then its teardown failed
         if (attempt.status == "passed" and attempt is not own) or (
             failure.test and any(failure.test in _passed_names(block) for block in attempt.blocks)
         ):

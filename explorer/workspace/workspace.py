@@ -7,6 +7,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from explorer.errors import ExploreError
+from explorer.formats import fallbacks
+from explorer.index.ids import group_id
 from explorer.index.ledger import IndexedAttempt
 from explorer.model.runs import TEST_STATUSES, Attempt, Failure, Group, LogFile, Target, Test
 from explorer.pacing import give_way, paced
@@ -28,6 +30,8 @@ ATTEMPTS_AT_ONCE = 2000
 LISTS_REST = 10
 MOST_PASSING_NAMES = 200_000
 """Parameters are compared with this many passing tests at most."""
+_ENTRIES = group_id(fallbacks.INNER_FAILED)
+"""This group only repeats the others, so it comes after them."""
 
 
 def _by_prefix(items: Mapping[str, T], prefix: str, noun: str) -> T:
@@ -157,9 +161,8 @@ class Workspace(Loader):
     def groups(self) -> list[Group]:
         def ordered() -> list[Group]:
             groups = [group for group in self.catalog.groups.values() if group.count]
-            return sorted(
-                groups, key=lambda group: (not self.is_new(group), -group.distinct, -group.count, group.title)
-            )
+            groups.sort(key=lambda group: (-group.distinct, -group.count, group.title))
+            return sorted(groups, key=lambda group: (not self.is_new(group), group.id == _ENTRIES))
 
         return self._memo("groups", ordered)
 

@@ -131,3 +131,11 @@ def test_a_crash_after_a_closing_list_that_stops_short_is_found(read):
     text = failed("a.cc:7: Failure\n", name) + f"[  FAILED  ] 1 test, listed below:\n[  FAILED  ] {name}, where p = 1\n"
     with read(f"{text}*** Received signal 11 ***\n{failed('a.cc:7: Failure')}") as workspace:
         assert [failure.status for failure in workspace.failures()] == ["failed", "crashed", "failed"]
+
+
+def test_in_brief_mode_a_suites_failure_is_not_the_next_tests(read):
+    suite = "a.cc:3: Failure\nFailed\nno device\na.cc:4: Skipped\n\n"
+    thrown = 'unknown file: Failure\nC++ exception with description "bad shape" thrown in the test body.\n'
+    with read(f"{suite}{thrown}[  FAILED  ] A.b (0 ms)\n{RAN}") as workspace:
+        seen = [(failure.test, failure.group.title) for failure in workspace.failures()]
+        assert seen == [(None, "Failed: no device"), ("A.b", "C++ exception: bad shape")]

@@ -171,3 +171,68 @@ def test_shown_fixtures_keep_both_rows_of_a_failed_teardown(read):
     with read(HEAD + call + "t.py::test_a ERROR\n" + end) as workspace:
         assert statuses(workspace) == [("t.py::test_a", "passed"), ("t.py::test_a", "error")]
         assert not workspace.overview().warnings
+
+
+@pytest.mark.parametrize("name", ["T::testbatch norm", "T::testbf16 (a)", "T::testf32[2,3] x.y", "test_a[a] - b]"])
+@pytest.mark.parametrize("progress", ["t.py F [100%]", "t.py::{} FAILED [100%]"])
+@pytest.mark.parametrize("listed", [True, False])
+def test_a_name_with_spaces_outside_brackets_is_one_test(read, name, progress, listed):
+    summary = (SUMMARY + f"FAILED t.py::{name} - ValueError: a\n") * listed
+    reports = FAILURES + report(name.replace("::", "."), "ValueError: a") + summary
+    with read(HEAD + progress.format(name) + "\n" + reports + rule("1 failed in 0.20s")) as workspace:
+        assert statuses(workspace) == [(f"t.py::{name}", "failed")]
+        assert not workspace.overview().warnings
+
+
+def test_with_no_summary_a_test_is_in_the_file_where_its_last_exception_begins(read):
+    chained = (
+        f"{rule('test_a', '_')}\nE   KeyError: 'a'\n\nhelper.py:5: KeyError\n\n"
+        "During handling of the above exception, another exception occurred:\n\n"
+        "t.py:2: in test_a\n    check()\nhelper.py:7: in check\n    raise OSError\nE   OSError\n"
+    )
+    fixture = f"{rule('ERROR at setup of test_b', '_')}\nE   OSError: no gpu\n\nsub/conftest.py:4: OSError\n"
+    text = HEAD + "t.py FE [100%]\n" + rule("ERRORS") + fixture + FAILURES + chained
+    with read(text + rule("1 failed, 1 error in 0.20s")) as workspace:
+        reruns = {failure.test: workspace.detail(failure).rerun for failure in workspace.failures()}
+        assert reruns == {"t.py::test_a": "pytest t.py::test_a", "test_b": "pytest -k test_b"}
+
+
+@pytest.mark.parametrize(("letters", "warns"), [("t.py F.", True), ("s.py .E [ 50%]\nt.py ", True), ("t.py .s", False)])
+def test_a_crash_among_dots_warns_of_the_failures_before_it(read, letters, warns):
+    stack = 'Current thread 0x01 (most recent call first):\n  File "/w/t.py", line 6 in test_b\n'
+    with read(f"{HEAD}{letters}Fatal Python error: Segmentation fault\n\n{stack}") as workspace:
+        (failure,) = workspace.failures()
+        assert (failure.test, workspace.detail(failure).rerun) == ("t.py::test_b", "pytest t.py -k test_b")
+        assert any("progress line" in warning for warning in workspace.overview().warnings) is warns
+
+
+def test_another_tests_rerun_makes_no_retry_of_a_teardown(read):
+    verdicts = ("a PASSED", "a ERROR", "b FAILED", "b ERROR", "c RERUN", "c PASSED", "d RERUN", "d ERROR")
+    errors = "".join(report(f"ERROR at teardown of test_{name}", "OSError: leak") for name in "abd")
+    text = HEAD + "".join(f"t.py::test_{verdict} [ 50%]\n" for verdict in verdicts) + rule("ERRORS") + errors
+    text += FAILURES + report("test_b", "ValueError: b") + rule("1 failed, 2 passed, 3 errors, 2 rerun in 0.20s")
+    with read(text) as workspace:
+        seen = [(f.test[-1], workspace.retries(f), len(f.case.failures)) for f in workspace.failures()]
+        assert seen == [
+            ("a", "single", 1),
+            ("b", "single", 1),
+            ("b", "single", 1),
+            ("c", "flaky", 1),
+            ("d", "single", 2),
+            ("d", "single", 2),
+        ]
+
+
+@pytest.mark.parametrize("traceback", ["", "E   OSError: busy\n\nt.py:3: OSError\n"])
+def test_the_list_of_reruns_names_a_flaky_test_among_dots(read, traceback):
+    reruns = f"RERUN t.py::test_f\n{traceback}PASSED t.py::test_f\nRERUN t.py::test_g\nFAILED t.py::test_g\n"
+    text = (
+        HEAD + "t.py .R.RF [100%]\n" + FAILURES + report("test_g", "ValueError: gone") + rule("rerun test summary info")
+    )
+    text += reruns + SUMMARY + "FAILED t.py::test_g - ValueError: g\n" + rule("1 failed, 2 passed, 2 rerun in 0.20s")
+    with read(text) as workspace:
+        flaky, first, last = workspace.failures()
+        assert (flaky.test, workspace.retries(flaky), workspace.made_good(flaky)) == ("t.py::test_f", "flaky", True)
+        assert flaky.group.title == ("OSError: busy" if traceback else "Failed and rerun, no report")
+        assert (first.case, last.group.title, workspace.made_good(last)) == (last.case, "ValueError: gone", False)
+        assert (workspace.overview().unlisted, workspace.overview().warnings) == ({"passed": 1}, [])

@@ -7,6 +7,7 @@ from collections import Counter
 
 import pytest
 
+from explorer.export.records import failure_record
 from explorer.export.wording import failed_subtests
 from tests.reading import flatten, loaded, statuses
 
@@ -230,6 +231,7 @@ def test_the_subtests_that_failed_are_named(runner, form, tmp_path):
         plain, sizes = sorted(map(workspace.detail, workspace.failures()), key=lambda detail: detail.failure.test)
         assert not plain.subtests
         assert sizes.subtests == ["(shape=(1, 2), k='a b')", "(shape=(3, 2), k='a b')", "[last one]"]
+        assert failure_record(workspace, sizes.failure)["subtests"] == sizes.subtests
         assert failed_subtests(sizes).startswith("3 failed: (shape=(1, 2), k='a b'), (shape")
 
 

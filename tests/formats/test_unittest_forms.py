@@ -54,3 +54,20 @@ def test_a_nameless_skip_of_xmlrunner_is_not_the_previous_test(read, printed, st
     totals = f"OK (skipped={1 + (status == 'skipped')})"
     with read(f"  test_a (m.C.test_a) ... {printed}\nskip (0.000s)\n" + end(1, totals)) as workspace:
         assert rows(workspace) == [("test_a", status)]
+
+
+@pytest.mark.parametrize(
+    ("method", "rest", "command"),
+    [
+        ("test_p1", " (2, [1, 2])", "python -m unittest m.C.test_p1"),
+        ("test_n", "[2,3] x", None),
+    ],
+)
+def test_absl_names_keep_their_arguments(read, method, rest, command):
+    name = f"{method}{rest} (m.C)"
+    lines = f"{name}\nm.C.{method}{rest}\ntest_p(2)"
+    text = f"{lines.replace('m.C', 'm.B')} ... ok\n{lines} ... FAIL\n" + report("FAIL", lines)
+    with read(text + end(2, "FAILED (failures=1)")) as workspace:
+        assert statuses(workspace) == [(name.replace("m.C", "m.B"), "passed"), (name, "failed")]
+        assert workspace.detail(workspace.failures()[0]).rerun == command
+        assert not workspace.overview().warnings

@@ -146,6 +146,6 @@ def _operands(flat: str, operator: str) -> tuple[str, str] | None:
         return words[0], words[2]
     # A value that was shortened may leave a bracket or a quote open.
     lhs, found, rest = flat.partition(f" {operator} ")
-    if found and ("..." in lhs or " chars]" in lhs):
+    if found and ("..." in lhs or " chars]" in lhs) and not _EXPLANATION().search(lhs):
         return lhs, _words(_EXPLANATION().split(rest, 1)[0])[0]
     return None

@@ -35,6 +35,12 @@ _COMPARED = lazy(
     r"^assert |^\w+ differ: |^(?:False|True|None) is |^unexpectedly |^Items in the "
     r"|(?:[\d'\")\]}>]|None|True|False) (?:[!=]=|not (?:found in|less|greater|an instance)|is not|unexpectedly found) "
 )
+_EXAMPLE = lazy(r"(?:^| )(?:Falsifying (?:explicit )?example|Failing (?:test case|explicit example)): ")
+_OPERATOR = lazy(r" [!=]= ")
+_DIFF = lazy(
+    r" (?:- |\+ (?!where |and )|At index \d|(?:Left|Right) contains |Differing items:|Omitting \d|Extra items in "
+    r"|First differing |Full diff:|Use -v )"
+)
 _OWN_MESSAGE = lazy(r""", \(? ?f?(?:"[^"]*"|'[^']*')(?: ?%.*|\.format.*| \))?$|, \($""")
 
 
@@ -62,7 +68,7 @@ def _title(name: str, flat: str, frame: Frame | None) -> tuple[str, str]:
         return f"{name or 'Fixture not found'}: {missing[missing.lastindex or 0]}", "They miss the same name."
     if "defined at" in flat[:_WORDING] and (node := _GRAPH_NODE().search(flat)):
         flat = flat[node.end() :]
-    wording = template(_PREAMBLE().sub("", flat[:_WORDING]))
+    wording = template(_PREAMBLE().sub("", _without_examples(name, flat[:_WORDING])))
     if name == "KeyError" and wording.startswith(MASK):
         wording = ""
     says_little = word_count(wording) < 1
@@ -76,6 +82,14 @@ def _title(name: str, flat: str, frame: Frame | None) -> tuple[str, str]:
         return f"{name or 'Traceback'} in {place}", "The same class of exception was raised in the same place."
     title = f"{name}: {wording}" if name and not says_little else name or wording or "Traceback"
     return title, "The same class of exception has the same wording, apart from values, paths and quoted names."
+
+
+def _without_examples(name: str, flat: str) -> str:
+    """Drop what follows a message only to show its values: Hypothesis's note, and the diff of two compared values."""
+    flat = _EXAMPLE().split(flat, 1)[0]
+    operator = _OPERATOR().search(flat) if name == "AssertionError" else None
+    diff = operator and _DIFF().search(flat, operator.end())
+    return flat[: diff.start()] if diff else flat
 
 
 def _is_comparison(code: str, flat: str) -> bool:

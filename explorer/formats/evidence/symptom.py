@@ -14,6 +14,7 @@ from explorer.formats.evidence.deaths import shell_evidence
 from explorer.formats.evidence.exceptions import exception_evidence
 from explorer.formats.evidence.markers import Finder, Hits
 from explorer.formats.evidence.messages import abridged, shortened, without_arrays
+from explorer.formats.evidence.reasons import stated_evidence
 from explorer.formats.evidence.traces import READERS, aborts, faulthandler, find_crashes, pytest, python
 from explorer.formats.evidence.wording import DIGEST_LENGTH, RECALLED, Evidence, after, before, message_end, squeeze
 from explorer.model.evidence import Symptom
@@ -106,6 +107,7 @@ def _choose(text: str, status: str) -> Evidence | None:
         or _unreported(text, hits, end)
         or crash_evidence(text, crashes, status, warnings=True)
         or compiler_evidence(text, built=False)
+        or stated_evidence(text)
     )
 
 
@@ -134,6 +136,8 @@ def _is_reported(text: str, at: int) -> bool:
 
 def _unreported(text: str, hits: dict[str, Hits], end: int) -> Evidence | None:
     if found := _compared(text, hits, 0, end):
+        return found
+    if "traceback" in hits and (raised := pytest.doctest_end(text, end)) and (found := _last_traceback(text, raised)):
         return found
     if pytest.has_signs(text) and (
         trace := pytest.one_line(text) or pytest.summary_line(text) or pytest.bare_report(text, end)

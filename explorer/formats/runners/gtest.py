@@ -2,107 +2,29 @@
 
 import re
 
-from explorer.formats import fallbacks, openers
+from explorer.formats import openers
 from explorer.formats.patterns import TOKEN, lazy
-from explorer.formats.records import Draft
-from explorer.formats.scan import LOOK_AHEAD, TAIL, Handler, Markers, Scan, Scope, series_of
+from explorer.formats.runners import gtest_totals
+from explorer.formats.runners.gtest_scope import AFTER_NAME, LONGEST_PARAMETER, NAME, GTest, current
+from explorer.formats.scan import LOOK_AHEAD, TAIL, Handler, Markers, Scan, series_of
 
-_NAME = rb"(" + TOKEN + rb"{1,2000})"
 _OK, _DISABLED, _FAILED = b" OK ] ", b" DISABLED ] ", (b" FAILED ] ", b" FAILED  ] ")
-_WORD = re.compile(_NAME)
-_RUN = re.compile(rb"\[ RUN {1,6}\] " + _NAME)
-_PASSED = series_of(rb"\s{1,4}\[ RUN {1,6}\] " + _NAME + rb"\s{1,4}\[ {1,7}OK \] \1 \((\d{1,12}) ms\)")
-_UNTIMED_PASSED = series_of(rb"[ \n]\[ RUN {1,6}\] " + _NAME + rb"[ \n]\[ {1,7}OK \] \1()(?=[ \n]\[ RUN )")
+_WORD = re.compile(NAME)
+_RUN = re.compile(rb"\[ RUN {1,6}\] " + NAME)
+_PASSED = series_of(rb"\s{1,4}\[ RUN {1,6}\] " + NAME + rb"\s{1,4}\[ {1,7}OK \] \1 \((\d{1,12}) ms\)")
+_UNTIMED_PASSED = series_of(rb"[ \n]\[ RUN {1,6}\] " + NAME + rb"[ \n]\[ {1,7}OK \] \1()(?=[ \n]\[ RUN )")
 """absltest prints no time, so only the next tag shows where a name ends."""
 _PASSES_AT_ONCE = re.compile(rb"\[ RUN {1,6}\] (?=([^ ]{1,2000}))\1(?: \[|) {1,7}OK \] ")
 """Whether bulk reading is worth a try. The look-ahead keeps a miss from going back over the name."""
 _TIMING = re.compile(rb" \((\d{1,12}) ms\)|(, where )|(?!" + TOKEN + rb")")
 _TAG = re.compile(rb"\[(?: {1,7}[A-Z]|[-=]{4})")
 _TIME = re.compile(rb" \((\d{1,12}) ms\)")
-_RAN = re.compile(rb"\[==========\] (\d{1,9}) tests? from \d{1,9} test \w{4,6} ran\.")
-_TRAILER = re.compile(
-    rb"(?: \(\d{1,12} ms total\))?\s\[ {1,2}PASSED {1,2}\] (\d{1,9}) tests?\."
-    rb"(?:\s\[ {1,2}FAILED {1,2}\] \d{1,9} tests?, listed below:"
-    rb"(?:\s\[ {1,2}FAILED {1,2}\] (?=" + _NAME + rb")\2(?<!,)){0,99})?"
-)
-"""The usual closing lines, whose list of failures is only an echo."""
-_COUNT = re.compile(rb" (PASSED|FAILED|SKIPPED) {1,2}\] (\d{1,9}) (?:tests?|TESTS?)\b(?:, listed below:|\.)?")
-_WHERE = b", where "
-_AFTER_PARAMETER = re.compile(rb"\s\[ {1,2}FAILED {1,2}\] |\s{1,3}\d{1,9} FAILED TEST")
+_NO_FILE = b"unknown file"
+_SKIPPED = lazy(rb":\d{1,9}: Skipped\s")
 _SHARD = re.compile(rb"Note: This is test shard (\d{1,9}) of (\d{1,9})\.")
-# What may follow a name when line breaks are gone: the next tag, a rule, a log line or a crash.
-_AFTER_NAME = lazy(
-    rb"\n| (?:\[ {1,7}[A-Z]{2,8} {1,6}\]|\[?[-=*]{3}|\d{4}-\d\d-\d\d |[IWEF]\d{4} "
-    rb"|(?:INFO|WARNING|ERROR|DEBUG):|Fatal Python|\d{1,5}:(?!\S))"
-)
-_ARGUMENTS = lazy(rb" \(.{0,400}?\)(?=\s|$)")
 _AFTER_ABSL = (b"[ RUN ", b"=" * 70)
 """After a verdict with no time, in a log that was cut, these show that a report will follow."""
 _NAME_TAIL = 400
-_LONGEST_PARAMETER = 8000
-
-
-class GTest(Scope):
-    NAME = "gtest"
-
-    def __init__(self, start: int, headed: bool = False) -> None:
-        super().__init__(start)
-        self.headed = headed
-        self.test: tuple[bytes, bytes, int] | None = None
-        """The running test: the first word of its name, the text after that word, and where it began."""
-        self.report: int | None = None
-        """Where the first failure since the last tag began. Brief mode and a suite's set-up print it with no RUN."""
-        self.tagged = False
-        self.failed: set[bytes] = set()
-        self.ran = 0
-        self.totals: dict[bytes, int] = {}
-        self.disabled = 0
-        self.waiting: list[Draft] = []
-        """absltest's failures, whose reports come after the last test."""
-
-    def close(self, scan: Scan, end: int, why: str) -> None:
-        for draft in self.waiting:
-            draft.fallback = fallbacks.REPORT_AWAITED if why == "running" else fallbacks.REPORT_LOST
-            scan.fail(self, draft)
-        if self.test:
-            scan.interrupted(self, self.running_name(), self.test[2], end, why)
-        elif self.report is not None and why != "running":
-            self.end_stray(scan, end)
-        if self.ended and b"PASSED" in self.totals:
-            passed, skipped = self.totals[b"PASSED"], self.totals.get(b"SKIPPED", 0)
-            totals = {"passed": passed, "failed": self.ran - passed - skipped, "skipped": skipped + self.disabled}
-            scan.check_totals(self, totals, self.run.last)
-
-    def running_name(self) -> bytes:
-        """Name a test that has no verdict to compare its RUN line with."""
-        assert self.test
-        word, tail, _ = self.test
-        if self.headed:
-            return word
-        end = _AFTER_NAME().search(tail)
-        if end and end[0] == b"\n":
-            return word + tail[: end.start()].rstrip()
-        arguments = _ARGUMENTS().match(tail)
-        return word + arguments[0] if arguments else word
-
-    def end_stray(self, scan: Scan, end: int) -> None:
-        if self.report is not None:
-            scan.fail(self, scan.draft(self, None, "error", self.report, end))
-            self.report = None
-
-    def hold(self, scan: Scan, name: bytes, start: int, end: int) -> Draft:
-        draft = scan.draft(self, name, "failed", start, end)
-        draft.runner = "absltest"
-        self.waiting.append(draft)
-        return draft
-
-
-def _current(scan: Scan, at: int) -> GTest | None:
-    """Return the live scope, opening one for a run that printed no header."""
-    scope = scan.find(GTest)
-    if scope and not scope.ended:
-        return scope
-    return None if scan.quoted() else scan.open(GTest(scan.raw(at)))
 
 
 def _verdict_follows(text: bytes, name: bytes, at: int) -> bool:
@@ -148,7 +70,7 @@ def _python(scan: Scan, at: int) -> int:
 def _run(scan: Scan, at: int) -> int:
     text, scope = scan.text, scan.find(GTest)
     match = _RUN.match(text, at)
-    if not match or ((not scope or scope.ended) and not (scope := _current(scan, at))):
+    if not match or ((not scope or scope.ended) and not (scope := current(scan, at))):
         return 0
     start, end = scan.raw(at), match.end()
     if scope.test:
@@ -169,7 +91,7 @@ def _common_words(first: bytes, second: bytes) -> bytes:
     """Return the rest of a name with spaces in it: what its RUN line and its verdict both say."""
     words = []
     for tail in (first, second):
-        end = _AFTER_NAME().search(tail)
+        end = AFTER_NAME().search(tail)
         words.append((tail[: end.start()] if end else tail).rstrip().split(b" "))
     same = 0
     while same < min(map(len, words)) and words[0][same] == words[1][same]:
@@ -190,7 +112,7 @@ def _verdict(tag: bytes) -> Handler:
         if text[at + size : end] != name or not (after := _TIMING.match(text, end)):
             return 0
         time, end = _where(text, after.end()) if after[2] else (after[1], after.end())
-        if time is None and tail and text[end : end + 2] == tail[:2] and not _AFTER_NAME().match(tail):
+        if time is None and tail and text[end : end + 2] == tail[:2] and not AFTER_NAME().match(tail):
             rest = _common_words(tail, text[end : end + _NAME_TAIL])
             name, end = name + rest, end + len(rest)
         scope.quoting = False
@@ -201,8 +123,8 @@ def _verdict(tag: bytes) -> Handler:
 
 def _where(text: bytes, at: int) -> tuple[bytes | None, int]:
     """Return the time that follows a parameter's value, which is free text, and where that ends."""
-    following = _TAG.search(text, at, at + _LONGEST_PARAMETER)
-    timed = _TIME.search(text, at, following.start() if following else at + _LONGEST_PARAMETER)
+    following = _TAG.search(text, at, at + LONGEST_PARAMETER)
+    timed = _TIME.search(text, at, following.start() if following else at + LONGEST_PARAMETER)
     return (timed[1], timed.end()) if timed else (None, at)
 
 
@@ -215,12 +137,12 @@ def _lone_verdict(tag: bytes, scan: Scan, at: int, scope: GTest | None) -> int:
     if not (after := _TIMING.match(text, word.start() + len(name))):
         return 0
     if scope and scope.ended and after[1] is None:
-        return _trailer(scan, scope, at, name, after.end())
+        return gtest_totals.trailer(scan, scope, at, name, after.end())
     time, end = _where(text, after.end()) if after[2] else (after[1], after.end())
     if time is None and scope and scope.waiting and scope.waiting[-1].test == name.decode(errors="replace"):
         return end  # absltest says FAILED again when tearDown fails too
     floor, here = scan.floor, scan.raw(at)
-    if b"." not in name or not text[max(0, at - 8) : at].rstrip().endswith(b"[") or not (scope := _current(scan, at)):
+    if b"." not in name or not text[max(0, at - 8) : at].rstrip().endswith(b"[") or not (scope := current(scan, at)):
         return 0
     start = max(floor, here - TAIL) if scope.start == here else scope.run.last
     return _judge(scan, scope, tag, name, time, start if scope.report is None else scope.report, at, end)
@@ -252,72 +174,29 @@ def _judge(scan: Scan, scope: GTest, tag: bytes, name: bytes, time: bytes | None
     return end
 
 
-def _ran(scan: Scan, at: int) -> int:
-    match = _RAN.match(scan.text, at)
-    if not match or not (scope := _current(scan, at)) or scope.quoting:
-        return 0
-    start = scan.raw(at)
-    if scope.test:
-        scan.interrupted(scope, scope.test[0], scope.test[2], start, "died")
-    elif scope.report is not None:
-        scope.end_stray(scan, start)
-    for draft in scope.waiting:
-        draft.runner = "gtest"
-        scope.failed.add((draft.test or "").encode())
-        scan.fail(scope, draft)
-    if scope.tagged and not scope.headed:
-        scan.note("cut", "a gtest run has no beginning: the log was cut", scope.start)
-    scope.test, scope.report, scope.waiting, scope.ended, scope.ran = None, None, [], True, int(match[1])
-    end = match.end()
-    if scope.headed and scan.bulk and (trailer := _TRAILER.match(scan.text, end, scan.limit)):
-        scope.totals[b"PASSED"], end = int(trailer[1]), trailer.end()
-    scope.run.last = scan.raw(end)
-    return end
-
-
-def _trailer(scan: Scan, scope: GTest, at: int, name: bytes, end: int) -> int:
-    """The closing lists are echoes, apart from failures whose own lines were cut away."""
-    if name.isdigit():
-        return _count(scan, at)
-    if not scope.headed and name not in scope.failed and b"." in name and scan.text.startswith(b" FAILED", at):
-        scope.failed.add(name)
-        scan.fail(scope, scan.draft(scope, name, "failed", scan.raw(at), scan.raw(end)))
-    end = _past_parameter(scan.text, end) if scan.text[end - len(_WHERE) : end] == _WHERE else end
-    scope.run.last = scan.raw(end)
-    return end
-
-
-def _past_parameter(text: bytes, at: int) -> int:
-    """Skip a parameter's value, which may look like anything, if the closing list goes on right after it."""
-    stop = text.find(b" FAILED ", at, at + _LONGEST_PARAMETER)
-    rest = _AFTER_PARAMETER.search(text, max(at, stop - 12), stop + 13) if stop >= 0 else None
-    if not rest or 10 in (value := text[at : rest.start()]) or b"====" in value:
-        return at
-    return rest.start()
-
-
-def _count(scan: Scan, at: int) -> int:
-    scope, count = scan.find(GTest), _COUNT.match(scan.text, at)
-    if not scope or not scope.ended or not count:
-        return 0
-    scope.totals[count[1]], scope.run.last = int(count[2]), scan.raw(count.end())
-    return count.end()
-
-
 def _failure(scan: Scan, at: int) -> int:
     scope, text = scan.find(GTest), scan.text
-    if scope and (scope.report is not None or scope.quoting):
+    if scope and (scope.quoting or (scope.report is not None and (scope.test or not _end_suite(scan, scope, at)))):
         return at + 1
-    located = text[at - 1 : at].isdigit() or text.endswith(b"unknown file", 0, at)
-    if not located or not text[at + 9 : at + 10].isspace():
+    nowhere = text.endswith(_NO_FILE, 0, at)
+    if not (nowhere or text[at - 1 : at].isdigit()) or not text[at + 9 : at + 10].isspace():
         return 0
+    place = at - len(_NO_FILE) if nowhere else scan.word_start(at)
     if scope and scope.test:
-        scope.report = max(scope.test[2], scan.raw(scan.word_start(at)))
+        scope.report = max(scope.test[2], scan.raw(place))
     elif not any(other.LEVEL == GTest.LEVEL and not other.ended for other in scan.scopes if other is not scope):
-        begin = max(scan.line_start(at), min(at, scan.clean(scan.floor)))
-        if scope := _current(scan, begin):
+        begin = max(min(place, scan.line_start(at)), min(at, scan.clean(scan.floor)))
+        if scope := current(scan, begin):
             scope.report = scan.raw(begin)
     return at + 1
+
+
+def _end_suite(scan: Scan, scope: GTest, at: int) -> bool:
+    """In brief mode, only the skipping of its tests shows that the failure before was in a suite's set-up."""
+    lead = scan.before(scan.raw(at), scope.report or 0)
+    if skipped := _SKIPPED().search(lead):
+        scope.end_stray(scan, scan.raw(scan.word_start(at - len(lead) + skipped.start())))
+    return bool(skipped)
 
 
 MARKERS: Markers = (
@@ -325,8 +204,6 @@ MARKERS: Markers = (
     (openers.ABSLTEST, _python),
     (b"[ RUN ", _run),
     *((tag, _verdict(tag)) for tag in (_OK, *_FAILED, b" SKIPPED ] ", _DISABLED)),
-    (b"[==========] ", _ran),
-    (b" PASSED ] ", _count),
-    (b" PASSED  ] ", _count),
     (b": Failure", _failure),
+    *gtest_totals.MARKERS,
 )

@@ -117,6 +117,8 @@ def _totals(scan: Scan, at: int) -> int:
         # One result line may stand for a whole shard of GoogleTest cases, which the totals count one by one.
         totals["passed"] = min(totals["passed"], scope.counts.get("passed") or totals["passed"])
         scan.check_totals(scope, totals, scope.run.last)
+    if totals["xpassed"]:
+        scan.failed_anyway(scope, "a test passed unexpectedly", scope.run.last)
     return end
 
 

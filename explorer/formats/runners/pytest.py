@@ -67,7 +67,9 @@ def _final(scan: Scan, at: int) -> int:
     scope.emit(scan, fallbacks.NO_MESSAGE, None if reruns else totals["failed"] + totals["error"])
     if not scope.run.repeats:  # they were only letters
         totals["failed"] -= reruns
-    scan.check_totals(scope, totals, scope.run.last, uncounted=scope.folded)
+    scan.check_totals(scope, totals, scope.run.last, uncounted=scope.folded, all_passes=not scope.recovered)
+    if scope.uncovered:
+        scan.failed_anyway(scope, "its coverage is below the required share", scope.run.last)
     scope.ended, scope.quoting = True, False
     return match.end()
 
@@ -85,11 +87,19 @@ def _stopped(scan: Scan, at: int) -> int:
     return 0
 
 
+def _uncovered(scan: Scan, at: int) -> int:
+    scope = scan.find(Session)
+    if scope and not scope.depth:
+        scope.uncovered = True
+    return 0
+
+
 # The handlers need the class, so it is given its markers here.
 Session.INSIDE = (
     *pytest_progress.INSIDE,
     *pytest_reports.INSIDE,
     (b" in ", _final),
+    (b"FAIL Required test coverage ", _uncovered),
     *((words, _stopped) for words in (b"! KeyboardInterrupt !", b"! _pytest.outcomes.Exit: ", b"INTERNALERROR> ")),
 )
 MARKERS: Markers = (

@@ -10,6 +10,7 @@ SPACED = rb"(?:(?![A-Z]{4,9} )[\w.][\w./\\()-]{0,200} ){0,6}"
 _PLAIN = lazy(rb"[^\s\[]{1,2000}")
 _BRACKET = lazy(rb"[\[\]\n]| [^\s:\[\]]{1,300}\.py::| \(fixtures used: ")
 _TITLE = lazy(r"(?:ERROR (?:at (?:setup|teardown) of|collecting) |\[doctest\] )?(.*)", re.DOTALL)
+_SUBTEST = lazy(r" (?:\[|\((?:[^\s=]{1,200}=|<subtest>))")
 _FRAME = lazy(rb'File "([^"\n]{1,1000})", line \d{1,9}(,?) in (test\w{0,300})')
 
 
@@ -33,11 +34,22 @@ def id_end(text: bytes, at: int) -> int:
     return balanced or first or end
 
 
+def stem_of(subject: str) -> str:
+    """Return as much of a name as `id_end` takes. Only a report's title shows the rest of one with spaces in it."""
+    name = subject.encode()
+    return name[: id_end(name, 0)].decode()
+
+
+def as_listed(node: str) -> str:
+    """Return as much of a node id as is read from its line in the short summary."""
+    path, colons, name = node.partition("::")
+    return path + colons + stem_of(name) if " " in name else node
+
+
 def without_subtest(subject: str) -> str:
     """Return a report's subject without a subtest's message and parameters."""
-    name = subject.encode()
-    end = id_end(name, 0)
-    return name[:end].decode() if name[end : end + 2] in (b" [", b" (") else subject
+    stem = stem_of(subject)
+    return stem if _SUBTEST().match(subject, len(stem)) else subject
 
 
 def title_of(node: str) -> str:
@@ -54,8 +66,8 @@ def subject_of(title: str) -> str:
 
 
 def id_from(path: str, subject: str) -> str:
-    name, bracket, parameters = subject.partition("[")
-    return f"{path}::{name.replace('.', '::')}{bracket}{parameters}"
+    name = subject.partition("[")[0].partition(" ")[0]
+    return f"{path}::{name.replace('.', '::')}{subject[len(name) :]}"
 
 
 def id_from_stack(stack: bytes, root: bytes) -> bytes | None:

@@ -41,6 +41,7 @@ _XDIST_LEAD = lazy(
     + SPACED
     + rb")\Z"
 )
+_LETTERS = lazy(rb"(?<!\S)([.FERsxX]{1,500})(?= {1,500}\[[ \d]{3}%\]|[\s+]{0,200}\Z)")
 _SPACED_LEAD = lazy(rb"\n(" + SPACED + rb")\Z")
 
 
@@ -151,9 +152,20 @@ def _fatal(scan: Scan, at: int) -> int:
         scope.scheduled = {}
     if scope.scheduled is not None:
         scope.dumps.append([scan.raw(at)])
-    elif not scope.test and not scope.verbose and (name := id_from_stack(stack, scope.root)):
-        scope.test, scope.said = (name, scan.raw(at)), None
+    else:
+        _died_among_dots(scan, scope, at)
     return at + 1
+
+
+def _died_among_dots(scan: Scan, scope: Session, at: int) -> None:
+    if scope.test or scope.verbose:
+        return
+    start = scan.raw(at)
+    if name := id_from_stack(scan.text[at : at + LOOK_AHEAD], scope.root):
+        scope.test, scope.said = (name, start), None
+    letters = b"".join(_LETTERS().findall(scan.before(start, scope.start if scope.headed else scope.floor)))
+    if b"F" in letters or b"E" in letters:
+        scan.note("cut", "pytest died before it named the failures that its progress line shows", start)
 
 
 def _node_down(scan: Scan, at: int) -> int:
@@ -168,8 +180,7 @@ def _timeout(scan: Scan, at: int) -> int:
     scope = scan.find(Session)
     if not scope or scope.section or scope.ended or scope.scheduled is not None:
         return 0
-    if not scope.test and not scope.verbose and (name := id_from_stack(scan.text[at : at + LOOK_AHEAD], scope.root)):
-        scope.test, scope.said = (name, scan.raw(at)), None
+    _died_among_dots(scan, scope, at)
     scope.timed_out = bool(scope.test)
     return 0
 

@@ -1,9 +1,11 @@
 """What pytest prints after its tests: sections, the reports in them, and the short summary."""
 
+import re
+
 from explorer.formats.patterns import lazy
 from explorer.formats.runners.pytest_ids import SPACED, id_end
 from explorer.formats.runners.pytest_progress import WORD, WORDS
-from explorer.formats.runners.pytest_session import STATUSES, SUMMARY, Report, Session, current
+from explorer.formats.runners.pytest_session import RERUN_SUMMARY, STATUSES, SUMMARY, Report, Session, current
 from explorer.formats.scan import LOOK_AHEAD, Markers, Scan
 
 _WIDEST = 200
@@ -24,6 +26,8 @@ _LONG_TITLE = lazy(
     rb"[\w./\\\x80-\xff-]{1,1000}(?:\[.{0,4000}\])?(?: [\[(].{0,999})?"
 )
 _FIRST_FILE = lazy(rb"(?<!\S)([^\s:\"]{1,1000}\.py):\d{1,9}:\s")
+_CHAINED = (b"another exception occurred:", b"cause of the following exception:")
+_SHARED_FIXTURE = lazy(rb"(?<![^/\\])conftest\.py$|-packages[/\\]")
 _WORKER_CRASH = lazy(rb"worker '?gw\d{1,4}'? crashed while running (['\"])([^\n]{1,4000}?)\1(?!\S)")
 _ONE_LINE = lazy(rb"\.py:\d{1,9}: ")
 
@@ -108,13 +112,23 @@ def _title(scan: Scan, at: int) -> int:
     live.move_on(scan, scan.raw(begin))
     following = text.find(b"___ ", match.end(), match.end() + LOOK_AHEAD)
     body = text[match.end() : match.end() + LOOK_AHEAD if following < 0 else following]
-    frame = _FIRST_FILE().search(body, max(0, body.find(b".py:") - 1000)) if b".py:" in body else None
+    frame = _test_file(title, body)
     crash = _WORKER_CRASH().search(body, 0, 5000) if b" crashed while running " in body else None
     path, crashed = (found and found[group].decode(errors="replace") for found, group in ((frame, 1), (crash, 2)))
     section = live.section or _section_of(title)
     live.reports.append(Report(section, title.decode(errors="replace"), path, crashed, scan.raw(begin), bool(early)))
     live.run.last = scan.raw(begin)
     return match.end()
+
+
+def _test_file(title: bytes, body: bytes) -> re.Match[bytes] | None:
+    """Find the first frame of a report's last exception, which is the test's. A fixture may be anywhere."""
+    body = body.partition(b"- Captured ")[0]
+    last = max(0, *(body.rfind(words) for words in _CHAINED))
+    if (at := body.find(b".py:", last)) < 0:
+        return None
+    frame = _FIRST_FILE().search(body, max(last, at - 1000))
+    return None if frame and title.startswith(b"ERROR at ") and _SHARED_FIXTURE().search(frame[1]) else frame
 
 
 def _cut_title(scan: Scan, at: int) -> int:
@@ -138,7 +152,7 @@ def _one_line_report(scan: Scan, at: int) -> int:
 
 def _summary_line(scan: Scan, at: int) -> int:
     text, scope = scan.text, scan.find(Session)
-    if not scope or scope.section != SUMMARY or scope.ended:
+    if not scope or scope.section not in (SUMMARY, RERUN_SUMMARY) or scope.ended:
         return 0
     if text[at - 1 : at] != b"\n" and not (text[at - 1 : at] == b" " and scan.is_flat(at)):
         return 0
@@ -150,19 +164,36 @@ def _summary_line(scan: Scan, at: int) -> int:
     end, start = id_end(text, match.end(2)), scan.raw(at)
     name, status = text[match.end() : end], STATUSES.get(match[1])
     scope.move_on(scan, start)
-    if status in ("failed", "error"):
+    if scope.section == RERUN_SUMMARY:
+        _rerun_line(scan, scope, match[1], name, start)
+        return end
+    if match[1] == b"RERUN" and scope.reruns_listed:
+        pass
+    elif status in ("failed", "error"):
         scope.summary.append((match[1].decode(), name.decode(errors="replace"), [start]))
         if scope.lines and text.startswith(b" - [X", end):
             scope.placeless.add(scope.summary[-1][1])
-    elif status and not scope.verbose and b"::" in name:
+    elif status and not scope.verbose and b"::" in name and name not in scope.recovered:
         scan.add(scope, name, status)
     if scope.quiet:  # under -qq nothing ends the session, and another runner may follow
         scope.quoting = bool(_GOES_ON().search(text, end, end + LOOK_AHEAD))
     return end
 
 
+def _rerun_line(scan: Scan, scope: Session, word: bytes, name: bytes, start: int) -> None:
+    """pytest-rerunfailures lists each try, which among dots is all that names a flaky test."""
+    if word == b"RERUN":
+        scope.reruns_listed = scope.run.repeats = True
+        scope.summary.append(("RERUN", name.decode(errors="replace"), [start]))
+        if not scope.verbose:
+            scope.wait(scan.draft(scope, name, "failed", start, start), "RERUNS").spans.clear()
+    elif word == b"PASSED" and not scope.verbose:
+        scope.recovered.add(name)
+        scan.add(scope, name, "passed")
+
+
 INSIDE: Markers = (
-    *((title, _section) for title in (b" RERUNS =", b" XFAILURES =", b" XPASSES =")),
+    *((title, _section) for title in (b" RERUNS =", b" XFAILURES =", b" XPASSES =", b" rerun test summary info =")),
     (b" tests coverage =", _section),
     (b" generated xml file: ", _footnote),
     (b" coverage: platform ", _footnote),

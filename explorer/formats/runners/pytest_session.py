@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from explorer.formats import fallbacks
 from explorer.formats.records import Draft, milliseconds
-from explorer.formats.runners.pytest_ids import id_from, subject_of, title_of, without_subtest
+from explorer.formats.runners.pytest_ids import as_listed, id_from, stem_of, subject_of, title_of, without_subtest
 from explorer.formats.scan import TAIL, Scan, Scope
 from explorer.model.evidence import Symptom
 from explorer.model.runs import Span
@@ -22,7 +22,7 @@ STATUSES = {
     b"SUBFAILED": "failed",
     b"SUBFAIL": "failed",
 }
-SUMMARY = "short test summary info"
+SUMMARY, RERUN_SUMMARY = "short test summary info", "rerun test summary info"
 _SECTIONS = {"failed": "FAILURES", "error": "ERRORS"}
 
 
@@ -31,7 +31,7 @@ class Report:
     section: str
     title: str
     path: str | None
-    """The file of its first frame."""
+    """The file of its test, where its frames show that."""
     crashed: str | None
     """The test that an xdist worker died in."""
     start: int
@@ -66,7 +66,10 @@ class Session(Scope):
         self.root = b""
         self.unprefixed = False
         """Its header begins a line, so the words before a node id on other lines are part of its path."""
-        self.stopped = False
+        self.stopped = self.uncovered = False
+        self.reruns_listed = False
+        self.recovered: set[bytes] = set()
+        """Tests that were only dots, and that the list of reruns says passed in the end."""
         self.section = ""
         """The title of the section being printed; empty while tests run."""
         self.mid_report = False
@@ -186,11 +189,11 @@ class Session(Scope):
             elif time is not None:
                 scan.add(self, name, "passed", time)
         for draft, section in self.waiting:
+            if not draft.reported and draft in lines:
+                draft.spans.append(lines[draft])
             if not draft.reported and section == "RERUNS":
                 draft.fallback = fallbacks.RERUN
-            elif not draft.reported and draft in lines:
-                draft.spans.append(lines[draft])
-            elif not draft.reported:
+            elif not draft.reported and draft not in lines:
                 draft.fallback = unreported
             scan.fail(self, draft)
         self.waiting, self.reports, self.summary, self.lines, self.doubtful = [], [], [], [], {}
@@ -198,7 +201,7 @@ class Session(Scope):
     def _join_summary(self, scan: Scan) -> dict[Draft, Span]:
         known: dict[tuple[str, str], deque[Draft]] = {}
         for draft, section in self.waiting:
-            known.setdefault((_key(draft.test or ""), section), deque()).append(draft)
+            known.setdefault((_key(as_listed(draft.test or "")), section), deque()).append(draft)
         lines: dict[Draft, Span] = {}
         for word, name, (start, end) in self.summary:
             status = STATUSES[word.encode()]
@@ -240,8 +243,13 @@ class Session(Scope):
             key = (subject, report.section)
             if key in folding:
                 draft, folded = folding.pop(key), folded + 1
+            elif free.get(key):
+                draft = free[key].popleft()
+            elif cut_short := free.get(((stem := stem_of(subject)), report.section)):
+                draft = cut_short.popleft()
+                draft.test = f"{draft.test}{subject[len(stem) :]}"
             else:
-                draft = free[key].popleft() if free.get(key) else self._named_by(scan, report, subject)
+                draft = self._named_by(scan, report, subject)
             if subject != whole:
                 self.with_subtests[_key(draft.test or "")] = folding[key] = draft
             if report.crashed:

@@ -8,7 +8,8 @@ from explorer.formats.patterns import lazy
 from explorer.formats.records import Draft, Keep, milliseconds
 from explorer.formats.runners.bazel import RULE
 from explorer.formats.runners.ctest_tags import TAGS
-from explorer.formats.runners.gtest import GTest
+from explorer.formats.runners.gtest_scope import GTest
+from explorer.formats.runners.unittest_names import VERDICT, name_before, name_in_header
 from explorer.formats.scan import LOOK_AHEAD, TAIL, Markers, Scan, Scope, series_of
 
 _STATUSES = {
@@ -33,26 +34,11 @@ _TOTALS = {
 }
 _OVERRULING = (b"FAIL", b"expected failure", b"unexpected success")
 """Verdicts that always have a name, so an `ok` before them was the test's own output."""
-_CLASS = rb" \([A-Za-z_][^\s()=,]{0,800}\)"
-_NAME = rb"[A-Za-z_][!-'*-\xff]{0,500}" + _CLASS
-_HOLDER = lazy(_CLASS)
 _DASHES = b"-" * 70
 _LONGEST_HEADER = 4000
 _NAMELESS = 50
 """How many verdicts with no name may follow a test's own."""
-_BRACKETS_TRIED = 8
-"""A subtest's parameters or a docstring may put other brackets between a name and its dots."""
-_WORD = (
-    rb"(ok|OK|FAIL|ERROR|expected failure|unexpected success|skip|skipped(?= ['\"])|SKIP)"
-    rb"(?:(?<=skipped) [^\n]{0,1000}?['\"]|(?<=SKIP):[^\n]{0,1000}?)?(?: \((\d{1,9}\.\d{1,9})s\))?"
-)
-_NEXT = (
-    rb"(?=[ \t]{0,9}(?:\n|\Z)|" + TAGS + rb" (?:" + _NAME + rb"|[-=]{70}|skipped ['\"]|skip \(\d|[\w.]{3,500} \.\.\. ))"
-)
 _FOLLOWING = lazy(rb"\s{1,9}(test\w{0,500} \([^\s()]{1,800}\))")
-_VERDICT = lazy(_WORD + _NEXT)
-_NAMES = lazy(rb"(?<![\w.])" + _NAME)
-_NOSE = lazy(rb"(?<!\S)[A-Za-z_]\w{0,200}(?:\.\w{1,200}){1,20}(?:\([^\n]{0,400}\))?\Z")
 _PASSED = series_of(rb"\s(test\w{0,500} \([A-Za-z_]\w{0,200}\.[\w.]{1,600}\)) \.\.\. ok(?=\s(?!\1)test\w{0,500} \()")
 _REPORT = re.compile(rb"={70}" + TAGS + rb"\s{1,9}(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]{1,20}s\])?: ")
 _ELIDED = re.compile(rb"(?<=[\d.,]) \.\.\. {1,9}[-\d]|(?<=\],)")
@@ -97,7 +83,7 @@ class Unittest(Scope):
             return True
         name, start = self.test
         text = scan.before(end, start)
-        last = deque(_VERDICT().finditer(text, text.find(b" ... ") + 1), _NAMELESS)
+        last = deque(VERDICT().finditer(text, text.find(b" ... ") + 1), _NAMELESS)
         while len(last) > 1 and _is_nameless_skip(last[-1], last[-2]):
             last.pop()
         word = last[-1][1] if last else b""
@@ -177,31 +163,6 @@ def _current(scan: Scan, at: int) -> Unittest | None:
     return scope
 
 
-def _name_before(scan: Scan, at: int, scope: Unittest | None) -> tuple[int, int, bool] | None:
-    """Find the name that ` ... ` follows. Return its place, and whether a subtest's parameters come after it."""
-    text, low, last = scan.text, max(0, at - 1500), None
-    low = max(low, text.rfind(b" ... ", low, at) + 4) if scope else low
-    bracket = at
-    for _ in range(_BRACKETS_TRIED):
-        if (bracket := text.rfind(b" (", low, bracket)) < 0:
-            break
-        holder = _HOLDER().match(text, bracket, at)
-        if holder and (last := _NAMES().search(text, max(low, scan.word_start(bracket)), holder.end())):
-            break
-    if last:
-        between = text[last.end() : at]
-        known = last[0].startswith((b"test", b"runTest")) or b"Doctest: " in between
-        plausible = known or (b"." in last[0] and not between and bool(scope or _VERDICT().match(text, at + 5)))
-        lines = between.replace(b"\n\n", b"\n").count(b"\n")
-        if plausible and lines <= 1 and (lines or scan.is_flat(at) or between[:2] in (b"", b" [", b" (")):
-            return last.start(), last.end(), between[:2] in (b" [", b" (")
-    begin = scan.line_start(at)
-    nose = _NOSE().match(text, begin, at)
-    if nose and b"test" in nose[0].lower() and (scope or _VERDICT().match(text, at + 5) or not scan.is_flat(at)):
-        return begin, at, False
-    return None
-
-
 def _another_follows(text: bytes, at: int, name: bytes) -> bool:
     following = _FOLLOWING().match(text, at)
     return bool(following and following[1] != name)
@@ -212,12 +173,12 @@ def _started(scan: Scan, at: int) -> int:
     if _ELIDED.match(text, at) or scan.quoted():
         return 0
     scope = scan.find(Unittest)
-    if not (found := _name_before(scan, at, scope if scope and not scope.ended else None)):
+    if not (found := name_before(scan, at, live=bool(scope and not scope.ended))):
         return 0
     begin, finish, subtest = found
     if not (scope := _current(scan, begin)):
         return 0
-    name, start, verdict = text[begin:finish], scan.raw(begin), _VERDICT().match(text, at + 5)
+    name, start, verdict = text[begin:finish], scan.raw(begin), VERDICT().match(text, at + 5)
     end = verdict.end() if verdict else at + 5
     if subtest and name == scope.previous:
         if scope.test and verdict and _STATUSES[verdict[1]] in ("failed", "error"):
@@ -274,8 +235,7 @@ def _report(scan: Scan, at: int) -> int:
     scope.quoting, scope.run.last = True, start
     if status == "xpassed":
         return match.end()
-    named = _NAMES().match(head)
-    name = named[0] if named else head.split(b"\n", 1)[0].rstrip()
+    name = name_in_header(head)
     draft = _owner(scope, head.decode(errors="replace"), name.decode(errors="replace"))
     if draft is None:
         draft = scope.wait(scan.draft(scope, name, status, start, start))
@@ -341,6 +301,8 @@ def _end(scan: Scan, at: int) -> int:
         rest, totals["xfailed"] = rest + totals["xfailed"], 0
     totals["passed"] = read if read and rest - totals["skipped"] <= read <= rest else max(0, rest - totals["skipped"])
     scan.check_totals(scope, totals, scope.run.last, uncounted=scope.reports - reported)
+    if totals["xpassed"] and b"FAILED" in (late[0] if late else match[2] or b""):
+        scan.failed_anyway(scope, "a test passed unexpectedly", scope.run.last)
     scope.waiting, scope.by_method, scope.quoting, scope.ended = [], {}, False, True
     return match.end()
 

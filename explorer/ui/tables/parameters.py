@@ -5,6 +5,7 @@ from functools import partial
 from typing import ClassVar, NamedTuple
 
 from rich.text import Text
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
@@ -204,8 +205,9 @@ class ParametersScreen(Screen[None]):
         yield from (self.facts, Horizontal(self.values, self.pairs), footer)
 
     def on_mount(self) -> None:
-        self.run_worker(self._load, group="parameters", exclusive=True)
+        self._load()
 
+    @work(exclusive=True, group="parameters")
     async def _load(self) -> None:
         suite = self._suite
         try:
@@ -252,15 +254,14 @@ class ParametersScreen(Screen[None]):
         return [title, *lines, rule("failed/all by value" if parameters.passes else "failures by value", width)]
 
     def _set_axes(self, down: str, across: str) -> None:
-        if (study := self._study) is None:
-            return
-        self._axes = (down, across)
+        if self._study is not None:
+            self._axes = (down, across)
+            self._count_pairs(self._study.parameters, down, across)
 
-        async def count() -> None:
-            cells = await in_thread(lambda _: study.parameters.grid(down, across)) if across else {}
-            self.pairs.show(study.parameters, down, across, cells)
-
-        self.run_worker(count, group="pairs", exclusive=True)
+    @work(exclusive=True, group="pairs")
+    async def _count_pairs(self, parameters: Parameters, down: str, across: str) -> None:
+        cells = await in_thread(lambda _: parameters.grid(down, across)) if across else {}
+        self.pairs.show(parameters, down, across, cells)
 
     def on_rows_moved(self, event: Rows.Moved) -> None:
         event.stop()
@@ -302,4 +303,4 @@ class ParametersScreen(Screen[None]):
         if self._whole and len(self._whole.failures) > 1:
             cycle = [None, *(suite for suite, _ in self._whole.failures.most_common())]
             self._suite = cycle[(cycle.index(self._suite) + 1) % len(cycle)]
-            self.run_worker(self._load, group="parameters", exclusive=True)
+            self._load()

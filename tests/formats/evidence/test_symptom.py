@@ -223,3 +223,37 @@ def test_recalling_a_traceback_changes_nothing(lead, count, monkeypatch):
     recalled = [sketch(text, "error"), read_message(text, "error")]
     monkeypatch.setattr("explorer.formats.evidence.traces.python.plain_start", lambda *_: None)
     assert recalled == [sketch(text, "error"), read_message(text, "error")]
+
+
+def by_pytest(*lines):
+    error = "AssertionError" if lines[0].startswith("assert") else lines[0].partition(":")[0]
+    return "____ test_a ____\n" + "".join(f"E   {line}\n" for line in lines) + f"\nt.py:4: {error}\n"
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (["ValueError: bad rank"], ["ValueError: bad rank", "Falsifying example: test_x(", "    x=6,", ")"]),
+        (["ValueError: bad rank"], ["ValueError: bad rank", "Failing test case: test_z(", "    rank=6,", ")"]),
+        (["assert 'cpu' == 'cuda'", "", "  - cuda", "  + cpu"], ["assert 'tpu' == 'gpu'", "", "  - gpu", "  + tpu"]),
+    ],
+)
+def test_what_only_shows_the_values_does_not_split_a_group(one, other):
+    assert symptom(by_pytest(*one)).signature == symptom(by_pytest(*other)).signature
+
+
+def test_a_doctest_that_raises_goes_by_what_it_raised():
+    raised = traceback("ZeroDivisionError: division by zero")
+    text = f"____ [doctest] m.a ____\n003 >>> 1/0\nUNEXPECTED EXCEPTION: x\n{raised}/w/m.py:3: UnexpectedException\n"
+    assert symptom(text).title == "ZeroDivisionError: division by zero"
+
+
+@pytest.mark.parametrize(("obtained", "kind"), [("0.5", "assertion"), ("0.5000004", "assertion"), ("0.6", "mismatch")])
+def test_an_approx_that_held_is_no_mismatch(obtained, kind):
+    explained = ("comparison failed", f"Obtained: {obtained}", "Expected: 0.5 ± 5.0e-07 and 3 == 4)")
+    assert symptom(by_pytest(f"assert ({obtained} == 0.5 ± 5.0e-07", "", *explained)).kind == kind
+
+
+def test_values_inside_an_explanation_are_not_the_compared_ones():
+    where = " +  where np.False_ = <built-in method all>()", " +    where <all> = array([0., ...) == array([1., ...)"
+    assert read_comparisons(by_pytest("assert np.False_", *where)) == []

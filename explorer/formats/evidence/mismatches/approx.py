@@ -15,6 +15,7 @@ from explorer.formats.evidence.mismatches.report import (
     headline,
     integers,
     one_cell,
+    real,
     shapes_differ,
     symptom,
 )
@@ -27,6 +28,8 @@ MAX_ASSERT_LINE = 400
 """Characters looked at before a report for the `assert` line that shows what was compared."""
 MAX_NAMED_KEYS = 20
 
+_SURELY_WITHIN = 0.95
+"""The share of a tolerance that is left however its two printed digits were rounded."""
 _TITLE = "pytest.approx mismatch"
 _LABELS = ("obtained", "expected")
 _VALUE = r"\([-+\w.]{1,80}j\)|[-+\w.]{1,80}"
@@ -54,14 +57,17 @@ _SIZES = lazy(
 )
 
 
-def _scalar(text: str, span: tuple[int, int], lhs: str, rhs: str, tol: str | None) -> Report:
+def _scalar(text: str, span: tuple[int, int], lhs: str, rhs: str, tol: str | None) -> Report | None:
     left, right = parse_number(lhs), parse_number(rhs)
+    apart = None if left is None or right is None else difference(left, right)
+    if apart is not None and apart < _SURELY_WITHIN * (real(tol) or 0):
+        return None  # pytest explains every comparison in an assertion, also one that held
     mismatch = Mismatch(
         "pytest",
         "either",
         *_LABELS,
         shape=(),
-        max_abs=None if left is None or right is None else difference(left, right),
+        max_abs=apart,
         complete=True,
         cells=one_cell((), lhs, rhs, tol),
         offset=span[0],

@@ -166,6 +166,12 @@ def _unmargined(message: str) -> str | None:
     return tidy((_MARGIN if "\n" in message.strip() else _FLAT_MARGIN)().sub("", message))
 
 
+def doctest_end(text: str, end: int) -> int | None:
+    """Return where the traceback of a doctest's example ends: before the place that only says it was unexpected."""
+    at = text.rfind(": UnexpectedException", 0, end)
+    return max(text.rfind(" ", 0, at), text.rfind("\n", 0, at)) if at >= 0 else None
+
+
 def one_line(text: str) -> Trace | None:
     """Read `FILE:LINE: Error: message`, which is all that --tb=line printed before pytest 9."""
     found = _ONE_LINE().search(text)
