@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+from explorer.formats.evidence.traces import quoted
 from explorer.formats.evidence.traces.native import handler_depth, is_machinery, plain_name
 from explorer.formats.patterns import lazy
 from explorer.model.evidence import Frame, Trace
@@ -71,7 +72,8 @@ def own_frame(traces: Sequence[Trace]) -> Frame | None:
         frame
         for trace in reversed(traces)
         if trace.link != "origin" and not trace.logged
-        for frame, hidden in zip(trace.frames, folded(trace.frames), strict=True)
+        for frames in (*(stack.frames for stack in trace.others if stack.title == quoted.TITLE), trace.frames)
+        for frame, hidden in zip(frames, folded(frames), strict=True)
         if not hidden
     ]
     return next((frame for frame in own if frame.file), own[0] if own else None)

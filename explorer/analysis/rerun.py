@@ -8,6 +8,10 @@ from explorer.model.runs import Failure
 
 _UNITTEST_NAME = re.compile(r"([\w.]+)(?:(?<=\d) \(.*\)(?= \([\w.]+\)$))? \(([\w.]+)\)")
 """absl numbers a parameterised method, and prints its arguments before the class."""
+_PRINTED = re.compile(
+    r"from the base repo dir:\s+((?:PYTORCH_\w{1,80}=\w{1,80} ){0,9}python \w[\w./-]{0,500}\.py \w[\w.]{0,500})(?!\S)",
+    re.ASCII,
+)
 _DOTTED_NAME = re.compile(r"\w[\w.]*")
 _REGEX_SPECIAL = re.compile(r"[\\^$.\[\]()*+?|{}]")
 _FIXTURES = ("setUpClass", "tearDownClass", "setUpModule", "tearDownModule")
@@ -34,6 +38,12 @@ def rerun(failure: Failure, entry: str | None = None, *, from_stack: bool = Fals
     elif test and failure.runner in _COMMANDS:
         words = _COMMANDS[failure.runner](test)
     return " ".join(map(_quoted, words)) if words else None
+
+
+def printed_rerun(message: str) -> str | None:
+    """Return the command that PyTorch's tests add to their messages. Only plain words are taken from the log."""
+    found = _PRINTED.search(message)
+    return " ".join(found[1].split()) if found else None
 
 
 def _intact(name: str | None) -> str | None:

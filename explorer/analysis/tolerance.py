@@ -82,14 +82,16 @@ def limits(elements: Elements) -> Limits:
             size = abs(references[position])
             blur = mismatch.blur(position, size)
             low, high = dif - blur, dif + blur + (0.0 if position in exact else step * (size + dif))
-            if low - held_rtol * size > least_atol:
-                least_atol = low - held_rtol * size
-            if high - held_rtol * size > most_atol:
-                most_atol = high - held_rtol * size
-            if low - held_atol > least_rtol * size:
-                least_rtol = (low - held_atol) / size if size else math.inf
-            if high - held_atol > most_rtol * size:
-                most_rtol = (high - held_atol) / size if size else math.inf
+            # The reference is rounded too, by half as much, and rtol scales with it.
+            large, small = size and size + blur / 2, size - blur / 2 if size > blur / 2 else 0.0
+            if low - held_rtol * large > least_atol:
+                least_atol = low - held_rtol * large
+            if high - held_rtol * small > most_atol:
+                most_atol = high - held_rtol * small
+            if low - held_atol > least_rtol * large:
+                least_rtol = (low - held_atol) / large if large else math.inf
+            if high - held_atol > most_rtol * small:
+                most_rtol = (high - held_atol) / small if small else math.inf
     partial = not mismatch.complete or measured + nonfinite < len(elements.wrong_positions)
     margin = 1 + 2 * step + 1e-9 * (mismatch.rule == "below")
 

@@ -90,6 +90,8 @@ class Draft:
     """A late report has been joined to it."""
     final: bool = False
     """`fallback` is its symptom whatever its text holds."""
+    repeats: bool = False
+    """Its run had repeated a test by then. What the run does later must not count, since a piece may end before it."""
 
 
 class Rows:
@@ -198,7 +200,7 @@ class Records:
         if (run := draft.run) is not None:
             if run not in self.tests:
                 self.touch(run)
-            run.failures += 1
+            run.failures, draft.repeats = run.failures + 1, run.repeats
         self.events.append(draft)
 
     def passed_targets(self) -> Passes:

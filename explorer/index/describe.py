@@ -150,4 +150,4 @@ class Describer:
         identity = short_hash(b"%d %d" % (start, crc32(before, crc32(label.encode("utf-8", "replace")))))
         numbers, message = packed(draft.spans, symptom.digest, draft.ordinal), intern(symptom.message)
         what = (identity, test and intern(test), status, draft.runner, draft.stream, message, draft.seconds, numbers)
-        return batch.FAILURE, run, int(keep), shown, number, draft.ordinal >= FORKED_ROWS, what
+        return batch.FAILURE, run, int(keep), shown, number, draft.ordinal >= FORKED_ROWS, what, draft.repeats

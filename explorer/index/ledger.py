@@ -78,14 +78,13 @@ def _replace_row(group: Group, row: Failure) -> None:
         group.rows[at : at + 1] = [failure for failure in row.case.failures if failure.group is group][:1]
 
 
-def _is_retry(failure: Failure, last: Failure) -> bool:
+def _is_retry(failure: Failure, last: Failure, repeats: bool) -> bool:
     """Say whether a test's next failure in one attempt is another try. A failure in its teardown is none."""
-    assert isinstance(failure.attempt, IndexedAttempt)
     if last.status == failure.status:
         return True
     # pytest reruns only some tests, and calls every try but the last a failure, whatever its phase.
     rerun = failure.runner != "pytest" or last.group is failure.group or last.group.id == _UNREPORTED_TRY
-    return failure.attempt.repeats and rerun
+    return repeats and rerun
 
 
 class Ledger:
@@ -120,7 +119,7 @@ class Ledger:
     def group_of(self, symptom: Symptom) -> Group:
         return self.group(group_id(symptom), symptom.title, symptom.kind, symptom.reason)
 
-    def add(self, failure: Failure, cases: Cases | None) -> None:
+    def add(self, failure: Failure, cases: Cases | None, repeats: bool = False) -> None:
         """Enter a failure, folding it with the earlier attempts of the same one."""
         attempt, test, group = failure.attempt, failure.test, failure.group
         if self.failures.setdefault(failure.id, failure) is not failure:
@@ -129,7 +128,7 @@ class Ledger:
         if cases is not None and (test or attempt.target):
             key = (attempt.target, attempt.shard, test, 0)
             while (case := cases.get(key, NO_CASE)).failures and (last := case.failures[-1]).attempt is attempt:
-                if (test and _is_retry(failure, last)) or key[3] > 8:
+                if (test and _is_retry(failure, last, repeats)) or key[3] > 8:
                     break
                 key = (*key[:3], key[3] + 1)
             if case is NO_CASE:

@@ -181,7 +181,7 @@ class FileReading:
             failure = self._record(event, attempt, group)
         if build is None and event[2] != _LOOSE:
             self.bare_failures += 1
-        self.catalog.add(failure, None if attempt.runner == "results" else cases)
+        self.catalog.add(failure, None if attempt.runner == "results" else cases, event[7])
         if attempt.status != "timeout":
             attempt.status = "failed"
 

@@ -26,7 +26,7 @@ _UNNAMED = (
 # In each of these, `(?P<>` opens the name of the stream.
 _NAMED = (
     rb"\[(?P<>rank\d{1,6})\]: ?",  # torch.distributed
-    rb"\[(?P<>default\d{1,6})\]:",  # torchrun --tee
+    rb"\[(?P<>default\d{1,6})(?:\]:|\0)",  # torchrun --tee, and as `_own_lines` leaves it
     rb"\[(?P<>\d{1,6},\d{1,6})\]<std(?:out|err)>:",  # mpirun --tag-output
     rb"\[(?P<>pid {1,6}\d{1,8}|pod/[\w./-]{1,200})\] ",  # strace -f and kubectl logs --prefix
     rb"\((?P<>(?:[\w.:<>-]{1,80} )?pid=\d{1,8})(?:, ip=[\w.:]{1,45})?\)" + _GAP,  # vLLM and Ray
@@ -44,6 +44,8 @@ _ECHO = (
     rb"(\n#\d{1,4} (?:ERROR|CANCELED|DONE)[^\n]{0,2000}\n{1,2}------\n > [^\n]{1,2000}:"
     rb"(?:\n(?:#\d{1,4} )?\d{1,6}\.\d{1,3}(?: [^\n]{0,2000})?){1,%d}(?=\n------\n))" % ECHO_LINES
 )
+# torchrun passes on half a line as it comes, so another rank may go on in the same line.
+_SHARED_LINE = rb"(\n[^\n]{0,100}?\[default\d{1,6}\]:[^\n]{0,4000}\[default\d{1,6}\]:)(?=[^\n]{0,4000}\n)"
 # A lone `>` before indented code is pytest's mark on the failing line.
 _QUOTE = rb"(\n>(?:(?=[\n>])| (?!   )| (?=[^\n]{0,2000}\n>)))"
 
@@ -79,6 +81,8 @@ def drop_prefixes(draft: Draft, dialect: Dialect) -> Streams:
     if b"------\n" in draft.text:
         draft.cut(compiled(rb"(\n%b%b)" % (ISO_STAMP, _GAP)), b"\n")
         draft.rewrite(compiled(_ECHO), lambda echo: echo[: echo.index(b":\n", echo.index(b"\n > ")) + 1])
+    if b"[default" in draft.text:
+        draft.rewrite(compiled(_SHARED_LINE), _own_lines)
     stack, one = _rules(dialect.names)
     return _streams(draft.cut(stack, b"\n"), one)
 
@@ -145,6 +149,12 @@ def _drop_even_stamps(draft: Draft) -> bool:
     # `replace` counts several times faster than `count`. The block may end within a stamp, which then stays.
     feeds = len(text) - len(text.replace(b"\n", b"")) - lines[-1][-width:].count(b"\n")
     return feeds == len(lines) - 1 and not _has_nix(draft.text) and not may_have_prefixes(lines[-1])
+
+
+def _own_lines(line: bytes) -> bytes:
+    """Break a line before each tag but its first. To keep the length, a NUL ends the tag; no other is left by now."""
+    first = line.index(b"]:", line.index(b"[default"))
+    return line[:first] + re.sub(rb"(\[default\d{1,6})\]:", b"\n\\1\0", line[first:])
 
 
 def _streams(parts: list[bytes], one: re.Pattern[bytes]) -> Streams:

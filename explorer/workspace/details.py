@@ -8,7 +8,7 @@ from explorer.analysis.findings import findings
 from explorer.analysis.frames import demangled, own_frame
 from explorer.analysis.loops import join_loops
 from explorer.analysis.once import Once
-from explorer.analysis.rerun import rerun
+from explorer.analysis.rerun import printed_rerun, rerun
 from explorer.errors import ExploreError
 from explorer.formats.evidence.comparisons import read_comparisons
 from explorer.formats.evidence.messages import abridged
@@ -92,7 +92,8 @@ def read_detail(failure: Failure, opened: Callable[[], Opened], retries: str) ->
         traces=traces,
         comparisons=tried("compared values", lambda: read_comparisons(text), []),
         frame=own_frame(traces),
-        rerun=rerun(failure, entry, from_stack=died and bool(text) and f"::{function}" not in text),
+        rerun=rerun(failure, entry, from_stack=died and bool(text) and f"::{function}" not in text)
+        or printed_rerun(text),
         retries=retries,
         notes=notes,
         subtests=tried("subtests", lambda: read_subtests(text), []) if failure.runner in _WITH_SUBTESTS else [],

@@ -34,9 +34,10 @@ def coverage(line):
         (coverage("FAIL Required test coverage of 99% not reached. Total coverage: 14.58%"), 2),
         (coverage("Required test coverage of 9% reached. Total coverage: 14.58%"), 0),
         (GTEST + LEAK, 1),
+        (GTEST + "ThreadSanitizer: reported 1 warnings\n", 2),
         (GTEST, 0),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_check_does_not_pass_a_run_that_its_runner_failed(text, status, tmp_path):
     (tmp_path / "a.log").write_text(text)

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from explorer.formats.evidence.traces.quoted import quoted_trace
 from explorer.formats.evidence.wording import (
     DIGEST_LENGTH,
     MASK,
@@ -35,7 +36,10 @@ _COMPARED = lazy(
     r"^assert |^\w+ differ: |^(?:False|True|None) is |^unexpectedly |^Items in the "
     r"|(?:[\d'\")\]}>]|None|True|False) (?:[!=]=|not (?:found in|less|greater|an instance)|is not|unexpectedly found) "
 )
-_EXAMPLE = lazy(r"(?:^| )(?:Falsifying (?:explicit )?example|Failing (?:test case|explicit example)): ")
+_ATTRIBUTE = lazy(r"The values for attribute '([\w()]{1,40})' do not match")
+_EXAMPLE = lazy(
+    r"(?:^| )(?:Falsifying (?:explicit )?example:|Failing (?:test case|explicit example):|To execute this test,) "
+)
 _OPERATOR = lazy(r" [!=]= ")
 _DIFF = lazy(
     r" (?:- |\+ (?!where |and )|At index \d|(?:Left|Right) contains |Differing items:|Omitting \d|Extra items in "
@@ -49,6 +53,8 @@ def exception_evidence(trace: Trace, others: str = "") -> Evidence:
     name = (trace.error or "").rpartition(".")[2]
     flat = after(trace.message or "", 0, DIGEST_LENGTH)
     lead = "" if not name or flat.startswith("assert ") else f"{name}: " if flat else name
+    if inner := quoted_trace(flat):
+        return Evidence(exception_evidence(inner, others).symptom, lambda: lead + (trace.message or ""))
     found, title = _symptom(name, lead, flat, trace.frames[0] if trace.frames else None, others)
     return Evidence(found, lambda: lead + (trace.message or "") or title)
 
@@ -66,6 +72,8 @@ def _symptom(name: str, lead: str, flat: str, frame: Frame | None, others: str) 
 def _title(name: str, flat: str, frame: Frame | None) -> tuple[str, str]:
     if name in _NAMING and (missing := _MISSING().search(flat, 0, _WORDING)):
         return f"{name or 'Fixture not found'}: {missing[missing.lastindex or 0]}", "They miss the same name."
+    if attribute := _ATTRIBUTE().match(flat):
+        return f"Tensors differ in {attribute[1]}", "torch.testing found that the same attribute differs."
     if "defined at" in flat[:_WORDING] and (node := _GRAPH_NODE().search(flat)):
         flat = flat[node.end() :]
     wording = template(_PREAMBLE().sub("", _without_examples(name, flat[:_WORDING])))
@@ -85,7 +93,7 @@ def _title(name: str, flat: str, frame: Frame | None) -> tuple[str, str]:
 
 
 def _without_examples(name: str, flat: str) -> str:
-    """Drop what follows a message only to show its values: Hypothesis's note, and the diff of two compared values."""
+    """Drop what differs from test to test after a message: the notes of Hypothesis and PyTorch, and a diff."""
     flat = _EXAMPLE().split(flat, 1)[0]
     operator = _OPERATOR().search(flat) if name == "AssertionError" else None
     diff = operator and _DIFF().search(flat, operator.end())

@@ -89,16 +89,16 @@ def filecheck_comparisons(text: str) -> Iterator[Comparison]:
         literal = squeeze(_WILDCARD().sub(" ", error.pattern))
         # partial_ratio slides the shorter text over the longer, so a line such as `}` would match anything.
         scores = [(fuzz.partial_ratio if len(line) >= len(literal) else fuzz.ratio)(literal, line) for line in lines]
-        if scores:
+        if scores and error.pattern:
             closest = lines[scores.index(max(scores))]
             yield Comparison("filecheck", error.directive, "closest input line", error.pattern, closest)
 
 
 def _input_lines(text: str, start: int) -> Iterator[str]:
     for _, note in zip(range(MOST_ERRORS * 2), _NOTE().finditer(text, start), strict=False):
-        line, *caret = _CARET().split(after(text, note.end(), _LONGEST_LINE), 1)
-        if caret:
-            yield line
+        line, *caret = _CARET().split(" " + after(text, note.end(), _LONGEST_LINE), 1)
+        if caret and line:
+            yield line[1:]
     opening = text.find("<<<<<<", start)
     if opening < 0:
         return

@@ -14,6 +14,7 @@ _FORMS = (
     ("Regex=", lazy(r"\*Failed (Error regular expression found) in output" + _REGEX), "CTest: {}"),
     ("command not", lazy(r"(?<!\S)'?([^\s:]{1,200}?)'?: command not found"), "Command not found: {}"),
     (": not found", lazy(r"sh: \d{1,9}: ([^\s:]{1,200}): not found"), "Command not found: {}"),
+    ("no check", lazy(r"error: no check strings found with prefix(?:es)? \S{1,200}"), "FileCheck: no check strings"),
     ("has no", lazy(r"Test has no '?(?:RUN:'?|run) line"), "No RUN: line"),
     ("Exit Code", lazy(r"FAILED \*{20} Exit Code: (-?\d{1,10})"), "Exit code {}, no known message"),
 )

@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from explorer.formats.evidence import assertions, filecheck, mismatches
 from explorer.formats.evidence.compiler import compiler_evidence
 from explorer.formats.evidence.crashes import crash_evidence
-from explorer.formats.evidence.deaths import shell_evidence
+from explorer.formats.evidence.deaths import launcher_evidence, shell_evidence
 from explorer.formats.evidence.exceptions import exception_evidence
 from explorer.formats.evidence.markers import Finder, Hits
 from explorer.formats.evidence.messages import abridged, shortened, without_arrays
@@ -138,6 +138,8 @@ def _unreported(text: str, hits: dict[str, Hits], end: int) -> Evidence | None:
     if found := _compared(text, hits, 0, end):
         return found
     if "traceback" in hits and (raised := pytest.doctest_end(text, end)) and (found := _last_traceback(text, raised)):
+        return found
+    if "traceback" in hits and (found := launcher_evidence(text)):
         return found
     if pytest.has_signs(text) and (
         trace := pytest.one_line(text) or pytest.summary_line(text) or pytest.bare_report(text, end)

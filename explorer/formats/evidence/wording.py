@@ -32,7 +32,7 @@ _END = lazy(
     r"|Exception ignored |Exception in thread |Std(?:out|err):"
     r")"
 )
-_QUOTING = ("Original", "and exception:", "defined at:")
+_QUOTING = ("Original", "and exception:", "defined at:", "the following error:")
 # A digest tries a pattern only when one of its literals is there, since trying them all everywhere is slow.
 _VOLATILE_FORMS = {
     r"0x(?:[0-9a-fA-F]{9,12}\b|(?<=at 0x)[0-9a-fA-F]+|0000[0-9a-fA-F]{12}\b)": ("0x",),

@@ -7,7 +7,8 @@ from explorer.formats.records import Keep
 from explorer.formats.scan import Markers, Scan, Scope
 
 _TRACEBACK = b"Traceback (most recent call last)"
-_CHAINED = (b"following exception:", b"another exception occurred:", b"|")
+_CHAINED = (b"following exception:", b"another exception occurred:", b"|", b"the following error:", b"Original")
+"""What comes before a traceback that is part of another: in a chain, a group, or the message of a worker's error."""
 LONGEST_TRACE = 64 << 10
 LONGEST_MISMATCH = 64 << 20
 """Nothing marks the end of a report, so its text runs to the next report or to these limits."""
@@ -62,6 +63,15 @@ def _outside(scan: Scan, at: int) -> int:
     return 0
 
 
+def _raced(scan: Scan, at: int) -> int:
+    """ThreadSanitizer lets the tests go on and pass, and fails the program after its totals."""
+    if scan.text.endswith(b"ThreadSanit", 0, at):
+        for scope in scan.scopes:
+            if scope.ended:
+                scan.failed_anyway(scope, "ThreadSanitizer reported warnings", scan.raw(at))
+    return 0
+
+
 @cache
 def markers() -> Markers:
     """Return the markers of evidence, which matter only until a runner is seen."""
@@ -72,4 +82,4 @@ def markers() -> Markers:
     return tuple((marker, partial(_evidence, marker, mismatch)) for marker, mismatch in found.items())
 
 
-MARKERS: Markers = ((_TRACEBACK, _outside),)
+MARKERS: Markers = ((_TRACEBACK, _outside), (b"izer: reported ", _raced))

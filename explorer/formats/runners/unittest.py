@@ -39,7 +39,10 @@ _LONGEST_HEADER = 4000
 _NAMELESS = 50
 """How many verdicts with no name may follow a test's own."""
 _FOLLOWING = lazy(rb"\s{1,9}(test\w{0,500} \([^\s()]{1,800}\))")
-_PASSED = series_of(rb"\s(test\w{0,500} \([A-Za-z_]\w{0,200}\.[\w.]{1,600}\)) \.\.\. ok(?=\s(?!\1)test\w{0,500} \()")
+_PASSED = series_of(
+    rb"\s(test\w{0,500} \([A-Za-z_]\w{0,200}\.[\w.]{1,600}\)) \.\.\. ok"
+    rb"(?=\s(?!\1)test\w{0,500} \([A-Za-z_][\w.]{0,800}\))"
+)
 _REPORT = re.compile(rb"={70}" + TAGS + rb"\s{1,9}(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]{1,20}s\])?: ")
 _ELIDED = re.compile(rb"(?<=[\d.,]) \.\.\. {1,9}[-\d]|(?<=\],)")
 _END = re.compile(

@@ -5,6 +5,8 @@ import math
 import numpy as np
 import pytest
 
+from explorer.analysis.elements import elements
+from explorer.analysis.tolerance import limits
 from explorer.formats.evidence.mismatches import read_mismatches
 from explorer.model.mismatch import PASSED, WRONG
 from explorer.model.numbers import parse_number
@@ -109,3 +111,11 @@ def test_xla_literals_give_every_wrong_element(shape, dtype):
     wrong = [index for index, state in zip(mismatch.cells.index, mismatch.cells.state, strict=True) if state == WRONG]
     assert mismatch.complete
     assert wrong == list(map(tuple, np.argwhere((gap > 0.005) & (gap > 0.01 * abs(rhs.astype(float))))))
+
+
+@pytest.mark.parametrize("desired", [0.0001236, 0.0001244, 0.0000006, -0.0012345])
+def test_the_rtol_that_is_enough_allows_for_a_rounded_reference(desired):
+    with pytest.raises(AssertionError) as raised:
+        np.testing.assert_allclose([0.01, 1], [desired, 1], rtol=1e-3)
+    bound = limits(elements(read_mismatches(f"AssertionError: {raised.value}")[0])).rtol
+    assert bound.least <= abs(0.01 - desired) / abs(desired) <= (bound.enough or np.inf)

@@ -257,3 +257,18 @@ def test_an_approx_that_held_is_no_mismatch(obtained, kind):
 def test_values_inside_an_explanation_are_not_the_compared_ones():
     where = " +  where np.False_ = <built-in method all>()", " +    where <all> = array([0., ...) == array([1., ...)"
     assert read_comparisons(by_pytest("assert np.False_", *where)) == []
+
+
+def test_gdb_finds_its_thread_when_the_line_that_numbers_it_is_cut():
+    text = (
+        "a received signal SIGSEGV, Segmentation fault.\n[Switching to Thread 0x7f02 (LWP 7)]\n"
+        'Thread 2 (Thread 0x7f02 (LWP 7) "a"):\n#0  load (s="a (b) at x.cc:3") at a.cc:5\n'
+        'Thread 1 (Thread 0x7f01 (LWP 6) "a"):\n#0  wait () at a.cc:8\n#1  main () at a.cc:9\n'
+    )
+    assert symptom(text, "crashed").title == "SIGSEGV in load"
+    assert [(frame.file, frame.line) for frame in read_traces(text)[0].frames] == [("a.cc", 5)]
+
+
+def test_a_directive_with_no_pattern_has_no_closest_line():
+    text = "a.ll:2:3: error: CHECK-EMPTY: is not on the line after the previous match\n; CHECK-EMPTY:\n    ^\n"
+    assert read_comparisons(text + "<stdin>:4:1: note: 'next' match was here\n\n^\n") == []

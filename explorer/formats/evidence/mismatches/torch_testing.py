@@ -49,9 +49,10 @@ def _mismatch(found: re.Match[str], cells: Cells, *notes: str) -> Mismatch:
     if item := _ITEM().match(found.string, found.end()):
         notes = (*notes, f"This is item {item[1]} of the compared values.")
     count = int(figures["count"]) if "count" in figures else None
+    indices = found.string.endswith("indice", 0, found.start())  # of a sparse tensor, which no tolerance applies to
     return Mismatch(
         "torch",
-        "sum" if figures["word"] == "close" else "exact",
+        "sum" if figures["word"] == "close" else "unknown" if indices else "exact",
         *_LABELS,
         shape=() if count is None else None,
         mismatched=count,

@@ -19,11 +19,12 @@ from explorer.formats.evidence.traces import (
     pytest,
     pytest_timeout,
     python,
+    quoted,
     sanitizer,
     tensorflow,
 )
 from explorer.formats.evidence.traces.native import Part
-from explorer.model.evidence import Trace
+from explorer.model.evidence import Stack, Trace
 
 _PRODUCERS = (faulthandler, pytest_timeout, tensorflow, glog, aborts, sanitizer, gdb, c10, llvm)
 READERS = {marker: producer.read for producer in _PRODUCERS for marker in producer.MARKERS}
@@ -52,8 +53,14 @@ def read_traces(text: str) -> list[Trace]:
         traces.append(replace(python.trace(text, raised), logged=logged))
     if all(trace.logged for trace in traces) and (line := pytest.one_line(text)):
         traces.append(line)
+    traces = list(map(_with_quoted, traces))
     traces += [part.trace for part in read_crashes(text, find_crashes(text))]
     return sorted(traces, key=lambda trace: trace.offset)
+
+
+def _with_quoted(trace: Trace) -> Trace:
+    inner = quoted.quoted_trace(trace.message)
+    return replace(trace, others=(Stack(quoted.TITLE, inner.frames),)) if inner else trace
 
 
 def read_crashes(text: str, hits: Iterable[tuple[int, str]], depth: int = _ALL_FRAMES) -> list[Part]:
