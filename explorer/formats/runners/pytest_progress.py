@@ -163,7 +163,8 @@ def _died_among_dots(scan: Scan, scope: Session, at: int) -> None:
     start = scan.raw(at)
     if name := id_from_stack(scan.text[at : at + LOOK_AHEAD], scope.root):
         scope.test, scope.said = (name, start), None
-    letters = b"".join(_LETTERS().findall(scan.before(start, scope.start if scope.headed else scope.floor)))
+    letters = b"".join(_LETTERS().findall(scan.before(start, scope.unread_letters)))
+    scope.unread_letters = start
     if b"F" in letters or b"E" in letters:
         scan.note("cut", "pytest died before it named the failures that its progress line shows", start)
 

@@ -63,6 +63,8 @@ class Session(Scope):
     def __init__(self, start: int, floor: int, *, headed: bool) -> None:
         super().__init__(start)
         self.floor, self.headed = floor, headed
+        self.unread_letters = start if headed else floor
+        """From where its progress letters have not been looked at. They are only when it dies."""
         self.root = b""
         self.unprefixed = False
         """Its header begins a line, so the words before a node id on other lines are part of its path."""
