@@ -19,7 +19,7 @@ def test_damaged_logs(first, tmp_path):
         check(damaged(seed), tmp_path)
 
 
-@pytest.mark.parametrize("seed", [2471, 4600, 15411, 16152, 506034, 518961])
+@pytest.mark.parametrize("seed", [2471, 4600, 15411, 16152, 506034, 518961, 621176])
 def test_what_longer_fuzzing_found(seed, tmp_path):
     """Each of these once read differently in pieces."""
     check((FOUND / f"{seed}.txt").read_bytes(), tmp_path)

@@ -10,7 +10,7 @@ _RAN = re.compile(rb"\[==========\] (\d{1,9}) tests? from \d{1,9} test \w{4,6} r
 _TRAILER = re.compile(
     rb"(?: \(\d{1,12} ms total\))?\s\[ {1,2}PASSED {1,2}\] (\d{1,9}) tests?\."
     rb"(?:\s\[ {1,2}FAILED {1,2}\] \d{1,9} tests?, listed below:"
-    rb"(?:\s\[ {1,2}FAILED {1,2}\] (?=" + NAME + rb")\2(?<!,)){0,99})?"
+    rb"(?:\s\[ {1,2}FAILED {1,2}\] (?=" + NAME + rb")\2(?<!,)(?=\s)){0,99})?"
 )
 """The usual closing lines, whose list of failures is only an echo."""
 _COUNT = re.compile(rb" (PASSED|FAILED|SKIPPED) {1,2}\] (\d{1,9}) (?:tests?|TESTS?)\b(?:, listed below:|\.)?")
