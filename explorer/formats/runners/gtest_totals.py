@@ -14,7 +14,7 @@ _TRAILER = re.compile(
 )
 """The usual closing lines, whose list of failures is only an echo."""
 _COUNT = re.compile(rb" (PASSED|FAILED|SKIPPED) {1,2}\] (\d{1,9}) (?:tests?|TESTS?)\b(?:, listed below:|\.)?")
-_LEAKED = lazy(rb"leaked mock objects? found at program exit\.")
+_LEAKED = lazy(rb"ERROR: \d{1,9} leaked mock objects? found at program exit\.")
 _WHERE = b", where "
 _AFTER_PARAMETER = re.compile(rb"\s\[ {1,2}FAILED {1,2}\] |\s{1,3}\d{1,9} FAILED TEST")
 
@@ -73,8 +73,8 @@ def _count(scan: Scan, at: int) -> int:
 
 def _leaked(scan: Scan, at: int) -> int:
     """gMock fails the program after its totals. Under a harness, the harness's verdict reports that."""
-    scope, line = scan.find(GTest), _LEAKED().match(scan.text, at)
-    if not scope or not line or not scope.ended or not scope.owns_run:
+    scope = scan.find(GTest)
+    if not scope or not scope.ended or not scope.owns_run or not (line := _LEAKED().match(scan.text, at)):
         return 0
     end = scan.raw(line.end())
     scan.fail(scope, scan.draft(scope, None, "error", max(scope.run.last, end - TAIL), end))
@@ -86,5 +86,5 @@ MARKERS: Markers = (
     (b"[==========] ", _ran),
     (b" PASSED ] ", _count),
     (b" PASSED  ] ", _count),
-    (b"leaked mock object", _leaked),
+    (b"ERROR: ", _leaked),
 )

@@ -65,7 +65,7 @@ def _outside(scan: Scan, at: int) -> int:
 
 def _raced(scan: Scan, at: int) -> int:
     """ThreadSanitizer lets the tests go on and pass, and fails the program after its totals."""
-    if scan.text.endswith(b"ThreadSanit", 0, at):
+    if scan.text[max(0, at - 40) : at].rstrip(b"0123456789").endswith(b"ThreadSanitizer: reported "):
         for scope in scan.scopes:
             if scope.ended:
                 scan.failed_anyway(scope, "ThreadSanitizer reported warnings", scan.raw(at))
@@ -82,4 +82,4 @@ def markers() -> Markers:
     return tuple((marker, partial(_evidence, marker, mismatch)) for marker, mismatch in found.items())
 
 
-MARKERS: Markers = ((_TRACEBACK, _outside), (b"izer: reported ", _raced))
+MARKERS: Markers = ((_TRACEBACK, _outside), (b" warnings", _raced))
