@@ -10,10 +10,11 @@ from typing import ClassVar
 from textual import events, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Vertical
+from textual.geometry import Region
 from textual.message import Message
 from textual.reactive import Reactive
 from textual.screen import Screen
+from textual.strip import Strip
 from textual.widget import Widget
 
 from explorer.errors import ExploreError
@@ -27,7 +28,7 @@ from explorer.ui.navigator.nodes import failure_of, is_data_file, key_of
 from explorer.ui.navigator.pane import Navigator
 from explorer.ui.navigator.views import VIEWS
 from explorer.ui.widgets.bars import Footer, Hint, Tabs
-from explorer.ui.widgets.drawn import Clear
+from explorer.ui.widgets.drawn import Clear, Divider
 from explorer.ui.widgets.header import Header
 
 WIDE = 100
@@ -91,7 +92,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.header = Header(one_line(" ".join(self.workspace.paths)))
         self.view_tabs = Tabs(id="views")
         self.navigator = Navigator(self.workspace)
-        self.left = Vertical(self.view_tabs, self.navigator, id="left")
+        self.left = Clear(self.view_tabs, self.navigator, Divider(), id="left")
         self.details = Details(self.workspace, source_roots)
         self.footer = Footer()
         self.zoomed = self.opened = False
@@ -105,6 +106,13 @@ class MainScreen(Screen[None], inherit_bindings=False):
         yield self.header
         yield Clear(self.left, self.details, id="body")
         yield self.footer
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Fill the gaps between its widgets, without Textual's general path for each line of each frame."""
+        blank = Strip.blank(crop.width, self.rich_style)
+        for line_filter in self.get_line_filters():
+            blank = blank.apply_filter(line_filter, self.background_colors[1])
+        return [blank] * crop.height
 
     def on_mount(self) -> None:
         self.header.show_progress(self.workspace.progress, following=self.workspace.follow)

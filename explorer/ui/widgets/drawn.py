@@ -82,3 +82,10 @@ class Drawn(Widget):
     def watch_has_focus(self, _has_focus: bool) -> None:
         if self.styled_by_focus:
             super().watch_has_focus(_has_focus)
+
+
+class Divider(Drawn):
+    """A vertical line. As a container's border, it would have the whole container drawn in each frame."""
+
+    def draw_line(self, y: int, width: int) -> Text:
+        return Text("│")
