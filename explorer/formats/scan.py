@@ -44,7 +44,7 @@ class CleanText(Protocol):
     def to_clean(self, raw: int, /) -> int: ...
 
 
-class Finder(Protocol):
+class _ScopeLookup(Protocol):
     def __call__(self, kind: type[ScopeT], /) -> ScopeT | None: ...
 
 
@@ -104,7 +104,7 @@ class Scan:
         self.changed = True
         """Scopes were opened or closed since the markers were last chosen."""
         self._by_kind: dict[type[Scope], Scope] = {}
-        self.find = cast(Finder, self._by_kind.get)
+        self.find = cast(_ScopeLookup, self._by_kind.get)
         """Returns the open scope of a kind. An attempt also holds the lines of other streams."""
         self._list_kinds()
 

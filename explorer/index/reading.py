@@ -100,8 +100,7 @@ class FileReading:
             if runner == "text":  # the streams of one log are one build
                 return self._enter(IndexedAttempt(file, catalog.builds, runner, span)), None, {}
             catalog.builds -= 1
-        if self.loose or file.kind != runner:
-            self._is(runner)
+        self._is(runner)
         if not target:
             slot = (shard, shards, run, None)
             return self._enter(IndexedAttempt(file, catalog.next_build(), runner, span, target, slot)), None, {}
@@ -112,7 +111,7 @@ class FileReading:
                 build = catalog.trees[root] = Build(catalog, file, on_disk=True)
             if tree and not file.attempts:
                 shard, shards, run, number = tree.shard, tree.shards, tree.run, tree.attempt
-        elif (build := self.console) is None or build.verdicts or build.passed:
+        else:
             self._end_summarised()
             build = self._console()
         attempt = IndexedAttempt(file, build.number, runner, span, target, (shard, shards, run, number))

@@ -59,7 +59,7 @@ class Attempt:
     ) -> None:
         self.file, self.build, self.runner = file, build, runner
         self.target, self.shard, self.shards = target, shard, shards
-        self.run, self.number, self._span = run, number, (span[1] - span[0]) << _OFFSET_BITS | span[0]
+        self.run, self.number, self.span = run, number, span
         self.status = status
         """`passed`, `failed`, `timeout`, `running` or `no_status`."""
         self.counts: dict[str, int] = {}

@@ -12,13 +12,14 @@ _FORMS = (
     ("leaked", lazy(r"ERROR: \d{1,9} leaked mock objects? found at program exit"), "Leaked mock object"),
     ("Regex=", lazy(r"\*Failed (Required regular expression not found)" + _REGEX), "CTest: {}"),
     ("Regex=", lazy(r"\*Failed (Error regular expression found) in output" + _REGEX), "CTest: {}"),
-    ("command not", lazy(r"(?<!\S)'?([^\s:]{1,200}?)'?: command not found"), "Command not found: {}"),
-    (": not found", lazy(r"sh: \d{1,9}: ([^\s:]{1,200}): not found"), "Command not found: {}"),
-    ("no check", lazy(r"error: no check strings found with prefix(?:es)? \S{1,200}"), "FileCheck: no check strings"),
-    ("has no", lazy(r"Test has no '?(?:RUN:'?|run) line"), "No RUN: line"),
-    ("Exit Code", lazy(r"FAILED \*{20} Exit Code: (-?\d{1,10})"), "Exit code {}, no known message"),
+    ("found", lazy(r"(?<!\S)'?([^\s:]{1,200}?)'?: command not found"), "Command not found: {}"),
+    ("found", lazy(r"sh: \d{1,9}: ([^\s:]{1,200}): not found"), "Command not found: {}"),
+    ("found", lazy(r"error: no check strings found with prefix(?:es)? \S{1,200}"), "FileCheck: no check strings"),
+    ("RUN:", lazy(r"Test has no '?RUN:'? line"), "No RUN: line"),
+    ("run line", lazy(r"Test has no '?run line"), "No RUN: line"),
+    ("Code:", lazy(r"FAILED \*{20} Exit Code: (-?\d{1,10})"), "Exit code {}, no known message"),
 )
-_has_signs = any_of("leaked", "Regex=", "found", "RUN:", "run line", "Code:")
+_has_signs = any_of(*dict.fromkeys(literal for literal, _, _ in _FORMS))
 
 
 def stated_evidence(text: str) -> Evidence | None:

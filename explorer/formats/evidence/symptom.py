@@ -206,8 +206,8 @@ def _first_chain(text: str, start: int, end: int) -> Evidence | None:
 
 def _last_traceback(text: str, end: int) -> Evidence | None:
     """Read the last chain. Retries mostly print the same tracebacks, after log lines with other times in them."""
-    start = python.plain_start(text, end)
-    if start is None or end < len(text) or end - start > _RECALLED_LENGTH:
+    start = python.plain_start(text, end) if end == len(text) else None
+    if start is None or end - start > _RECALLED_LENGTH:
         return _last_chain(text, end)
     return _recalled_chain(text[start:], end - start)
 

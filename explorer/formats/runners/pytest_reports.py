@@ -168,8 +168,8 @@ def _summary_line(scan: Scan, at: int) -> int:
         _rerun_line(scan, scope, match[1], name, start)
         return end
     if match[1] == b"RERUN" and scope.reruns_listed:
-        pass
-    elif status in ("failed", "error"):
+        status = None  # that list has already named this try
+    if status in ("failed", "error"):
         scope.summary.append((match[1].decode(), name.decode(errors="replace"), [start]))
         if scope.lines and text.startswith(b" - [X", end):
             scope.placeless.add(scope.summary[-1][1])
@@ -184,9 +184,10 @@ def _rerun_line(scan: Scan, scope: Session, word: bytes, name: bytes, start: int
     """pytest-rerunfailures lists each try, which among dots is all that names a flaky test."""
     if word == b"RERUN":
         scope.reruns_listed = scope.run.repeats = True
-        scope.summary.append(("RERUN", name.decode(errors="replace"), [start]))
+        node = name.decode(errors="replace")
+        scope.summary.append(("RERUN", node, [start]))
         if not scope.verbose:
-            scope.wait(scan.draft(scope, name, "failed", start, start), "RERUNS").spans.clear()
+            scope.unlisted(scan, node, "failed", "RERUNS")
     elif word == b"PASSED" and not scope.verbose:
         scope.recovered.add(name)
         scan.add(scope, name, "passed")

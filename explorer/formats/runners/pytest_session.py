@@ -191,12 +191,13 @@ class Session(Scope):
             elif time is not None:
                 scan.add(self, name, "passed", time)
         for draft, section in self.waiting:
-            if not draft.reported and draft in lines:
-                draft.spans.append(lines[draft])
-            if not draft.reported and section == "RERUNS":
-                draft.fallback = fallbacks.RERUN
-            elif not draft.reported and draft not in lines:
-                draft.fallback = unreported
+            if not draft.reported:
+                if draft in lines:
+                    draft.spans.append(lines[draft])
+                if section == "RERUNS":
+                    draft.fallback = fallbacks.RERUN
+                elif draft not in lines:
+                    draft.fallback = unreported
             scan.fail(self, draft)
         self.waiting, self.reports, self.summary, self.lines, self.doubtful = [], [], [], [], {}
 
@@ -216,14 +217,14 @@ class Session(Scope):
                 self.folded += 1
                 continue
             else:
-                draft = self._unlisted(scan, name, status, key[1])
+                draft = self.unlisted(scan, name, status, key[1])
                 self.run.repeats |= word == "RERUN"
             lines[draft] = (start, end)
             if word.startswith("SUB"):
                 self.with_subtests[key[0]] = draft
         return lines
 
-    def _unlisted(self, scan: Scan, name: str | None, status: str, section: str) -> Draft:
+    def unlisted(self, scan: Scan, name: str | None, status: str, section: str) -> Draft:
         """Add a failure that had no progress line."""
         draft = scan.draft(self, None if name is None else name.encode(), status, 0, 0)
         draft.spans.clear()
@@ -268,10 +269,10 @@ class Session(Scope):
         from_frame = report.path and not report.title.startswith("ERROR collecting")
         name = report.crashed or (id_from(report.path or "", subject) if from_frame else subject)
         self.run.repeats |= report.section == "RERUNS"
-        return self._unlisted(scan, name, "error" if report.section == "ERRORS" else "failed", report.section)
+        return self.unlisted(scan, name, "error" if report.section == "ERRORS" else "failed", report.section)
 
     def _join_lines(self, scan: Scan, bare: list[Draft]) -> None:
-        drafts = bare or [self._unlisted(scan, None, "failed", "FAILURES") for _ in self.lines]
+        drafts = bare or [self.unlisted(scan, None, "failed", "FAILURES") for _ in self.lines]
         for draft, span in zip(drafts, self.lines, strict=True):
             draft.spans.append(span)
             draft.reported = True

@@ -43,8 +43,9 @@ def name_in_header(head: bytes) -> bytes:
 def name_before(scan: Scan, at: int, *, live: bool) -> tuple[int, int, bool] | None:
     """Find the name that ` ... ` follows. Return its place, and whether a subtest's parameters come after it."""
     text, low, last = scan.text, max(0, at - 1500), None
-    low = max(low, text.rfind(b" ... ", low, at) + 4) if live else low
-    if described := _described(text, max(low, text.rfind(b" ... ", low, at)), at):
+    dots = text.rfind(b" ... ", low, at)
+    low = max(low, dots + 4) if live else low
+    if described := _described(text, max(low, dots), at):
         return *described, False
     bracket = at
     for _ in range(_BRACKETS_TRIED):

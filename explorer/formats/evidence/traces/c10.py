@@ -17,8 +17,16 @@ _FROM = lazy(r"(.*?) from (\S{0,1000}):(\d{1,12})(?!\S)")
 _BINARY = lazy(r"\.so(?:\.[\d.]+)?$|(?:^|/)[^./]+$|/python[\d.]+$")
 
 
-def _captured_frame(function: str, place: str, number: str) -> Frame:
+def _frame(body: str) -> Frame | None:
+    found = _FRAME().match(body)
+    return found and Frame(None, None, None if found[1] in ("", "<unknown function>") else found[1], module=found[2])
+
+
+def _captured_frame(body: str) -> Frame | None:
     """Without addr2line the place is a binary, and the number an offset in it."""
+    if not (found := _FROM().match(body)):
+        return None
+    function, place, number = found.groups()
     name = None if function in ("", "??", "<unwind unsupported>") else function
     if place in ("", "??"):
         return Frame(None, None, name)
@@ -26,20 +34,15 @@ def _captured_frame(function: str, place: str, number: str) -> Frame:
 
 
 def read(text: str, at: int, marker: str, depth: int) -> Part | None:
-    origin = _ORIGIN().match(after(text, at, 1000))
+    opening = after(text, at, 1100)
+    origin = _ORIGIN().match(opening, 0, 1000)
     if not origin:
         return None
     frames, end = [Frame(origin[2], int(origin[3]), origin[1])], at + len(marker)
     following = text.find(marker, end)
-    captured = _CAPTURED in after(text, at, 1100)
-    for head, body, _ in bodies(
-        text, (_NUMBER if captured else _HEAD)(), end, len(text) if following < 0 else following
-    ):
-        if captured and (frame := _FROM().match(body)):
-            frames.append(_captured_frame(*frame.groups()))
-        elif not captured and (frame := _FRAME().match(body)):
-            frames.append(
-                Frame(None, None, None if frame[1] in ("", "<unknown function>") else frame[1], module=frame[2])
-            )
+    heads, read_frame = (_NUMBER, _captured_frame) if _CAPTURED in opening else (_HEAD, _frame)
+    for head, body, _ in bodies(text, heads(), end, len(text) if following < 0 else following):
+        if frame := read_frame(body):
+            frames.append(frame)
         end = head.end()
     return Part("warning", Trace("native", None, None, tuple(frames), "origin", offset=at), end)
