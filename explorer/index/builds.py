@@ -148,7 +148,8 @@ class Build:
         self.ledger.retract(failures)
         for failure in failures:
             failure.case = NO_CASE
-            self.ledger.add(failure, self.cases)
+            assert isinstance(failure.attempt, IndexedAttempt)
+            self.ledger.add(failure, self.cases, failure.attempt.repeats)
         self.ledger.failures = {failure.id: failure for failure in order}
 
     def _adopt_streamed(self) -> None:

@@ -134,3 +134,13 @@ def test_a_cut_console_reads_the_same_in_pieces(line, tmp_path, monkeypatch):
     monkeypatch.setenv("EXPLORE_CACHE_DIR", str(tmp_path / "other"))
     with loaded(tmp_path / "cut.log", tuning=Tuning(piece=701, first_piece=307, chunk=211)) as workspace:
         assert everything(workspace) == expected
+
+
+def test_a_cut_attempts_repeats_still_fold_with_its_retries(read):
+    again = (
+        "Repeating all tests (iteration 2) . . .\n[==========] Running 1 test from 1 test suite.\n[ RUN      ] S.x\n"
+    )
+    text = attempt("//p:a", gtest(x=1) + again) * 2 + "//p:a FAILED in 2 out of 2 in 0.1s\n" + summary(failed=1)
+    with read(text[text.index("[==========] Running") :]) as workspace:
+        assert [failure.status for failure in workspace.failures()] == ["failed", "crashed"] * 2
+        assert len({failure.case for failure in workspace.failures()}) == 1
