@@ -1,5 +1,6 @@
 import csv
 import random
+from unittest.mock import Mock
 
 import pytest
 
@@ -56,6 +57,27 @@ async def test_records_form_a_tree_and_a_row_shows_its_record():
         await user.sees('name: "encoder/block_0/left/Conv2D"', '  key: "padding"')
         await user.press("i")
         await user.sees("Restored 12 variables")
+
+
+def held_timers(monkeypatch, pane):
+    """Keep the pane's timers from firing, and return their calls."""
+    calls = []
+    monkeypatch.setattr(pane, "set_timer", lambda seconds, call: calls.append(call) or Mock())
+    return calls
+
+
+@pytest.mark.parametrize("keys", [("i",), ("enter", "G")])
+async def test_a_move_does_not_later_undo_the_keys_after_it(monkeypatch, keys):
+    async with exploring(DATA / "graph-rewrites.txt", size=SMALL) as user:
+        pane = await table_pane(user)
+        calls = held_timers(monkeypatch, pane)
+        await user.press("j", "j", *keys)
+        lines, top = pane.detail.lines, pane.detail.scroll_y
+        assert calls
+        for call in calls:
+            call()
+        assert pane.detail.lines is lines
+        assert pane.detail.scroll_y == top
 
 
 async def test_other_json_folds_and_is_searched():

@@ -12,7 +12,6 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.message import Message
-from textual.timer import Timer
 from textual.widget import Widget
 
 from explorer.analysis.grouping import Order, RowGroup
@@ -88,7 +87,9 @@ class TablePane(Widget):
         self._whole = False
         """False while the rows on screen are only the first of a long list."""
         self._choice = Choice()
-        self._delays: dict[str, Timer] = {}
+        self._about = False
+        """The detail is about the file, not about the row."""
+        self._delayed: dict[str, object] = {}
         self._submit: Callable[[str], None] | None = None
         self.grid, self.detail, self.prompt = Grid(), Page(), Prompt()
         self.detail.styled_by_focus = True
@@ -101,7 +102,8 @@ class TablePane(Widget):
         if self._file is not None and (self._file.path, self._size_read) == (file.path, file.size):
             return
         self._file, self._size_read = file, file.size
-        self._choice, self._whole, self.grid.marks = Choice(), False, set()
+        self._choice, self._whole, self._about, self.grid.marks = Choice(), False, False, set()
+        self._delayed.clear()
         self.grid.empty = self._reading_text()
         self._present(None, [])
         self._start(self._load, file)
@@ -164,9 +166,9 @@ class TablePane(Widget):
         self._status.update()
 
     def _after(self, seconds: float, name: str, call: Callable[[], None]) -> None:
-        if name in self._delays:
-            self._delays[name].stop()
-        self._delays[name] = self.set_timer(seconds, call)
+        """Make a call later, unless its name has been dropped from `_delayed` or used again by then."""
+        turn = self._delayed[name] = object()
+        self.set_timer(seconds, lambda: call() if self._delayed.get(name) is turn else None)
 
     def _heading_lines(self, width: int) -> list[Text]:
         view = self.grid.view
@@ -189,23 +191,31 @@ class TablePane(Widget):
         return [rule(f" {look.glyph('dot')} ".join(filter(None, states)), width, hint)]
 
     def _write_detail(self) -> None:
+        self._delayed.pop("detail", None)
         view = self.grid.view
         item = view.lines[self.grid.cursor] if view and self.grid.count else None
-        if view is None or item is None:
+        if view and self._about:
+            self.detail.write(partial(pages.write_about, table=view.table))
+        elif view is None or item is None:
             self.detail.write(lambda sheet: None)
         elif isinstance(item, RowGroup):
             self.detail.write(partial(pages.write_group, table=view.table, group=item))
         else:
             self.detail.write(partial(pages.write_row, table=view.table, row=item))
 
+    def _go_to(self, widget: Rows, *, about: bool = False) -> None:
+        self._about = about
+        self._write_detail()
+        self.screen.set_focus(widget)
+
     def on_rows_moved(self, event: Rows.Moved) -> None:
         event.stop()
+        self._about = False
         self._after(REST_SECONDS, "detail", self._write_detail)
 
     def on_rows_activated(self, event: Rows.Activated) -> None:
         event.stop()
-        self._write_detail()
-        self.screen.set_focus(self.detail if event.rows is self.grid else self.grid)
+        self._go_to(self.detail if event.rows is self.grid else self.grid)
 
     def on_grid_header_clicked(self) -> None:
         self.action_sort()
@@ -217,8 +227,7 @@ class TablePane(Widget):
 
     def action_back(self) -> None:
         if self.detail.has_focus:
-            self._write_detail()
-            self.screen.set_focus(self.grid)
+            self._go_to(self.grid)
         elif self._choice.query:
             self._choose(self._choice._replace(query=""))
         else:
@@ -260,9 +269,8 @@ class TablePane(Widget):
             self._status.update()
 
     def action_about(self) -> None:
-        if view := self.grid.view:
-            self.detail.write(partial(pages.write_about, table=view.table))
-            self.screen.set_focus(self.detail)
+        if self.grid.view:
+            self._go_to(self.detail, about=True)
 
     def action_parameters(self) -> None:
         if (view := self._whole_view()) is None or self._file is None:
@@ -286,8 +294,7 @@ class TablePane(Widget):
             self._filter(event.value)
 
     def _filter(self, query: str) -> None:
-        if "filter" in self._delays:
-            self._delays.pop("filter").stop()
+        self._delayed.pop("filter", None)
         if query.strip() != self._choice.query:
             self._choose(self._choice._replace(query=query.strip()))
 
