@@ -8,10 +8,12 @@ from textual.dom import DOMNode
 from textual.keys import format_key
 
 from explorer.ui import look
-from explorer.ui.details import pane_class
+from explorer.ui.log.pane import LogPane
+from explorer.ui.mismatch.pane import MismatchPane
 from explorer.ui.navigator.pane import Navigator
 from explorer.ui.widgets.page import Sheet
 from explorer.ui.widgets.rows import Rows
+from explorer.ui.widgets.trace import TracePane
 
 ANYWHERE, MOVING, NAVIGATOR = "Anywhere", "Moving", "Navigator"
 KEY_WIDTH = 12
@@ -50,8 +52,10 @@ def _commands(section: str, node: type[DOMNode]) -> list[Command]:
 
 def catalogue(*general: type[DOMNode]) -> list[Command]:
     """`general` are the classes whose keys work in every pane."""
+    from explorer.ui.tables.pane import TablePane  # The finder imports this module, and should not wait for that.
+
     sections = [(ANYWHERE, node) for node in general] + [(MOVING, Rows), (NAVIGATOR, Navigator)]
-    sections += [(name, pane_class(name)) for name in ("Mismatch", "Trace", "Log", "Table")]
+    sections += [("Mismatch", MismatchPane), ("Trace", TracePane), ("Log", LogPane), ("Table", TablePane)]
     return [command for section, node in sections for command in _commands(section, node)]
 
 

@@ -6,7 +6,6 @@ import asyncio
 import time
 from collections.abc import Hashable
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,12 +18,15 @@ from textual.worker import Worker
 from explorer.model.evidence import Frame
 from explorer.model.runs import Failure, Group, LogFile
 from explorer.ui.background import in_thread
+from explorer.ui.log.pane import LogPane
+from explorer.ui.mismatch.pane import MismatchPane
 from explorer.ui.navigator.nodes import Node, attempts_of, is_data_file, key_of, status_of
 from explorer.ui.summary.page import write_story
 from explorer.ui.summary.story import STEPS, Story, advance, locate
 from explorer.ui.widgets.bars import Hint, Tabs
 from explorer.ui.widgets.drawn import Clear
 from explorer.ui.widgets.page import Page
+from explorer.ui.widgets.trace import TracePane
 
 if TYPE_CHECKING:
     from explorer.ui.tables.pane import TablePane
@@ -42,20 +44,7 @@ PREPARE_SECONDS = 0.2
 """This long after the first frame the other panes are made, so that the first key to ask for one need not wait."""
 MAX_WATCHED_ATTEMPTS = 200
 """A row with more is taken to change with every new record, as finding out would delay keys."""
-_CLASSES = {
-    "Mismatch": ("explorer.ui.mismatch.pane", "MismatchPane"),
-    "Trace": ("explorer.ui.widgets.trace", "TracePane"),
-    "Log": ("explorer.ui.log.pane", "LogPane"),
-    "Table": ("explorer.ui.tables.pane", "TablePane"),
-}
 _FAILURE_HINTS = [("e", "next failure"), ("x", "export"), ("y", "copy"), ("a", "attempt"), ("c", "compare")]
-
-
-def pane_class(name: str) -> type[Widget]:
-    """Import a pane late, which keeps it out of the first frame's time."""
-    module, attribute = _CLASSES[name]
-    found: type[Widget] = getattr(import_module(module), attribute)
-    return found
 
 
 class Details(Clear):
@@ -89,16 +78,22 @@ class Details(Clear):
     def on_mount(self) -> None:
         self.set_timer(PREPARE_SECONDS, self._prepare_panes)
 
-    @work(group="imports", description="panes")
-    async def _prepare_panes(self) -> None:
-        await in_thread(lambda cancelled: [pane_class(name) for name in PANES[1:] if not cancelled()])
+    def _prepare_panes(self) -> None:
         for name in PANES[1:]:
             self.call_later(self._add_pane, name)
 
+    def _new_pane(self, name: str) -> Widget:
+        if name == "Table":
+            from explorer.ui.tables.pane import TablePane  # Most logs come without data files.
+
+            return TablePane(self.workspace)
+        if name == "Log":
+            return LogPane(self.workspace)
+        return TracePane(self.source_roots) if name == "Trace" else MismatchPane()
+
     async def _add_pane(self, name: str) -> None:
         if name not in self._panes:
-            arguments = {"Mismatch": (), "Trace": (self.source_roots,)}.get(name, (self.workspace,))
-            pane = self._panes[name] = pane_class(name)(*arguments).add_class("pane")
+            pane = self._panes[name] = self._new_pane(name).add_class("pane")
             pane.display = False
             await self.mount(pane)
 

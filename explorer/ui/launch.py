@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -39,6 +40,9 @@ def run_app(workspace: Workspace, *, theme: str | None, failure_id: str | None, 
     try:
         from explorer.ui.app import ExploreApp
 
+        # The workspace would import this for the first selection, and an import in a thread slows the first keys.
+        import_module("explorer.workspace.details")
+        gc.freeze()  # The first collection would walk every module.
         app = ExploreApp(loader, theme=theme, failure_id=failure_id, source_roots=source_roots)
         _run(app, workspace)
     finally:

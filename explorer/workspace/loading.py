@@ -160,16 +160,16 @@ class Loader:
         """A subclass may do its own work on the new records, here on the reading thread."""
 
     def _enter(self, steps: Iterator[None], *, shown: bool) -> None:
-        """Run each step under the lock, and let the screen go first between them."""
+        """Run each step under the lock, and let the screen go before it."""
         more = True
         while more:
+            give_way()
             if gc.get_count()[0] > _FEW_OBJECTS:
                 gc.collect(0)  # only what the screen has made since the last step
             with self.lock:
                 more = not self._stopped.is_set() and next(steps, False) is None
                 self.version += shown
             gc.freeze()
-            give_way()
 
     def _end_of(self, catalog: Catalog, attempt: Attempt) -> str:
         (start, end), file = attempt.span, catalog.files[attempt.file]

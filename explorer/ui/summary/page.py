@@ -15,6 +15,7 @@ from explorer.ui.names import shorten
 from explorer.ui.navigator.labels import label, shard_strip
 from explorer.ui.navigator.nodes import Shard, Suite, attempts_of, shards_of, status_of
 from explorer.ui.phrases import duration, group_size, shard_name, tally
+from explorer.ui.summary.failure import write_failure
 from explorer.ui.summary.story import Story
 from explorer.ui.widgets.page import Sheet
 
@@ -42,9 +43,6 @@ def write_story(sheet: Sheet, workspace: Workspace, story: Story) -> None:
     elif isinstance(node, Test) and failure is None:
         _write_test(sheet, node)
     if failure is not None:
-        # Imported late: it needs the analysis layer, and the first frame does not.
-        from explorer.ui.summary.failure import write_failure
-
         if not isinstance(node, Failure | Test):
             sheet.heading("First failure")
         write_failure(sheet, workspace, story, failure)

@@ -8,12 +8,13 @@ from dataclasses import dataclass, field, replace
 from itertools import islice, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
+from explorer.analysis.elements import Element, Elements, elements
+from explorer.analysis.tolerance import advice
 from explorer.model.runs import Failure, Group, LogFile, Span, Target, Test
 from explorer.ui.background import Cancelled, explain
 from explorer.ui.navigator.nodes import Node, attempts_of, count_tests
 
 if TYPE_CHECKING:
-    from explorer.analysis.elements import Element, Elements
     from explorer.workspace.views import Detail
     from explorer.workspace.workspace import Workspace
 
@@ -54,8 +55,6 @@ def _detail(workspace: Workspace, story: Story, cancelled: Cancelled) -> Story:
 
 def _elements(story: Story, cancelled: Cancelled) -> Iterator[Elements]:
     for mismatch in story.detail.mismatches[:MAX_MISMATCHES] if story.detail else ():
-        from explorer.analysis.elements import elements
-
         if not cancelled():
             yield elements(mismatch)
 
@@ -69,8 +68,6 @@ def _worst(workspace: Workspace, story: Story, cancelled: Cancelled) -> Story:
 def _numbers(workspace: Workspace, story: Story, cancelled: Cancelled) -> Story:
     if story.detail is None or not story.detail.mismatches:
         return story
-    from explorer.analysis.tolerance import advice
-
     numbers = [
         Numbers(found.wrong[:MAX_WORST], advice(found), [finding.text for finding in findings])
         for found, findings in zip(_elements(story, cancelled), story.detail.findings, strict=False)
