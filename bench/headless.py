@@ -51,9 +51,12 @@ def folder(rig: Rig) -> Iterator[Row]:
     name = f"{rig.scaled(20_000):,} small test.log files"
     cold = rig.cold_index(logs)
     warm = statistics.median(rig.run(EXPLORE, "summary", logs).seconds for _ in range(rig.repeats))
+    listing = statistics.median(rig.run("find", logs, "-size", "+0").seconds for _ in range(rig.repeats))
     rig.check_passed(logs, passed)
     yield at_most(f"{name}: cold index", cold.seconds, 15, " s", f"largest process {cold.megabytes:.0f} MB")
-    yield at_most(f"{name}: summary once indexed", warm, 2, " s")
+    yield at_most(
+        f"{name}: summary once indexed", warm, 2, " s", f"find lists them with their sizes in {listing:.2f} s"
+    )
 
 
 def names(rig: Rig) -> Iterator[Row]:

@@ -64,12 +64,14 @@ def cold(rig: Rig) -> Iterator[Row]:
 
 def growth(rig: Rig) -> Iterator[Row]:
     small, _ = rig.write("flat", 300e6)
-    base = statistics.median(rig.cold_index(small).seconds for _ in range(rig.repeats))
     large, passed = rig.write("flat", 3e9)
+    # The sizes alternate, so that both meet the same changes in the machine's speed.
+    pairs = [(rig.cold_index(small), rig.cold_index(large)) for _ in range(rig.repeats)]
+    short, long = (statistics.median(run.seconds for run in runs) for runs in zip(*pairs, strict=True))
     size = byte_size(large.stat().st_size)
-    name, run = f"From {byte_size(small.stat().st_size)} to {size}", rig.cold_index(large)
-    yield at_most(f"{name}: time", run.seconds / base, 12, "x", f"{base:.1f} s to {run.seconds:.1f} s")
-    yield at_most(f"{name}: largest process while indexing", run.megabytes, 150, " MB")
+    name = f"From {byte_size(small.stat().st_size)} to {size}"
+    yield at_most(f"{name}: time", long / short, 12, "x", f"{short:.1f} s to {long:.1f} s")
+    yield at_most(f"{name}: largest process while indexing", max(run.megabytes for _, run in pairs), 150, " MB")
     with Terminal(rig, EXPLORE, large) as terminal:
         shown = terminal.shows(FAILURE) - terminal.started
         terminal.rest(KEY_GAP)

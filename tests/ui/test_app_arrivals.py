@@ -3,8 +3,9 @@
 import threading
 
 from explorer.errors import ExploreError
+from explorer.ui import details
 from explorer.workspace.views import Hit
-from tests.ui.driving import exploring
+from tests.ui.driving import PATIENCE_SECONDS, exploring
 from tests.ui.staged import Staged
 
 
@@ -16,6 +17,19 @@ async def test_the_first_frame_comes_before_any_record_and_counts_are_partial():
         await user.sees("partial", "1 failed", "all about one")
         staged.finish()
         await user.until(lambda: "partial" not in user.text and "1.0 GB" not in user.text)
+
+
+async def test_a_group_stops_saying_so_far_as_soon_as_reading_ends(monkeypatch):
+    monkeypatch.setattr(details, "REFRESH_SECONDS", 10 * PATIENCE_SECONDS)
+    staged = Staged()
+    staged.add("KeyError", "one", "two")
+    async with exploring(workspace=staged, wait=False) as user:
+        await user.sees("so far", "all about one")
+        await user.settled()
+        staged.add("KeyError", "three")
+        await user.until(lambda: not user.details.reading.is_finished)
+        staged.finish()
+        await user.until(lambda: "so far" not in user.text)
 
 
 async def test_the_selection_stays_on_its_row_when_larger_groups_arrive():
