@@ -19,7 +19,8 @@ from explorer.formats.evidence.wording import (
 from explorer.formats.patterns import lazy
 from explorer.model.evidence import Comparison, Symptom
 
-MARKERS = (" found in input", ": is not on the ", ": is on the same line", "FileCheck error: ")
+COMPLAINTS = (" found in input", ": is not on the ", ": is on the same line")
+MARKERS = (*COMPLAINTS, "FileCheck error: ")
 MOST_ERRORS = 20
 MOST_LINES = 50_000
 _LONGEST_LINE = 2000

@@ -3,12 +3,15 @@
 from functools import cache, partial
 
 from explorer.formats import fallbacks
+from explorer.formats.patterns import lazy
 from explorer.formats.records import Keep
 from explorer.formats.scan import Markers, Scan, Scope
 
 _TRACEBACK = b"Traceback (most recent call last)"
 _CHAINED = (b"following exception:", b"another exception occurred:", b"|", b"the following error:", b"Original")
 """What comes before a traceback that is part of another: in a chain, a group, or the message of a worker's error."""
+_ERROR, _LONGEST_COMPLAINT = b": error: ", 160
+_DIRECTIVE = lazy(rb"\d: error: [\w-]{1,80}: (?:\w{1,20} string|is not on|is on the)")
 LONGEST_TRACE = 64 << 10
 LONGEST_MISMATCH = 64 << 20
 """Nothing marks the end of a report, so its text runs to the next report or to these limits."""
@@ -33,6 +36,8 @@ class Loose(Scope):
         """Say whether a marker is a further part of the report at hand."""
         if marker.startswith(_TRACEBACK):
             return lead.rstrip().endswith(_CHAINED) or lead.endswith(b"Exception Group ")
+        if marker == _ERROR and self.mismatch:
+            return False
         if marker in self.seen or offset - self.report > (LONGEST_MISMATCH if self.mismatch else LONGEST_TRACE):
             return False
         return mismatch or not (self.mismatch or any(seen.startswith(_TRACEBACK) for seen in self.seen))
@@ -51,6 +56,12 @@ def _evidence(marker: bytes, mismatch: bool, scan: Scan, at: int) -> int:
     scope.seen.add(marker)
     scope.mismatch |= mismatch
     return at + 1
+
+
+def _filecheck(scan: Scan, at: int) -> int:
+    """FileCheck run by hand. Its report begins at the place of the directive, well before its complaint."""
+    error = scan.text.rfind(_ERROR, max(0, at - _LONGEST_COMPLAINT), at)
+    return _evidence(_ERROR, True, scan, error) if error > 0 and _DIRECTIVE().match(scan.text, error - 1) else 0
 
 
 def _outside(scan: Scan, at: int) -> int:
@@ -75,11 +86,15 @@ def _raced(scan: Scan, at: int) -> int:
 @cache
 def markers() -> Markers:
     """Return the markers of evidence, which matter only until a runner is seen."""
+    from explorer.formats.evidence.filecheck import COMPLAINTS
     from explorer.formats.evidence.mismatches import MARKERS as MISMATCHES
     from explorer.formats.evidence.symptom import OPENERS
 
     found = {text.encode(): text in MISMATCHES for text in (*OPENERS, *MISMATCHES)}
-    return tuple((marker, partial(_evidence, marker, mismatch)) for marker, mismatch in found.items())
+    return (
+        *((marker, partial(_evidence, marker, mismatch)) for marker, mismatch in found.items()),
+        *((text.encode(), _filecheck) for text in COMPLAINTS),
+    )
 
 
 MARKERS: Markers = ((_TRACEBACK, _outside), (b" warnings", _raced))
