@@ -152,7 +152,7 @@ def _verdict(workspace: Workspace) -> int:
             return 1
     if not workspace.baseline and (overview.unlisted.get("failed") or {"failed", "timeout"} & overview.targets.keys()):
         return 1
-    found = overview.tests or overview.targets or overview.unlisted or overview.failures
+    found = overview.tests or overview.all_targets or overview.unlisted or overview.failures
     if workspace.catalog.incomplete or not found:
         raise ExploreError("a failure may be missing; see the warnings" if found else "no test results were found")
     return 0

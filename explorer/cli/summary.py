@@ -36,6 +36,7 @@ def _record(workspace: Workspace) -> dict[str, Any]:
         "attempts": overview.attempts,
         "tests": dict.fromkeys(TEST_STATUSES, 0) | overview.tests,
         "unlisted": overview.unlisted,
+        "unlisted_targets": overview.unlisted_targets,
         "groups": groups,
         "warnings": overview.warnings,
     }
@@ -71,7 +72,7 @@ def print_summary(workspace: Workspace, *, as_json: bool) -> None:
     changes = Counter(change.change for change in workspace.differences())
     since = {change: changes[change] for change in ORDER if changes[change]}
     tallies = {
-        "targets": overview.targets,
+        "targets": overview.all_targets,
         "tests": overview.tests,
         "unnamed": overview.unlisted,
         "retries": retried,
@@ -86,9 +87,7 @@ def print_summary(workspace: Workspace, *, as_json: bool) -> None:
     _files(workspace)
     line()
     if not groups:
-        line(
-            "No failures." if overview.tests or overview.targets or overview.unlisted else "No test results were found."
-        )
+        line("No failures." if any(tallies.values()) else "No test results were found.")
         return
     retries = f" ({overview.failures:,} with retries)" if overview.failures != overview.distinct else ""
     line(f"{counted(overview.distinct, 'failure')}{retries} in {counted(len(groups), 'group')}:")

@@ -196,7 +196,7 @@ def overview(workspace: Workspace, groups: Sequence[tuple[Group, list[Failure]]]
     whole = workspace.overview()
     lines = ["The logs were still being read, so this report is partial."] if whole.partial else []
     if whole_run:
-        tallies = (("Targets", whole.targets), ("Tests", Counter(whole.tests) + Counter(whole.unlisted)))
+        tallies = (("Targets", whole.all_targets), ("Tests", Counter(whole.tests) + Counter(whole.unlisted)))
         lines += [f"{noun}: {_tally(counts)}." for noun, counts in tallies if any(counts.values())]
         lines += [f"Warning: {warning}" for warning in whole.warnings[:MAX_WARNINGS]]
         if len(whole.warnings) > MAX_WARNINGS:

@@ -7,6 +7,10 @@ def symptom(kind: str, title: str, reason: str, message: str = "") -> Symptom:
     return Symptom(kind, f"runner:{title}", title, reason, message or title, 0)
 
 
+def ctest_result(kind: str, words: str) -> Symptom:
+    return symptom(kind, f"CTest: {words}", "CTest gave them this result.")
+
+
 NO_MESSAGE = symptom(
     "unknown", "Failed, no known message", "Their text holds no trace, mismatch or assertion in a known form."
 )

@@ -22,7 +22,7 @@ def _runs(state: State) -> list[Run]:
 
 def shape(state: State) -> str | None:
     """Describe all that decides how the next marker is read, but for `marks`. None when it cannot be forked."""
-    fields: list[object] = [state.floor, state.runner_seen]
+    fields: list[object] = [state.floor, state.runner_seen, state.streamed]
     for scope in _scopes(state):
         own = {name: value for name, value in vars(scope).items() if name != "run" and name not in _TALLIES}
         if scope.ended or scope.run.inner is not None or any(v for v in own.values() if isinstance(v, list | dict)):

@@ -16,6 +16,8 @@ FORKED_ROWS = 1 << 48
 """Where a run's rows are counted from in a piece that does not know how many came before it."""
 FAILED_TRIES = "failed tries"
 """The kind of note that gives how many attempts of a target failed, and then its label."""
+STREAMED = "streamed"
+"""The kind of note that says that the coming Bazel build prints its tests' output with no banners."""
 ORPHAN, ORPHAN_RETRIED = "orphan", "orphan retried"
 """The kinds of note for a Bazel footer that had no banner. After the second a banner follows at once, as in a retry."""
 
@@ -162,9 +164,11 @@ class Note(NamedTuple):
 
 
 class ExitStatus(NamedTuple):
-    """What a test.xml says of the test.log beside it."""
+    """What a test.xml or a test.cache_status says of the test.log beside it."""
 
     failed: bool
+    verdict: str | None = None
+    """Bazel's own, which only the latter has. A runner writes its XML before it knows its exit status."""
 
 
 Event = Run | Draft | Passes | Verdict | Hint | BuildError | BuildEnd | Note | ExitStatus

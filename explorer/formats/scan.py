@@ -84,6 +84,8 @@ class State:
     floor: int = 0
     """Where a scope last began or ended, or a banner ended."""
     runner_seen: bool = False
+    streamed: bool = False
+    """Inside a Bazel build with --test_output=streamed."""
 
 
 class Scan:

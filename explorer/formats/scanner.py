@@ -94,7 +94,7 @@ class Scanner:
         scopes = [scope for stack in self.scan.state.stacks.values() for scope in stack]
         if len(scopes) != 1 or scopes[0].run.start != scopes[0].start or scopes[0].run.rows or scopes[0].stream:
             return False
-        if self.scan.opened_at != at or self.records.events[-1:] != [scopes[0].run]:
+        if self.scan.opened_at != at or self.scan.state.streamed or self.records.events[-1:] != [scopes[0].run]:
             return False
         self.records.forget(scopes[0].run)
         return True

@@ -1,6 +1,5 @@
 """A Bazel build: numbers its attempts, and settles each target once all that Bazel said of it is known."""
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -11,14 +10,13 @@ from explorer.index.batch import columns_of
 from explorer.index.cut_head import NEAR_START, CutHead, lost_before, unprinted
 from explorer.index.ids import short_hash
 from explorer.index.ledger import NO_CASE, NO_SLOT, Block, Cases, IndexedAttempt, Ledger
+from explorer.index.streamed import owners
 from explorer.model.runs import Failure, LogFile, Span, Target, packed
 from explorer.text import counted
 
-_WORST_FIRST = ("timeout", "failed", "no_status", "flaky", "passed")
+_WORST_FIRST = ("failed", "timeout", "no_status", "flaky", "passed")
 _FAILED = ("failed", "timeout", "flaky")
 _Slice = tuple[int | None, int | None]
-STREAMED_GAP = 4 << 10
-"""How soon after a streamed run Bazel's progress line has to name its target."""
 MOST_ERRORS = 5
 """How many of a package's build errors are shown with one target."""
 NO_BEGINNING = "a Bazel build has no beginning: the log was cut, so attempts may be missing or misnumbered"
@@ -46,6 +44,12 @@ class Build:
         self.passed: list[Block] = []
         self.exits: dict[IndexedAttempt, bool] = {}
         """On disk: whether an attempt is known to have failed, or to have passed."""
+        self.recorded: dict[IndexedAttempt, str] = {}
+        """On disk: Bazel's own verdict on the last attempt of a shard."""
+        self.streamed: list[IndexedAttempt] = []
+        """The runs that were printed with no banner."""
+        self.unnamed_passes = 0
+        """Targets that passed, which the totals count but the summary does not list."""
         self.bare_failures = 0
         """Failures printed with no banner, as --test_output=streamed does."""
         self.cut: CutHead | None = None
@@ -75,6 +79,12 @@ class Build:
         self.attempts[target].append(attempt)
         self.ledger.target_attempts += 1
 
+    def note_exit(self, attempt: IndexedAttempt, failed: bool, verdict: str | None) -> None:
+        if verdict:
+            self.recorded[attempt] = verdict
+        if verdict or attempt not in self.recorded:
+            self.exits[attempt] = failed
+
     def passed_names(self) -> set[str]:
         return {name for b in self.passed for name in columns_of(b.part.body()[b.start : b.end]).names}
 
@@ -83,8 +93,7 @@ class Build:
         if self.bare_failures and not self.attempts:
             self._adopt_streamed()
         shortened = not self.on_disk and self._mend_head()
-        unjudged = (self.attempts.keys() | self.hints.keys()) - self.verdicts.keys()
-        passed = unjudged if totals else unjudged & self.passed_names() if unjudged else set()
+        passed = self._passed_targets(totals)
         used: set[Failure] = set()
         for target in dict.fromkeys((*self.attempts, *self.verdicts, *self.hints)):
             attempts, hints, verdict = (
@@ -110,8 +119,17 @@ class Build:
         if shortened and not self.cut:
             warnings.insert(0, NO_BEGINNING)
         self.cases, self.suspects, self.hints, self.errors, self.exits, self._tries = {}, {}, {}, [], {}, {}
-        self._shards, self.failed_tries = {}, {}
+        self._shards, self.failed_tries, self.recorded = {}, {}, {}
         return warnings
+
+    def _passed_targets(self, totals: dict[str, int] | None) -> set[str]:
+        """Return those that printed something and passed. A summary may list no passes, or no targets at all."""
+        doubtful = unjudged = (self.attempts.keys() | self.hints.keys()) - self.verdicts.keys()
+        if totals and unjudged:
+            doubtful = unjudged & self.hints.keys()
+            if totals["failed"] and not self.verdicts:
+                doubtful |= {t for t in unjudged if any(attempt.failures for attempt in self.attempts.get(t, ()))}
+        return unjudged - (doubtful - self.passed_names() if doubtful else doubtful)
 
     def _mend_head(self) -> bool:
         """Count in the attempts that were cut from the start of the log. Return whether its first target lost any."""
@@ -143,8 +161,12 @@ class Build:
         self.add(orphan)
         for attempts in (self.attempts[target], self._shards[target, orphan.shard]):
             attempts.insert(0, attempts.pop())
+        self._fold(orphan.siblings)
+
+    def _fold(self, attempts: Iterable[IndexedAttempt]) -> None:
+        """Enter the failures of attempts anew, now that their targets are known."""
         order = list(self.ledger.failures.values())
-        failures = [failure for attempt in orphan.siblings for failure in attempt.failures]
+        failures = [failure for attempt in attempts for failure in attempt.failures]
         self.ledger.retract(failures)
         for failure in failures:
             failure.case = NO_CASE
@@ -154,20 +176,14 @@ class Build:
 
     def _adopt_streamed(self) -> None:
         """Give each failed run that has no banner to the target that Bazel next says has failed."""
-        hints = sorted((hint for own in self.hints.values() for hint in own), key=lambda hint: hint.span)
-        starts, left = [hint.span[0] for hint in hints], self.bare_failures
-        adopted: dict[int, IndexedAttempt] = {}
-        for attempt in reversed(self.file.attempts):
-            if left <= 0:
-                break
-            left, at = left - len(attempt.failures), bisect_left(starts, attempt.span[0])
-            if attempt.failures and at < len(hints) and starts[at] <= attempt.span[1] + STREAMED_GAP:
-                assert isinstance(attempt, IndexedAttempt)
-                adopted.setdefault(at, attempt)
-        for at, attempt in sorted(adopted.items()):
-            attempt.target, attempt.run, attempt.build = hints[at].target, hints[at].run, self.number
+        hints = (hint for own in self.hints.values() for hint in own)
+        adopted = owners(self.file.attempts, self.bare_failures, hints, known=bool(self.streamed))
+        for attempt, hint in adopted:
+            attempt.target, attempt.run, attempt.build = hint.target, hint.run, self.number
             self.bare_failures -= len(attempt.failures)
             self.add(attempt)
+        if any(len(attempt.siblings) > 1 for attempt, _ in adopted):
+            self._fold(attempt for attempt, _ in adopted)
 
     def add_verdict(self, verdict: Verdict) -> None:
         if verdict.target not in self.verdicts:
@@ -182,7 +198,7 @@ class Build:
         if not self.suspects.keys().isdisjoint(attempts):
             self._judge_suspects(attempts, hints, status)
         for attempt in attempts:
-            if status == "timeout":
+            if status == "timeout" or (self.recorded and self.recorded.get(attempt) == "timeout"):
                 self._stopped_by_timeout(attempt)
             if attempt.failures:
                 attempt.status = "failed"
@@ -210,9 +226,10 @@ class Build:
             elif status == "flaky" or (named and status == "failed"):
                 failed = False
             elif status in _FAILED:
-                failed = not explained or attempt.ending != "finished"
-            if suspect.entered and failed is False and not (self.on_disk and suspect.entered.status == "crashed"):
-                self.ledger.retract([suspect.entered])
+                failed = bool(suspect.entered) or not explained or attempt.ending != "finished"
+            if suspect.entered and failed is False:
+                if not self.on_disk or attempt in self.recorded or suspect.entered.status != "crashed":
+                    self.ledger.retract([suspect.entered])
             elif failed and not suspect.entered:
                 self.ledger.add(suspect.make(), self.cases)
             if not attempt.failures:
@@ -236,7 +253,7 @@ class Build:
             slices.setdefault((hint.shard, hint.run), hint.status)
         for attempt in attempts:
             slot = (attempt.shard, attempt.run)
-            status = "no_status" if attempt.status == "running" else attempt.status
+            status = self.recorded.get(attempt) or ("no_status" if attempt.status == "running" else attempt.status)
             slices[slot] = "flaky" if status == "passed" and (attempt.number or 1) > 1 else status
         return min(slices.values(), key=_WORST_FIRST.index)
 
@@ -271,24 +288,34 @@ class Build:
         self.ledger.add(failure, None)
 
     def _not_built(self, verdict: Verdict) -> Iterable[Failure]:
-        """Join a target to the errors that name it, else to those of its package, else to the build's only one."""
+        """Join a target to the errors that name it, else to those of its package, else to the build's only one.
+
+        In its package, those that name another target come last.
+        """
         package = "/" + verdict.target.partition("//")[2].partition(":")[0]
         own = [error for place, error in self.errors if place == verdict.target]
-        own = own or [error for place, error in self.errors if ("/" + place.partition(":")[0]).endswith(package)]
+        near = [(at, error) for at, error in self.errors if ("/" + at.partition(":")[0]).endswith(package)]
+        own = own or [error for place, error in near if "//" not in place] or [error for _, error in near]
         own = (own or [error for _, error in self.errors if len(self.errors) == 1])[:MOST_ERRORS]
         spans = [span for error in own for span in error.spans]
         self._silent(verdict.target, "build_failed", [*spans, verdict.span], like=own[0] if own else None)
         return own
 
     def _check(self, totals: dict[str, int]) -> list[str]:
-        read = Counter(verdict.status for verdict in self.verdicts.values())
+        read = Counter(target.status for target in self.targets)
         listed = sum(block.rows for block in self.passed)
         counts = {"failed": read["failed"] + read["timeout"], "build_failed": read["build_failed"]}
-        if listed:  # --test_summary=terse lists no passes
+        if listed:
             counts["passed"] = listed + read["flaky"]
+        else:  # --test_summary=terse lists no passes
+            self.unnamed_passes = max(0, totals["passed"] - read["flaky"] - read["passed"])
+            self.ledger.unnamed_passes += self.unnamed_passes
         words = {"failed": "failed", "build_failed": "not built", "passed": "passed"}
-        return [
+        warnings = [
             f"Bazel counts {counted(totals[status], 'target')} {words[status]}, but the log names {count:,}"
             for status, count in counts.items()
             if count != totals[status]
         ]
+        if read["no_status"] and not (totals["failed"] or totals["build_failed"]):
+            warnings.append(f"Bazel stopped early, and has no result for {counted(read['no_status'], 'target')}")
+        return warnings

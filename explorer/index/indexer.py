@@ -253,11 +253,11 @@ class Indexer:
 
 
 def _in_attempt_order(files: list[IndexedFile]) -> list[IndexedFile]:
-    """Put each shard's earlier attempts before its test.log, and leave all else as it is."""
+    """Put each shard's earlier attempts before its test.log, and each log before its echoes. All else stays."""
     first: dict[object, int] = {}
 
-    def rank(item: tuple[int, IndexedFile]) -> tuple[int, int]:
+    def rank(item: tuple[int, IndexedFile]) -> tuple[int, int, bool]:
         number, place = item[0], item[1].place
-        return (first.setdefault(place[:4], number), place.attempt) if place else (number, 0)
+        return (first.setdefault(place[:4], number), place.attempt, place.echo) if place else (number, 0, False)
 
     return [file for _, file in sorted(enumerate(files), key=rank)]

@@ -102,6 +102,8 @@ class Ledger:
         """Stand-ins for the attempts of targets that left no output."""
         self.summaries: dict[int, tuple[LogFile, int]] = {}
         """By build, the file of its summary and an offset at or before that."""
+        self.unnamed_passes = 0
+        """Targets that passed, which Bazel counted but did not list."""
         self.target_attempts = 0
         self.builds = 0
         self.retractions = 0

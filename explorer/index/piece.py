@@ -18,6 +18,7 @@ from explorer.index.fingerprint import fingerprint
 from explorer.index.task import Outcome, Shape, Task
 from explorer.index.tuning import CHUNK
 from explorer.model.runs import FAILING
+from explorer.source.bazel_status import last_verdict
 from explorer.source.clean import window
 from explorer.source.dialect import HEAD, Dialect, sniff
 from explorer.source.reader import Source, open_source
@@ -54,6 +55,8 @@ def _read(source: Source, task: Task) -> Outcome:
         records, head = Records(), source.read(0, HEAD)
         if junit.is_junit(head):
             records.events.append(ExitStatus(junit.says_failed(head[: head.find(b"<testcase")])))
+        elif verdict := last_verdict(head):
+            records.events.append(ExitStatus(verdict in ("failed", "timeout"), verdict))
         return Outcome([Describer(source, Dialect()).batch(records)], kind="echo")
     dialect, kind = _identify(source, task.size)
     if kind is None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 _FILE = re.compile(
     r"/(?:(?=shard_|run_)(?:shard_(\d{1,9})_of_(\d{1,9}))?_?(?:run_(\d{1,9})_of_\d{1,9})?/)?"
-    r"(?:test|test_attempts/attempt_(\d{1,9}))\.(log|xml)(?:\.(?:gz|zst|xz|bz2))?\Z"
+    r"(?:test|test_attempts/attempt_(\d{1,9}))\.(log|xml|cache_status)(?:\.(?:gz|zst|xz|bz2))?\Z"
 )
 _TREE = re.compile(r"testlogs(?:\.[\w.]{1,10})?/")
 
@@ -21,7 +21,7 @@ class Place(NamedTuple):
     retried: bool
     """Another attempt followed, so this one failed."""
     echo: bool
-    """It is the XML report beside a log."""
+    """It is the XML report, or Bazel's verdict, beside a log."""
 
     @property
     def label(self) -> str | None:
@@ -53,7 +53,7 @@ def places(paths: Iterable[str]) -> dict[str, Place]:
         if match := _FILE.search(rooted := "/" + path, len(path) - 120):
             shard, shards, run, attempt, suffix = match.groups()
             slot = (rooted[: match.start()], shard, run)
-            found.append((path, slot, shards, attempt, suffix == "xml"))
+            found.append((path, slot, shards, attempt, suffix != "log"))
             if suffix == "log":
                 logs.add((slot, attempt))
                 if attempt:

@@ -6,7 +6,7 @@ from functools import partial
 from sys import intern
 from typing import TYPE_CHECKING, Any
 
-from explorer.formats.records import FAILED_TRIES, FORKED_ROWS, ORPHAN, ORPHAN_RETRIED, Hint, Keep, Verdict
+from explorer.formats.records import FAILED_TRIES, FORKED_ROWS, ORPHAN, ORPHAN_RETRIED, STREAMED, Hint, Keep, Verdict
 from explorer.index import batch
 from explorer.index.builds import NO_BEGINNING, Build, Suspect
 from explorer.index.cut_head import CutHead
@@ -39,7 +39,7 @@ class FileReading:
     def __init__(self, catalog: "Catalog", file: LogFile, indexed: IndexedFile) -> None:
         self.catalog, self.file, self.indexed = catalog, file, indexed
         self.console: Build | None = None
-        self.bazel_spoke = False
+        self.bazel_spoke = self.streamed = False
         self.open: dict[Event, _Entered] = {}
         """The attempts that a later batch may go on with, by their start, stream and runner."""
         self.loose: set[IndexedAttempt] = set()
@@ -69,10 +69,11 @@ class FileReading:
                 self._note(*event[1:])
             elif tag == batch.EXIT:
                 if self.indexed.place and (found := catalog.tree_attempts.get(self.indexed.place[:5])):
-                    found[0].exits[found[1]] = event[1] or self.indexed.place.retried
+                    found[0].note_exit(found[1], event[1] or self.indexed.place.retried, event[2])
             elif tag == batch.BUILD_END:
                 self.bazel_spoke = True
                 self._end_build(event[1], expected=True)
+                self.streamed &= not event[1]
             else:
                 self._bazel(event, events, part)
 
@@ -103,6 +104,11 @@ class FileReading:
         self._is(runner)
         if not target:
             slot = (shard, shards, run, None)
+            if self.streamed:
+                self._end_summarised()
+                console = self._console()
+                console.streamed.append(IndexedAttempt(file, console.number, "bazel", span, target, slot))
+                return self._enter(console.streamed[-1]), None, {}
             return self._enter(IndexedAttempt(file, catalog.next_build(), runner, span, target, slot)), None, {}
         if on_disk:
             tree = self.indexed.place
@@ -238,6 +244,11 @@ class FileReading:
         self._note("cut", NO_BEGINNING, offset)
 
     def _note(self, kind: str, text: str, offset: int) -> None:
+        if kind == STREAMED:
+            self.catalog.builds -= bool(self.loose)
+            self.streamed = self.bazel_spoke = True
+            self._is("bazel")
+            return
         if kind == FAILED_TRIES:
             count, target = text.split(" ", 1)
             self._console().failed_tries[target] = int(count)

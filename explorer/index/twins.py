@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from explorer.index.builds import Build
 from explorer.index.ledger import IndexedAttempt, Ledger
-from explorer.model.runs import Attempt
+from explorer.model.runs import Attempt, Target
 
 COMPARED_ATTEMPTS = 20
 COMPARED_CHARACTERS = 20_000
@@ -17,22 +17,42 @@ def _slots(build: Build) -> dict[_Slot, IndexedAttempt]:
     return {(a.target, a.shard, a.run, a.number): a for attempts in build.attempts.values() for a in attempts}
 
 
-def _same_text(printed: Attempt, on_disk: Attempt, read: ReadEnd) -> bool:
-    """The console's copy has a banner where the file has its head, and may have lost its line breaks."""
+def _same_text(printed: Attempt, on_disk: Attempt, read: ReadEnd) -> bool | None:
+    """The console's copy has a banner where the file has its head, and may have lost its line breaks.
+
+    None means that Bazel withheld the copy.
+    """
     copy, original = ("".join(read(attempt).split()) for attempt in (printed, on_disk))
     if "Testoutputfor" in copy[:200]:
         copy = copy.partition(str(printed.target))[2].partition(":")[2]
-    return original.endswith(copy[-COMPARED_CHARACTERS:])
+    return None if copy.startswith("Testlogtoolarge(") else original.endswith(copy[-COMPARED_CHARACTERS:])
+
+
+def _agrees(said: str, target: Target, tree: Build) -> bool:
+    if said == "flaky" and target.status in ("failed", "timeout"):  # as under --runs_per_test_detects_flakes
+        return any(attempt.run and attempt.status == "passed" for attempt in tree.attempts[target.name])
+    return target.status in (said, "no_status")
 
 
 def _same_build(console: Build, tree: Build, read: ReadEnd) -> bool:
-    printed, on_disk = _slots(console), _slots(tree)
+    printed, on_disk = {} if console.streamed else _slots(console), _slots(tree)
     if printed:
         both = [slot for slot in printed if slot in on_disk][:COMPARED_ATTEMPTS]
-        return 2 * sum(_same_text(printed[slot], on_disk[slot], read) for slot in both) > len(both)
+        same = [_same_text(printed[slot], on_disk[slot], read) for slot in both]
+        if set(same) != {None}:
+            return same.count(True) > same.count(False)
     said = dict.fromkeys(console.passed_names(), "passed") | {t.name: t.status for t in console.targets}
     judged = [target for target in tree.targets if said.get(target.name) in ("passed", "failed", "timeout", "flaky")]
-    return bool(judged) and all(target.status in (said[target.name], "no_status") for target in judged)
+    return bool(judged) and all(_agrees(said[target.name], target, tree) for target in judged)
+
+
+def _copies(console: Build, on_disk: dict[_Slot, IndexedAttempt]) -> set[IndexedAttempt]:
+    """Return one of each attempt that both hold: the console's, unless only that is known to have failed."""
+    copies = {run for run in console.streamed if run.target is None}
+    for slot, printed in _slots(console).items():
+        if original := on_disk.get(slot):
+            copies.add(original if printed.failures and not original.failures else printed)
+    return copies
 
 
 def merge_twins(ledger: Ledger, builds: list[Build], read: ReadEnd) -> None:
@@ -45,7 +65,9 @@ def merge_twins(ledger: Ledger, builds: list[Build], read: ReadEnd) -> None:
         if console is None:
             continue
         on_disk = _slots(tree)
-        ledger.drop({attempt for slot, attempt in _slots(console).items() if slot in on_disk})
+        ledger.drop(_copies(console, on_disk))
+        ledger.unnamed_passes -= console.unnamed_passes
+        console.unnamed_passes = 0
         # A script's log may show nothing wrong, and then the console's verdict is all that says it failed.
         explained = {attempt.target for attempt in on_disk.values() if attempt.failures}
         ledger.retract([f for f in console.silent if f.status != "build_failed" and f.attempt.target in explained])

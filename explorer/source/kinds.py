@@ -3,6 +3,7 @@
 import re
 
 from explorer.model.marks import is_own_export
+from explorer.source.bazel_status import last_verdict
 from explorer.source.dialect import is_binary
 
 HEAD_SIZE = 64 << 10
@@ -27,6 +28,6 @@ def kind_of(head: bytes) -> str:
     """Return one of PACKED, or TEXT, BINARY or EXPORT."""
     if magic := _MAGIC.match(head):
         return str(magic.lastgroup)
-    if is_binary(head):
+    if is_binary(head) and not last_verdict(head):
         return BINARY
     return EXPORT if is_own_export(head) else TEXT

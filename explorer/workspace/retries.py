@@ -10,6 +10,7 @@ from explorer.model.runs import Failure
 from explorer.workspace.lists import columns
 
 _UNREPORTED = {group_id(s) for s in (fallbacks.RERUN, fallbacks.REPORT_LOST, fallbacks.REPORT_AWAITED)}
+_WITH_CASES = group_id(fallbacks.INNER_FAILED)
 
 
 @lru_cache(maxsize=16)
@@ -34,8 +35,27 @@ def _passes(failure: Failure) -> Iterator[IndexedAttempt]:
             yield attempt
 
 
-def _target_recovered(failure: Failure) -> bool:
-    return isinstance(failure.attempt, IndexedAttempt) and failure.attempt.verdict == "flaky"
+@lru_cache(maxsize=16)
+def _entries(attempt: IndexedAttempt, _failures: int) -> dict[Failure, Failure]:
+    """Map failed cases to their CTest entries. An entry's result is printed before its cases, and entered after."""
+    found: dict[Failure, Failure] = {}
+    entry = None
+    for failure in reversed(attempt.failures):
+        if failure.runner == "ctest":
+            entry = failure if failure.group.id == _WITH_CASES else None
+        elif entry and entry.stream == failure.stream and entry.spans < failure.spans:
+            found[failure] = entry
+    return found
+
+
+def _recovered(failure: Failure) -> bool:
+    """Say whether its target, or its CTest entry, passed on a retry. The output of that is seldom printed."""
+    own = failure.attempt
+    if not isinstance(own, IndexedAttempt):
+        return False
+    if own.repeats and own.runner == "ctest" and (entry := _entries(own, len(own.failures)).get(failure)):
+        return _passed_later(entry)
+    return own.verdict == "flaky"
 
 
 def _failed_in_every_attempt(failure: Failure) -> bool:
@@ -53,7 +73,7 @@ def _failed_in_every_attempt(failure: Failure) -> bool:
 def retries(failure: Failure) -> str:
     """Return `single`, `identical`, `values_differ`, `error_differs` or `flaky`."""
     tries = failure.case.failures
-    if _target_recovered(failure) or (not _failed_in_every_attempt(failure) and any(_passes(failure))):
+    if _recovered(failure) or (not _failed_in_every_attempt(failure) and any(_passes(failure))):
         return "flaky"
     # A try with no report says nothing about how it failed, so it is compared only with others like it.
     tries = [other for other in tries if other.group.id not in _UNREPORTED] or tries
@@ -91,7 +111,7 @@ def made_good(failure: Failure) -> bool:
     # Had a retry of its only shard passed, Bazel would have said FLAKY. A cached replay leaves out shard numbers.
     if isinstance(own, IndexedAttempt) and own.shard is None and own.verdict in ("failed", "timeout"):
         return False
-    return _target_recovered(failure) or any(
+    return _recovered(failure) or any(
         _passed_later(failure)
         if attempt is own
         else attempt.run == own.run and (attempt.number or 0) > (own.number or 0)

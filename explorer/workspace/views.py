@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
@@ -34,6 +35,12 @@ class Overview:
     distinct: int
     warnings: list[str]
     partial: bool
+    unlisted_targets: int = 0
+    """Targets that passed, which Bazel counted but did not name."""
+
+    @property
+    def all_targets(self) -> Counter[str]:
+        return Counter(self.targets) + Counter(passed=self.unlisted_targets)
 
 
 @dataclass(frozen=True, slots=True)

@@ -150,6 +150,7 @@ class Workspace(Loader):
             distinct=sum(group.distinct for group in catalog.groups.values()),
             warnings=warnings,
             partial=not self.progress.finished,
+            unlisted_targets=catalog.unnamed_passes,
         )
 
     def files(self) -> list[LogFile]:

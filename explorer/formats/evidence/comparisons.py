@@ -23,7 +23,7 @@ _MATCHER = lazy(
     r"Value of: (.+?) Expected: (?:is equal to )?(.+?) Actual: (.+?)(?: \(of type .*|, wh(?:ose|ich|ere) .*)?$"
 )
 _ORDER = lazy(r"Expected: \((.+?)\) (?:[<>]=?|!=) \((.+?)\), actual: (.+?) vs (.+)")
-_CHECK = lazy(r"Check failed: (.{1,300}?) (?:[=!<>]=|[<>]) (.{1,300}?) \((.{1,2000}?) vs\.? (.{1,2000}?)\)(?= |$)")
+_CHECK = lazy(r"Check failed: (.{1,300}?) (?:[=!<>]=|[<>]) (.{1,2300}?) vs\.? (.{1,2000}?)\)(?= |$)")
 _DIFFER = lazy(r"^\w+ differ: ")
 _ASSERT = lazy(r"(?:^| )assert ")
 _EXPLANATION = lazy(
@@ -46,10 +46,19 @@ def _comparisons(text: str) -> Iterator[Comparison]:
             yield found
     for trace in read_traces(text):
         flat = after(trace.message or "", 0, LONGEST_VALUES)
-        if check := _CHECK().search(flat):
-            yield Comparison("check", check[1], check[2], check[3], check[4])
+        if check := _check(flat):
+            yield check
         elif trace.error == "AssertionError" and (found := _python(trace, flat)):
             yield found
+
+
+def _check(flat: str) -> Comparison | None:
+    """Read `a == b (1 vs. 2)`. The values begin at the bracket that is still open at `vs.`."""
+    if not (found := _CHECK().search(flat)):
+        return None
+    opened = _words(found[2])[-1]
+    cut = len(found[2]) - len(opened) - 1 if opened.startswith("(") else found[2].find(" (")
+    return Comparison("check", found[1], found[2][:cut], found[2][cut + 2 :], found[3]) if cut > 0 else None
 
 
 def _words(flat: str) -> list[str]:

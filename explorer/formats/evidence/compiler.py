@@ -14,7 +14,7 @@ _ERROR = lazy(
     r"|(?<!\S)error\[E\d+\]: |(?=undefined reference to |multiple definition of |cannot find -l|Undefined symbols for)"
 )
 _DRIVER = lazy(r": (?:fatal |internal compiler )?error: ")
-_BAZEL = lazy(r"ERROR: \S{1,500}:\d+:\d+: ")
+_BAZEL = lazy(r"ERROR: (?:\S{1,500}:\d+:\d+: |(?=no such |Skipping '|Analysis of target ))")
 # What follows a diagnostic: the quoted source, a caret, another diagnostic, or the build tool.
 _NEXT = lazy(
     r" (?:\d+ \| |\^|--> |>>> |\[-W|\S+:\d+(?::\d+)?: |\S+: (?:In |error|note|warning)|\S+\(\d+\): |\S*ld: |\S+:\(\."

@@ -57,7 +57,7 @@ def _stated_reason(said: str) -> str:
     lead, _, rest = said.partition(": ")
     if lead == "Assertion failed":
         return without_numbers(said)
-    if lead == "Check failed":
+    if lead == "Check failed" or lead.startswith("CHECK_"):
         rest = _CHECK_VALUES().split(rest, 1)[0]
     return f"{lead}: {template(rest)}" if rest else template(said)
 

@@ -15,7 +15,7 @@ from explorer.formats.evidence.exceptions import exception_evidence
 from explorer.formats.evidence.markers import Finder, Hits
 from explorer.formats.evidence.messages import abridged, shortened, without_arrays
 from explorer.formats.evidence.reasons import stated_evidence
-from explorer.formats.evidence.traces import READERS, aborts, faulthandler, find_crashes, pytest, python
+from explorer.formats.evidence.traces import READERS, aborts, faulthandler, find_crashes, glog, pytest, python
 from explorer.formats.evidence.wording import DIGEST_LENGTH, RECALLED, Evidence, after, before, message_end, squeeze
 from explorer.model.evidence import Symptom
 
@@ -25,6 +25,7 @@ OPENERS = (
     "*** Received signal ",
     "*** SIG",
     "*** Check failure stack trace",
+    glog.FAIL,
     "] " + aborts.CHECK,
     aborts.TERMINATE,
     ": Assertion `",

@@ -20,7 +20,7 @@ RECALLED = 32
 
 # What a runner, a logger or a crash handler prints next. A message has no end mark of its own.
 _END = lazy(
-    r"(?<!\S)(?=[-=_+*!#`\[\dA-Zt])(?:"
+    r"(?<!\S)(?=[-=_+*!#`@\[\dA-Zt])(?:"
     r"={10}|-{20}|_{3,200}\s|\+-[-+]|\+{5}|\*\*\*[ *]|!{10}|==\d+==|`-{5}|-+ generated xml|-+ Captured |-- Test "
     r"|# (?:error: command|executed command|RUN:)|\[\s*(?:RUN|OK|FAILED|SKIPPED)\s*\]|\[[-=]{10}\]|\[\s*\d+%\]"
     r"|\[?\d{4}-\d\d-\d\d[\sT]\d\d:\d\d:\d\d[.,]\d+(?:\]|:\s[IWEF]\s|\s+(?:-|\[|[A-Z]{4}))"
@@ -29,7 +29,7 @@ _END = lazy(
     r"|The above exception was the direct|During handling of the above|(?:\+ Exception Group )?Traceback \(most"
     r"|Fatal Python error: |(?:Current t|T)hread 0x|Exception raised from |terminate called |Stack dump:"
     r"|(?:Program|Thread \d+ \S+) received signal|Google Test trace:"
-    r"|Exception ignored |Exception in thread |Std(?:out|err):"
+    r"|Exception ignored |Exception in thread |Std(?:out|err):|@\s+0x[0-9a-f]+\s+google::"
     r")"
 )
 _QUOTING = ("Original", "and exception:", "defined at:", "the following error:")

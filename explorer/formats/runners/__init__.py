@@ -3,6 +3,7 @@
 from explorer.formats.runners import (
     bazel,
     bazel_cut,
+    bazel_streamed,
     bazel_summary,
     ctest,
     ctest_tags,
@@ -18,6 +19,7 @@ from explorer.formats.scan import Markers
 ALWAYS: Markers = (
     *bazel.MARKERS,
     *bazel_summary.MARKERS,
+    *bazel_streamed.MARKERS,
     *gtest.MARKERS,
     *unittest.MARKERS,
     *pytest.MARKERS,

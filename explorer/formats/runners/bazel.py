@@ -8,6 +8,7 @@ from explorer.formats.records import Keep, Run
 from explorer.formats.scan import ATTEMPT, TAIL, Markers, Scan, Scope
 
 RULE = b"=" * 70
+TIMED_OUT = b" Test timed out at "
 LABEL = rb"(?:@{1,2}[\w.+~-]{0,200}|)//" + TOKEN + rb"{1,1000}"
 SLICE = rb"(?: \((?=shard|run)(?:shard (\d{1,9}) of (\d{1,9}))?(?:, )?(?:run (\d{1,9}) of \d{1,9})?\))?"
 
@@ -33,6 +34,8 @@ class Attempt(Scope):
         self.footer = -1
         """The last rule of 80 signs. Tests print such rules too, so the attempt stays open until Bazel speaks again."""
         self.timed_out = self.withheld = self.headed = False
+        self.raced = False
+        """ThreadSanitizer failed it at exit, for a report that may lie in any test's output."""
         self.streamed = False
         """--test_output=streamed printed it, with test.log's head and with no footer."""
 
@@ -61,6 +64,8 @@ class Attempt(Scope):
             draft.keep = Keep.SUSPECT
             scan.records.events.append(draft)
         elif not run.failures:
+            if self.raced:
+                run.last = run.start
             scan.died_outside(self, end, Keep.SUSPECT)
         elif end - run.last > _SHORTEST_CRASH:
             scan.died_outside(self, min(end, run.last + TAIL), Keep.CRASH)
@@ -80,6 +85,13 @@ def bazel_speaks(scan: Scan, at: int, *, surely: bool) -> bool:
         for scope in scan.scopes[:]:
             scan.close(scope, scan.raw(at), "died")
     return True
+
+
+def seen(scan: Scan, at: int) -> None:
+    """Note that a line of Bazel's own shows the log to have a runner."""
+    if not scan.state.runner_seen:
+        scan.close_all(scan.raw(at), "died")
+        scan.state.runner_seen = scan.changed = True
 
 
 def number(digits: bytes | None) -> int | None:
@@ -166,6 +178,6 @@ MARKERS: Markers = (
     (openers.BAZEL, _banner),
     (b"Executing tests from ", _head),
     (RULE, _footer),
-    (b" Test timed out at ", _timed_out),
+    (TIMED_OUT, _timed_out),
     (b"log too large (", _withheld),
 )

@@ -5,7 +5,8 @@ import re
 from explorer.formats import fallbacks
 from explorer.formats.patterns import lazy
 from explorer.formats.records import FAILED_TRIES, BuildEnd, BuildError, Draft, Hint, Verdict
-from explorer.formats.runners.bazel import LABEL, SLICE, bazel_speaks, number
+from explorer.formats.runners.bazel import LABEL, SLICE, Attempt, bazel_speaks, number, seen
+from explorer.formats.runners.bazel_streamed import end_output
 from explorer.formats.scan import LOOK_AHEAD, Markers, Scan
 
 _STATUSES = {
@@ -40,7 +41,9 @@ _BUILD_ERROR = lazy(
     rb"ERROR: (?:(\S{1,1000}?)[/\\](?:BUILD(?:\.bazel)?|[\w.-]{1,100}\.bzl):\d{1,9}:\d{1,9}: "
     rb"|(?:Analysis of target|Skipping|no such target|no such package) '([^'\s]{1,1000})')"
 )
-_NAMED_TARGET = lazy(rb"(?:from target|rule|Executing genrule) '?(" + LABEL + rb"?)[')]?:?\s")
+_ABORTING = lazy(rb"Testing " + LABEL + SLICE + rb" failed: (?:\(\w{1,20} ?\d{0,9}\): )?Test failed, aborting")
+"""Under --notest_keep_going, a failed test is also reported as an error of the build."""
+_NAMED_TARGET = lazy(rb"(?:from target|rule|Executing genrule|referenced by) '?(" + LABEL + rb"?)[')]?:?\s")
 _NEXT_LINE = lazy(
     rb"\s(?:\[[\d,]{1,12} / [\d,]{1,12}\] |(?:INFO|ERROR|FAIL|FAILED|PASS|TIMEOUT|FLAKY): |Target [/@]"
     rb"|={20} Test output|" + LABEL + rb" {1,200}(?:\(cached\) )?(?:PASSED|FAILED|NO STATUS))"
@@ -55,7 +58,7 @@ def _verdict(scan: Scan, at: int) -> int:
     verdict = _VERDICT.match(text, at)
     if not verdict or not bazel_speaks(scan, lead.start(), surely=True):
         return 0
-    _seen(scan, lead.start())
+    seen(scan, lead.start())
     status = _STATUSES[verdict[1]]
     if status != "passed":
         span = (scan.raw(lead.start()), scan.raw(verdict.end()))
@@ -76,23 +79,17 @@ def _verdict(scan: Scan, at: int) -> int:
     return end
 
 
-def _seen(scan: Scan, at: int) -> None:
-    if not scan.state.runner_seen:
-        scan.close_all(scan.raw(at), "died")
-        scan.state.runner_seen = scan.changed = True
-
-
 def _totals(scan: Scan, at: int) -> int:
     match = _TOTALS().match(scan.text, at)
     if not match or not bazel_speaks(scan, at, surely=True):
         return 0
-    _seen(scan, at)
+    seen(scan, at)
     totals = dict.fromkeys(("passed", "failed", "build_failed", "skipped"), 0)
     for count, words in _TOTAL().findall(match[1]):
         kinds = ((b"pass", "passed"), (b"build", "build_failed"), (b"skipped", "skipped"), (b"", "failed"))
         totals[next(status for word, status in kinds if words.endswith(word))] += int(count)
     scan.records.events.append(BuildEnd(totals))
-    scan.state.floor = scan.raw(match.end())
+    scan.state.floor, scan.state.streamed = scan.raw(match.end()), False
     return match.end()
 
 
@@ -105,12 +102,17 @@ def _invocation(scan: Scan, at: int) -> int:
 
 def _progress(scan: Scan, at: int) -> int:
     match = _PROGRESS().match(scan.text, at)
+    unnamed = scan.state.streamed and not scan.find(Attempt)
     if not match or not bazel_speaks(scan, at, surely=False):
         return 0
-    _seen(scan, at)
+    seen(scan, at)
     word, label, shard, shards, run, whole = match.groups()
     end = match.end()
     target, span = label.decode("utf-8", "replace"), (scan.raw(at), scan.raw(end))
+    if unnamed:
+        if not whole and word in (b"FAIL", b"TIMEOUT"):
+            end_output(scan, span[0], _STATUSES[word])
+        scan.state.floor = span[1]
     hint = Hint(target, _STATUSES[word], number(shard), number(shards), number(run), span, bool(whole))
     scan.records.events.append(hint)
     return end
@@ -119,9 +121,9 @@ def _progress(scan: Scan, at: int) -> int:
 def _build_error(scan: Scan, at: int) -> int:
     text = scan.text
     match = _BUILD_ERROR().match(text, at)
-    if not match or not bazel_speaks(scan, at, surely=False):
+    if not match or _ABORTING().match(text, match.end()) or not bazel_speaks(scan, at, surely=False):
         return 0
-    _seen(scan, at)
+    seen(scan, at)
     reach = min(at + LOOK_AHEAD, len(text))
     following = _NEXT_LINE().search(text, match.end(), reach)
     end = following.start() if following else reach

@@ -6,11 +6,13 @@ from explorer.formats.runners.harness import Entry, Harness, current
 from explorer.formats.scan import LOOK_AHEAD, Markers, Scan
 
 _RESULT = lazy(
-    rb" Test {1,9}#(\d{1,9}): ([^\n]{1,2000}?) \.{0,500}"
+    rb" Test {1,9}#(\d{1,9}): ((?:(?! Test {1,9}#\d)[^\n]){1,2000}?)(?: \.{0,500}|\.{3,500})"
     rb"(?: {1,9}(Passed)|([\w ]{0,40})\*\*\*(Failed|Timeout|Skipped|Not Run \(Disabled\)|Not Run|Exception))"
     rb"((?s:.){0,2000}?)(\d{1,9}\.\d\d) sec"
 )
 _START = lazy(rb"Start {1,9}(\d{1,9}): (?=([^\n]{1,2000}))")
+_PROGRESS = lazy(rb"\s0/\d{1,9} Test {1,9}#\d")
+"""On a terminal, --progress prints this in place of `Start`, and no result for an entry that passes."""
 _TOTALS = lazy(rb"% tests passed(?:, (\d{1,9}) tests failed)? out of (\d{1,9})")
 _LIST = b"The following tests FAILED:"
 _LISTED = lazy(
@@ -19,12 +21,14 @@ _LISTED = lazy(
     rb"|(?:Subprocess|Child) \w{1,20}|Exit code 0x\w{1,8}\s?|SIG[A-Z]{2,6}|Bus error)\)"
     rb"(?: {2,500}[^\n]{1,500})?"
 )
+_DISABLED = b"Not Run (Disabled)"
+"""The totals leave these out."""
 _STATUSES = {
     b"Passed": "passed",
     b"Failed": "failed",
     b"Timeout": "timeout",
     b"Skipped": "skipped",
-    b"Not Run (Disabled)": "skipped",
+    _DISABLED: "skipped",
     b"Not Run": "failed",
     b"Exception": "crashed",
 }
@@ -47,8 +51,10 @@ def _project(scan: Scan, at: int) -> int:
     scope = scan.find(CTest)
     if scan.text[at - 1 : at].strip() or (scope and not scope.ended):
         return 0
-    if scan.text.find(b"Start ", at, at + 2000) >= 0 and (opened := current(scan, CTest, at)):
-        opened.headed = True
+    progress = _PROGRESS().search(scan.text, at, at + 2000)
+    if (progress or scan.text.find(b"Start ", at, at + 2000) >= 0) and (opened := current(scan, CTest, at)):
+        assert isinstance(opened, CTest)
+        opened.headed, opened.hides_passes = True, bool(progress)
     return 0
 
 
@@ -85,16 +91,14 @@ def _result(scan: Scan, at: int) -> int:
     line, status = (scan.raw(begin), scan.raw(match.end())), _STATUSES[passed or word]
     scope.finish(scan, line[0])
     scope.judged.add(number)
+    scope.disabled += word == _DISABLED
     _, start = scope.started.pop(number, (name, line[0]))
     entry = scope.entry = Entry(name, status, float(seconds), line, line[0], scope.stream)
     said = b" ".join((cause or b"").split() + detail.strip(b": ").split()).decode(errors="replace")[:200]
     if status == "timeout":
         entry.fallback = fallbacks.TIMED_OUT
     elif status == "crashed" or word == b"Not Run":
-        title = "CTest: " + (said or word.decode())
-        entry.fallback = fallbacks.symptom(
-            "crash" if status == "crashed" else "unknown", title, "CTest gave them this result."
-        )
+        entry.fallback = fallbacks.ctest_result("crash" if status == "crashed" else "unknown", said or word.decode())
     if scope.verbose:
         entry.start, entry.stream = start, scope.stream if scan.is_flat(at) else number.decode()
         scope.finish(scan, line[0])
@@ -129,7 +133,10 @@ def _totals(scan: Scan, at: int) -> int:
         _only_listed(scan, scope, match.end())
     scope.run.last, scope.ended, scope.started = scan.raw(match.end()), True, {}
     if not scope.run.repeats:
-        scan.check_totals(scope, {"failed": int(match[1] or 0)}, scope.run.last)
+        totals = {"failed": int(match[1] or 0)}
+        if scope.hides_passes:
+            totals["passed"] = scope.counts.get("passed", 0) + int(match[2]) + scope.disabled - len(scope.judged)
+        scan.check_totals(scope, totals, scope.run.last, all_passes=False)
     return match.end()
 
 
@@ -146,7 +153,8 @@ class CTest(Harness):
         self.started: dict[bytes, tuple[bytes, int]] = {}
         self.seen: set[bytes] = set()
         self.judged: set[bytes] = set()
-        self.verbose = False
+        self.verbose = self.hides_passes = False
+        self.disabled = 0
 
     def close(self, scan: Scan, end: int, why: str) -> None:
         super().close(scan, end, why)

@@ -15,6 +15,8 @@ _FAILED = lazy(rb"""\s(?:failures|errors)=["']0{0,9}[1-9]""")
 _MARKUP = lazy(r"(?s)<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<([^<>]*)>|([^<]+)")
 _MESSAGE = lazy(r"""\smessage=(?:"([^"]*)"|'([^']*)')""")
 _GTEST_PLACE = lazy(r"(?:\S{1,1000}\.(?:[ch]\w{0,2}|mm?|inc):\d{1,9}|unknown file)(?=\s)")
+_NOT_RUN = ("Unable to find executable", "Required Files Missing", "Fixture dependency failed")
+"""CTest fails these, though its XML calls them skipped."""
 _RETRIED = {"rerunFailure": "failed", "flakyFailure": "failed", "rerunError": "error", "flakyError": "error"}
 
 
@@ -108,6 +110,9 @@ class _Reader:
             case.status = "error" if tag == "error" else "failed"
             if message := " ".join(attributes.get("message", "")[:300].split()):
                 case.fallback = fallbacks.NO_MESSAGE._replace(message=message)
+        elif case and tag == "skipped" and attributes.get("message") in _NOT_RUN:
+            case.status, case.final = "failed", True
+            case.fallback = fallbacks.ctest_result("unknown", "Not Run")._replace(message=attributes["message"])
         elif case and tag == "skipped" and case.status == "passed":
             case.status = "xfailed" if "xfail" in attributes.get("type", "") else "skipped"
 

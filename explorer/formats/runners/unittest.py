@@ -9,7 +9,7 @@ from explorer.formats.records import Draft, Keep, milliseconds
 from explorer.formats.runners.bazel import RULE
 from explorer.formats.runners.ctest_tags import TAGS
 from explorer.formats.runners.gtest_scope import GTest
-from explorer.formats.runners.unittest_names import VERDICT, name_before, name_in_header
+from explorer.formats.runners.unittest_names import DASHES, VERDICT, name_before, name_in_header
 from explorer.formats.scan import LOOK_AHEAD, TAIL, Markers, Scan, Scope, series_of
 
 _STATUSES = {
@@ -34,7 +34,6 @@ _TOTALS = {
 }
 _OVERRULING = (b"FAIL", b"expected failure", b"unexpected success")
 """Verdicts that always have a name, so an `ok` before them was the test's own output."""
-_DASHES = b"-" * 70
 _LONGEST_HEADER = 4000
 _NAMELESS = 50
 """How many verdicts with no name may follow a test's own."""
@@ -227,7 +226,7 @@ def _report(scan: Scan, at: int) -> int:
         return 0
     # Only an unexpected success has no rule of dashes under its header.
     rule = (
-        text.find(_DASHES, match.end(), match.end() + _LONGEST_HEADER)
+        text.find(DASHES, match.end(), match.end() + _LONGEST_HEADER)
         if match[1] != b"UNEXPECTED SUCCESS"
         else match.end()
     )
@@ -268,7 +267,7 @@ def _join_late_lists(scan: Scan, scope: Unittest, at: int) -> None:
 def _end(scan: Scan, at: int) -> int:
     text = scan.text
     match = _END.match(text, at)
-    rule = text.rfind(_DASHES, max(0, at - 80), at)
+    rule = text.rfind(DASHES, max(0, at - 80), at)
     if not match or rule < 0 or not (scope := _current(scan, rule)):
         return 0
     scope.move_on(scan, scan.raw(rule))

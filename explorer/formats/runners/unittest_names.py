@@ -4,6 +4,7 @@ from explorer.formats.patterns import lazy
 from explorer.formats.runners.ctest_tags import TAGS
 from explorer.formats.scan import Scan
 
+DASHES = b"-" * 70
 _CLASS = rb" \([A-Za-z_][^\s()=,]{0,800}\)"
 _NAME = rb"[A-Za-z_][!-'*-\xff]{0,500}" + _CLASS
 _HOLDER = lazy(_CLASS)
@@ -43,6 +44,7 @@ def name_in_header(head: bytes) -> bytes:
 def name_before(scan: Scan, at: int, *, live: bool) -> tuple[int, int, bool] | None:
     """Find the name that ` ... ` follows. Return its place, and whether a subtest's parameters come after it."""
     text, low, last = scan.text, max(0, at - 1500), None
+    low = max(low, text.rfind(DASHES, low, at))  # A name before a rule is in the header of a report.
     dots = text.rfind(b" ... ", low, at)
     low = max(low, dots + 4) if live else low
     if described := _described(text, max(low, dots), at):

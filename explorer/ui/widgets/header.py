@@ -84,7 +84,7 @@ class Header(Drawn):
         tests = Counter(overview.tests) + Counter(overview.unlisted)
         tallies = [
             Text.assemble((f"{noun} " if brief else f"{noun}: ", muted), tally(counts, brief=brief))
-            for noun, counts in (("targets", overview.targets), ("tests", tests))
+            for noun, counts in (("targets", overview.all_targets), ("tests", tests))
             if any(counts.values())
         ]
         groups = Text(counted(self._groups, "group") if self._groups else "")

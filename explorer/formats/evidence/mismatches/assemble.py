@@ -251,7 +251,7 @@ def settle(mismatch: Mismatch, table: Table, lists: Sequence[Listed] = (), why: 
     if not isinstance(index, Places):
         index = [None if min(key, default=0) < 0 else key for key in table.index]
         if None in index:
-            notes.append("The log does not give the shape, so values after an ellipsis have no index.")
+            notes.append("The log gives neither the shape nor every value, so some have no index.")
     exact = (row_of(table, place) for listed in lists if listed.exact for place in listed.places)
     cells = Cells(
         index, table.lhs, table.rhs, bytes(table.state), table.tol, frozenset(row for row in exact if row is not None)

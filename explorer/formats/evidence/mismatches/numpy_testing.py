@@ -66,7 +66,7 @@ _FIGURES = lazy(
 _LHS_LABEL = lazy(rf"{GAP}(x|ACTUAL): ")
 _RHS_LABEL = lazy(r"\s(y|DESIRED): ")
 _NEAR_RHS_LABEL = lazy(rf"(?:\.\.\.)?{GAP}(y|DESIRED): ")
-_LEFT_OUT = "numpy shortens long arrays, so the log does not hold every wrong element."
+_LEFT_OUT = "numpy shortens long arrays and hides masked values, so the log does not hold every wrong element."
 
 
 class NumpyReport(Report):

@@ -3,7 +3,7 @@
 A producer of crashes is a module with `MARKERS` and `read(text, at, marker, depth)`, listed in `_PRODUCERS`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -63,11 +63,9 @@ def _with_quoted(trace: Trace) -> Trace:
     return replace(trace, others=(Stack(quoted.TITLE, inner.frames),)) if inner else trace
 
 
-def read_crashes(text: str, hits: Iterable[tuple[int, str]], depth: int = _ALL_FRAMES) -> list[Part]:
-    """Return at most one Python and one native part for each crash. Python stacks keep `depth` frames."""
-    parts: list[Part] = []
-    crash: dict[str, int] = {}
+def _parts(text: str, hits: Iterable[tuple[int, str]], depth: int) -> Iterator[Part]:
     end = tried = 0
+    role = None
     for at, marker in hits:
         if at < end:
             continue
@@ -75,7 +73,19 @@ def read_crashes(text: str, hits: Iterable[tuple[int, str]], depth: int = _ALL_F
             break
         if not (part := READERS[marker](text, at, marker, depth)):
             continue
-        end, kind = part.end, part.trace.kind
+        unexplained = part.role == "stack" and role != "reason" and part.trace.error == "SIGABRT"
+        if unexplained and (reason := aborts.logged_reason(text, end, part.trace.offset)):
+            yield reason
+        yield part
+        end, role = part.end, part.role
+
+
+def read_crashes(text: str, hits: Iterable[tuple[int, str]], depth: int = _ALL_FRAMES) -> list[Part]:
+    """Return at most one Python and one native part for each crash. Python stacks keep `depth` frames."""
+    parts: list[Part] = []
+    crash: dict[str, int] = {}
+    for part in _parts(text, hits, depth):
+        kind = part.trace.kind
         if kind in crash and _continues(parts[crash[kind]], part):
             parts[crash[kind]] = _joined(parts[crash[kind]], part)
             continue
