@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from explorer.analysis.selection import sorted_rows
 from explorer.model.runs import FAILING
-from explorer.tables.table import Column, Table, free_name, total, value_text
+from explorer.tables.table import Column, Table, free_name, is_finite, total, value_text
 
 MAX_COMMONEST = 40
 MAX_TREE_DEPTH = 40
@@ -124,6 +124,17 @@ def _ordered(items: "list[RowGroup | int]", order: Order | None) -> "list[RowGro
     return [items[place] for place in sorted_rows(range(len(items)), sums, order.descending)]
 
 
+def _sum_and_mean(column: Column, groups: list[RowGroup], taken: list[str]) -> list[Column]:
+    """A file does not say whether its numbers add up, so a group gets both."""
+    numbers = [[column.values[row] for row in group.rows if is_finite(column.values[row])] for group in groups]
+    sums = [total(own) for own in numbers]
+    means = [None if whole is None else whole / len(own) for whole, own in zip(sums, numbers, strict=True)]
+    return [
+        Column(free_name(f"{column.name}_{word}", taken), values, "measure", column.unit)
+        for word, values in (("sum", sums), ("mean", means))
+    ]
+
+
 def rolled_up(table: Table, column: Column, rows: Sequence[int], depth: int) -> Table:
     """Return a row for each group, largest first. Paths are cut to `depth` steps, so that each row counts once."""
     values = [column.values[row] for row in rows]
@@ -142,8 +153,10 @@ def rolled_up(table: Table, column: Column, rows: Sequence[int], depth: int) -> 
         cells = [group.digest(other).value for group in groups]
         if other is not column and (other.adds_up or None not in cells):
             columns.append(Column(other.name, cells, other.role, other.unit))
+        elif other is not column and other.role == "measure":
+            columns += _sum_and_mean(other, groups, names)
     result = Table(
         "summary", "group", columns, list(columns), facts=table.facts * (len(rows) == len(table)), notes=table.notes
     )
-    result.metadata = dict(table.constants())
+    result.metadata = dict(table.constants(rows))
     return result

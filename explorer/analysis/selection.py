@@ -15,6 +15,8 @@ _RUN_ROWS = 20_000
 
 _DIGITS = lazy(r"\d{1,18}")
 _TERM = lazy(r'(?:"[^"]*"|\S)+')
+_SPACED = lazy(r'"[^"]*"|(?<!\S)([^\s"]+) +(!=|<=|>=|=|<|>) *')
+"""A comparison with spaces in it, or quoted text."""
 _COMPARISON = lazy(r"(.+?)(!=|<=|>=|=|<|>)(.*)", re.S)
 _RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq,
@@ -57,6 +59,7 @@ def sorted_rows(rows: Sequence[int], values: Sequence[Any], descending: bool) ->
 def filtered_rows(table: Table, query: str) -> list[int]:
     """Return the rows that match every term: a word in any column, or a comparison such as `stride=2` or `time>50`."""
     rows = list(range(len(table)))
+    query = _SPACED().sub(lambda found: found[1] + found[2] if found[1] and table.find(found[1]) else found[0], query)
     for term in _TERM().findall(query):
         term = term.replace('"', "")
         match = _COMPARISON().fullmatch(term)

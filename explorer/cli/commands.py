@@ -127,7 +127,7 @@ def _index(workspace: Workspace) -> int:
 
 def _export(args: argparse.Namespace, workspace: Workspace) -> None:
     from explorer.export.files import save
-    from explorer.export.render import SUFFIXES, render
+    from explorer.export.render import format_of, render
 
     if args.id:
         failures = list(dict.fromkeys(workspace.failure(prefix) for prefix in args.id))
@@ -135,8 +135,7 @@ def _export(args: argparse.Namespace, workspace: Workspace) -> None:
         failures = workspace.members(workspace.group(args.group))
     elif not (failures := listings.matching(workspace, args.match)) and not args.all:
         raise ExploreError(f"no failure matches {args.match!r}")
-    by_ending = {suffix.lstrip("."): name for name, suffix in SUFFIXES.items()}
-    chosen = args.format or by_ending.get((args.output or "").rpartition(".")[2].lower(), "md")
+    chosen = args.format or format_of(args.output or "") or "md"
     chunks = render(workspace, failures, chosen, whole_run=args.all)
     if args.output in (None, "-"):
         write_utf8(chunks)

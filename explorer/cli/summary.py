@@ -45,7 +45,8 @@ def _record(workspace: Workspace) -> dict[str, Any]:
 def _group(workspace: Workspace, group: Group, width: int) -> None:
     retried = f" ({group.count:,} with retries)" if group.count != group.distinct else ""
     new = "NEW " if workspace.is_new(group) else ""
-    line(f"  {group.id}  {group.distinct:>{width},}  {new}{one_line(group.title, 200)}{retried}")
+    some = f" ({count:,} new)" if not new and (count := workspace.new_failures(group)) else ""
+    line(f"  {group.id}  {group.distinct:>{width},}  {new}{one_line(group.title, 200)}{retried}{some}")
     first, more = group.rows[0], f" and {group.distinct - 1:,} more" if group.distinct > 1 else ""
     line(f"  {'':8}  {'':{width}}    {one_line(first.label, 200)}{more}")
 

@@ -24,6 +24,14 @@ _WRITERS = {
 FORMATS = tuple(_WRITERS)
 SUFFIXES = {format: suffix for format, (suffix, _, _) in _WRITERS.items()}
 
+FOLDING = ("md", "html")
+"""These show the attempts of one failure as one. The others have a record for each execution."""
+
+
+def format_of(name: str) -> str | None:
+    """Return the format that a file's name asks for."""
+    return next((format for format, suffix in SUFFIXES.items() if name.lower().endswith(suffix)), None)
+
 
 def render(workspace: Workspace, failures: Sequence[Failure], format: str, *, whole_run: bool = False) -> Iterator[str]:
     """Return an export in pieces. `whole_run` adds the run's totals or, for JUnit, its other tests."""

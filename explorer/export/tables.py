@@ -66,7 +66,7 @@ def title_of(column: Column) -> str:
 
 def _preface(table: Table, rows: Sequence[int]) -> list[str]:
     size = table.size_text() if len(rows) == len(table) else f"{len(rows):,} of {table.size_text()}"
-    constants = [f"{one_line(key)}={short_text(value)}" for key, value in table.constants()]
+    constants = [f"{one_line(key)}={short_text(value)}" for key, value in table.constants(rows)]
     notes = [f"Text in the file: {one_line(note)}" for note in table.notes[:MAX_TEXT_NOTES]]
     if len(table.notes) > MAX_TEXT_NOTES:
         notes.append(f"Text in the file: {len(table.notes) - MAX_TEXT_NOTES:,} more lines")

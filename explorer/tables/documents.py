@@ -96,7 +96,9 @@ def read_document(text: str, encoding: Encoding) -> Document:
     if start is None:
         raise ExploreError("no JSON object or array was found at the start of the file")
     values, end, error = scan(text, start)
-    if error or len(text) - end > MAX_TITLE_CHARS or text[end : end + 1] in tuple(',]}"'):
+    # JSON Lines whose writer was killed, or is still at work, ends inside its last line.
+    cut = error is not None and len(values) > 1 and text[end - 1] == "\n" and "\n" not in text[end:]
+    if not cut and (error or len(text) - end > MAX_TITLE_CHARS or text[end : end + 1] in tuple(',]}"')):
         at, reason = (
             (error.pos, error.msg.removesuffix(" at").removesuffix(" starting")) if error else (end, "Extra text")
         )
@@ -105,7 +107,8 @@ def read_document(text: str, encoding: Encoding) -> Document:
     if (mended := repaired(text)) is not text:
         return read_document(mended, encoding)
     _check_depth(values)
-    notes = [line.strip() for line in (text[:start] + "\n" + text[end:]).splitlines() if line.strip()]
+    tail = f"(the last line is cut) {text[end : end + MAX_TITLE_CHARS]}" if cut else text[end:]
+    notes = [line.strip() for line in f"{text[:start]}\n{tail}".splitlines() if line.strip()]
     return Document(values[0] if len(values) == 1 else values, notes)
 
 

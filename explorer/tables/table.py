@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -83,10 +84,14 @@ class Table:
         self.shown = [column for column in candidates if column not in self.folded]
         self.groupings = [column for column in self.groupings if column.parts or not is_constant(column.values)]
 
-    def constants(self) -> list[tuple[str, Any]]:
-        """Return the file's metadata, then the value of each folded column."""
+    def constants(self, rows: Sequence[int] | None = None) -> list[tuple[str, Any]]:
+        """Return the file's metadata, then the value of each folded column. A result list counts only `rows`."""
         pairs = [(column.name, column.values[0]) for column in self.folded if column.values[0] is not None]
-        return [*self.metadata.items(), *pairs]
+        metadata = self.metadata
+        if self.kind == "results" and rows is not None and len(rows) < len(self):
+            counts = Counter(map(self.column("status").values.__getitem__, rows))
+            metadata = {status: counts[status] for status in metadata if status in counts}
+        return [*metadata.items(), *pairs]
 
     def size_text(self) -> str:
         return counted(len(self), self.noun)

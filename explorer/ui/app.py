@@ -92,6 +92,9 @@ class ExploreApp(App[None], inherit_bindings=False):
                 self.main.touch()
             await super().on_event(event)
 
+    def simulate_key(self, key: str) -> None:
+        self.keys.insert(key)
+
     def on_hold_keys(self, request: HoldKeys) -> None:
         self.keys.hold(request)
 

@@ -28,12 +28,11 @@ if TYPE_CHECKING:
     from explorer.workspace.views import Hit
 
 MAX_WARNINGS = 1000
-HOLD_SECONDS = 1.0
 
 
 def _start(screen: MainScreen, work: Callable[[], Awaitable[None]]) -> None:
     """Prepare another screen without blocking this one. Keys typed meanwhile are meant for the new screen."""
-    screen.post_message(HoldKeys(screen.run_worker(work, group="open", exclusive=True), HOLD_SECONDS))
+    screen.post_message(HoldKeys(screen.run_worker(work, group="open", exclusive=True)))
 
 
 async def find(screen: MainScreen) -> None:

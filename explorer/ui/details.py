@@ -162,7 +162,9 @@ class Details(Clear):
                 facts.append(self.workspace.version)
             else:
                 facts += [status_of(node), sum(sum(each.counts.values()) + len(each.failures) for each in attempts)]
-        return (*facts, node.kind, node.size) if isinstance(node, LogFile) else tuple(facts)
+        if isinstance(node, LogFile):
+            facts += [node.kind, node.size, is_data_file(node) and self.workspace.stamp(node)]
+        return tuple(facts)
 
     @work(exclusive=True, group="story")
     async def _read(self, delay: float) -> None:
@@ -188,6 +190,10 @@ class Details(Clear):
             timer.stop()
         if not late:
             self._present(story)
+        # Keys that wait for this worker are meant for the pane, which may first have to be made.
+        filled = asyncio.Event()
+        if self.call_later(filled.set):
+            await filled.wait()
         self.call_later(self._read_again)
 
     def _present(self, story: Story) -> None:
@@ -220,6 +226,8 @@ class Details(Clear):
         wanted = _identity(story)
         if name in ("Mismatch", "Trace"):
             wanted = story.detail and (story.detail.failure.id, story.detail.failure.spans)
+        elif name == "Table" and isinstance(story.node, LogFile):
+            wanted = wanted, self.workspace.stamp(story.node)
         elif story.node is None:
             wanted = len(self.workspace.files())
         if name == "Summary" or (name in self._showing and self._showing[name] == wanted):

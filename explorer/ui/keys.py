@@ -5,9 +5,10 @@ after `/` would run as commands before the prompt had opened. Here a key waits u
 """
 
 import asyncio
+from collections import deque
 from collections.abc import Collection
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from textual import events
@@ -16,6 +17,7 @@ from textual.message import Message
 from textual.message_pump import MessagePump
 from textual.worker import Worker
 
+HOLD_SECONDS = 1.0
 MAX_QUEUE_WAIT = 0.5
 """Seconds to wait for one widget's messages, in case it closes with some unread."""
 
@@ -25,7 +27,7 @@ class HoldKeys(Message):
     """Asks that later keys wait for a worker, because what they mean depends on its answer."""
 
     worker: Worker[Any]
-    seconds: float
+    seconds: float = field(default_factory=lambda: HOLD_SECONDS)
     passing: Collection[str] = ()
     """Keys that mean the same whatever it answers."""
 
@@ -33,7 +35,8 @@ class HoldKeys(Message):
 class KeyQueue:
     def __init__(self, app: App[Any]) -> None:
         self._app = app
-        self._waiting: asyncio.Queue[events.Key | events.Paste] = asyncio.Queue()
+        self._waiting: asyncio.Queue[events.Key | events.Paste | None] = asyncio.Queue()
+        self._inserted: deque[events.Key] = deque()
         self._released: events.Event | None = None
         self._hold: HoldKeys | None = None
         self._hold_ends = 0.0
@@ -50,6 +53,11 @@ class KeyQueue:
         self._waiting.put_nowait(event)
         return True
 
+    def insert(self, key: str) -> None:
+        """Press a key on behalf of the one at work, ahead of those that were typed since."""
+        self._inserted.append(events.Key(key, None))
+        self._waiting.put_nowait(None)
+
     def hold(self, request: HoldKeys) -> None:
         self._hold, self._hold_ends = request, asyncio.get_running_loop().time() + request.seconds
 
@@ -59,17 +67,25 @@ class KeyQueue:
 
     async def run(self) -> None:
         while True:
-            event = await self._waiting.get()
-            await self._wait_out_hold(event.key if isinstance(event, events.Key) else None)
-            self._released = event
-            # All that a key changes goes out in one frame. A backlog of keys must not keep frames from being drawn.
-            with self._app.batch_update() if self._waiting.empty() else nullcontext():
-                # A message stops bubbling at its sender, and a key that a widget simulated must reach the app.
-                self._app.post_message(event.set_sender(self._app))
-                await self._settle()
-            for screen in self._app.screen_stack:
-                screen.check_idle()
+            typed = await self._waiting.get()
+            while event := self._inserted[0] if self._inserted else typed:
+                await self._wait_out_hold(event.key if isinstance(event, events.Key) else None)
+                if self._inserted:
+                    await self._deliver(self._inserted.popleft())
+                else:
+                    await self._deliver(event)
+                    typed = None
             self._waiting.task_done()
+
+    async def _deliver(self, event: events.Event) -> None:
+        self._released = event
+        # All that a key changes goes out in one frame. A backlog of keys must not keep frames from being drawn.
+        with self._app.batch_update() if self._waiting.empty() else nullcontext():
+            # A message stops bubbling at its sender, and a key that a widget simulated must reach the app.
+            self._app.post_message(event.set_sender(self._app))
+            await self._settle()
+        for screen in self._app.screen_stack:
+            screen.check_idle()
 
     async def _wait_out_hold(self, key: str | None) -> None:
         while (hold := self._hold) is not None and key not in hold.passing:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from explorer.errors import ExploreError
 from explorer.export.files import default_name, save
-from explorer.export.render import render
+from explorer.export.render import FOLDING, render
 from explorer.model.runs import Failure, Group
 from explorer.text import byte_size, one_line
 from explorer.ui import terminal
@@ -29,14 +29,11 @@ def _stem(failures: list[Failure]) -> str:
 def scopes(screen: MainScreen) -> list[Scope]:
     """Return what could be exported, the likeliest first: the marks, else the row under the cursor."""
     workspace, failure, marks = screen.workspace, screen.details.failure, list(screen.navigator.marks.values())
-    found = (
-        [Scope(f"{len(marks):,} marked", _stem(marks) if len(marks) == 1 else "marked-failures", lambda: marks)]
-        if marks
-        else []
-    )
+    stem = _stem(marks) if len(marks) == 1 else "marked-failures"
+    found = [Scope(f"{len(marks):,} marked", stem, lambda: marks, of_rows=True)] if marks else []
     if failure is not None:
         group = failure.group
-        one = Scope("This failure", _stem([failure]), lambda: [failure])
+        one = Scope("This failure", _stem([failure]), lambda: [failure], of_rows=True)
         all_of_group = Scope(f"The group ({group.distinct:,})", f"group-{group.id}", lambda: workspace.members(group))
         on_group = isinstance(screen.details.node, Group) and group.distinct > 1 and screen.navigator.has_focus
         found += [all_of_group, one] if on_group else [one, all_of_group]
@@ -59,7 +56,10 @@ async def _write(screen: MainScreen, request: Request, *, overwrite: bool) -> No
     workspace, (scope, format, path) = screen.workspace, request
 
     def write() -> Path:
-        chunks = render(workspace, scope.failures(), format, whole_run=scope.whole_run)
+        failures = scope.failures()
+        if scope.of_rows and format not in FOLDING:
+            failures = list(dict.fromkeys(each for row in failures for each in row.case.failures))
+        chunks = render(workspace, failures, format, whole_run=scope.whole_run)
         # A folder that the user named is never swapped for another.
         return save(workspace, chunks, path, overwrite=overwrite, fall_back=path.parent == Path())
 

@@ -190,6 +190,11 @@ class Loader:
                 del self._sources[next(iter(self._sources))]
         return source
 
+    def stamp(self, file: LogFile) -> str | None:
+        """Return what changes when a file's content does, or None when a later reading has replaced its record."""
+        indexed = self.catalog.files.get(file)
+        return indexed.entry.stamp if indexed else None
+
     def opened(self, file: LogFile) -> Opened:
         """Return a file's bytes, unless they are no longer those that were indexed."""
         with self.lock:

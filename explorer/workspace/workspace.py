@@ -163,7 +163,7 @@ class Workspace(Loader):
         def ordered() -> list[Group]:
             groups = [group for group in self.catalog.groups.values() if group.count]
             groups.sort(key=lambda group: (-group.distinct, -group.count, group.title))
-            return sorted(groups, key=lambda group: (not self.is_new(group), group.id == _ENTRIES))
+            return sorted(groups, key=lambda g: (not self.is_new(g), g.id == _ENTRIES, not self.new_failures(g)))
 
         return self._memo("groups", ordered)
 
@@ -219,6 +219,13 @@ class Workspace(Loader):
 
     def is_new(self, group: Group) -> bool:
         return self._old_groups is not None and group.id not in self._old_groups
+
+    def new_failures(self, group: Group) -> int:
+        """Count a group's tests that did not fail in the baseline."""
+        if self._old_groups is None:
+            return 0
+        counts = self._memo("new", lambda: Counter(c.either.group for c in self.differences() if c.change == "new"))
+        return counts[group]
 
     # Answers that read the index or the logs
 

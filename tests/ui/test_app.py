@@ -147,8 +147,23 @@ async def test_marked_failures_export_and_a_file_is_replaced_only_on_y(desk):
         await user.sees("out.json exists")
         await user.press("y")
         await user.sees("Wrote")
-        assert {json.loads(line)["id"] for line in report.read_text().splitlines()} == set(user.navigator.marks)
-        assert len(user.navigator.marks) == 2
+        attempts = [each.id for mark in user.navigator.marks.values() for each in mark.case.failures]
+        assert [json.loads(line)["id"] for line in report.read_text().splitlines()] == attempts
+        assert (len(user.navigator.marks), len(attempts)) == (2, 6)
+
+
+async def test_the_ending_of_a_typed_name_chooses_the_format(desk):
+    async with exploring(NIGHTLY) as user:
+        await user.press("x", "ctrl+u", *"r.html", "enter")
+        await user.sees("Wrote")
+    assert "<html" in (desk / "r.html").read_text()
+
+
+async def test_a_new_failure_in_an_old_group_shows_on_the_first_screen(tmp_path):
+    workspace = Workspace([str(gtest_log(tmp_path / "new.log", [], ["A.old", "A.fresh"]))], jobs=1)
+    workspace.baseline = Workspace([str(gtest_log(tmp_path / "old.log", ["A.fresh"], ["A.old"]))], jobs=1)
+    async with exploring(workspace=workspace) as user:
+        await user.sees("1 group, 1 new failure", "1 new of 2")
 
 
 async def test_an_unconfirmed_copy_also_writes_a_file_and_spares_an_existing_one(desk):

@@ -74,6 +74,8 @@ async def test_search_steps_and_counts(tmp_path):
         await sees(pilot, " of 30")
         await pilot.press("/", "(", "enter")
         await sees(pilot, "bad regular expression")
+        await pilot.press(*"needle)", "enter")
+        await sees(pilot, " of 3")
 
 
 async def test_a_runaway_regex_leaves_the_keys_alive_and_is_cancelled(tmp_path):

@@ -6,6 +6,7 @@ import pytest
 
 from explorer.ui.tables.pane import TablePane
 from explorer.workspace import datafiles
+from explorer.workspace.workspace import Workspace
 from tests.support import reference
 from tests.tables.loading import DATA
 from tests.ui.driving import exploring
@@ -78,6 +79,21 @@ async def test_a_move_does_not_later_undo_the_keys_after_it(monkeypatch, keys):
             call()
         assert pane.detail.lines is lines
         assert pane.detail.scroll_y == top
+
+
+async def test_a_followed_table_grows_and_keeps_its_filter_and_marks(tmp_path):
+    path = tmp_path / "live.csv"
+    path.write_text("a_n_1,Pass\na_n_2,Fail\na_n_3,Pass\n")
+    async with exploring(workspace=Workspace([str(path)], jobs=1, follow=True)) as user:
+        await table_pane(user)
+        await user.press("/", *"fail", "enter", "m")
+        await user.sees("1 of 3 match", "1 marked")
+        with path.open("a") as file:
+            file.write("a_n_4,Fail\n")
+        await user.sees("2 of 4 match", "1 marked", "a_n_4")
+        path.write_text("b_n_1,Fail\nb_n_2,Fail\nb_n_3,Fail\nb_n_4,Pass\n")
+        await user.sees("3 of 4 match")
+        assert "marked" not in user.text
 
 
 async def test_other_json_folds_and_is_searched():

@@ -262,9 +262,9 @@ class LogPane(Widget, can_focus=True):
         self._regex = not self._regex
         self._ask(self._prompt.value if self._prompt.display else "")
 
-    def _ask(self, value: str) -> None:
+    def _ask(self, value: str, problem: str = "") -> None:
         kind, other = ("regex", "text") if self._regex else ("text", "regex")
-        self._prompt.open(f"Find {kind}:", value, f"Ctrl+R for {other} · a capital makes case count")
+        self._prompt.open(f"{problem}Find {kind}:", value, f"Ctrl+R for {other} · a capital makes case count")
 
     def on_prompt_changed(self, message: Prompt.Changed) -> None:
         message.stop()
@@ -292,6 +292,7 @@ class LogPane(Widget, can_focus=True):
                 self.search = LogSearch(self._opened, self._wanted, lambda: self.post_message(self.Searched()))
             except ExploreError as error:
                 self._note = one_line(str(error))
+                self._ask(self._wanted.text, f"{one_line(str(error), 50)}. ")  # or the correction would run as commands
                 return
         rows = view.rows()
         origin = rows[0].line.offset if forward else rows[-1].line.end

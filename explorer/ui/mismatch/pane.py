@@ -74,6 +74,7 @@ class MismatchPane(Widget, can_focus=True):
         self.canvas = Canvas(self._draw)
         self._prompt = Prompt()
         self._answer: Callable[[str], None] | None = None
+        self._refused = False
         self._detail: Detail | None = None
         self._item = 0
         """Which mismatch is shown. One past the last stands for the comparisons that are not arrays."""
@@ -169,6 +170,7 @@ class MismatchPane(Widget, can_focus=True):
                     self._chosen = next((name for name in views if name in board.views), self._chosen)
         except ExploreError as error:
             self.notify(str(error), severity="warning", markup=False)
+            self._refused = True
         self.canvas.redraw()
 
     def _ask(self, label: str, hint: str, answer: Callable[[str], None]) -> None:
@@ -178,7 +180,10 @@ class MismatchPane(Widget, can_focus=True):
     def on_prompt_submitted(self, event: Prompt.Submitted) -> None:
         event.stop()
         if self._answer is not None:
+            self._refused = False
             self._answer(event.value.strip())
+            if self._refused:  # It stays open, or the correction would run as commands.
+                self._prompt.open(self._prompt.label, event.value, self._prompt.hint)
 
     def on_prompt_changed(self, event: Prompt.Changed) -> None:
         event.stop()

@@ -51,6 +51,15 @@ def _badge(change: str | None) -> Text:
     return Text.assemble((f"{change} ", look.style("key"))) if change in ("new", "changed") else Text()
 
 
+def _group_badge(workspace: Workspace, group: Group) -> Text:
+    if not workspace.baseline:
+        return Text()
+    if workspace.is_new(group):
+        return _badge("new")
+    new = workspace.new_failures(group)
+    return Text.assemble((f"{new:,} new of " if new else "", look.style("key")))
+
+
 def _counts(attempt: Attempt) -> Text:
     counts = count_tests([attempt])
     failed, total = sum(counts[status] for status in FAILING), counts.total()
@@ -85,8 +94,7 @@ def label(workspace: Workspace, node: Node) -> Label:
     mark = look.status_mark(status_of(node))
     match node:
         case Group():
-            badge = _badge("new" if workspace.baseline and workspace.is_new(node) else None)
-            return Label(mark, node.title, badge + f"{node.distinct:,}")
+            return Label(mark, node.title, _group_badge(workspace, node) + f"{node.distinct:,}")
         case Failure():
             times = len(node.case.failures)
             note = _badge(workspace.change(node)) + _muted(f"×{times}" if times > 1 else "")

@@ -13,6 +13,7 @@ from textual.message import Message
 from explorer.model.runs import Failure, Target, Test
 from explorer.ui import look
 from explorer.ui.background import in_thread
+from explorer.ui.keys import HoldKeys
 from explorer.ui.navigator import labels
 from explorer.ui.navigator.nodes import Node, key_of
 from explorer.ui.navigator.outline import Branch, Outline, Path
@@ -148,13 +149,13 @@ class Navigator(Rows):
     def toggle_failing_only(self) -> None:
         self.views.failing_only = not self.views.failing_only
         self.views.slowest = None
-        self.resort()
+        self.post_message(HoldKeys(self.resort()))
         self.show_view(self.view)
 
     def action_sort(self) -> None:
         self.by_duration = not self.by_duration or self.view != "Tests"
         self.views.slowest = None
-        self.resort()
+        self.post_message(HoldKeys(self.resort()))
         self.show_view("Tests", ([], ()))
 
     @work(exclusive=True, group="sort")

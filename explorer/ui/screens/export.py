@@ -13,7 +13,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from explorer.export.render import FORMATS, SUFFIXES
+from explorer.export.render import FORMATS, SUFFIXES, format_of
 from explorer.model.runs import Failure
 from explorer.ui import look
 from explorer.ui.screens.dialog import Dialog
@@ -29,6 +29,8 @@ class Scope(NamedTuple):
     """The default file name, without its suffix."""
     failures: Callable[[], Sequence[Failure]]
     whole_run: bool = False
+    of_rows: bool = False
+    """Each failure stands for all its attempts."""
 
 
 class Request(NamedTuple):
@@ -106,6 +108,12 @@ class ExportDialog(Dialog[Request]):
             self.prompt.set_value(self._suggested)
         elif typed.endswith(old_suffix):
             self.prompt.set_value(typed.removesuffix(old_suffix) + Path(self._suggested).suffix)
+
+    def on_prompt_changed(self, event: Prompt.Changed) -> None:
+        if format := format_of(event.value.strip()):
+            self._format.index = FORMATS.index(format)
+            self._format.refresh()
+            self._suggested = self._default_name()
 
     def on_prompt_submitted(self, event: Prompt.Submitted) -> None:
         path = Path(os.path.expanduser(event.value.strip()))

@@ -144,7 +144,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
             return
         self._seen = state
         groups = self.workspace.groups()
-        new = sum(map(self.workspace.is_new, groups)) if self.workspace.baseline else 0
+        new = sum(map(self.workspace.new_failures, groups)) if baseline and progress.finished else None
         self.header.show_counts(self.workspace.overview(), len(groups), new, len(self.warnings))
         self.navigator.reload(to_top=not self._touched and now - self._started < SETTLE_SECONDS)
         if progress.finished:

@@ -57,12 +57,12 @@ class Grid(Rows):
         return self._place == 0
 
     def show(self, view: View | None, slots: list[Slot], cursor: int = 0) -> None:
-        same_table = view is not None and self.view is not None and view.table is self.view.table
-        wanted = self.column if same_table and self._place else None
-        if not same_table and view and view.choice.order:
+        wanted = self.column if view and self._place else None
+        if self.view is None and view and view.choice.order:
             wanted = view.choice.order.column
         self.view, self._slots = view, slots
-        self._place = next((place for place, slot in enumerate(slots) if wanted and slot.column is wanted), 0)
+        names = [slot.column and slot.column.name for slot in slots]
+        self._place = names.index(wanted.name) if wanted and wanted.name in names else 0
         self._first_scrolled = max(1, min(self._first_scrolled, self._place))
         self.header_lines = 1 + any(slot.title[0] for slot in slots) if view else 0
         self.set_count(len(view.lines) if view else 0, cursor)

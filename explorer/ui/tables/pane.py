@@ -13,6 +13,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.widget import Widget
+from textual.worker import Worker
 
 from explorer.analysis.grouping import Order, RowGroup
 from explorer.analysis.parameters import Parameters
@@ -42,7 +43,16 @@ REST_SECONDS = 0.08
 TYPING_SECONDS = 0.3
 """A large table waits this long for the next letter of a filter."""
 LARGE_TABLE = 50_000
-HOLD_SECONDS = 1.0
+
+
+def _laid_out(table: Table, choice: Choice, unfolded: frozenset[str] | None, _: object) -> tuple[View, list[Slot]]:
+    view = View(table, choice, unfolded)
+    return view, measure(view)
+
+
+def _only_grew(old: Table, new: Table, _: object) -> bool:
+    """Say whether each row kept its number, which is what a mark holds."""
+    return new.columns[0].values[: len(old)] == old.columns[0].values
 
 
 class TablePane(Widget):
@@ -83,7 +93,9 @@ class TablePane(Widget):
         super().__init__(id=id)
         self._workspace = workspace
         self._file: LogFile | None = None
-        self._size_read = 0
+        self._stamp: str | None = None
+        self._following: Worker[None] | None = None
+        self._outdated, self._problem = False, ""
         self._whole = False
         """False while the rows on screen are only the first of a long list."""
         self._choice = Choice()
@@ -99,17 +111,45 @@ class TablePane(Widget):
         yield from (self._heading, self.grid, self._status, self.detail, self.prompt)
 
     def show(self, file: LogFile) -> None:
-        if self._file is not None and (self._file.path, self._size_read) == (file.path, file.size):
+        before, stamp = self._file, self._workspace.stamp(file)
+        same = before is not None and before.path == file.path
+        if same and stamp in (None, self._stamp):
             return
-        self._file, self._size_read = file, file.size
+        self._file, self._stamp = file, stamp
+        if same and self._whole:
+            self._outdated = True
+            if self._following is None or self._following.is_finished:
+                self._following = self.run_worker(self._follow, group="follow", exit_on_error=False)
+            return
+        self.workers.cancel_group(self, "follow")
         self._choice, self._whole, self._about, self.grid.marks = Choice(), False, False, set()
+        self._outdated, self._problem = False, ""
         self._delayed.clear()
         self.grid.empty = self._reading_text()
         self._present(None, [])
         self._start(self._load, file)
 
+    async def _follow(self) -> None:
+        """Read a file again after it has changed, and keep the filter, the order, the groups and the cursor."""
+        while self._outdated and (file := self._file) and (old := self.grid.view):
+            self._outdated, choice = False, self._choice
+            try:
+                table = await in_thread(partial(open_table, self._workspace, file))
+                view, slots = await in_thread(partial(_laid_out, table, choice.for_table(table), old.unfolded()))
+                grew = await in_thread(partial(_only_grew, old.table, table))
+            except Exception as error:
+                self._problem = f"out of date: {explain(error)}"
+                self._status.update()
+                continue
+            if choice is not self._choice:  # the user chose again meanwhile
+                self._outdated = True
+                continue
+            self.workers.cancel_group(self, "table")
+            self._choice, self._problem, self.grid.marks = view.choice, "", self.grid.marks if grew else set()
+            self._present(view, slots, self.grid.cursor)
+
     def _reading_text(self) -> str:
-        return f"Reading {byte_size(self._size_read)}…"
+        return f"Reading {byte_size(self._file.size if self._file else 0)}…"
 
     def _whole_view(self) -> View | None:
         """Return the view for a command that needs every row, or say why there is none."""
@@ -119,7 +159,7 @@ class TablePane(Widget):
 
     def _start(self, work: Callable[..., Awaitable[None]], *args: object) -> None:
         worker = self.run_worker(partial(work, *args), group="table", exclusive=True, exit_on_error=False)
-        self.post_message(HoldKeys(worker, HOLD_SECONDS))
+        self.post_message(HoldKeys(worker))
 
     async def _load(self, file: LogFile) -> None:
         try:
@@ -138,12 +178,8 @@ class TablePane(Widget):
     async def _arrange(
         self, table: Table, choice: Choice, unfolded: frozenset[str] | None, *, loaded: bool = False
     ) -> None:
-        def build(_: object) -> tuple[View, list[Slot]]:
-            view = View(table, choice, unfolded)
-            return view, measure(view)
-
         try:
-            view, slots = await in_thread(build)
+            view, slots = await in_thread(partial(_laid_out, table, choice, unfolded))
         except Exception as error:
             self.notify(explain(error), severity="error", markup=False)
             return
@@ -186,6 +222,7 @@ class TablePane(Widget):
             f"by {one_line(choice.group.name, 40)}" if choice.group and view.table.kind != "tree" else "",
             f"{len(self.grid.marks):,} marked" * bool(self.grid.marks),
             "working…" * (choice != view.choice),
+            self._problem,
         ]
         hint = ("p", "failures by parameter") if view.table.kind == "results" else None
         return [rule(f" {look.glyph('dot')} ".join(filter(None, states)), width, hint)]
@@ -344,4 +381,4 @@ class TablePane(Widget):
                 else:
                     self.notify(explain(error), severity="error", markup=False)
 
-        self.post_message(HoldKeys(self.run_worker(work(), group="table-export"), HOLD_SECONDS))
+        self.post_message(HoldKeys(self.run_worker(work(), group="table-export")))

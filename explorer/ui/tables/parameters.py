@@ -17,6 +17,7 @@ from explorer.tables.table import short_text
 from explorer.text import counted, one_line
 from explorer.ui import look
 from explorer.ui.background import explain, in_thread
+from explorer.ui.keys import HoldKeys
 from explorer.ui.screens.dialog import Reading
 from explorer.ui.tables.lines import Lines, rule
 from explorer.ui.widgets.bars import Footer
@@ -24,6 +25,7 @@ from explorer.ui.widgets.page import Sheet
 from explorer.ui.widgets.rows import Rows
 
 MAX_RANKED = 5
+MAX_MATES = 8
 MAX_VALUE_WIDTH = 18
 
 _LEGEND = (
@@ -49,6 +51,9 @@ def _study_of(parameters: Parameters) -> Study:
         parameters.tallies,
         key=lambda key: (len(parameters.tallies[key]) == 1, order.index(key) if key in order else len(order)),
     )
+    # The first two make the opening grid, so some test must have both.
+    if mate := next((key for key in keys[1:MAX_MATES] if parameters.grid(keys[0], key)), None):
+        keys.insert(1, keys.pop(keys.index(mate)))
     return Study(parameters, parameters.shared(), ranked, keys)
 
 
@@ -205,7 +210,7 @@ class ParametersScreen(Screen[None]):
         yield from (self.facts, Horizontal(self.values, self.pairs), footer)
 
     def on_mount(self) -> None:
-        self._load()
+        self.post_message(HoldKeys(self._load()))
 
     @work(exclusive=True, group="parameters")
     async def _load(self) -> None:
@@ -303,4 +308,4 @@ class ParametersScreen(Screen[None]):
         if self._whole and len(self._whole.failures) > 1:
             cycle = [None, *(suite for suite, _ in self._whole.failures.most_common())]
             self._suite = cycle[(cycle.index(self._suite) + 1) % len(cycle)]
-            self._load()
+            self.post_message(HoldKeys(self._load()))

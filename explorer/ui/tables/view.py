@@ -26,6 +26,12 @@ class Choice(NamedTuple):
         order = Order(table.sorted_by, True) if table.sorted_by else None
         return cls("", order, table.groupings[0] if table.starts_grouped else None)
 
+    def for_table(self, table: Table) -> "Choice":
+        """Return the same choice for a later reading of the file."""
+        column = table.find(self.order.column.name) if self.order else None
+        order = Order(column, self.order.descending) if column and self.order else None
+        return Choice(self.query, order, table.find(self.group.name) if self.group else None)
+
 
 class View:
     def __init__(self, table: Table, choice: Choice, unfolded: frozenset[str] | None = None) -> None:

@@ -56,12 +56,14 @@ class Header(Drawn):
         self._title = title
         self._pace = Pace()
         self._overview: Overview | None = None
-        self._groups = self._new_groups = self._warnings = 0
+        self._groups = self._warnings = 0
+        self._new: int | None = None
+        """The failures that the baseline lacks, if there is one."""
         self._progress = self._retries = ""
 
-    def show_counts(self, overview: Overview, groups: int, new_groups: int, warnings: int) -> None:
-        if (overview, groups, new_groups, warnings) != (self._overview, self._groups, self._new_groups, self._warnings):
-            self._overview, self._groups, self._new_groups, self._warnings = overview, groups, new_groups, warnings
+    def show_counts(self, overview: Overview, groups: int, new: int | None, warnings: int) -> None:
+        if (overview, groups, new, warnings) != (self._overview, self._groups, self._new, self._warnings):
+            self._overview, self._groups, self._new, self._warnings = overview, groups, new, warnings
             self.refresh()
 
     def show_progress(self, progress: Progress, *, following: bool) -> None:
@@ -88,8 +90,8 @@ class Header(Drawn):
             if any(counts.values())
         ]
         groups = Text(counted(self._groups, "group") if self._groups else "")
-        if self._new_groups:
-            groups.append(f", {self._new_groups:,} new", look.style("key"))
+        if self._new is not None and self._groups:
+            groups.append(f", {counted(self._new, 'new failure')}", look.style("key" if self._new else "muted"))
         facts = [*tallies[:1], groups, Text(self._retries, muted), *tallies[1:]]
         if overview.partial and tallies:
             facts[0] = Text.assemble(("partial ", look.style("warn")), facts[0])
