@@ -32,7 +32,7 @@ MAX_WARNINGS = 1000
 
 def _start(screen: MainScreen, work: Callable[[], Awaitable[None]]) -> None:
     """Prepare another screen without blocking this one. Keys typed meanwhile are meant for the new screen."""
-    screen.post_message(HoldKeys(screen.run_worker(work, group="open", exclusive=True)))
+    screen.app.post_message(HoldKeys(screen.run_worker(work, group="open", exclusive=True)))
 
 
 async def find(screen: MainScreen) -> None:

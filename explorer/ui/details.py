@@ -59,7 +59,7 @@ class Details(Clear):
         self.chosen = PANES[0]
         self.node: Node | None = None
         self.failure: Failure | None = None
-        self.story = Story(None, None)
+        self.story = self._filled = Story(None, None)
         self.summary = Page(lambda sheet: write_story(sheet, workspace, self.story))
         self.tabs = Tabs(id="panes")
         self.reading: Worker[None] | None = None
@@ -144,7 +144,8 @@ class Details(Clear):
     @property
     def behind(self) -> bool:
         """The panes do not show the selection yet."""
-        return _identity(self.story) != self._asked or (self.failure is not None and self.story.detail is None)
+        unread = _identity(self.story) != self._asked or (self.failure is not None and self.story.detail is None)
+        return unread or self._filled is not self.story
 
     def _stamp_of(self, node: Node | None, failure: Failure | None) -> Hashable:
         """Return what changes when the selection's details do."""
@@ -219,6 +220,7 @@ class Details(Clear):
         for other, pane in self._panes.items():
             pane.display = other == name
         self._fill(name)
+        self._filled = self.story
         self.post_message(self.Changed())
 
     def _fill(self, name: str) -> None:

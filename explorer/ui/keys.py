@@ -24,7 +24,10 @@ MAX_QUEUE_WAIT = 0.5
 
 @dataclass
 class HoldKeys(Message):
-    """Asks that later keys wait for a worker, because what they mean depends on its answer."""
+    """Asks that later keys wait for a worker, because what they mean depends on its answer.
+
+    Post it to the app itself: a message stops bubbling at the widget in whose handler it was made.
+    """
 
     worker: Worker[Any]
     seconds: float = field(default_factory=lambda: HOLD_SECONDS)
@@ -38,8 +41,8 @@ class KeyQueue:
         self._waiting: asyncio.Queue[events.Key | events.Paste | None] = asyncio.Queue()
         self._inserted: deque[events.Key] = deque()
         self._released: events.Event | None = None
-        self._hold: HoldKeys | None = None
-        self._hold_ends = 0.0
+        self._holds: list[tuple[HoldKeys, float]] = []
+        """Each with the time at which it runs out."""
 
     def defer(self, event: events.Event) -> bool:
         """Take a typed key, unless it is the one whose turn it is."""
@@ -59,7 +62,8 @@ class KeyQueue:
         self._waiting.put_nowait(None)
 
     def hold(self, request: HoldKeys) -> None:
-        self._hold, self._hold_ends = request, asyncio.get_running_loop().time() + request.seconds
+        now = asyncio.get_running_loop().time()
+        self._holds = [*(held for held in self._holds if held[1] > now), (request, now + request.seconds)]
 
     async def drained(self) -> None:
         await self._waiting.join()
@@ -88,9 +92,9 @@ class KeyQueue:
             screen.check_idle()
 
     async def _wait_out_hold(self, key: str | None) -> None:
-        while (hold := self._hold) is not None and key not in hold.passing:
-            self._hold = None
-            while not hold.worker.is_finished and asyncio.get_running_loop().time() < self._hold_ends:
+        while held := next((held for held in self._holds if key not in held[0].passing), None):
+            self._holds.remove(held)
+            while not held[0].worker.is_finished and asyncio.get_running_loop().time() < held[1]:
                 await asyncio.sleep(0.002)
             await self._settle()
 

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from explorer.ui.tables import parameters
+from explorer.ui.tables import pane, parameters
 from explorer.ui.tables.pane import TablePane
 from tests.support import SAMPLES
 from tests.tables.loading import DATA
@@ -16,7 +16,8 @@ def slowed(call):
     return lambda *arguments: time.sleep(0.3) or call(*arguments)
 
 
-async def test_keys_after_opening_a_data_file_go_to_its_table():
+async def test_keys_after_opening_a_data_file_go_to_its_table(monkeypatch):
+    monkeypatch.setattr(pane, "open_table", slowed(pane.open_table))
     async with exploring(SAMPLES) as user:
         row = [file.path for file in user.workspace.files()].index(str(DATA / "layer-profile.json"))
         await user.press("V", *"j" * row, "enter", "/", *"gemm", "enter")
@@ -42,18 +43,19 @@ async def test_moves_after_a_sort_are_kept():
 async def test_keys_after_p_go_to_the_filled_screen(monkeypatch):
     monkeypatch.setattr(parameters, "_study_of", slowed(parameters._study_of))
     async with exploring(DATA / "npu-results.csv") as user:
-        await user.until(lambda: any(pane.grid.view for pane in user.main.query(TablePane)))
+        await user.until(lambda: any(each.grid.view for each in user.main.query(TablePane)))
         await user.press("p", "l")
         await user.sees("stride ↓  input_size →")
 
 
-@pytest.mark.parametrize(("key", "wrong", "right"), [(":", "x", "0,0,0,0"), ("t", "x", "1e-3")])
-async def test_a_refused_answer_keeps_its_prompt_for_the_correction(key, wrong, right):
+@pytest.mark.parametrize("key", ":t")
+async def test_a_refused_answer_keeps_its_prompt_for_the_correction(key):
     async with exploring(NIGHTLY) as user:
         await user.press("2")
         await user.until(lambda: user.details.pane.board)
         canvas = user.main.focused
-        await user.press(key, wrong, "enter")
-        assert user.main.focused.value == wrong
+        right = "1e-3" if key == "t" else ",".join("0" * len(user.details.pane.board.study.extent))
+        await user.press(key, "x", "enter")
+        assert user.main.focused.value == "x"
         await user.press("ctrl+u", *right, "enter")
         assert user.main.focused is canvas

@@ -149,13 +149,13 @@ class Navigator(Rows):
     def toggle_failing_only(self) -> None:
         self.views.failing_only = not self.views.failing_only
         self.views.slowest = None
-        self.post_message(HoldKeys(self.resort()))
+        self.app.post_message(HoldKeys(self.resort()))
         self.show_view(self.view)
 
     def action_sort(self) -> None:
         self.by_duration = not self.by_duration or self.view != "Tests"
         self.views.slowest = None
-        self.post_message(HoldKeys(self.resort()))
+        self.app.post_message(HoldKeys(self.resort()))
         self.show_view("Tests", ([], ()))
 
     @work(exclusive=True, group="sort")

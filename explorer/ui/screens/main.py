@@ -282,7 +282,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     def _wait_for_details(self) -> None:
         if self.details.reading is not None and self.details.behind:
-            self.post_message(HoldKeys(self.details.reading, HOLD_SECONDS, _LEAVING_KEYS))
+            self.app.post_message(HoldKeys(self.details.reading, HOLD_SECONDS, _LEAVING_KEYS))
 
     def show_view(self, view: str) -> None:
         self.navigator.show_view(view)
@@ -316,7 +316,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.show_view(VIEWS[(VIEWS.index(self.navigator.view) + step) % len(VIEWS)])
 
     def action_step(self, step: int) -> None:
-        self.post_message(HoldKeys(self.navigator.step_to_failure(step, self.details.failure), HOLD_SECONDS))
+        self.app.post_message(HoldKeys(self.navigator.step_to_failure(step, self.details.failure), HOLD_SECONDS))
 
     def action_attempt(self) -> None:
         failure = self.details.failure

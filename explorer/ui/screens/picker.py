@@ -120,7 +120,7 @@ class Picker(Dialog[T]):
         if not self._submitted:
             self._choose()
         elif self._searching is not None:
-            self.post_message(HoldKeys(self._searching, HOLD_SECONDS))
+            self.app.post_message(HoldKeys(self._searching, HOLD_SECONDS))
 
     def on_prompt_cancelled(self) -> None:
         self.finish(None)

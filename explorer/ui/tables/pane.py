@@ -23,11 +23,11 @@ from explorer.text import byte_size, one_line
 from explorer.ui import look
 from explorer.ui.background import explain, in_thread
 from explorer.ui.keys import HoldKeys
-from explorer.ui.screens.dialog import Confirm
 from explorer.ui.tables import pages, saving
 from explorer.ui.tables.grid import Grid
-from explorer.ui.tables.layout import Slot, measure
+from explorer.ui.tables.layout import Slot
 from explorer.ui.tables.lines import Lines, rule
+from explorer.ui.tables.loading import laid_out, only_grew
 from explorer.ui.tables.parameters import ParametersScreen
 from explorer.ui.tables.view import Choice, View
 from explorer.ui.widgets.page import Page
@@ -43,16 +43,6 @@ REST_SECONDS = 0.08
 TYPING_SECONDS = 0.3
 """A large table waits this long for the next letter of a filter."""
 LARGE_TABLE = 50_000
-
-
-def _laid_out(table: Table, choice: Choice, unfolded: frozenset[str] | None, _: object) -> tuple[View, list[Slot]]:
-    view = View(table, choice, unfolded)
-    return view, measure(view)
-
-
-def _only_grew(old: Table, new: Table, _: object) -> bool:
-    """Say whether each row kept its number, which is what a mark holds."""
-    return new.columns[0].values[: len(old)] == old.columns[0].values
 
 
 class TablePane(Widget):
@@ -135,8 +125,8 @@ class TablePane(Widget):
             self._outdated, choice = False, self._choice
             try:
                 table = await in_thread(partial(open_table, self._workspace, file))
-                view, slots = await in_thread(partial(_laid_out, table, choice.for_table(table), old.unfolded()))
-                grew = await in_thread(partial(_only_grew, old.table, table))
+                view, slots = await laid_out(table, choice.for_table(table), old.unfolded())
+                grew = await in_thread(partial(only_grew, old.table, table))
             except Exception as error:
                 self._problem = f"out of date: {explain(error)}"
                 self._status.update()
@@ -159,7 +149,7 @@ class TablePane(Widget):
 
     def _start(self, work: Callable[..., Awaitable[None]], *args: object) -> None:
         worker = self.run_worker(partial(work, *args), group="table", exclusive=True, exit_on_error=False)
-        self.post_message(HoldKeys(worker))
+        self.app.post_message(HoldKeys(worker))
 
     async def _load(self, file: LogFile) -> None:
         try:
@@ -179,7 +169,7 @@ class TablePane(Widget):
         self, table: Table, choice: Choice, unfolded: frozenset[str] | None, *, loaded: bool = False
     ) -> None:
         try:
-            view, slots = await in_thread(partial(_laid_out, table, choice, unfolded))
+            view, slots = await laid_out(table, choice, unfolded)
         except Exception as error:
             self.notify(explain(error), severity="error", markup=False)
             return
@@ -352,33 +342,9 @@ class TablePane(Widget):
 
     def action_export(self) -> None:
         if selection := self._selection():
-            self._submit = lambda name: self._export(selection, name.strip(), False)
+            self._submit = lambda name: saving.export(self, self._workspace, selection, name.strip())
             self.prompt.open(f"Export {selection.size} (.md .csv .json) to", saving.unused_name(selection.title))
-
-    def _export(self, selection: saving.Selection, name: str, overwrite: bool) -> None:
-        def answered(agreed: bool | None) -> None:
-            if agreed:
-                self._export(selection, name, True)
-
-        def ask() -> None:
-            self.app.push_screen(Confirm(f"{one_line(name)} exists."), answered)
-
-        self._tell(lambda: saving.export_rows(self.app, self._workspace, selection, name, overwrite=overwrite), ask)
 
     def action_copy(self) -> None:
         if selection := self._selection():
-            self._tell(partial(saving.copy_rows, self.app, self._workspace, selection))
-
-    def _tell(self, call: Callable[[], str], if_exists: Callable[[], None] | None = None) -> None:
-        """Run a slow call, and show the sentence that it returns or its error."""
-
-        async def work() -> None:
-            try:
-                self.notify(one_line(await in_thread(lambda _: call())), markup=False)
-            except Exception as error:
-                if if_exists and isinstance(error, FileExistsError):
-                    if_exists()
-                else:
-                    self.notify(explain(error), severity="error", markup=False)
-
-        self.post_message(HoldKeys(self.run_worker(work(), group="table-export")))
+            saving.copy(self, self._workspace, selection)

@@ -210,7 +210,7 @@ class ParametersScreen(Screen[None]):
         yield from (self.facts, Horizontal(self.values, self.pairs), footer)
 
     def on_mount(self) -> None:
-        self.post_message(HoldKeys(self._load()))
+        self.app.post_message(HoldKeys(self._load()))
 
     @work(exclusive=True, group="parameters")
     async def _load(self) -> None:
@@ -308,4 +308,4 @@ class ParametersScreen(Screen[None]):
         if self._whole and len(self._whole.failures) > 1:
             cycle = [None, *(suite for suite, _ in self._whole.failures.most_common())]
             self._suite = cycle[(cycle.index(self._suite) + 1) % len(cycle)]
-            self.post_message(HoldKeys(self._load()))
+            self.app.post_message(HoldKeys(self._load()))

@@ -1,18 +1,23 @@
-"""Exports and copies the selected rows of a table. Both block, and return a sentence for the user."""
+"""Exports and copies the selected rows of a table."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from textual.app import App
+from textual.widget import Widget
 
 from explorer.errors import ExploreError
 from explorer.export.files import save
 from explorer.export.tables import TABLE_FORMATS, render_table
 from explorer.tables.table import Table
-from explorer.text import counted
+from explorer.text import counted, one_line
+from explorer.ui.background import explain, in_thread
+from explorer.ui.keys import HoldKeys
+from explorer.ui.screens.dialog import Confirm
 from explorer.ui.terminal import copy_text, note_written
 
 if TYPE_CHECKING:
@@ -37,7 +42,7 @@ def unused_name(title: str) -> str:
     return next((name for name in names if not Path(name).exists()), "table.md")
 
 
-def export_rows(app: App[Any], workspace: Workspace, selection: Selection, name: str, *, overwrite: bool) -> str:
+def _export_rows(app: App[Any], workspace: Workspace, selection: Selection, name: str, *, overwrite: bool) -> str:
     """Raises FileExistsError unless told to overwrite."""
     path = Path(name).expanduser()
     if path.suffix.lower() not in TABLE_FORMATS:
@@ -49,7 +54,7 @@ def export_rows(app: App[Any], workspace: Workspace, selection: Selection, name:
     return f"Wrote {selection.size} to {note_written(app, saved)}{moved}"
 
 
-def copy_rows(app: App[Any], workspace: Workspace, selection: Selection) -> str:
+def _copy_rows(app: App[Any], workspace: Workspace, selection: Selection) -> str:
     if len(selection.rows) > MAX_COPIED_ROWS:
         raise ExploreError(f"{selection.size} are too many to copy; filter or mark some, or export them with x")
     text = "".join(render_table(selection.table, selection.rows, "md", selection.title))
@@ -61,3 +66,33 @@ def copy_rows(app: App[Any], workspace: Workspace, selection: Selection) -> str:
     if copied.sent:
         return f"Sent {selection.size} to the clipboard; in case the terminal drops them, they are also in {path}"
     return f"Too large for the clipboard; wrote {selection.size} to {path}"
+
+
+def export(pane: Widget, workspace: Workspace, selection: Selection, name: str, *, overwrite: bool = False) -> None:
+    def answered(agreed: bool | None) -> None:
+        if agreed:
+            export(pane, workspace, selection, name, overwrite=True)
+
+    def ask() -> None:
+        pane.app.push_screen(Confirm(f"{one_line(name)} exists."), answered)
+
+    _tell(pane, partial(_export_rows, pane.app, workspace, selection, name, overwrite=overwrite), ask)
+
+
+def copy(pane: Widget, workspace: Workspace, selection: Selection) -> None:
+    _tell(pane, partial(_copy_rows, pane.app, workspace, selection))
+
+
+def _tell(pane: Widget, call: Callable[[], str], if_exists: Callable[[], None] | None = None) -> None:
+    """Run a slow call, and show the sentence that it returns or its error."""
+
+    async def work() -> None:
+        try:
+            pane.notify(one_line(await in_thread(lambda _: call())), markup=False)
+        except Exception as error:
+            if if_exists and isinstance(error, FileExistsError):
+                if_exists()
+            else:
+                pane.notify(explain(error), severity="error", markup=False)
+
+    pane.app.post_message(HoldKeys(pane.run_worker(work(), group="table-export")))
