@@ -21,6 +21,8 @@ _WITH_RTOL = ("sum", "sum_lhs", "either", "exact")
 _WITH_ATOL = (*_WITH_RTOL, "absolute", "below")
 # numpy leaves zero references out of its largest relative difference, and pytest divides by the other side.
 _TRUE_MAX_REL = ("torch", "xla")
+_WRAPPING = ("int8", "int16")
+"""numpy subtracts in the arrays' own type, so the largest difference that it prints for these may have overflowed."""
 _ULP_CANDIDATES = 1000
 _NOTABLE_BLUR = 0.02
 """When rounding leaves a passing tolerance open by more than this share, it is given as a range."""
@@ -104,7 +106,8 @@ def limits(elements: Elements) -> Limits:
         return Bound(least, None if enough is None else max(enough * (margin + rounded), least or 0.0))
 
     max_rel = mismatch.max_rel if mismatch.producer in _TRUE_MAX_REL else None
-    by_atol = bound(least_atol, most_atol, rtol, mismatch.max_abs)
+    max_abs = None if mismatch.producer == "numpy" and mismatch.dtype in _WRAPPING else mismatch.max_abs
+    by_atol = bound(least_atol, most_atol, rtol, max_abs)
     by_rtol = bound(least_rtol, most_rtol, atol, max_rel)
     return Limits(
         by_atol, by_rtol if mismatch.rule in _WITH_RTOL else Bound(), _worst_ulps(elements), nonfinite, partial

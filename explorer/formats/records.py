@@ -16,6 +16,8 @@ FORKED_ROWS = 1 << 48
 """Where a run's rows are counted from in a piece that does not know how many came before it."""
 FAILED_TRIES = "failed tries"
 """The kind of note that gives how many attempts of a target failed, and then its label."""
+STOPPED = "stopped"
+"""The kind of note that says that a Bazel build did not complete."""
 STREAMED = "streamed"
 """The kind of note that says that the coming Bazel build prints its tests' output with no banners."""
 ORPHAN, ORPHAN_RETRIED = "orphan", "orphan retried"

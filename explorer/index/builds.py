@@ -10,7 +10,7 @@ from explorer.index.batch import columns_of
 from explorer.index.cut_head import NEAR_START, CutHead, lost_before, unprinted
 from explorer.index.ids import short_hash
 from explorer.index.ledger import NO_CASE, NO_SLOT, Block, Cases, IndexedAttempt, Ledger
-from explorer.index.streamed import owners
+from explorer.index.streamed import gather, owners
 from explorer.model.runs import Failure, LogFile, Span, Target, packed
 from explorer.text import counted
 
@@ -52,6 +52,8 @@ class Build:
         """Targets that passed, which the totals count but the summary does not list."""
         self.bare_failures = 0
         """Failures printed with no banner, as --test_output=streamed does."""
+        self.stopped = False
+        """Bazel said that the build did not complete."""
         self.cut: CutHead | None = None
         self.failed_tries: dict[str, int] = {}
         """By target, how many attempts failed, where its verdict says."""
@@ -84,6 +86,14 @@ class Build:
             self.recorded[attempt] = verdict
         if verdict or attempt not in self.recorded:
             self.exits[attempt] = failed
+
+    def mixed_targets(self) -> list[str]:
+        """Return the targets whose logs are divided in two ways. Bazel leaves the folders of an earlier division."""
+        return [
+            target
+            for target, attempts in self.attempts.items()
+            if len(attempts) > 1 and len({(attempt.shards, attempt.run is None) for attempt in attempts}) > 1
+        ]
 
     def passed_names(self) -> set[str]:
         return {name for b in self.passed for name in columns_of(b.part.body()[b.start : b.end]).names}
@@ -178,12 +188,15 @@ class Build:
         """Give each failed run that has no banner to the target that Bazel next says has failed."""
         hints = (hint for own in self.hints.values() for hint in own)
         adopted = owners(self.file.attempts, self.bare_failures, hints, known=bool(self.streamed))
-        for attempt, hint in adopted:
+        for runs, hint in adopted:
+            attempt = runs[-1]
             attempt.target, attempt.run, attempt.build = hint.target, hint.run, self.number
-            self.bare_failures -= len(attempt.failures)
+            self.bare_failures -= sum(len(run.failures) for run in runs)
             self.add(attempt)
-        if any(len(attempt.siblings) > 1 for attempt, _ in adopted):
-            self._fold(attempt for attempt, _ in adopted)
+            if len(runs) > 1:
+                gather(self.ledger, runs)
+        if any(len(runs[-1].siblings) > 1 for runs, _ in adopted):
+            self._fold(runs[-1] for runs, _ in adopted)
 
     def add_verdict(self, verdict: Verdict) -> None:
         if verdict.target not in self.verdicts:
@@ -316,6 +329,7 @@ class Build:
             for status, count in counts.items()
             if count != totals[status]
         ]
-        if read["no_status"] and not (totals["failed"] or totals["build_failed"]):
-            warnings.append(f"Bazel stopped early, and has no result for {counted(read['no_status'], 'target')}")
+        if (read["no_status"] or self.stopped) and not (totals["failed"] or totals["build_failed"] or self.errors):
+            left = f", with no result for {counted(totals['skipped'], 'target')}" * bool(totals["skipped"])
+            warnings.append(f"Bazel stopped early{left}")
         return warnings

@@ -52,6 +52,9 @@ class Catalog(Ledger):
     def finish(self, read_end: ReadEnd) -> None:
         for tree in self.trees.values():
             tree.settle(None)
+            if mixed := tree.mixed_targets():
+                which = mixed[0] + f" and {len(mixed) - 1:,} more" * (len(mixed) > 1)
+                tree.file.warnings.append(f"the tree holds shards or runs of {which} from more than one build")
         merge_twins(self, [*self.consoles, *self.trees.values()], read_end)
         self.consoles.clear()
         self.trees, self.tree_attempts, self._listed = {}, {}, {}

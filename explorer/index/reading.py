@@ -6,7 +6,17 @@ from functools import partial
 from sys import intern
 from typing import TYPE_CHECKING, Any
 
-from explorer.formats.records import FAILED_TRIES, FORKED_ROWS, ORPHAN, ORPHAN_RETRIED, STREAMED, Hint, Keep, Verdict
+from explorer.formats.records import (
+    FAILED_TRIES,
+    FORKED_ROWS,
+    ORPHAN,
+    ORPHAN_RETRIED,
+    STOPPED,
+    STREAMED,
+    Hint,
+    Keep,
+    Verdict,
+)
 from explorer.index import batch
 from explorer.index.builds import NO_BEGINNING, Build, Suspect
 from explorer.index.cut_head import CutHead
@@ -39,7 +49,7 @@ class FileReading:
     def __init__(self, catalog: "Catalog", file: LogFile, indexed: IndexedFile) -> None:
         self.catalog, self.file, self.indexed = catalog, file, indexed
         self.console: Build | None = None
-        self.bazel_spoke = self.streamed = False
+        self.bazel_spoke = self.streamed = self.stopped = False
         self.open: dict[Event, _Entered] = {}
         """The attempts that a later batch may go on with, by their start, stream and runner."""
         self.loose: set[IndexedAttempt] = set()
@@ -222,12 +232,12 @@ class FileReading:
     def _end_build(self, totals: dict[str, int] | None, *, expected: bool = False) -> None:
         build = self._console() if totals else self.console
         if build:
-            build.bare_failures = self.bare_failures
+            build.bare_failures, build.stopped = self.bare_failures, self.stopped
             for warning in build.settle(totals):
                 self._note("totals", warning, -1)
             if not totals and (build.attempts or build.summarised) and not (self.indexed.live and not expected):
                 self._note("cut", "a Bazel build has no closing totals: the log was cut, or the build was stopped", -1)
-        self.console, self.bare_failures = None, 0
+        self.console, self.bare_failures, self.stopped = None, 0, False
 
     def _begins_in_attempt(self, offset: int, *, retried: bool) -> None:
         """All so far was the end of an attempt, so it is part of the build that follows."""
@@ -244,6 +254,9 @@ class FileReading:
         self._note("cut", NO_BEGINNING, offset)
 
     def _note(self, kind: str, text: str, offset: int) -> None:
+        if kind == STOPPED:
+            self.stopped = True
+            return
         if kind == STREAMED:
             self.catalog.builds -= bool(self.loose)
             self.streamed = self.bazel_spoke = True

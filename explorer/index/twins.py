@@ -34,16 +34,23 @@ def _agrees(said: str, target: Target, tree: Build) -> bool:
     return target.status in (said, "no_status")
 
 
+def _failed_tests(attempt: Attempt) -> set[str]:
+    return {" ".join(failure.test.split()) for failure in attempt.failures if failure.test}
+
+
 def _same_build(console: Build, tree: Build, read: ReadEnd) -> bool:
-    printed, on_disk = {} if console.streamed else _slots(console), _slots(tree)
-    if printed:
-        both = [slot for slot in printed if slot in on_disk][:COMPARED_ATTEMPTS]
-        same = [_same_text(printed[slot], on_disk[slot], read) for slot in both]
-        if set(same) != {None}:
-            return same.count(True) > same.count(False)
+    printed, on_disk = _slots(console), _slots(tree)
+    both = [slot for slot in printed if slot in on_disk][:COMPARED_ATTEMPTS]
+    if console.streamed:  # Nothing shows where a streamed attempt begins, so its text cannot be compared.
+        if any(_failed_tests(printed[slot]) != _failed_tests(on_disk[slot]) for slot in both):
+            return False
+    elif printed and set(same := [_same_text(printed[slot], on_disk[slot], read) for slot in both]) != {None}:
+        return same.count(True) > same.count(False)
     said = dict.fromkeys(console.passed_names(), "passed") | {t.name: t.status for t in console.targets}
     judged = [target for target in tree.targets if said.get(target.name) in ("passed", "failed", "timeout", "flaky")]
-    return bool(judged) and all(_agrees(said[target.name], target, tree) for target in judged)
+    if not judged:  # a summary that names none of them, and only counts the passes
+        return 0 < console.unnamed_passes == len(tree.targets) == sum(t.status == "passed" for t in tree.targets)
+    return all(_agrees(said[target.name], target, tree) for target in judged)
 
 
 def _copies(console: Build, on_disk: dict[_Slot, IndexedAttempt]) -> set[IndexedAttempt]:

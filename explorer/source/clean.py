@@ -177,6 +177,8 @@ def _first_line_fed(draft: Draft) -> Iterator[None]:
 def _clean(draft: Draft, dialect: Dialect) -> tuple[Streams, bool]:
     """Apply every rule. Return the streams, and whether carriage returns may be left."""
     has_returns = _drop_controls(draft)
+    if dialect.spaced_returns:
+        draft.cut(compiled(rb"(\r\r{0,3} )"), b"\n")
     with _first_line_fed(draft):
         if dialect.records or dialect.json:
             drop_record_heads(draft, dialect.records)

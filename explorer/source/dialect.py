@@ -19,6 +19,8 @@ SAMPLE_BYTES = 24 << 10
 MIN_LINES = 3  # fewer lines with one prefix show no habit
 LONG_RUN = 25  # this many in a row do, whatever share of the file they are
 MIN_INLINE_STAMPS = 5
+MEAN_LINE = 200  # at most, between such stamps
+RETURNS_SHARE = 0.6  # the rest redraw a line
 MAX_MARKERS = 50
 MAX_RECORD = 2000
 MAX_QUOTE_DEPTH = 4
@@ -59,8 +61,10 @@ class Dialect(NamedTuple):
     """What names the writer of each line: `columns` (gh run view), `service` (compose), `package` (nix), or none."""
     quotes: int = 0
     """How many `> ` quote the log."""
-    inline_stamps: bool = False
-    """The log was flattened after its lines were stamped."""
+    inline_stamps: str = ""
+    """A pattern for the timestamps of a log that was flattened after its lines were stamped."""
+    spaced_returns: bool = False
+    """The log had CRLF line ends, and its line feeds became spaces."""
 
     @property
     def escaped(self) -> bool:
@@ -84,9 +88,10 @@ def sniff(head: bytes) -> Dialect:
     outside = Dialect(encoding, records, json, field)
     if b"\x1b" in text:
         text = compiled(ESCAPE).sub(b"", text)
-    if len(text) - len(text.replace(b"\n", b"")) < MIN_LINES:
-        inline = b"Z " in text and len(compiled(rb" " + ISO_STAMP).findall(text)) >= MIN_INLINE_STAMPS
-        return outside._replace(inline_stamps=inline)
+    if text.count(b"\n") < MIN_LINES <= (ends := text.count(b"\r ")) and ends >= RETURNS_SHARE * text.count(b"\r"):
+        outside, text = outside._replace(spaced_returns=True), text.replace(b"\r ", b"\n")
+    if text.count(b"\n") < MIN_LINES:
+        return _inline_stamps(outside, text)
     if not _may_have_habit(text):
         return outside
     lines = [line.rstrip(b"\r") for line in text.split(b"\n", SAMPLE_LINES)[:SAMPLE_LINES] if line.strip()]
@@ -98,6 +103,21 @@ def sniff(head: bytes) -> Dialect:
     if not quotes:
         quotes, lines = _quotes(lines)
     return outside._replace(stamp=stamp.decode(), names=names or _names(text, lines), quotes=quotes)
+
+
+def _inline_stamps(dialect: Dialect, text: bytes) -> Dialect:
+    """Other shapes than ISO 8601 are in ordinary output too, so they must start the log and recur like lines."""
+    if b"Z " in text and len(compiled(rb" " + ISO_STAMP).findall(text)) >= MIN_INLINE_STAMPS:
+        return dialect._replace(inline_stamps=ISO_STAMP.decode())
+    if epoch := compiled(rb"(1\d\d)\d{7}\.(\d{1,9}) ").match(text):
+        pattern = rb"%b\d{7}\.\d{%d}" % (epoch[1], len(epoch[2]))
+    elif text.count(b":", 0, 40) > 1 and (first := compiled(_STAMP).match(text)) and first[0].count(b":") > 1:
+        pattern = _pattern_of(_shape_of(first[0]))
+    else:
+        return dialect
+    if len(re.findall(rb" %b(?= )" % pattern, text)) < max(MIN_INLINE_STAMPS, len(text) / MEAN_LINE):
+        return dialect
+    return dialect._replace(inline_stamps=pattern.decode(), stamp=f"{pattern.decode()} ")
 
 
 def is_binary(head: bytes) -> bool:
@@ -226,7 +246,7 @@ def _stamp(lines: list[bytes]) -> bytes:
     if sum(map(bool, map(compiled(rb"[^\n]{0,24}?\d[:.\d]\d").match, lines))) < min(LONG_RUN, len(lines) / 2):
         return b""
     found = list(map(compiled(_STAMP).match, lines))
-    shapes = [compiled(rb"[A-Z][a-z]{2}| *\d+|[AP]M").sub(_placeholder, stamp[0]) if stamp else b"" for stamp in found]
+    shapes = [_shape_of(stamp[0]) if stamp else b"" for stamp in found]
     counts = Counter(filter(None, shapes))
     if not counts:
         return b""
@@ -240,8 +260,16 @@ def _stamp(lines: list[bytes]) -> bytes:
     # Jenkins puts two spaces after the time, and the indentation behind them has meaning.
     rests = [rest for stamp in stamps if (rest := stamp.string[stamp.end() :]).strip()]
     gap = rb"(?:[ \t]{1,2}|(?=\n))" if all(rest.startswith(b"  ") for rest in rests) else rb"(?:[ \t]|(?=\n))"
+    return _pattern_of(shape) + gap
+
+
+def _shape_of(stamp: bytes) -> bytes:
+    return bytes(compiled(rb"[A-Z][a-z]{2}| *\d+|[AP]M").sub(_placeholder, stamp))
+
+
+def _pattern_of(shape: bytes) -> bytes:
     pattern = re.escape(shape).replace(b"\1", rb" {0,8}\d{1,13}").replace(b"\2", rb"[A-Z][A-Za-z]{1,2}")
-    return (pattern.removeprefix(b" {0,8}")) + gap
+    return pattern.removeprefix(b" {0,8}")
 
 
 def _placeholder(word: re.Match[bytes]) -> bytes:

@@ -69,7 +69,8 @@ def drop_prefixes(draft: Draft, dialect: Dialect) -> Streams:
     Nested tags are joined by spaces, outermost first.
     """
     if dialect.inline_stamps:
-        draft.cut(compiled(rb"( %b(?: %b)*(?= |\Z))" % (ISO_STAMP, ISO_STAMP)))
+        stamp = dialect.inline_stamps.encode()
+        draft.cut(compiled(rb"( %b(?: %b)*(?= |\Z))" % (stamp, stamp)))
     if b"\n" not in draft.text:
         return []
     if dialect.quotes:

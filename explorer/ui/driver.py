@@ -5,8 +5,10 @@ import signal
 import termios
 import threading
 from contextlib import suppress
+from typing import cast
 
 from textual import events
+from textual._ansi_sequences import ANSI_SEQUENCES_KEYS
 from textual.drivers.linux_driver import LinuxDriver
 from textual.message import Message
 
@@ -14,6 +16,9 @@ STUCK_SECONDS = 2
 """How long the app has to answer Ctrl+C before the process ends without it."""
 # Mouse, paste, focus, resize and key reports off; line wrap, the main screen and the cursor back.
 _RESTORE = b"\x1b[?1000;1003;1015;1006;2004;1004;2048l\x1b[<u\x1b[?7h\x1b[?1049l\x1b[?25h\x1b[m"
+# Textual takes these for Alt chords on a Mac. Here they are Esc and a key of ours that arrived together.
+for _key in "1234fb":
+    cast("dict[str, object]", ANSI_SEQUENCES_KEYS).pop(f"\x1b{_key}", None)
 
 
 class TerminalDriver(LinuxDriver):

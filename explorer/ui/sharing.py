@@ -14,6 +14,7 @@ from explorer.model.runs import Failure, Group
 from explorer.text import byte_size, one_line
 from explorer.ui import terminal
 from explorer.ui.background import in_thread
+from explorer.ui.keys import HoldKeys
 from explorer.ui.screens.dialog import Confirm
 from explorer.ui.screens.export import ExportDialog, Request, Scope
 
@@ -44,12 +45,17 @@ def _written(screen: MainScreen, path: Path) -> str:
     return one_line(str(terminal.note_written(screen.app, path)))
 
 
-async def export(screen: MainScreen) -> None:
+async def export(screen: MainScreen, refused: Request | None = None) -> None:
     def chosen(request: Request | None) -> None:
         if request is not None:
-            screen.run_worker(_write(screen, request, overwrite=False), group="export")
+            _start(screen, request, overwrite=False)
 
-    await screen.app.push_screen(ExportDialog(scopes(screen)), chosen)
+    await screen.app.push_screen(ExportDialog(scopes(screen), refused), chosen)
+
+
+def _start(screen: MainScreen, request: Request, *, overwrite: bool) -> None:
+    """The next key may be the answer to a question that the writing asks."""
+    screen.app.post_message(HoldKeys(screen.run_worker(_write(screen, request, overwrite=overwrite), group="export")))
 
 
 async def _write(screen: MainScreen, request: Request, *, overwrite: bool) -> None:
@@ -65,7 +71,7 @@ async def _write(screen: MainScreen, request: Request, *, overwrite: bool) -> No
 
     def answered(agreed: bool | None) -> None:
         if agreed:
-            screen.run_worker(_write(screen, request, overwrite=True), group="export")
+            _start(screen, request, overwrite=True)
         else:
             screen.notify("Nothing was written.")
 
@@ -75,6 +81,11 @@ async def _write(screen: MainScreen, request: Request, *, overwrite: bool) -> No
     except FileExistsError:
         screen.notify("")
         await screen.app.push_screen(Confirm(f"{one_line(str(path))} exists."), answered)
+        return
+    except ExploreError as error:
+        if screen.is_active:
+            await export(screen, request)  # or the correction would run as commands
+        screen.notify(str(error), severity="error")
         return
     moved = " (the current folder cannot be written to)" if saved.resolve() != path.resolve() else ""
     screen.notify(f"Wrote {_written(screen, saved)}{moved}")

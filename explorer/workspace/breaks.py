@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from explorer.source.shapes import ISO_STAMP, compiled
+from explorer.source.shapes import compiled
 
 # Each of these was a whole line.
 _LINES = (
@@ -38,10 +38,10 @@ _STARTS = (
 _MARKER = rb" (?:(%b)(?= )|(%b)|(?=%b))" % (b"|".join(_LINES), _FRAME, b"|".join(_STARTS))
 
 
-def restored_breaks(text: bytes, start: int, end: int, *, stamped: bool) -> Iterator[int]:
-    """Yield the offsets in text[start:end] at which a line began. A `stamped` log still shows every one."""
-    if stamped:
-        yield from (found.end() for found in compiled(rb" (?=%b)" % ISO_STAMP).finditer(text, start, end))
+def restored_breaks(text: bytes, start: int, end: int, *, stamp: str) -> Iterator[int]:
+    """Yield the offsets in text[start:end] at which a line began. A log with a `stamp` still shows every one."""
+    if stamp:
+        yield from (found.end() for found in compiled(rb" (?=%b)" % stamp.encode()).finditer(text, start, end))
         return
     first = compiled(b"|".join(_LINES)).match(text, start, end)
     if first and text.startswith(b" ", first.end()):

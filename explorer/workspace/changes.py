@@ -2,11 +2,14 @@
 
 from typing import NamedTuple
 
+from explorer.formats.patterns import lazy
 from explorer.index.catalog import Catalog
 from explorer.model.runs import Failure
 from explorer.workspace.lists import columns
+from explorer.workspace.retries import made_good, reported
 
 ORDER = ("new", "changed", "fixed", "gone", "same")
+_UNITTEST = lazy(r"(\w+) \((\w+\.[\w.]+)\)")
 Key = tuple[str | None, str | None, str]
 
 
@@ -21,9 +24,20 @@ class Change(NamedTuple):
     """In the new logs if it fails there, else in the old."""
 
 
+def _plain(name: str) -> str:
+    """Return a test's name as JUnit XML gives it, so that a log and a report can be compared."""
+    name = " ".join(name.split()) if " " in name else name
+    if ".py::" in name:
+        node, bracket, parameters = name.partition("[")
+        return node.replace(".py::", ".").replace("::", ".").replace("/", ".") + bracket + parameters
+    if name.endswith(")") and (found := _UNITTEST().fullmatch(name)):
+        return f"{found[2].removesuffix(f'.{found[1]}')}.{found[1]}"
+    return name
+
+
 def key_of(failure: Failure) -> Key:
     """A failure with neither a test nor a target is known only by its symptom."""
-    target, test = failure.attempt.target, failure.test and " ".join(failure.test.split())
+    target, test = failure.attempt.target, failure.test and _plain(failure.test)
     return target, test, "" if target or test else failure.group.id
 
 
@@ -44,7 +58,7 @@ def _outcomes(catalog: Catalog, wanted: set[Key]) -> tuple[dict[Key, str], set[s
             rows = columns(block)
             named.add(attempt.target)
             for row, name in enumerate(rows.names):
-                key = (attempt.target, " ".join(name.split()) if " " in name else name, "")
+                key = (attempt.target, _plain(name), "")
                 if key in wanted and statuses.get(key) != "passed":
                     statuses[key] = rows.status(row)
     passed = {target.name for target in catalog.targets if target.status == "passed"}
@@ -55,6 +69,20 @@ def _outcomes(catalog: Catalog, wanted: set[Key]) -> tuple[dict[Key, str], set[s
     return statuses, passed, named
 
 
+def _compared(earlier: list[Failure], later: list[Failure]) -> tuple[str, str | None]:
+    was_flaky, is_flaky = (all(map(made_good, failures)) for failures in (earlier, later))
+    if was_flaky != is_flaky:
+        return ("new", "a retry passed before") if was_flaky else ("changed", "a retry passes now")
+    earlier, later = reported(earlier), reported(later)
+    symptoms = {failure.group.id for failure in earlier}
+    if added := [failure for failure in later if failure.group.id not in symptoms]:
+        whole = len(added) == len(later)
+        return "changed", f"was: {earlier[0].group.title}" if whole else f"also: {added[0].group.title}"
+    if not {f.digest for f in later} & {f.digest for f in earlier}:
+        return "changed", "the values differ"
+    return "same", None
+
+
 def differences(old: Catalog, new: Catalog) -> list[Change]:
     before, after = _failing(old), _failing(new)
     known_groups = {failure.group.id for failure in old.failures.values()}
@@ -63,12 +91,8 @@ def differences(old: Catalog, new: Catalog) -> list[Change]:
         earlier, now = before.get(key, []), failures[0]
         if not earlier:
             change, note = "new", None if now.group.id in known_groups else "a new symptom"
-        elif not {f.group.id for f in failures} & {f.group.id for f in earlier}:
-            change, note = "changed", f"was: {earlier[0].group.title}"
-        elif not {f.digest for f in failures} & {f.digest for f in earlier}:
-            change, note = "changed", "the values differ"
         else:
-            change, note = "same", None
+            change, note = _compared(earlier, failures)
         changes.append(Change(change, now.test, key[0], now, note, now))
     missing = {key: failures[0] for key, failures in before.items() if key not in after}
     statuses, passed, named = _outcomes(new, set(missing)) if missing else ({}, set(), set())

@@ -120,7 +120,7 @@ class Lines:
                 yield draft.to_raw(at - 1) + unit, at
             if not self._raw:
                 if len(line) > LONG_LINE or len(line) >= len(text) - 1:
-                    for begin in restored_breaks(text, at, end, stamped=self._dialect.inline_stamps):
+                    for begin in restored_breaks(text, at, end, stamp=self._dialect.inline_stamps):
                         if begin < end:
                             yield draft.to_raw(begin - 1) + unit, begin
                 if b"\r" in line:

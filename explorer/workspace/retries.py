@@ -70,13 +70,17 @@ def _failed_in_every_attempt(failure: Failure) -> bool:
     return True
 
 
+def reported(tries: list[Failure]) -> list[Failure]:
+    """A try with no report says nothing about how it failed, so it is compared only with others like it."""
+    return [other for other in tries if other.group.id not in _UNREPORTED] or tries
+
+
 def retries(failure: Failure) -> str:
     """Return `single`, `identical`, `values_differ`, `error_differs` or `flaky`."""
     tries = failure.case.failures
     if _recovered(failure) or (not _failed_in_every_attempt(failure) and any(_passes(failure))):
         return "flaky"
-    # A try with no report says nothing about how it failed, so it is compared only with others like it.
-    tries = [other for other in tries if other.group.id not in _UNREPORTED] or tries
+    tries = reported(tries)
     if len(tries) <= 1:
         return "single"
     verdict, group, digest = "identical", tries[0].group, tries[0].digest

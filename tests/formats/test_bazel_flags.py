@@ -1,5 +1,7 @@
 """Bazel consoles under flags that change or drop the lines which name targets."""
 
+import pytest
+
 from explorer.cli.main import run
 from tests.formats.test_bazel_forms import BEGIN, verdicts
 from tests.index.test_builds import TRACEBACK, attempt, gtest, summary
@@ -31,6 +33,17 @@ def test_streamed_runs_scripts_and_retries_are_one_build(read):
         ]
         assert workspace.failures()[2].group.title.startswith("ImportError")
         assert (workspace.overview().builds, workspace.overview().warnings) == (1, [])
+
+
+@pytest.mark.parametrize(("second", "tests"), [(gtest(y=0), ["S.x"]), (gtest(y=1), ["S.x", "S.y"])])
+def test_the_programs_of_one_streamed_script_are_one_attempt(read, second, tests):
+    end = "//p:a FLAKY, failed in 1 out of 2 in 0.1s\n" + summary(passed=1)
+    with read(STREAMED + gtest(a=0, b=0, x=1) + second + fail("//p:a") + gtest(x=0) + end) as workspace:
+        assert [(f.attempt.target, f.attempt.number, f.test) for f in workspace.failures()] == [
+            ("//p:a", 1, test) for test in tests
+        ]
+        assert [test.name for test in workspace.tests()[:] if test.failure] == tests
+        assert check(workspace) == 0
 
 
 def test_streamed_timeouts_have_no_line_of_their_own(read):
@@ -65,8 +78,9 @@ def test_a_terse_summary_of_a_green_build_passes_the_check(read, capsys):
     assert "targets  2 passed" in capsys.readouterr().out
 
 
-def test_an_interrupted_build_does_not_pass_the_check(read):
-    with read("ERROR: build interrupted\n//p:a NO STATUS\n//p:b PASSED in 0.1s\n" + summary(passed=1)) as workspace:
+@pytest.mark.parametrize("sign", ["//p:a NO STATUS\n", "ERROR: Build did NOT complete successfully\n"])
+def test_an_interrupted_build_does_not_pass_the_check(read, sign):
+    with read(sign + "Executed 1 out of 2 tests: 1 test passes and 1 was skipped.\n") as workspace:
         assert "no result for 1 target" in workspace.overview().warnings[0]
         assert check(workspace) == 2
 

@@ -30,6 +30,14 @@ def test_a_progress_line_hides_only_the_passes(read):
         assert (overview.builds, overview.unlisted, overview.warnings) == (1, {"passed": 1}, [])
 
 
+def test_under_a_progress_line_the_closing_list_shows_which_retries_passed(read):
+    tries = "".join(f"1/3 Test #{name}......***Failed    0.00 sec\n" for name in ("1: once", "2: bad", "2: bad"))
+    end = "67% tests passed, 1 tests failed out of 3\n\nThe following tests FAILED:\n\t  2 - bad (Failed)\n"
+    with read(PROJECT + "0/3 Test #1: once\r" + tries + end) as workspace:
+        assert {f.test: workspace.made_good(f) for f in workspace.failures()} == {"once": True, "bad": False}
+        assert (workspace.overview().unlisted, workspace.overview().warnings) == ({"passed": 1}, [])
+
+
 def test_an_entry_that_could_not_run_fails_in_the_junit_file_too(tmp_path):
     cases = (
         f'<testcase name="{name}" classname="{name}" status="notrun"><skipped message="{why}"/></testcase>'

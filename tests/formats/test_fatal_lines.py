@@ -52,3 +52,14 @@ def test_brackets_in_a_checks_expression_are_not_its_values(read):
     with read(fatal("Check failed: (a) >= (b) - (0.1) (1 vs. 1.9) ") + STACK) as workspace:
         (pair,) = workspace.detail(workspace.failures()[0]).comparisons
         assert (pair.lhs_label, pair.rhs_label, pair.lhs, pair.rhs) == ("(a)", "(b) - (0.1)", "1", "1.9")
+
+
+def test_a_test_that_was_only_a_dot_keeps_its_fatal_line(read):
+    dump = (
+        "Fatal Python error: Aborted\n\nCurrent thread 0x00007f (most recent call first):\n"
+        '  File "t.py", line 5 in test_b\n  File "/v/_pytest/runner.py", line 184 in pytest_runtest_call\n'
+    )
+    with read(
+        "=== test session starts ===\ncollected 2 items\n\nt.py .\n" + fatal("bad state") + STACK + dump
+    ) as workspace:
+        assert [(f.test, f.group.title) for f in workspace.failures()] == [("t.py::test_b", "bad state")]

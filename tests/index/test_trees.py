@@ -77,8 +77,24 @@ def test_a_tree_without_verdicts_does_not_hide_the_consoles_failure(tree, tmp_pa
         assert counts(workspace) == (1, {"failed": 1}, {"passed": 1}, 1)
 
 
-def test_passes_that_a_terse_console_only_counts_are_not_added_to_the_trees(tree, tmp_path):
+def test_a_streamed_console_of_another_night_keeps_its_failures(tree, tmp_path):
+    tree(gtest(x=1), FAILED)
+    console = STREAMED + gtest(y=1) + fail("//p:a") + "//p:a FAILED in 0.1s\n" + summary(failed=1)
+    (tmp_path / "console.log").write_text(console)
+    with loaded(tmp_path) as workspace:
+        assert counts(workspace) == (2, {"failed": 2}, {"failed": 2}, 2)
+
+
+def test_folders_left_by_an_earlier_build_give_a_warning(tree, tmp_path):
+    tree(gtest(x=1), FAILED, "run_1_of_2")
     tree(gtest(x=0), PASSED)
-    (tmp_path / "console.log").write_text(attempt("//p:a", gtest(x=0)) + summary(passed=1))
+    with loaded(tmp_path) as workspace:
+        assert "runs of //p:a from more than one build" in workspace.overview().warnings[0]
+
+
+@pytest.mark.parametrize("printed", ["", attempt("//p:a", gtest(x=0))])
+def test_passes_that_a_terse_console_only_counts_are_not_added_to_the_trees(tree, tmp_path, printed):
+    tree(gtest(x=0), PASSED)
+    (tmp_path / "console.log").write_text(printed + summary(passed=1))
     with loaded(tmp_path) as workspace:
         assert counts(workspace) == (1, {"passed": 1}, {"passed": 1}, 0)

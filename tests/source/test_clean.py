@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from explorer.source.clean import decode, excerpt, window
 from explorer.source.dialect import Dialect, is_binary, sniff
+from explorer.source.shapes import ISO_STAMP
 from tests.source.wrappers import LOG, STAMP, WRAPPERS, Memory, github, loaded, prefixed
 from tests.support import CASES
 
@@ -96,7 +97,8 @@ DIALECTS = st.builds(
     field=st.sampled_from(["", "log"]),
     names=st.sampled_from(["", "", "columns", "service"]),
     quotes=st.integers(0, 1),
-    inline_stamps=st.booleans(),
+    inline_stamps=st.sampled_from(["", ISO_STAMP.decode()]),
+    spaced_returns=st.booleans(),
 )
 
 

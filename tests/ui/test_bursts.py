@@ -3,13 +3,14 @@
 import time
 
 import pytest
+from textual._xterm_parser import XTermParser
 
 from explorer.ui.tables import pane, parameters
 from explorer.ui.tables.pane import TablePane
 from tests.support import SAMPLES
 from tests.tables.loading import DATA
 from tests.ui.driving import exploring
-from tests.ui.test_app import NIGHTLY
+from tests.ui.test_app import NIGHTLY, desk  # noqa: F401
 
 
 def slowed(call):
@@ -59,3 +60,25 @@ async def test_a_refused_answer_keeps_its_prompt_for_the_correction(key):
         assert user.main.focused.value == "x"
         await user.press("ctrl+u", *right, "enter")
         assert user.main.focused is canvas
+
+
+async def test_the_answer_to_a_question_not_yet_asked_is_no_command(desk):  # noqa: F811
+    (desk / "r.md").write_text("mine")
+    async with exploring(NIGHTLY) as user:
+        await user.press("x", "ctrl+u", *"r.md", "enter", "y")
+        await user.sees("Wrote")
+    assert [(path.name, path.read_text() == "mine") for path in desk.glob("*.md")] == [("r.md", False)]
+
+
+@pytest.mark.parametrize("path", [NIGHTLY, DATA / "npu-results.csv"], ids=["failure", "table"])
+async def test_a_name_that_cannot_be_written_can_be_corrected(desk, path):  # noqa: F811
+    async with exploring(path) as user:
+        await user.until(lambda: path is NIGHTLY or any(each.grid.view for each in user.main.query(TablePane)))
+        await user.press("x", "ctrl+u", *"no/r.md", "enter", "home", *["delete"] * 3, "enter")
+        await user.until((desk / "r.md").exists)
+
+
+@pytest.mark.parametrize("key", "1234fbv")
+def test_escape_and_a_key_that_arrive_together_are_both_kept(key):
+    parser = XTermParser()
+    assert [event.key for event in (*parser.feed(f"\x1b{key}"), *parser.feed(""))] == [f"alt+{key}"]

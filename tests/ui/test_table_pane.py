@@ -96,6 +96,19 @@ async def test_a_followed_table_grows_and_keeps_its_filter_and_marks(tmp_path):
         assert "marked" not in user.text
 
 
+async def test_the_cursor_stays_on_its_row_when_others_are_sorted_in_above_it(tmp_path):
+    path = tmp_path / "live.csv"
+    path.write_text("a,Pass,1\nb,Pass,2\nc,Fail,3\n")
+    async with exploring(workspace=Workspace([str(path)], jobs=1, follow=True)) as user:
+        pane = await table_pane(user)
+        await user.press(*"llls", "j")
+        assert names_shown(pane)[pane.grid.cursor] == "b"
+        with path.open("a") as file:
+            file.write("d,Pass,9\n")
+        await user.until(lambda: names_shown(pane) == list("dcba"))
+        assert pane.grid.cursor == 2
+
+
 async def test_other_json_folds_and_is_searched():
     async with exploring(DATA / "run-config.json") as user:
         await table_pane(user)

@@ -1,8 +1,9 @@
 """The symptom of a Python exception: its class and wording, or the line that raised it when the wording says little."""
 
+from dataclasses import replace
 from functools import lru_cache
 
-from explorer.formats.evidence.traces.quoted import quoted_trace
+from explorer.formats.evidence.traces.quoted import AUTOGRAPH, GRAPH_NODE, quoted_trace
 from explorer.formats.evidence.wording import (
     DIGEST_LENGTH,
     MASK,
@@ -29,8 +30,14 @@ _MISSING = lazy(
     r"|undefined symbol: (\w+)|^(\S+): cannot open shared object|^fixture '(\w+)' not found"
 )
 _NAMING = ("ImportError", "ModuleNotFoundError", "NameError", "AttributeError", "")
-_PREAMBLE = lazy(r"\{\{[^{}]*\}\} ?|^Graph execution error: ")
+_PREAMBLE = lazy(r"\{\{[^{}]*\}\} ?|^Graph execution error: | \[Op:__inference_\S*")
 _GRAPH_NODE = lazy(r"Node: '[^']*' ")
+_ONNX_STATUS = lazy(
+    r"\[ONNXRuntimeError\] : \d+ : \w+ : (?:Non-zero status code returned while running (\w+) node\. "
+    r"Name:'[^']{0,500}' Status Message: )?(?:\S{1,500}:\d+ "
+    r"(?:[\w:<>*&~, ]{1,300}\([^()]{0,500}\)(?: const)?(?: \[with [^\]]{0,300}\])? |\w+ ))?"
+)
+"""Its code, node, place and C++ function would use up all the words that make a group."""
 _CHECKING = lazy(r"(?:\w+\.)*assert")
 _COMPARED = lazy(
     r"^assert |^\w+ differ: |^(?:False|True|None) is |^unexpectedly |^Items in the "
@@ -54,7 +61,10 @@ def exception_evidence(trace: Trace, others: str = "") -> Evidence:
     flat = after(trace.message or "", 0, DIGEST_LENGTH)
     lead = "" if not name or flat.startswith("assert ") else f"{name}: " if flat else name
     if inner := quoted_trace(flat):
-        return Evidence(exception_evidence(inner, others).symptom, lambda: lead + (trace.message or ""))
+        cause = exception_evidence(replace(inner, error=inner.error or trace.error), others)
+        # TensorFlow's own frames would fill the message, and leave no room for the reason after them.
+        brief = AUTOGRAPH in flat or GRAPH_NODE in flat
+        return cause if brief else Evidence(cause.symptom, lambda: lead + (trace.message or ""))
     found, title = _symptom(name, lead, flat, trace.frames[0] if trace.frames else None, others)
     return Evidence(found, lambda: lead + (trace.message or "") or title)
 
@@ -76,6 +86,8 @@ def _title(name: str, flat: str, frame: Frame | None) -> tuple[str, str]:
         return f"Tensors differ in {attribute[1]}", "torch.testing found that the same attribute differs."
     if "defined at" in flat[:_WORDING] and (node := _GRAPH_NODE().search(flat)):
         flat = flat[node.end() :]
+    if flat.startswith("[ONNX") and (status := _ONNX_STATUS().match(flat)):
+        flat = f"{status[1]}: " * bool(status[1]) + flat[status.end() :]
     wording = template(_PREAMBLE().sub("", _without_examples(name, flat[:_WORDING])))
     if name == "KeyError" and wording.startswith(MASK):
         wording = ""

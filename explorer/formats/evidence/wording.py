@@ -38,6 +38,7 @@ _VOLATILE_FORMS = {
     r"0x(?:[0-9a-fA-F]{9,12}\b|(?<=at 0x)[0-9a-fA-F]+|0000[0-9a-fA-F]{12}\b)": ("0x",),
     r"(?:/_?te?mp|\\Te?mp|/var/folders)[/\\][^\s'\"]*|\btmp\w{8}\b|tempfile-[\w-]+": ("tmp", "emp", "/var/"),
     r"sandbox/\d+": ("sandbox/",),
+    r"__inference_[^\s\]]+|__autograph_generated_file\w+": ("__inference_", "__autograph_"),
     r"(?:\b[pt]id|[PT]ID|LWP)[ =:]{1,2}\d{3,}": ("pid", "tid", "ID", "LWP"),
     r"\b(?:[Pp]rocess|[Tt]hread|port) \d{4,}": ("rocess ", "hread ", " port "),
     r"(?:localhost|127\.0\.0\.1):\d+": ("localhost:", "127.0.0.1:"),

@@ -4,7 +4,7 @@ import re
 
 from explorer.formats import fallbacks
 from explorer.formats.patterns import lazy
-from explorer.formats.records import FAILED_TRIES, BuildEnd, BuildError, Draft, Hint, Verdict
+from explorer.formats.records import FAILED_TRIES, STOPPED, BuildEnd, BuildError, Draft, Hint, Verdict
 from explorer.formats.runners.bazel import LABEL, SLICE, Attempt, bazel_speaks, number, seen
 from explorer.formats.runners.bazel_streamed import end_output
 from explorer.formats.scan import LOOK_AHEAD, Markers, Scan
@@ -41,6 +41,7 @@ _BUILD_ERROR = lazy(
     rb"ERROR: (?:(\S{1,1000}?)[/\\](?:BUILD(?:\.bazel)?|[\w.-]{1,100}\.bzl):\d{1,9}:\d{1,9}: "
     rb"|(?:Analysis of target|Skipping|no such target|no such package) '([^'\s]{1,1000})')"
 )
+_NOT_COMPLETE = lazy(rb"(?:ERROR|FAILED): Build did NOT complete successfully")
 _ABORTING = lazy(rb"Testing " + LABEL + SLICE + rb" failed: (?:\(\w{1,20} ?\d{0,9}\): )?Test failed, aborting")
 """Under --notest_keep_going, a failed test is also reported as an error of the build."""
 _NAMED_TARGET = lazy(rb"(?:from target|rule|Executing genrule|referenced by) '?(" + LABEL + rb"?)[')]?:?\s")
@@ -118,6 +119,16 @@ def _progress(scan: Scan, at: int) -> int:
     return end
 
 
+def _stopped(scan: Scan, at: int) -> int:
+    """Before version 6, Bazel says so again after its totals."""
+    text = scan.text
+    if _NOT_COMPLETE().match(text, at) and text.find(b"Executed ", max(0, at - 600), at) < 0 and not scan.quoted():
+        attempt = scan.find(Attempt)
+        if not attempt or attempt.complete:
+            scan.note(STOPPED, "", scan.raw(at))
+    return 0
+
+
 def _build_error(scan: Scan, at: int) -> int:
     text = scan.text
     match = _BUILD_ERROR().match(text, at)
@@ -157,4 +168,5 @@ MARKERS: Markers = (
     (b"INFO: Invocation ID: ", _invocation),
     (b"Loading: 0 packages loaded", _invocation),
     (b"ERROR: ", _build_error),
+    *((word, _stopped) for word in (b"ERROR: ", b"FAILED: ")),
 )

@@ -1,9 +1,13 @@
 """CTest. With --output-on-failure a test's output follows its result; with -V it comes first, tagged by number."""
 
+import re
+from collections.abc import Iterator
+
 from explorer.formats import fallbacks
 from explorer.formats.patterns import lazy
 from explorer.formats.runners.harness import Entry, Harness, current
 from explorer.formats.scan import LOOK_AHEAD, Markers, Scan
+from explorer.model.runs import FAILING
 
 _RESULT = lazy(
     rb" Test {1,9}#(\d{1,9}): ((?:(?! Test {1,9}#\d)[^\n]){1,2000}?)(?: \.{0,500}|\.{3,500})"
@@ -90,6 +94,9 @@ def _result(scan: Scan, at: int) -> int:
     number, name, passed, cause, word, detail, seconds = match.groups()
     line, status = (scan.raw(begin), scan.raw(match.end())), _STATUSES[passed or word]
     scope.finish(scan, line[0])
+    if scope.hides_passes and status in FAILING:
+        scope.run.repeats |= number in scope.failing
+        scope.failing[number] = name
     scope.judged.add(number)
     scope.disabled += word == _DISABLED
     _, start = scope.started.pop(number, (name, line[0]))
@@ -106,18 +113,31 @@ def _result(scan: Scan, at: int) -> int:
     return match.end()
 
 
-def _only_listed(scan: Scan, scope: "CTest", at: int) -> None:
-    """The closing list is an echo, apart from failures whose own lines were cut away."""
+def _closing_list(text: bytes, at: int) -> Iterator[re.Match[bytes]]:
     reach = at + LOOK_AHEAD
-    found = scan.text.find(_LIST, at, reach)
-    if found < 0 or scan.text.find(b"% tests passed", at, found) >= 0:
+    found = text.find(_LIST, at, reach)
+    if found < 0 or text.find(b"% tests passed", at, found) >= 0:
         return
     at = found + len(_LIST)
-    while row := _LISTED().match(scan.text, at, reach):
+    while row := _LISTED().match(text, at, reach):
         at = row.end()
+        yield row
+
+
+def _only_listed(scan: Scan, scope: "CTest", at: int) -> None:
+    """The closing list is an echo, apart from failures whose own lines were cut away."""
+    for row in _closing_list(scan.text, at):
         if row[1] not in scope.judged:
-            status = _STATUSES.get(row[3], "crashed")
-            scope.listed(scan, row[2], status, row.start(1), at)
+            scope.listed(scan, row[2], _STATUSES.get(row[3], "crashed"), row.start(1), row.end())
+
+
+def _hidden_retries(scan: Scan, scope: "CTest", at: int, failed: int) -> None:
+    """Under --progress, only the closing list shows that an entry which failed passed on a retry."""
+    listed = {row[1] for row in _closing_list(scan.text, at)}
+    for number, name in scope.failing.items() if len(listed) == failed else ():
+        if number not in listed:
+            scan.add(scope, name, "passed")
+            scope.run.repeats = True
 
 
 def _totals(scan: Scan, at: int) -> int:
@@ -132,10 +152,13 @@ def _totals(scan: Scan, at: int) -> int:
         scan.note("cut", "a ctest run has no beginning: the log was cut", scope.start)
         _only_listed(scan, scope, match.end())
     scope.run.last, scope.ended, scope.started = scan.raw(match.end()), True, {}
+    failed, totals = int(match[1] or 0), {}
+    if scope.hides_passes:
+        _hidden_retries(scan, scope, match.end(), failed)
+        totals["passed"] = scope.counts.get("passed", 0) + int(match[2]) + scope.disabled - len(scope.judged)
     if not scope.run.repeats:
-        totals = {"failed": int(match[1] or 0)}
-        if scope.hides_passes:
-            totals["passed"] = scope.counts.get("passed", 0) + int(match[2]) + scope.disabled - len(scope.judged)
+        totals["failed"] = failed
+    if totals:
         scan.check_totals(scope, totals, scope.run.last, all_passes=False)
     return match.end()
 
@@ -154,6 +177,7 @@ class CTest(Harness):
         self.seen: set[bytes] = set()
         self.judged: set[bytes] = set()
         self.verbose = self.hides_passes = False
+        self.failing: dict[bytes, bytes] = {}
         self.disabled = 0
 
     def close(self, scan: Scan, end: int, why: str) -> None:

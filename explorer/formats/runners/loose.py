@@ -6,6 +6,7 @@ from explorer.formats import fallbacks
 from explorer.formats.patterns import lazy
 from explorer.formats.records import Keep
 from explorer.formats.runners.bazel import Attempt
+from explorer.formats.runners.fatal_lines import crash_start
 from explorer.formats.scan import Markers, Scan, Scope
 
 _TRACEBACK = b"Traceback (most recent call last)"
@@ -13,8 +14,7 @@ _CHAINED = (b"following exception:", b"another exception occurred:", b"|", b"the
 """What comes before a traceback that is part of another: in a chain, a group, or the message of a worker's error."""
 _ERROR, _LONGEST_COMPLAINT = b": error: ", 160
 _DIRECTIVE = lazy(rb"\d: error: [\w-]{1,80}: (?:\w{1,20} string|is not on|is on the)")
-_FATAL = lazy(rb"\bF\d{4,8} \d\d:|(?<!\S)\S{1,20}: F \S|\[F \S|\[\S{1,500} : \d{1,9}\] RAW: ")
-_LONGEST_FATAL = 1000
+_LONGEST_FATAL = 6000
 LONGEST_TRACE = 64 << 10
 LONGEST_MISMATCH = 64 << 20
 """Nothing marks the end of a report, so its text runs to the next report or to these limits."""
@@ -46,13 +46,6 @@ class Loose(Scope):
         return mismatch or not (self.mismatch or any(seen.startswith(_TRACEBACK) for seen in self.seen))
 
 
-def _fatal_line(scan: Scan, start: int, floor: int) -> int:
-    """Return where a crash begins: at the fatal log line just before its stack, if there is one."""
-    lead = scan.before(start, max(floor, start - _LONGEST_FATAL))
-    lines = list(_FATAL().finditer(lead))
-    return scan.raw(scan.clean(start) - len(lead) + lines[-1].start()) if lines else start
-
-
 def _evidence(marker: bytes, mismatch: bool, scan: Scan, at: int) -> int:
     if scan.state.runner_seen:
         return 0
@@ -60,7 +53,7 @@ def _evidence(marker: bytes, mismatch: bool, scan: Scan, at: int) -> int:
     scope = scan.find(Loose)
     in_fatal_line = marker.startswith(b"] ") and not scan.is_flat(at)
     if not (mismatch or marker == _TRACEBACK or in_fatal_line):
-        start = _fatal_line(scan, start, scope.report + 1 if scope else 0)
+        start = crash_start(scan, start, max(scope.report + 1 if scope else 0, start - _LONGEST_FATAL))
     if not scope or scope.stream != scan.stream:
         scope = scan.open(Loose(start))
     elif not scope.continues(marker, mismatch, scan.text[max(0, at - 100) : at], start) and start > scope.report:

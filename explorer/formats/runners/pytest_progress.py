@@ -4,6 +4,7 @@ import re
 
 from explorer.formats.patterns import TOKEN, lazy
 from explorer.formats.runners.ctest_tags import TAGS
+from explorer.formats.runners.fatal_lines import crash_start
 from explorer.formats.runners.pytest_ids import SPACED, id_end, id_from_stack
 from explorer.formats.runners.pytest_session import Said, Session, current
 from explorer.formats.scan import LOOK_AHEAD, Markers, Scan, series_of
@@ -162,7 +163,7 @@ def _died_among_dots(scan: Scan, scope: Session, at: int) -> None:
         return
     start = scan.raw(at)
     if name := id_from_stack(scan.text[at : at + LOOK_AHEAD], scope.root):
-        scope.test, scope.said = (name, start), None
+        scope.test, scope.said = (name, crash_start(scan, start, scope.unread_letters)), None
     letters = b"".join(_LETTERS().findall(scan.before(start, scope.unread_letters)))
     scope.unread_letters = start
     if b"F" in letters or b"E" in letters:

@@ -45,6 +45,8 @@ def name_before(scan: Scan, at: int, *, live: bool) -> tuple[int, int, bool] | N
     """Find the name that ` ... ` follows. Return its place, and whether a subtest's parameters come after it."""
     text, low, last = scan.text, max(0, at - 1500), None
     low = max(low, text.rfind(DASHES, low, at))  # A name before a rule is in the header of a report.
+    if not live and scan.raw(low) < (floor := scan.floor) and scan.is_flat(at):
+        low = min(at, scan.clean(floor))  # and one before this run began is another runner's
     dots = text.rfind(b" ... ", low, at)
     low = max(low, dots + 4) if live else low
     if described := _described(text, max(low, dots), at):

@@ -78,15 +78,18 @@ class ExportDialog(Dialog[Request]):
         Binding("up", "scope(-1)", "Export something else"),
     ]
 
-    def __init__(self, scopes: Sequence[Scope]) -> None:
-        """The first scope is the default."""
+    def __init__(self, scopes: Sequence[Scope], refused: Request | None = None) -> None:
+        """The first scope is the default, unless an earlier request is to be corrected."""
         super().__init__()
         self._scopes = scopes
         self._what = Choice("What", [scope.title for scope in scopes])
         self._format = Choice("Format", [_FORMAT_NAMES.get(name, name.upper()) for name in FORMATS])
         self.prompt = Prompt("File".ljust(_LABEL_WIDTH - 1), permanent=True)
+        if refused:
+            self._what.index = next((at for at, scope in enumerate(scopes) if scope.title == refused.scope.title), 0)
+            self._format.index = FORMATS.index(refused.format)
         self._suggested = self._default_name()
-        self.prompt.set_value(self._suggested)
+        self.prompt.set_value(str(refused.path) if refused else self._suggested)
 
     def compose(self) -> ComposeResult:
         hints = [("Enter", "write"), ("Tab", "format"), ("↑ ↓", "what"), ("Esc", "cancel")]

@@ -136,7 +136,7 @@ class TablePane(Widget):
                 continue
             self.workers.cancel_group(self, "table")
             self._choice, self._problem, self.grid.marks = view.choice, "", self.grid.marks if grew else set()
-            self._present(view, slots, self.grid.cursor)
+            self._present(view, slots, view.line_of(old, self.grid.cursor) if grew else self.grid.cursor)
 
     def _reading_text(self) -> str:
         return f"Reading {byte_size(self._file.size if self._file else 0)}…"
@@ -342,7 +342,7 @@ class TablePane(Widget):
 
     def action_export(self) -> None:
         if selection := self._selection():
-            self._submit = lambda name: saving.export(self, self._workspace, selection, name.strip())
+            self._submit = lambda name: saving.export(self.prompt, self._workspace, selection, name.strip())
             self.prompt.open(f"Export {selection.size} (.md .csv .json) to", saving.unused_name(selection.title))
 
     def action_copy(self) -> None:

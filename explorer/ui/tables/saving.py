@@ -19,6 +19,7 @@ from explorer.ui.background import explain, in_thread
 from explorer.ui.keys import HoldKeys
 from explorer.ui.screens.dialog import Confirm
 from explorer.ui.terminal import copy_text, note_written
+from explorer.ui.widgets.prompt import Prompt
 
 if TYPE_CHECKING:
     from explorer.workspace.workspace import Workspace
@@ -68,31 +69,33 @@ def _copy_rows(app: App[Any], workspace: Workspace, selection: Selection) -> str
     return f"Too large for the clipboard; wrote {selection.size} to {path}"
 
 
-def export(pane: Widget, workspace: Workspace, selection: Selection, name: str, *, overwrite: bool = False) -> None:
+def export(prompt: Prompt, workspace: Workspace, selection: Selection, name: str, *, overwrite: bool = False) -> None:
     def answered(agreed: bool | None) -> None:
         if agreed:
-            export(pane, workspace, selection, name, overwrite=True)
+            export(prompt, workspace, selection, name, overwrite=True)
 
-    def ask() -> None:
-        pane.app.push_screen(Confirm(f"{one_line(name)} exists."), answered)
+    def failed(error: Exception) -> None:
+        if isinstance(error, FileExistsError):
+            prompt.app.push_screen(Confirm(f"{one_line(name)} exists."), answered)
+        else:
+            prompt.open(prompt.label, name)  # or the correction would run as commands
 
-    _tell(pane, partial(_export_rows, pane.app, workspace, selection, name, overwrite=overwrite), ask)
+    _tell(prompt, partial(_export_rows, prompt.app, workspace, selection, name, overwrite=overwrite), failed)
 
 
 def copy(pane: Widget, workspace: Workspace, selection: Selection) -> None:
-    _tell(pane, partial(_copy_rows, pane.app, workspace, selection))
+    _tell(pane, partial(_copy_rows, pane.app, workspace, selection), lambda _: None)
 
 
-def _tell(pane: Widget, call: Callable[[], str], if_exists: Callable[[], None] | None = None) -> None:
+def _tell(widget: Widget, call: Callable[[], str], failed: Callable[[Exception], None]) -> None:
     """Run a slow call, and show the sentence that it returns or its error."""
 
     async def work() -> None:
         try:
-            pane.notify(one_line(await in_thread(lambda _: call())), markup=False)
+            widget.notify(one_line(await in_thread(lambda _: call())), markup=False)
         except Exception as error:
-            if if_exists and isinstance(error, FileExistsError):
-                if_exists()
-            else:
-                pane.notify(explain(error), severity="error", markup=False)
+            failed(error)
+            if not isinstance(error, FileExistsError):
+                widget.notify(explain(error), severity="error", markup=False)
 
-    pane.app.post_message(HoldKeys(pane.run_worker(work(), group="table-export")))
+    widget.app.post_message(HoldKeys(widget.run_worker(work(), group="table-export")))

@@ -1,6 +1,7 @@
 """The lines that a table shows under one filter, order and grouping. Building one is slow; using one is not."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from explorer.analysis.grouping import Order, RowGroup, group_rows
@@ -52,6 +53,15 @@ class View:
         self.largest_group = max((len(item.rows) for item in self.top if isinstance(item, RowGroup)), default=1)
         self.scales = {column: self._scale(column) for column in table.shown if column.is_quantity}
         """The value that fills each column's bar."""
+
+    def line_of(self, earlier: "View", line: int) -> int:
+        """Return where an earlier view's row or group now is. Its rows must have kept their numbers."""
+        item = earlier.lines[line] if line < len(earlier.lines) else None
+        if isinstance(item, RowGroup):
+            item = next((group for group in self.groups() if group.value == item.value), None)
+        with suppress(ValueError):
+            return line if item is None else self.lines.index(item)
+        return line
 
     def groups(self) -> Iterator[RowGroup]:
         waiting = list(self.top)

@@ -1,5 +1,6 @@
 """The last words before `abort`: a fatal log line, a C assert, or a C++ exception that nothing caught."""
 
+from explorer.formats.evidence.markers import any_of
 from explorer.formats.evidence.traces.native import Part
 from explorer.formats.evidence.wording import after, before, message_end, squeeze
 from explorer.formats.patterns import lazy
@@ -18,10 +19,12 @@ MARKERS = (
     "LLVM ERROR: ",
 )
 _LONGEST_REASON = 1000
+_LONGEST_LOGGED = 6000
 
 _FATAL = r"(?:\bF\d{4,8} [\d:.]+ (?:\w+ )?|: F |\[F )(\S+):(\d{1,9})\]"
 _FATAL_LINE = lazy(_FATAL + r" |\[(\S+) : (\d{1,9})\] RAW: ")
 _FATAL_PREFIX = lazy(_FATAL + r"(?: (?:\S+ ){0,2}\S+)?$")
+_has_signs = any_of(*(f"F{digit}" for digit in "012"), ": F ", "[F ", "] RAW: ")
 _GLIBC_LEAD = lazy(r"(?<!\S)(\S+):(\d{1,9}): (?!.*:\d+: )(.{1,1000})$")
 _GLIBC_REST = lazy(r": Assertion [`'](.{1,1000}?)' failed\.")
 _OTHER_LIBC = lazy(r"Assertion failed: (.{1,1000}?),(?: function (\S+),)? file (\S+), line (\d{1,9})")
@@ -34,12 +37,15 @@ _SHELL_NOTE = lazy(r" (?:Aborted(?: \(core dumped\))?(?: |$)|PLEASE submit|\S+: 
 
 def logged_reason(text: str, start: int, at: int) -> Part | None:
     """Read the fatal log line that ends just before the stack at `at`. It has no marker of its own."""
-    lead = squeeze(text[max(start, at - 4 * _LONGEST_REASON) : at])[-_LONGEST_REASON:]
+    printed = text[max(start, at - 2 * _LONGEST_LOGGED) : at]
+    if not _has_signs(printed):
+        return None
+    lead = squeeze(printed)[-_LONGEST_LOGGED:]
     lines = list(_FATAL_LINE().finditer(lead))
     if not lines or message_end(lead, (line := lines[-1]).end()) < len(lead):
         return None
     frame = Frame(line[1] or line[3], int(line[2] or line[4]), None)
-    return Part("reason", Trace("native", "SIGABRT", lead[line.end() :], (frame,), offset=at), at)
+    return Part("reason", Trace("native", "SIGABRT", lead[line.end() :][:_LONGEST_REASON], (frame,), offset=at), at)
 
 
 def read(text: str, at: int, marker: str, depth: int) -> Part | None:
