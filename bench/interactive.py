@@ -76,7 +76,7 @@ def growth(rig: Rig) -> Iterator[Row]:
         shown = terminal.shows(FAILURE) - terminal.started
         terminal.rest(KEY_GAP)
         whole = terminal.until(lambda: not _indexing(terminal), "the whole count") - terminal.started
-        terminal.settle()
+        terminal.settle(IDLE_SECONDS)  # Retries and what a group shares are worked out after the count.
     yield at_most(f"Reopening {size} in the app: groups on screen", shown, 1, " s", f"all counted by {whole:.2f} s")
     yield at_most(f"Reopening {size} in the app: memory", terminal.megabytes, 300, " MB")
     rig.check_passed(large, passed)

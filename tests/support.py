@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from explorer.model.runs import Failure
+
 ROOT = Path(__file__).resolve().parent.parent
 CASES = ROOT / "tests" / "cases"
 SAMPLES = ROOT / "sample_logs"
@@ -15,3 +17,11 @@ def reference(number):
     if not found:
         pytest.skip("the reference logs are not beside the project")
     return found[0]
+
+
+class NamedFailure(Failure):
+    """Takes any text as its id."""
+
+    @property
+    def id(self):
+        return self.key

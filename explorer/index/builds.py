@@ -182,7 +182,7 @@ class Build:
             failure.case = NO_CASE
             assert isinstance(failure.attempt, IndexedAttempt)
             self.ledger.add(failure, self.cases, failure.attempt.repeats)
-        self.ledger.failures = {failure.id: failure for failure in order}
+        self.ledger.failures = {failure.key: failure for failure in order}
 
     def _adopt_streamed(self) -> None:
         """Give each failed run that has no banner to the target that Bazel next says has failed."""

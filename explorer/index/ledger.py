@@ -9,7 +9,7 @@ from explorer.formats import fallbacks
 from explorer.index.ids import group_id, short_hash
 from explorer.index.store import Part
 from explorer.model.evidence import Symptom
-from explorer.model.runs import TEST_STATUSES, Attempt, Case, Failure, Group, LogFile, Span, Target
+from explorer.model.runs import TEST_STATUSES, Attempt, Case, Failure, Group, LogFile, Span, Target, spelled, with_added
 
 _BITS = 24
 _PLACES = 1 << _BITS
@@ -17,7 +17,7 @@ _PLACES = 1 << _BITS
 Slot = tuple[int | None, int | None, int | None, int | None]
 """An attempt's shard, the number of shards, its run and its own number."""
 NO_SLOT: Slot = (None, None, None, None)
-NO_CASE = Case([])
+NO_CASE = Case()
 """That of a failure until it is entered."""
 
 
@@ -90,7 +90,7 @@ def _is_retry(failure: Failure, last: Failure, repeats: bool) -> bool:
 class Ledger:
     def __init__(self) -> None:
         self.attempts: list[IndexedAttempt] = []
-        self.failures: dict[str, Failure] = {}
+        self.failures: dict[int, Failure] = {}
         self.groups: dict[str, Group] = {}
         self.targets: list[Target] = []
         """Those that have a record of their own: all but the passes in a summary."""
@@ -124,7 +124,7 @@ class Ledger:
     def add(self, failure: Failure, cases: Cases | None, repeats: bool = False) -> None:
         """Enter a failure, folding it with the earlier attempts of the same one."""
         attempt, test, group = failure.attempt, failure.test, failure.group
-        if self.failures.setdefault(failure.id, failure) is not failure:
+        if self.failures.setdefault(failure.key, failure) is not failure:
             self._rename(failure)
         case = failure.case
         if cases is not None and (test or attempt.target):
@@ -134,36 +134,36 @@ class Ledger:
                     break
                 key = (*key[:3], key[3] + 1)
             if case is NO_CASE:
-                case = cases[key] = Case([])
+                case = cases[key] = Case()
         elif case is NO_CASE:
-            case = Case([])
+            case = Case()
         failure.case = case
         for earlier in case.failures:
             if earlier.group is group:
                 break
         else:
             group.rows.append(failure)
-        case.failures.append(failure)
+        case.failures = with_added(case.failures, failure) if case.failures else (failure,)
+        attempt.failures = with_added(attempt.failures, failure) if attempt.failures else (failure,)
         group.count += 1
-        attempt.add(failure)
         if test is not None:
             self.tests[failure.status] += 1
 
     def _rename(self, failure: Failure) -> None:
         """Enter a failure whose id is taken, as it is in the second copy of a log."""
-        first, copies = failure.id, 0
-        while failure.id in self.failures:
+        first, copies = failure.key, 0
+        while failure.key in self.failures:
             copies += 1 if copies < 8 else len(self.failures)
-            failure.id = short_hash(f"{first} {copies}".encode())
-        self.failures[failure.id] = failure
+            failure.key = short_hash(f"{spelled(first)} {copies}".encode())
+        self.failures[failure.key] = failure
 
     def retract(self, failures: list[Failure]) -> None:
         """Take back failures that later text showed to be echoes, or no failures."""
-        gone = {failure for failure in failures if self.failures.get(failure.id) is failure}
+        gone = {failure for failure in failures if self.failures.get(failure.key) is failure}
         self.retractions += bool(gone)
         for failure in gone:
-            del self.failures[failure.id]
-            failure.case.failures.remove(failure)
+            del self.failures[failure.key]
+            failure.case.failures = [other for other in failure.case.failures if other is not failure]
             failure.group.count -= 1
             if failure.test is not None:
                 self.tests[failure.status] -= 1

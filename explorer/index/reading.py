@@ -24,7 +24,7 @@ from explorer.index.ids import short_hash
 from explorer.index.indexer import IndexedFile
 from explorer.index.ledger import NO_CASE, Block, Cases, IndexedAttempt
 from explorer.index.store import Part
-from explorer.model.runs import Failure, Group, LogFile, Span, packed
+from explorer.model.runs import Failure, Group, LogFile, Span, packed, spelled
 from explorer.text import counted
 
 if TYPE_CHECKING:
@@ -176,7 +176,7 @@ class FileReading:
     def _record(self, event: Event, attempt: IndexedAttempt, group: Group) -> Failure:
         identity, test, status, runner, stream, message, seconds, numbers = event[6]
         if self.indexed.place:  # two attempts may begin with the very same bytes
-            identity = short_hash(f"{identity} {attempt.shard} {attempt.run} {attempt.number}".encode())
+            identity = short_hash(f"{spelled(identity)} {attempt.shard} {attempt.run} {attempt.number}".encode())
         seconds = self.catalog.durations.setdefault(seconds, seconds)
         failure = Failure(identity, test, status, attempt, runner, stream, message, seconds, numbers, group, NO_CASE)
         if event[5]:

@@ -68,15 +68,6 @@ class Attempt:
         """What the runner itself counted, which includes tests shown only as dots."""
         self.failures: Sequence[Failure] = ()
 
-    def add(self, failure: Failure) -> None:
-        """Most attempts have a failure or two, which a tuple holds in half the room of a list."""
-        if not self.failures:
-            self.failures = (failure,)
-        elif isinstance(self.failures, list):
-            self.failures.append(failure)
-        else:
-            self.failures = (*self.failures, failure) if len(self.failures) < 8 else [*self.failures, failure]
-
     @property
     def span(self) -> Span:
         length, start = divmod(self._span, 1 << _OFFSET_BITS)
@@ -109,12 +100,24 @@ def packed(spans: Sequence[Span], digest: int = 0, ordinal: int = 0) -> bytes:
     return _NUMBERS.pack(digest, ordinal) + b"".join(starmap(_SPAN.pack, spans))
 
 
+def spelled(key: int) -> str:
+    return f"{key:012x}"
+
+
+def with_added(failures: Sequence[Failure], failure: Failure) -> Sequence[Failure]:
+    """Most attempts and cases have a few failures, which a tuple holds in half the room of a list."""
+    if isinstance(failures, list):
+        failures.append(failure)
+        return failures
+    return (*failures, failure) if len(failures) < 8 else [*failures, failure]
+
+
 class Failure:
     __slots__ = (
         "attempt",
         "case",
         "group",
-        "id",
+        "key",
         "message",
         "numbers",
         "runner",
@@ -126,7 +129,7 @@ class Failure:
 
     def __init__(
         self,
-        id: str,
+        key: int,
         test: str | None,
         status: str,
         attempt: Attempt,
@@ -138,7 +141,9 @@ class Failure:
         group: Group,
         case: Case,
     ) -> None:
-        self.id, self.test, self.message = id, test, message
+        self.key = key
+        """Its id as a number, which takes half the room."""
+        self.test, self.message = test, message
         self.seconds, self.group, self.case = seconds, group, case
         self.status = status
         """One of `FAILING`, or `build_failed`."""
@@ -150,6 +155,10 @@ class Failure:
         """The line tag that its text carries in an interleaved log, or ""."""
         self.numbers = numbers
         """Its spans, digest and ordinal, as `packed` gives them."""
+
+    @property
+    def id(self) -> str:
+        return spelled(self.key)
 
     @property
     def spans(self) -> tuple[Span, ...]:
@@ -175,7 +184,7 @@ class Failure:
 class Case:
     """The attempts of one failure within one build, which screens fold into a row marked ×N."""
 
-    failures: list[Failure]
+    failures: Sequence[Failure] = ()
 
 
 @dataclass(slots=True, eq=False, repr=False)

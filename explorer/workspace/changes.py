@@ -1,5 +1,6 @@
 """What is new, fixed, changed, the same or gone between two sets of logs. Tests are matched by target and name."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from explorer.formats.patterns import lazy
@@ -69,7 +70,7 @@ def _outcomes(catalog: Catalog, wanted: set[Key]) -> tuple[dict[Key, str], set[s
     return statuses, passed, named
 
 
-def _compared(earlier: list[Failure], later: list[Failure]) -> tuple[str, str | None]:
+def _compared(earlier: Sequence[Failure], later: Sequence[Failure]) -> tuple[str, str | None]:
     was_flaky, is_flaky = (all(map(made_good, failures)) for failures in (earlier, later))
     if was_flaky != is_flaky:
         return ("new", "a retry passed before") if was_flaky else ("changed", "a retry passes now")

@@ -1,6 +1,6 @@
 """What the attempts of one failure say together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from explorer.formats import fallbacks
@@ -70,7 +70,7 @@ def _failed_in_every_attempt(failure: Failure) -> bool:
     return True
 
 
-def reported(tries: list[Failure]) -> list[Failure]:
+def reported(tries: Sequence[Failure]) -> Sequence[Failure]:
     """A try with no report says nothing about how it failed, so it is compared only with others like it."""
     return [other for other in tries if other.group.id not in _UNREPORTED] or tries
 

@@ -10,7 +10,7 @@ from explorer.errors import ExploreError
 from explorer.formats import fallbacks
 from explorer.index.ids import group_id
 from explorer.index.ledger import IndexedAttempt
-from explorer.model.runs import TEST_STATUSES, Attempt, Failure, Group, LogFile, Target, Test
+from explorer.model.runs import TEST_STATUSES, Attempt, Failure, Group, LogFile, Target, Test, spelled
 from explorer.pacing import give_way, paced
 from explorer.workspace import changes, retries
 from explorer.workspace.attempts import AttemptIndex
@@ -46,6 +46,14 @@ def _by_prefix(items: Mapping[str, T], prefix: str, noun: str) -> T:
             f"{len(found)} {noun}s have ids that begin with {prefix}" if found else f"no {noun} has the id {prefix}"
         )
     return found[0]
+
+
+def _keys_beginning(prefix: str, keys: Iterable[int]) -> list[int]:
+    try:
+        low, high = (int(prefix.ljust(len(spelled(0)), digit), 16) for digit in "0f")
+    except ValueError:
+        return []
+    return [key for key in keys if low <= key <= high]
 
 
 def _never() -> bool:
@@ -169,7 +177,9 @@ class Workspace(Loader):
 
     def failure(self, prefix: str) -> Failure:
         with self.lock:
-            return _by_prefix(self.catalog.failures, prefix, "failure")
+            failures = self.catalog.failures
+            near = {spelled(key): failures[key] for key in _keys_beginning(prefix, failures)}
+        return _by_prefix(near, prefix, "failure")
 
     def group(self, prefix: str) -> Group:
         return _by_prefix({group.id: group for group in self.groups()}, prefix, "group")
@@ -247,7 +257,7 @@ class Workspace(Loader):
     def retry_counts(self) -> dict[str, int]:
         """Count the cases by their retry verdict."""
         failures = paced(self.failures())
-        return Counter(self.retries(failure) for failure in failures if failure.case.failures[:1] == [failure])
+        return Counter(self.retries(failure) for failure in failures if failure in failure.case.failures[:1])
 
     def locate(self, test: Test) -> int:
         """Return where a test is in its file. A passing one has no stored offset, so its name is looked for."""

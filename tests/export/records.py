@@ -2,17 +2,18 @@
 
 from explorer.export.render import render
 from explorer.model.mismatch import WRONG, Cells, Mismatch
-from explorer.model.runs import Attempt, Case, Failure, Group, LogFile, packed
+from explorer.model.runs import Attempt, Case, Group, LogFile, packed
 from explorer.workspace.views import Detail
+from tests.support import NamedFailure
 
 
 def failure(test="Suite.Case", runner="gtest", *, target=None, status="failed", outer=None, id="abc123", path="a.log"):
     attempt = Attempt(LogFile(path, 100), 1, outer or ("bazel" if target else runner), (0, 100), target, number=1)
     group = Group("g1", "A symptom", "assertion", "They share a symptom.", count=1)
-    made = Failure(id, test, status, attempt, runner, "", "It broke", 0.5, packed([(0, 100)]), group, Case([]))
+    made = NamedFailure(id, test, status, attempt, runner, "", "It broke", 0.5, packed([(0, 100)]), group, Case([]))
     for holder in (made.case.failures, group.rows):
         holder.append(made)
-    attempt.add(made)
+    attempt.failures = [made]
     return made
 
 

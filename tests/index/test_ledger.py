@@ -14,7 +14,7 @@ def attempt(span=(0, 0)):
 def test_packed_offsets_come_back_at_any_size(span):
     own, group = attempt(span), Group("g", "title", "unknown", "reason")
     numbers = packed([span, (1, 2)], 2**32 - 1, FAR)
-    failure = Failure("f", "A.b", "failed", own, "gtest", "", "", None, numbers, group, Case([]))
+    failure = Failure(15, "A.b", "failed", own, "gtest", "", "", None, numbers, group, Case([]))
     assert own.span == span
     assert (failure.spans, failure.digest, failure.ordinal) == ((span, (1, 2)), 2**32 - 1, FAR)
 

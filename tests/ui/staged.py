@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from explorer.model import runs
 from explorer.workspace.views import Detail, Hit, Overview, Progress
+from tests.support import NamedFailure
 
 
 class Lazy(Sequence):
@@ -38,7 +39,7 @@ class Staged:
         for name in names:
             case = runs.Case([])
             case.failures.append(
-                runs.Failure(name, name, "failed", self.attempt, "gtest", "", title, 0, runs.packed(()), group, case)
+                NamedFailure(name, name, "failed", self.attempt, "gtest", "", title, 0, runs.packed(()), group, case)
             )
             group.rows += case.failures
         group.count = len(group.rows)
