@@ -90,6 +90,9 @@ class KeyQueue:
             await self._settle()
         for screen in self._app.screen_stack:
             screen.check_idle()
+        if self._app.screen_stack and self._waiting.empty():
+            # Just after another frame, Textual's timer would hold this one back for up to 33 ms.
+            self._app.screen.call_later(self._app.screen._on_timer_update)
 
     async def _wait_out_hold(self, key: str | None) -> None:
         while held := next((held for held in self._holds if key not in held[0].passing), None):
