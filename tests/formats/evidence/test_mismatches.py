@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from explorer.formats.evidence.mismatches import MARKERS, assemble, read_mismatches, sketch_mismatch
+from explorer.formats.evidence.mismatches.printed import split_values
 from explorer.model.mismatch import PASSED, UNDECIDED, WRONG
 from tests.formats.evidence import printers
 from tests.formats.evidence.printers import WRAPPERS, failure_of
@@ -367,3 +368,18 @@ def test_reference_log():
     found = read_mismatches(reference("002").read_text())
     assert sum(len(wrong(m)) == m.mismatched for m in found if m.complete) == 198
     assert [len(wrong(m)) for m in found if not m.complete] == [5] * 69
+
+
+def test_a_dtype_may_be_printed_as_a_call():
+    (mismatch,) = read(
+        "AssertionError: \nArrays are not equal\n\nnot equal where = (array([1]),)\n"
+        "not equal lhs = array([2], dtype=dtype(bfloat16))\nnot equal rhs = array([3], dtype=dtype(bfloat16))\n"
+        "Mismatched elements: 1 / 2 (50%)\nMax absolute difference: 1\nMax relative difference: 0.33\n"
+        " x: array([1, 2], dtype=dtype(bfloat16))\n y: array([1, 3], dtype=dtype(bfloat16))\n"
+    )
+    assert (mismatch.producer, mismatch.dtype, wrong(mismatch)) == ("tensorflow", "bfloat16", [((1,), "2", "3")])
+
+
+def test_a_negative_complex_value_after_an_ellipsis_is_a_value():
+    text = "1.+2.j ... -3. +4.j -5.-6.j"
+    assert split_values(text, 0, len(text)) == ["1.+2.j", "...", "-3.+4.j", "-5.-6.j"]

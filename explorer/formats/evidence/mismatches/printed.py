@@ -29,7 +29,8 @@ _OPENING = lazy(rf"(?P<call>[A-Za-z_][\w.]{{0,40}}\((?:data ?= ?)?)?(?P<brackets
 _NUMERIC_RUN = lazy(r"[-+0-9.,\s\[\]E|ejnaifTruFls]*")
 _SCALAR = lazy(rf"{QUOTED}|\([^()]{{0,200}}\)|[^\s,()]{{1,400}}(?: {{1,20}}[-+][\d.e+-]{{1,40}}j)?")
 _SUFFIX = lazy(
-    rf"(?:,{GAP}shape=\((?P<shape>{DIMENSIONS})\))?(?:,{GAP}dtype='?(?P<dtype>[\w<>|\[\].]{{1,40}})'?)?"
+    rf"(?:,{GAP}shape=\((?P<shape>{DIMENSIONS})\))?(?:,{GAP}dtype=(?P<wrapped>dtype\()?'?"
+    r"(?P<dtype>[\w<>|\[\].]{1,40})'?(?(wrapped)\)))?"
     rf"(?:, [^()]{{1,40}})?\)"
 )
 _TOKEN = lazy(
@@ -37,7 +38,7 @@ _TOKEN = lazy(
     r"|[^\s,\[\]()]{1,400}(?: {1,20}[-+][\w.+-]{1,40}j)?)(?=\s*[,\]]))"
 )
 _WORD = lazy(rf"{QUOTED}|[^\s,|]{{2,400}}|[^\s,|E]")
-_COMPLEX_PADDING = lazy(r"(?<=[\d.nf]) +(?=[-+])")
+_COMPLEX_PADDING = lazy(r"(?<=[\d.nf])(?<!\.\.) +(?=[-+])")
 _SEPARATORS = str.maketrans("[],E|", "     ")
 
 

@@ -20,7 +20,8 @@ DECIMALS = 8
 _LABEL = lazy(rf"{GAP}not (close|equal) (where|lhs|rhs|dif|tol) =\s+")
 _LIST_OPENING = lazy(rf"(?:\(|,{GAP})?(?:array\()?\[")
 _LIST_CLOSING = lazy(
-    rf"\](?:(?:,{GAP}(?:shape=\({DIMENSIONS}\)|dtype=(?P<dtype>[^\s,()]{{1,40}}))){{0,2}}\)(?:,?\))?)?"
+    rf"\](?:(?:,{GAP}(?:shape=\({DIMENSIONS}\)"
+    r"|dtype=(?P<wrapped>dtype\()?(?P<dtype>[^\s,()]{1,40})(?(wrapped)\)))){0,2}\)(?:,?\))?)?"
 )
 _STRINGS = lazy(rf"(?:{QUOTED}(?:,?{GAP}\.\.\.)?,?{GAP}){{1,2000}}")
 _SCALAR = lazy(rf"(?:array\(|np\.\w{{1,20}}\()?({QUOTED}|\(?[^\s,()]{{1,400}})(?:, dtype=\w{{1,20}})?\)?")
