@@ -3,7 +3,7 @@
 from explorer.formats.patterns import lazy
 from explorer.formats.scan import Scan
 
-_FATAL = lazy(rb"\bF\d{4,8} \d\d:|(?<!\S)\S{1,20}: F \S|\[F \S|\[\S{1,500} : \d{1,9}\] RAW: ")
+_FATAL = lazy(rb"\bF\d{4,8} \d\d:|(?<!\S)\S{1,20}: F \S|\[F \S|\[[^\s\[]{1,500} : \d{1,9}\] RAW: ")
 
 
 def crash_start(scan: Scan, stack: int, floor: int) -> int:

@@ -22,7 +22,7 @@ _LONGEST_REASON = 1000
 _LONGEST_LOGGED = 6000
 
 _FATAL = r"(?:\bF\d{4,8} [\d:.]+ (?:\w+ )?|: F |\[F )(\S+):(\d{1,9})\]"
-_FATAL_LINE = lazy(_FATAL + r" |\[(\S+) : (\d{1,9})\] RAW: ")
+_FATAL_LINE = lazy(_FATAL + r" |\[([^\s\[]{1,500}) : (\d{1,9})\] RAW: ")
 _FATAL_PREFIX = lazy(_FATAL + r"(?: (?:\S+ ){0,2}\S+)?$")
 _has_signs = any_of(*(f"F{digit}" for digit in "012"), ": F ", "[F ", "] RAW: ")
 _GLIBC_LEAD = lazy(r"(?<!\S)(\S+):(\d{1,9}): (?!.*:\d+: )(.{1,1000})$")
