@@ -92,7 +92,7 @@ class Details(Clear):
         return TracePane(self.source_roots) if name == "Trace" else MismatchPane()
 
     async def _add_pane(self, name: str) -> None:
-        if name not in self._panes:
+        if name not in self._panes and self.is_attached:  # It is not once the app has been told to exit.
             pane = self._panes[name] = self._new_pane(name).add_class("pane")
             pane.display = False
             await self.mount(pane)

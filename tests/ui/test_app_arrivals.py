@@ -131,6 +131,13 @@ async def test_a_workers_exception_is_said_and_the_app_goes_on():
         await user.sees("1.0 GB")
 
 
+async def test_a_pane_that_is_due_while_the_app_exits_is_not_made():
+    async with exploring(workspace=Staged(), wait=False) as user:
+        user.app.exit()
+        await user.details._add_pane("Table")
+    assert "Table" not in user.details._panes
+
+
 async def test_a_load_error_ends_the_app_with_one_line_and_status_2():
     staged, drawn = Staged(), threading.Event()
 
