@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from textual import work
 from textual.app import ComposeResult
 from textual.message import Message
-from textual.widget import Widget
+from textual.widget import AwaitMount, Widget
 from textual.worker import Worker
 
 from explorer.model.evidence import Frame
@@ -64,6 +64,7 @@ class Details(Clear):
         self.tabs = Tabs(id="panes")
         self.reading: Worker[None] | None = None
         self._panes: dict[str, Any] = {"Summary": self.summary}
+        self._mounting: dict[str, AwaitMount] = {}
         self._showing: dict[str, Hashable] = {}
         self._stamp: Hashable = None
         self._asked: Hashable = None
@@ -95,7 +96,10 @@ class Details(Clear):
         if name not in self._panes and self.is_attached:  # It is not once the app has been told to exit.
             pane = self._panes[name] = self._new_pane(name).add_class("pane")
             pane.display = False
-            await self.mount(pane)
+            self._mounting[name] = self.mount(pane)
+        if name in self._mounting:  # A key may ask for a pane that is still being made.
+            await self._mounting[name]
+            self._mounting.pop(name, None)
 
     @property
     def active(self) -> str:

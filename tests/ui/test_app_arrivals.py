@@ -1,5 +1,6 @@
 """The app while records arrive, at great size, and when something under it is slow or breaks."""
 
+import asyncio
 import threading
 
 from explorer.errors import ExploreError
@@ -136,6 +137,15 @@ async def test_a_pane_that_is_due_while_the_app_exits_is_not_made():
         user.app.exit()
         await user.details._add_pane("Table")
     assert "Table" not in user.details._panes
+
+
+async def test_a_pane_that_is_asked_for_while_it_is_being_made_shows(monkeypatch):
+    monkeypatch.setattr(details, "PREPARE_SECONDS", 10 * PATIENCE_SECONDS)
+    staged = Staged()
+    staged.finish()
+    async with exploring(workspace=staged) as user:
+        await asyncio.gather(user.details._add_pane("Trace"), user.details.choose("Trace"))
+        assert user.details.pane.display
 
 
 async def test_a_load_error_ends_the_app_with_one_line_and_status_2():
