@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shlex
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -196,7 +195,7 @@ def overview(workspace: Workspace, groups: Sequence[tuple[Group, list[Failure]]]
     whole = workspace.overview()
     lines = ["The logs were still being read, so this report is partial."] if whole.partial else []
     if whole_run:
-        tallies = (("Targets", whole.all_targets), ("Tests", Counter(whole.tests) + Counter(whole.unlisted)))
+        tallies = (("Targets", whole.all_targets), ("Tests", whole.all_tests))
         lines += [f"{noun}: {_tally(counts)}." for noun, counts in tallies if any(counts.values())]
         lines += [f"Warning: {warning}" for warning in whole.warnings[:MAX_WARNINGS]]
         if len(whole.warnings) > MAX_WARNINGS:

@@ -139,7 +139,9 @@ class Build:
             doubtful = unjudged & self.hints.keys()
             if totals["failed"] and not self.verdicts:
                 doubtful |= {t for t in unjudged if any(attempt.failures for attempt in self.attempts.get(t, ()))}
-        return unjudged - (doubtful - self.passed_names() if doubtful else doubtful)
+        if doubtful:  # Reading the names of the passes is slow.
+            doubtful = doubtful - self.passed_names()
+        return unjudged - doubtful
 
     def _mend_head(self) -> bool:
         """Count in the attempts that were cut from the start of the log. Return whether its first target lost any."""

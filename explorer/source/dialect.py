@@ -88,10 +88,10 @@ def sniff(head: bytes) -> Dialect:
     outside = Dialect(encoding, records, json, field)
     if b"\x1b" in text:
         text = compiled(ESCAPE).sub(b"", text)
-    if text.count(b"\n") < MIN_LINES <= (ends := text.count(b"\r ")) and ends >= RETURNS_SHARE * text.count(b"\r"):
-        outside, text = outside._replace(spaced_returns=True), text.replace(b"\r ", b"\n")
     if text.count(b"\n") < MIN_LINES:
-        return _inline_stamps(outside, text)
+        if text.count(b"\r ") < max(MIN_LINES, RETURNS_SHARE * text.count(b"\r")):
+            return _inline_stamps(outside, text)
+        outside, text = outside._replace(spaced_returns=True), text.replace(b"\r ", b"\n")
     if not _may_have_habit(text):
         return outside
     lines = [line.rstrip(b"\r") for line in text.split(b"\n", SAMPLE_LINES)[:SAMPLE_LINES] if line.strip()]

@@ -10,7 +10,8 @@ from explorer.model.runs import Failure
 from explorer.workspace.lists import columns
 
 _UNREPORTED = {group_id(s) for s in (fallbacks.RERUN, fallbacks.REPORT_LOST, fallbacks.REPORT_AWAITED)}
-_WITH_CASES = group_id(fallbacks.INNER_FAILED)
+ENTRIES = group_id(fallbacks.INNER_FAILED)
+"""The group of the CTest and lit entries whose failed cases are listed on their own."""
 
 
 @lru_cache(maxsize=16)
@@ -42,7 +43,7 @@ def _entries(attempt: IndexedAttempt, _failures: int) -> dict[Failure, Failure]:
     entry = None
     for failure in reversed(attempt.failures):
         if failure.runner == "ctest":
-            entry = failure if failure.group.id == _WITH_CASES else None
+            entry = failure if failure.group.id == ENTRIES else None
         elif entry and entry.stream == failure.stream and entry.spans < failure.spans:
             found[failure] = entry
     return found

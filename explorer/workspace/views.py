@@ -39,6 +39,10 @@ class Overview:
     """Targets that passed, which Bazel counted but did not name."""
 
     @property
+    def all_tests(self) -> Counter[str]:
+        return Counter(self.tests) + Counter(self.unlisted)
+
+    @property
     def all_targets(self) -> Counter[str]:
         return Counter(self.targets) + Counter(passed=self.unlisted_targets)
 

@@ -7,8 +7,6 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from explorer.errors import ExploreError
-from explorer.formats import fallbacks
-from explorer.index.ids import group_id
 from explorer.index.ledger import IndexedAttempt
 from explorer.model.runs import TEST_STATUSES, Attempt, Failure, Group, LogFile, Target, Test, spelled
 from explorer.pacing import give_way, paced
@@ -30,8 +28,6 @@ ATTEMPTS_AT_ONCE = 2000
 LISTS_REST = 10
 MOST_PASSING_NAMES = 200_000
 """Parameters are compared with this many passing tests at most."""
-_ENTRIES = group_id(fallbacks.INNER_FAILED)
-"""This group only repeats the others, so it comes after them."""
 
 
 def _by_prefix(items: Mapping[str, T], prefix: str, noun: str) -> T:
@@ -171,7 +167,8 @@ class Workspace(Loader):
         def ordered() -> list[Group]:
             groups = [group for group in self.catalog.groups.values() if group.count]
             groups.sort(key=lambda group: (-group.distinct, -group.count, group.title))
-            return sorted(groups, key=lambda g: (not self.is_new(g), g.id == _ENTRIES, not self.new_failures(g)))
+            # The entries only repeat the other groups, so they come after them.
+            return sorted(groups, key=lambda g: (not self.is_new(g), g.id == retries.ENTRIES, not self.new_failures(g)))
 
         return self._memo("groups", ordered)
 

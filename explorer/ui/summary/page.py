@@ -59,7 +59,7 @@ def _write_outcome(sheet: Sheet, workspace: Workspace, *, alone: bool) -> None:
         if alone:
             sheet.add("Reading… Failures appear as they are found.", "muted")
         return
-    counts = Counter(overview.tests) + Counter(overview.unlisted) + overview.all_targets
+    counts = overview.all_tests + overview.all_targets
     if overview.failures or any(counts[status] for status in (*FAILING, *FAILING_TARGETS)):
         return
     if counts["running"] or workspace.follow:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from collections import Counter
 from typing import TYPE_CHECKING
 
 from rich.text import Text
@@ -83,10 +82,9 @@ class Header(Drawn):
         if (overview := self._overview) is None:
             return []
         muted = look.style("muted")
-        tests = Counter(overview.tests) + Counter(overview.unlisted)
         tallies = [
             Text.assemble((f"{noun} " if brief else f"{noun}: ", muted), tally(counts, brief=brief))
-            for noun, counts in (("targets", overview.all_targets), ("tests", tests))
+            for noun, counts in (("targets", overview.all_targets), ("tests", overview.all_tests))
             if any(counts.values())
         ]
         groups = Text(counted(self._groups, "group") if self._groups else "")
