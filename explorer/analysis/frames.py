@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from explorer.formats.evidence.traces import quoted
-from explorer.formats.evidence.traces.native import handler_depth, is_machinery, plain_name
-from explorer.formats.patterns import lazy
+from explorer.evidence.traces import quoted
+from explorer.evidence.traces.native import handler_depth, is_machinery, plain_name
 from explorer.model.evidence import Frame, Trace
+from explorer.patterns import lazy
 
 DEMANGLERS = ("c++filt", "llvm-cxxfilt")
 DEMANGLE_SECONDS = 3

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from explorer.formats.patterns import lazy
+from explorer.patterns import lazy
 from explorer.tables.table import Column, Table, is_number, value_text
 
 MAX_NATURAL_ROWS = 100_000

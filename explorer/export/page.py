@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
-from explorer.analysis.words import differing_words
+from explorer.analysis.word_diff import differing_words
 from explorer.export import wording
 from explorer.export.escaping import tag_text
 from explorer.export.figures import bullets, marked, mismatch_html

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import zstandard
 
-from explorer.formats.patterns import TOKEN, lazy
-from explorer.formats.records import STATUS_CODES, Passes, Rows
+from explorer.patterns import TOKEN, lazy
+from explorer.scan.events import STATUS_CODES, Passes, Rows
 
 RUN, FAILURE, SYMPTOM, TARGETS, VERDICT, HINT, BUILD_ERROR, BUILD_END, NOTE, EXIT = range(10)
 

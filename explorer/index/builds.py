@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from explorer.formats import fallbacks
-from explorer.formats.records import Hint, Verdict
 from explorer.index.batch import columns_of
 from explorer.index.cut_head import NEAR_START, CutHead, lost_before, unprinted
 from explorer.index.ids import short_hash
 from explorer.index.ledger import NO_CASE, NO_SLOT, Block, Cases, IndexedAttempt, Ledger
 from explorer.index.streamed import gather, owners
 from explorer.model.runs import Failure, LogFile, Span, Target, packed
+from explorer.scan import fallbacks
+from explorer.scan.events import Hint, Verdict
 from explorer.text import counted
 
 _WORST_FIRST = ("failed", "timeout", "no_status", "flaky", "passed")

@@ -6,9 +6,14 @@ from typing import Any
 from zlib import crc32
 
 from explorer.errors import ExploreError
-from explorer.formats import fallbacks
-from explorer.formats.evidence.symptom import sketch, sketch_crash, sketch_report
-from explorer.formats.records import (
+from explorer.evidence.symptom import sketch, sketch_crash, sketch_report
+from explorer.index import batch
+from explorer.index.ids import group_id, short_hash
+from explorer.model.evidence import Symptom
+from explorer.model.runs import Span, packed
+from explorer.runners import UNWRAP
+from explorer.scan import fallbacks
+from explorer.scan.events import (
     FORKED_ROWS,
     BuildEnd,
     BuildError,
@@ -23,11 +28,6 @@ from explorer.formats.records import (
     Run,
     Verdict,
 )
-from explorer.formats.runners import UNWRAP
-from explorer.index import batch
-from explorer.index.ids import group_id, short_hash
-from explorer.model.evidence import Symptom
-from explorer.model.runs import Span, packed
 from explorer.source.clean import excerpt
 from explorer.source.dialect import Dialect
 from explorer.source.reader import Source

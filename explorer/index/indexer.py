@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from explorer.errors import ExploreError
 from explorer.index.fingerprint import fingerprint
-from explorer.index.places import Place, places
 from explorer.index.store import Part, Store, Stored
+from explorer.index.testlogs_paths import Place, places
 from explorer.index.tuning import Tuning
 from explorer.source.cache import Cache
 from explorer.source.clean import AFTER

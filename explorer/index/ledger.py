@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from explorer.formats import fallbacks
 from explorer.index.ids import group_id, short_hash
 from explorer.index.store import Part
 from explorer.model.evidence import Symptom
 from explorer.model.runs import TEST_STATUSES, Attempt, Case, Failure, Group, LogFile, Span, Target, spelled, with_added
+from explorer.scan import fallbacks
 
 _BITS = 24
 _PLACES = 1 << _BITS

@@ -6,18 +6,18 @@ from functools import reduce
 from operator import ne
 
 from explorer.errors import ExploreError
-from explorer.formats import fallbacks, forks
-from explorer.formats.records import Draft, ExitStatus, Note, Records, Run, milliseconds
-from explorer.formats.runners import junit
-from explorer.formats.runners.bazel import open_test_log
-from explorer.formats.scan import State
-from explorer.formats.scanner import Scanner
 from explorer.index.blocks import BlockSource
 from explorer.index.describe import Describer
 from explorer.index.fingerprint import fingerprint
 from explorer.index.task import Outcome, Shape, Task
 from explorer.index.tuning import CHUNK
 from explorer.model.runs import FAILING
+from explorer.runners import junit
+from explorer.runners.bazel import open_test_log
+from explorer.scan import fallbacks, speculation
+from explorer.scan.events import Draft, ExitStatus, Note, Records, Run, milliseconds
+from explorer.scan.scanner import Scanner
+from explorer.scan.scopes import State
 from explorer.source.bazel_status import last_verdict
 from explorer.source.clean import window
 from explorer.source.dialect import HEAD, Dialect, sniff
@@ -69,28 +69,28 @@ def _read(source: Source, task: Task) -> Outcome:
 
 def _scan(source: Source, dialect: Dialect, task: Task) -> Outcome:
     states = (pickle.loads(state) for state in (task.state, *task.forks) if state)
-    state: State = reduce(forks.join, states) if task.state else State(resume=task.start)
-    presumed = Shape(forks.shape(state), forks.marks(state)) if task.guess else None
-    forked = forks.fork(state, task.start) if task.guess else []
+    state: State = reduce(speculation.join, states) if task.state else State(resume=task.start)
+    presumed = Shape(speculation.shape(state), speculation.marks(state)) if task.guess else None
+    forked = speculation.fork(state, task.start) if task.guess else []
     scanner = Scanner(state, bulk=task.bulk)
     if task.label and not task.start and not task.state:
         open_test_log(scanner.scan, task.label, 0)
     first, stop = task.start, task.stop + (task.then == "split")
     if presumed and presumed.marks:
         scanner.feed(window(source, dialect, first, first := first + 1))
-        if all(map(ne, forks.marks(state), presumed.marks)):
+        if all(map(ne, speculation.marks(state), presumed.marks)):
             presumed = presumed._replace(marks=None)
     for start in range(first, max(stop, first + 1), task.chunk):
         scanner.feed(window(source, dialect, start, min(start + task.chunk, stop)))
-        if not forks.survived(state, forked):
+        if not speculation.survived(state, forked):
             return Outcome([])
     unfinished = any(not scope.ended for stack in state.stacks.values() for scope in stack)
     carried = shape = None
     if task.then in ("finish", "running"):
         scanner.finish(task.size, running=task.then == "running")
     elif task.then == "pause" or not scanner.split(task.stop):
-        carried, scopes = pickle.dumps(state), forks.shape(state)
-        shape = Shape(scopes, forks.marks(state)) if scopes and state.resume <= task.stop else None
+        carried, scopes = pickle.dumps(state), speculation.shape(state)
+        shape = Shape(scopes, speculation.marks(state)) if scopes and state.resume <= task.stop else None
     batch = Describer(source, dialect).batch(scanner.records)
     return Outcome([batch], carried, None, dialect, unfinished, shape=shape, presumed=presumed)
 

@@ -6,7 +6,15 @@ from functools import partial
 from sys import intern
 from typing import TYPE_CHECKING, Any
 
-from explorer.formats.records import (
+from explorer.index import batch
+from explorer.index.builds import NO_BEGINNING, Build, Suspect
+from explorer.index.cut_head import CutHead
+from explorer.index.ids import short_hash
+from explorer.index.indexer import IndexedFile
+from explorer.index.ledger import NO_CASE, Block, Cases, IndexedAttempt
+from explorer.index.store import Part
+from explorer.model.runs import Failure, Group, LogFile, Span, packed, spelled
+from explorer.scan.events import (
     FAILED_TRIES,
     FORKED_ROWS,
     ORPHAN,
@@ -17,14 +25,6 @@ from explorer.formats.records import (
     Keep,
     Verdict,
 )
-from explorer.index import batch
-from explorer.index.builds import NO_BEGINNING, Build, Suspect
-from explorer.index.cut_head import CutHead
-from explorer.index.ids import short_hash
-from explorer.index.indexer import IndexedFile
-from explorer.index.ledger import NO_CASE, Block, Cases, IndexedAttempt
-from explorer.index.store import Part
-from explorer.model.runs import Failure, Group, LogFile, Span, packed, spelled
 from explorer.text import counted
 
 if TYPE_CHECKING:

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from itertools import islice
 
 from explorer.errors import ExploreError
-from explorer.formats.openers import OPENERS, TEST_STARTS
 from explorer.index.pool import Pool
 from explorer.index.task import Outcome, Shape, Task
 from explorer.index.tuning import Tuning
+from explorer.scan.openers import OPENERS, TEST_STARTS
 from explorer.source.reader import open_source
 
 FILES_IN_BUNDLE = 200

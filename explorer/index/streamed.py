@@ -3,11 +3,11 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
-from explorer.formats import fallbacks
-from explorer.formats.records import Hint
 from explorer.index.ids import group_id
 from explorer.index.ledger import IndexedAttempt, Ledger
 from explorer.model.runs import Attempt, packed
+from explorer.scan import fallbacks
+from explorer.scan.events import Hint
 
 GAP = 4 << 10
 """How soon after a run Bazel's progress line has to name its target, unless the build is known to be streamed."""

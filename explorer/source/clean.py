@@ -11,12 +11,12 @@ from functools import cache
 from explorer.model.runs import Span
 from explorer.pacing import give_way
 from explorer.source.dialect import Dialect
-from explorer.source.edits import Draft, Halved, Shift, Transcoded
 from explorer.source.envelopes import drop_record_heads, unescape_json
 from explorer.source.loggers import drop_loggers, may_have_loggers
+from explorer.source.offset_map import Draft, Halved, Shift, Transcoded
 from explorer.source.prefixes import Streams, drop_prefixes, may_have_prefixes
 from explorer.source.reader import Source
-from explorer.source.shapes import BOM, ESCAPE, compiled
+from explorer.source.wrapper_patterns import BOM, ESCAPE, compiled
 
 BEFORE = 32 << 10
 AFTER = 64 << 10

@@ -9,9 +9,9 @@ from collections import Counter
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from explorer.source.edits import Draft
 from explorer.source.envelopes import drop_record_heads, unescape_json
-from explorer.source.shapes import BOM, COLUMNS, ESCAPE, ISO_STAMP, PACKAGE, SERVICE, compiled
+from explorer.source.offset_map import Draft
+from explorer.source.wrapper_patterns import BOM, COLUMNS, ESCAPE, ISO_STAMP, PACKAGE, SERVICE, compiled
 
 HEAD = 64 << 10
 SAMPLE_LINES = 300

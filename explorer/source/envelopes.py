@@ -4,8 +4,8 @@ import re
 from collections import deque
 from collections.abc import Callable
 
-from explorer.source.edits import Draft
-from explorer.source.shapes import ISO_STAMP, compiled
+from explorer.source.offset_map import Draft
+from explorer.source.wrapper_patterns import ISO_STAMP, compiled
 
 MAX_HELD = 100  # records of the other stream that may lie within one split line
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from explorer.errors import ExploreError
 from explorer.source.cache import Cache
-from explorer.source.catalog import Catalog
 from explorer.source.entry import Entry, Input, Watch
+from explorer.source.local_entries import Catalog
 from explorer.source.walk import File, special, walk
 
 

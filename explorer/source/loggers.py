@@ -3,7 +3,7 @@
 import re
 from itertools import groupby
 
-from explorer.source.shapes import compiled
+from explorer.source.wrapper_patterns import compiled
 
 _LEVEL = rb"(?:ERROR|WARNING|WARN|INFO|DEBUG|CRITICAL)"
 _CLOCK = rb"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?"

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from explorer.errors import ExploreError
 from explorer.source.cache import Cache, writing_to
-from explorer.source.catalog import Catalog
 from explorer.source.entry import Cancelled, Entry, Input, Watch
 from explorer.source.kinds import BINARY, HEAD_SIZE, PACKED, kind_of
+from explorer.source.local_entries import Catalog
 from explorer.source.reader import Location
 from explorer.source.walk import File
 

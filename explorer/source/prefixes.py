@@ -7,8 +7,8 @@ import re
 from functools import cache
 
 from explorer.source.dialect import Dialect
-from explorer.source.edits import Draft, Margins
-from explorer.source.shapes import BOM, COLUMNS, ISO_STAMP, PACKAGE, SERVICE, compiled
+from explorer.source.offset_map import Draft, Margins
+from explorer.source.wrapper_patterns import BOM, COLUMNS, ISO_STAMP, PACKAGE, SERVICE, compiled
 
 MAX_STACKED = 6
 ECHO_LINES = 12  # BuildKit repeats ten

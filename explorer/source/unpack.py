@@ -8,10 +8,10 @@ from typing import BinaryIO
 
 from explorer.source.archives import Item, file_chunks, tar_items, zip_items
 from explorer.source.cache import Cache
-from explorer.source.catalog import Member
 from explorer.source.decompress import Damaged, Stream, decompress
 from explorer.source.frames import FrameWriter
 from explorer.source.kinds import BINARY, EXPORT, HEAD_SIZE, PACKED, kind_of
+from explorer.source.local_entries import Member
 from explorer.source.walk import VERSION_CONTROL
 from explorer.text import byte_size
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from explorer.errors import ExploreError
-from explorer.formats.patterns import lazy
+from explorer.patterns import lazy
 from explorer.text import byte_size
 
 Read = Callable[[int, int], bytes]

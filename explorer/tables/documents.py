@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from explorer.errors import ExploreError
-from explorer.formats.patterns import lazy
+from explorer.patterns import lazy
 from explorer.tables.decode import Encoding, repaired
 
 MAX_JSON_BYTES = 128_000_000

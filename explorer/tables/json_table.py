@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from explorer.formats.patterns import lazy
+from explorer.patterns import lazy
 from explorer.tables.table import (
     MAX_COLUMNS,
     MAX_ROWS,

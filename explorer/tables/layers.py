@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from explorer.formats.patterns import lazy
+from explorer.patterns import lazy
 from explorer.tables.table import is_number
 
 MAX_SEARCH_DEPTH = 3

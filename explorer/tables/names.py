@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from explorer.formats.patterns import lazy
+from explorer.patterns import lazy
 
 MAX_NAME_CHARS = 2000
 """A longer name is taken to have no parameters."""

@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from explorer.formats.patterns import lazy
+from explorer.patterns import lazy
 from explorer.tables.layers import Layers
 from explorer.tables.table import Column, Table, columns_of, free_name, is_finite, path_column, total
 from explorer.text import counted

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from explorer.errors import ExploreError
-from explorer.formats.patterns import lazy
+from explorer.patterns import lazy
 
 MAX_STREAM_BYTES = 128_000_000
 MAX_DEPTH = 64

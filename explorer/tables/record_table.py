@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from explorer.errors import ExploreError
-from explorer.formats.patterns import lazy
+from explorer.patterns import lazy
 from explorer.tables.decode import repaired, without_colour
 from explorer.tables.protos import Fields, find_records, indented, scalar
 from explorer.tables.table import Column, Table, columns_of, free_name, path_column, repeating

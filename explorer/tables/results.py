@@ -8,8 +8,8 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from explorer.errors import ExploreError
-from explorer.formats.patterns import lazy
 from explorer.model.runs import Span
+from explorer.patterns import lazy
 from explorer.tables.decode import HEAD_BYTES, Encoding, Read, chunks, encoding_of, repaired, without_colour
 from explorer.text import one_line
 

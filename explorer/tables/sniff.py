@@ -3,7 +3,7 @@
 from collections import Counter
 
 from explorer.errors import ExploreError
-from explorer.formats.patterns import lazy
+from explorer.patterns import lazy
 from explorer.tables.decode import encoding_of
 
 _GLANCE_BYTES = 1024

@@ -21,7 +21,7 @@ from textual.worker import WorkerFailed
 
 from explorer.errors import ExploreError
 from explorer.text import one_line
-from explorer.ui import look, terminal
+from explorer.ui import styles, terminal
 from explorer.ui.background import explain
 from explorer.ui.chrome import AsciiOnly, ThinScrollBar
 from explorer.ui.driver import TerminalDriver
@@ -103,7 +103,7 @@ class ExploreApp(App[None], inherit_bindings=False):
         self.exit(return_code=2)
 
     def use_theme(self, name: str, *, keep: bool = False) -> None:
-        look.use(self.palettes[name], ascii_only=terminal.needs_ascii(os.environ))
+        styles.use(self.palettes[name], ascii_only=terminal.needs_ascii(os.environ))
         self.theme = name
         if keep:
             try:
@@ -112,7 +112,7 @@ class ExploreApp(App[None], inherit_bindings=False):
                 self.notify(str(error), severity="warning")
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        return [*super().get_line_filters(), _ASCII_ONLY] if look.is_ascii() else super().get_line_filters()
+        return [*super().get_line_filters(), _ASCII_ONLY] if styles.is_ascii() else super().get_line_filters()
 
     def notify(
         self,

@@ -7,14 +7,16 @@ from textual.color import Color
 from textual.filter import LineFilter
 from textual.scrollbar import ScrollBarRender
 
-from explorer.ui import look
+from explorer.ui import styles
 
 
 class AsciiOnly(LineFilter):
     """Covers borders, scrollbars and log text alike, so that no widget has to."""
 
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
-        return [each if each.text.isascii() else Segment(look.ascii_cells(each.text), each.style) for each in segments]
+        return [
+            each if each.text.isascii() else Segment(styles.ascii_cells(each.text), each.style) for each in segments
+        ]
 
 
 class ThinScrollBar(ScrollBarRender):
@@ -38,7 +40,7 @@ class ThinScrollBar(ScrollBarRender):
             start = round((size - length) * min(1, position / (virtual_size - window_size)))
         parts = (
             (" ", start, "scroll_up"),
-            (look.glyph("thumb") if vertical else "━", length, "grab"),
+            (styles.glyph("thumb") if vertical else "━", length, "grab"),
             (" ", size - start - length, "scroll_down"),
         )
         cells = []

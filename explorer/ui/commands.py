@@ -10,9 +10,9 @@ from explorer.analysis.frames import local_path, short_path
 from explorer.errors import ExploreError
 from explorer.model.runs import Failure, Group
 from explorer.text import counted, one_line
-from explorer.ui import look, terminal
+from explorer.ui import styles, terminal
 from explorer.ui.background import in_thread
-from explorer.ui.catalogue import ANYWHERE, MOVING, NAVIGATOR, Command, catalogue, write_help
+from explorer.ui.command_list import ANYWHERE, MOVING, NAVIGATOR, Command, catalogue, write_help
 from explorer.ui.keys import HoldKeys
 from explorer.ui.navigator.labels import label
 from explorer.ui.navigator.nodes import attempts_of
@@ -108,7 +108,7 @@ async def warnings(screen: MainScreen) -> None:
 
     def write(sheet: Sheet) -> None:
         for sentence in sentences[:MAX_WARNINGS]:
-            sheet.add(one_line(sentence), lead=f"{look.glyph('warning')} ")
+            sheet.add(one_line(sentence), lead=f"{styles.glyph('warning')} ")
         if len(sentences) > MAX_WARNINGS:
             sheet.add(f"… and {len(sentences) - MAX_WARNINGS:,} more, which `explore summary` prints.", "muted")
 

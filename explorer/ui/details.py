@@ -21,8 +21,8 @@ from explorer.ui.background import in_thread
 from explorer.ui.log.pane import LogPane
 from explorer.ui.mismatch.pane import MismatchPane
 from explorer.ui.navigator.nodes import Node, attempts_of, is_data_file, key_of, status_of
+from explorer.ui.selection_details import STEPS, Story, advance, locate
 from explorer.ui.summary.page import write_story
-from explorer.ui.summary.story import STEPS, Story, advance, locate
 from explorer.ui.widgets.bars import Hint, Tabs
 from explorer.ui.widgets.drawn import Clear
 from explorer.ui.widgets.page import Page

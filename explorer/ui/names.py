@@ -7,7 +7,7 @@ from functools import lru_cache
 from rich.cells import cell_len, set_cell_size
 
 from explorer.text import one_line
-from explorer.ui import look
+from explorer.ui import styles
 
 MAX_NAME = 400
 MIN_FILLED = 0.4
@@ -29,7 +29,7 @@ def _cut_middle(name: str, width: int, head_share: float) -> str:
     tail = name[len(name) - (width - 1 - cell_len(head)) :]
     while tail and cell_len(head + tail) >= width:
         tail = tail[1:]
-    return head + look.glyph("ellipsis") + tail
+    return head + styles.glyph("ellipsis") + tail
 
 
 def shorten(name: str, width: int) -> str:
@@ -43,7 +43,7 @@ def shorten(name: str, width: int) -> str:
         if cell_len(rest) < width * MIN_FILLED:
             break  # An end such as `1.Types` says nothing alone.
         if cell_len(last := rest) < width:
-            return look.glyph("ellipsis") + last
+            return styles.glyph("ellipsis") + last
     return _cut_middle(last, width, 0.4)
 
 
@@ -56,10 +56,10 @@ def shorten_apart(name: str, neighbours: Iterable[str], width: int) -> str:
     name = _bounded(name)
     same = next((at for at, (a, b) in enumerate(zip(name, _bounded(twin), strict=False)) if a != b), len(name))
     start = max(0, same - width // 2)
-    return look.fit((look.glyph("ellipsis") if start else "") + name[start:], width).rstrip()
+    return styles.fit((styles.glyph("ellipsis") if start else "") + name[start:], width).rstrip()
 
 
 def shorten_title(title: str, width: int) -> str:
     """Cut a group's title. One with gaps of its own loses its end, as a cut in the middle would read as one more."""
     title = _bounded(title)
-    return look.fit(title, width).rstrip().replace("……", "…") if "…" in title else _cut_middle(title, width, 0.6)
+    return styles.fit(title, width).rstrip().replace("……", "…") if "…" in title else _cut_middle(title, width, 0.6)

@@ -7,7 +7,7 @@ from rich.text import Text
 from explorer.export.wording import dotted
 from explorer.model.runs import FAILING, Attempt, Failure, Group
 from explorer.text import counted
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.names import shorten
 
 _ORDER = (*FAILING, "build_failed", "flaky", "running", "no_status", "passed", "xpassed", "xfailed", "skipped")
@@ -29,10 +29,10 @@ def tally(counts: Mapping[str, int], *, brief: bool = False) -> Text:
     line = Text()
     for status in statuses:
         if line:
-            line.append("  " if brief else " · ", look.style("muted"))
+            line.append("  " if brief else " · ", styles.style("muted"))
         count = f"{counts[status]:,}"
-        words = f"{look.glyph(status)} {count}" if brief else f"{count} {look.status_word(status)}"
-        line.append(words, look.status_style(status))
+        words = f"{styles.glyph(status)} {count}" if brief else f"{count} {styles.status_word(status)}"
+        line.append(words, styles.status_style(status))
     return line
 
 
@@ -50,9 +50,9 @@ def try_name(failure: Failure) -> str:
 
 def failure_title(failure: Failure, width: int, more: Text | None = None) -> Text:
     """Return a pane's first line: the test's name, then its attempt and `more`. Those two are never cut."""
-    end = Text.assemble((f"  {try_name(failure)}".rstrip(), look.style("muted")), more or "")
+    end = Text.assemble((f"  {try_name(failure)}".rstrip(), styles.style("muted")), more or "")
     room = max(width - end.cell_len, width // 2)
-    return Text.assemble((look.fit(shorten(failure.label, room), room), look.style("title")), end)
+    return Text.assemble((styles.fit(shorten(failure.label, room), room), styles.style("title")), end)
 
 
 def group_size(group: Group) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from explorer.source.shapes import compiled
+from explorer.source.wrapper_patterns import compiled
 
 # Each of these was a whole line.
 _LINES = (

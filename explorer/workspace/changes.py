@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from explorer.formats.patterns import lazy
 from explorer.index.catalog import Catalog
 from explorer.model.runs import Failure
+from explorer.patterns import lazy
 from explorer.workspace.lists import columns
 from explorer.workspace.retries import made_good, reported
 

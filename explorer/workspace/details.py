@@ -10,18 +10,18 @@ from explorer.analysis.loops import join_loops
 from explorer.analysis.once import Once
 from explorer.analysis.rerun import printed_rerun, rerun
 from explorer.errors import ExploreError
-from explorer.formats.evidence.comparisons import read_comparisons
-from explorer.formats.evidence.messages import abridged
-from explorer.formats.evidence.mismatches import read_mismatches
-from explorer.formats.evidence.subtests import read_subtests
-from explorer.formats.evidence.symptom import read_message
-from explorer.formats.evidence.traces import read_traces
-from explorer.formats.runners.ctest import entry_before
+from explorer.evidence.comparisons import read_comparisons
+from explorer.evidence.messages import abridged
+from explorer.evidence.mismatches import read_mismatches
+from explorer.evidence.subtests import read_subtests
+from explorer.evidence.symptom import read_message
+from explorer.evidence.traces import read_traces
 from explorer.index.describe import failure_text
 from explorer.model.evidence import Trace
 from explorer.model.mismatch import Finding, Mismatch
 from explorer.model.runs import Failure
 from explorer.pacing import give_way
+from explorer.runners.ctest import entry_before
 from explorer.source.clean import EXCERPT_LIMIT, window
 from explorer.text import byte_size
 from explorer.workspace.views import Detail, Opened

@@ -9,10 +9,10 @@ from itertools import pairwise
 
 from explorer.source.clean import decode, readable, verbatim
 from explorer.source.dialect import Dialect
-from explorer.source.edits import Draft
+from explorer.source.offset_map import Draft
 from explorer.source.prefixes import stamp_pattern
 from explorer.source.reader import Source
-from explorer.source.shapes import compiled
+from explorer.source.wrapper_patterns import compiled
 from explorer.text import printable
 from explorer.workspace.breaks import restored_breaks
 

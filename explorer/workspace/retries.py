@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from explorer.formats import fallbacks
 from explorer.index.ids import group_id
 from explorer.index.ledger import Block, IndexedAttempt
 from explorer.model.runs import Failure
+from explorer.scan import fallbacks
 from explorer.workspace.lists import columns
 
 _UNREPORTED = {group_id(s) for s in (fallbacks.RERUN, fallbacks.REPORT_LOST, fallbacks.REPORT_AWAITED)}

@@ -302,7 +302,7 @@ class Workspace(Loader):
 
     def shared(self, group: Group, cancelled: Callable[[], bool] = _never) -> list[str]:
         """Return sentences on what a group's members have in common."""
-        from explorer.analysis.common import common_facts
+        from explorer.analysis.group_facts import common_facts
 
         rows = list(group.rows)
         passing = self.names((row.attempt for row in rows), cancelled)[1]

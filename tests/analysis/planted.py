@@ -10,8 +10,8 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from explorer.analysis.findings import findings
-from explorer.formats.evidence.mismatches import read_mismatches
-from tests.formats.evidence import printers
+from explorer.evidence.mismatches import read_mismatches
+from tests.evidence import printers
 
 SHAPES = ((24,), (60,), (6, 6), (4, 9), (12, 5), (3, 4, 5), (4, 4, 4), (2, 3, 4, 4), (1, 8, 8, 3), (16, 20))
 LARGE_SHAPES = ((2048,), (40, 40), (4, 16, 24))

@@ -1,9 +1,9 @@
 import pytest
 
-from explorer.analysis import words
+from explorer.analysis import word_diff
 from explorer.analysis.contrast import contrast
 from explorer.analysis.digits import differing_digits, format_bound, format_number, format_times
-from explorer.analysis.words import aligned_lines, differing_words
+from explorer.analysis.word_diff import aligned_lines, differing_words
 from tests.analysis.mismatch_records import full, sparse
 
 
@@ -62,7 +62,7 @@ def test_lines_stay_level_around_an_insertion():
 
 
 def test_long_texts_are_compared_in_place(monkeypatch):
-    monkeypatch.setattr(words, "MAX_ALIGNED", 3)
+    monkeypatch.setattr(word_diff, "MAX_ALIGNED", 3)
     left = "a,X,c,d,Y,f"
     assert marked(left, differing_words(left, "a,b,c,d,e,f")[0]) == ["X", "Y"]
 

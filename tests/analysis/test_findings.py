@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from explorer.analysis.findings import findings
-from explorer.formats.evidence.mismatches import read_mismatches
+from explorer.evidence.mismatches import read_mismatches
 from tests.analysis import planted
-from tests.formats.evidence import printers
+from tests.evidence import printers
 from tests.support import reference
 
 RHS = np.random.default_rng(0).uniform(1, 9, (6, 6))

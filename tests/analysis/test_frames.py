@@ -5,9 +5,9 @@ import pytest
 
 from explorer.analysis import frames
 from explorer.analysis.sources import source_lines
-from explorer.formats.evidence.traces import read_traces
+from explorer.evidence.traces import read_traces
 from explorer.model.evidence import Frame, Trace
-from tests.formats.evidence.texts import stack, traceback
+from tests.evidence.texts import stack, traceback
 
 RUNFILES = "/h/.cache/bazel/x/sandbox/linux-sandbox/8/execroot/ws/bazel-out/k8-opt/bin/ops/a_test.runfiles/ws/ops/a.py"
 

@@ -8,8 +8,8 @@ import pytest
 from explorer.analysis.elements import elements
 from explorer.analysis.findings import findings
 from explorer.analysis.tolerance import advice, describe_trial, limits, try_tolerance
-from explorer.formats.evidence.mismatches import read_mismatches
-from tests.formats.evidence.printers import numpy_default
+from explorer.evidence.mismatches import read_mismatches
+from tests.evidence.printers import numpy_default
 
 lists_rows = pytest.mark.skipif(
     "(ACTUAL)" not in numpy_default([1.0], [2.0], 0, 0), reason="this numpy does not list the first wrong elements"

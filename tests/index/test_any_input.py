@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from explorer.formats.runners import ALWAYS, ctest, lit
-from explorer.formats.runners import pytest as pytest_runner
+from explorer.runners import ALWAYS, ctest, lit
+from explorer.runners import pytest as pytest_runner
 from scripts.fuzz import check, corpus, damaged
 from tests.reading import loaded
 from tests.support import ROOT

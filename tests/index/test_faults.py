@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 
 from explorer.errors import ExploreError
-from explorer.formats.scan import Scan
 from explorer.index import children, describe, piece, schedule, store
 from explorer.index.tuning import Tuning
+from explorer.scan.scopes import Scan
 from tests.reading import everything, loaded
 from tests.support import CASES
 

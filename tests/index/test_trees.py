@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.formats.test_bazel_flags import HANG, STREAMED, fail
-from tests.formats.test_bazel_forms import head, verdicts
 from tests.index.test_builds import attempt, gtest, summary
 from tests.reading import loaded
+from tests.runners.test_bazel_flags import HANG, STREAMED, fail
+from tests.runners.test_bazel_forms import head, verdicts
 
 PASSED, TIMEOUT, FAILED = 1, 3, 4
 GREEN_XML = '<?xml version="1.0"?>\n<testsuites tests="1" failures="0" errors="0"></testsuites>\n'

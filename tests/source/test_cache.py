@@ -10,7 +10,7 @@ import pytest
 from explorer.errors import ExploreError
 from explorer.source import owners
 from explorer.source.cache import Cache
-from explorer.source.notes import load_notes, save_notes
+from explorer.source.cache_metadata import load_notes, save_notes
 from tests.support import ROOT
 
 HOLD = """

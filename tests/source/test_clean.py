@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from explorer.source.clean import decode, excerpt, window
 from explorer.source.dialect import Dialect, is_binary, sniff
-from explorer.source.shapes import ISO_STAMP
+from explorer.source.wrapper_patterns import ISO_STAMP
 from tests.source.wrappers import LOG, STAMP, WRAPPERS, Memory, github, loaded, prefixed
 from tests.support import CASES
 

@@ -6,7 +6,7 @@ import pytest
 
 from explorer.errors import ExploreError
 from explorer.model import marks
-from explorer.source import catalog
+from explorer.source import local_entries
 from explorer.source.reader import Location, open_source
 from tests.source.reading import BINARY, contents, entries, listed, log_text, opened, read_all, write_tree
 
@@ -78,7 +78,7 @@ def test_nothing_to_read_is_an_error(tmp_path, name, message):
 def test_unchanged_small_files_are_not_opened_by_a_later_run(tmp_path, monkeypatch):
     write_tree(tmp_path, {"a.log": b"a", "core": BINARY})
     first = listed(tmp_path)
-    monkeypatch.setattr(catalog, "_peek", None)
+    monkeypatch.setattr(local_entries, "_peek", None)
     assert listed(tmp_path) == first
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from explorer.errors import ExploreError
 from explorer.model.runs import Attempt, Failure, Target
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.navigator.nodes import Shard
 from explorer.ui.settings import config_folder, read_settings
 from explorer.ui.theme import built_in
@@ -30,7 +30,7 @@ def desk(tmp_path, monkeypatch):
     (folder := tmp_path / "desk").mkdir()
     monkeypatch.chdir(folder)
     yield folder
-    look.use(built_in(), ascii_only=False)
+    styles.use(built_in(), ascii_only=False)
 
 
 def gtest_log(path, passing=(), failing=()):

@@ -9,7 +9,7 @@ from textual.app import App
 from explorer.model.evidence import Comparison, Frame, Trace
 from explorer.model.mismatch import PASSED, Bar, Finding, Histogram
 from explorer.model.runs import Attempt, Case, Group, LogFile, packed
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.mismatch.canvas import Canvas
 from explorer.ui.mismatch.pane import MismatchPane
 from explorer.ui.screens.compare import CompareScreen
@@ -93,7 +93,7 @@ def last(screen):
 
 def changed(app):
     lines = app.screen.query_one(Canvas).lines
-    return {line.plain[s.start : s.end] for line in lines for s in line.spans if s.style == look.style("changed")}
+    return {line.plain[s.start : s.end] for line in lines for s in line.spans if s.style == styles.style("changed")}
 
 
 def table(screen):
@@ -223,13 +223,13 @@ async def test_the_mouse_selects_and_changes_view():
 
 
 async def test_every_view_can_be_drawn_in_ascii():
-    look.use(built_in("16-colour"), ascii_only=True)
+    styles.use(built_in("16-colour"), ascii_only=True)
     try:
         async with opened(detail(whole())) as (_, press):
             for _ in range(5):
                 assert (await press("i")).isascii()
     finally:
-        look.use(built_in(), ascii_only=False)
+        styles.use(built_in(), ascii_only=False)
 
 
 ODD = [

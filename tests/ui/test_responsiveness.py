@@ -8,7 +8,7 @@ from rich.style import Style
 from rich.text import Text
 
 from explorer import pacing
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.background import PacedSelector
 from explorer.ui.screens import main
 from tests.ui.driving import PATIENCE_SECONDS, exploring
@@ -90,6 +90,6 @@ def test_lines_look_as_rich_would_draw_them(over):
     text = Text.assemble("a 漢 ", ("red  ", "red"), ("under ", "underline"), "  ", ("back ", "on green"), " z")
     text.stylize("bold", 2, 12)
     text.stylize("italic", 20, 99)
-    expected = [*Segment.apply_style(text.render(look._console), base), Segment(" " * (40 - text.cell_len), base)]
-    assert looks(look.strip(text, 40, base, over)) == looks(Segment.apply_style(expected, post_style=over))
-    assert [look.strip(text, width, base).text for width in (0, 3)] == ["", "a …"]
+    expected = [*Segment.apply_style(text.render(styles._console), base), Segment(" " * (40 - text.cell_len), base)]
+    assert looks(styles.strip(text, 40, base, over)) == looks(Segment.apply_style(expected, post_style=over))
+    assert [styles.strip(text, width, base).text for width in (0, 3)] == ["", "a …"]

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from explorer.errors import ExploreError
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.settings import config_folder, read_settings, remember
 from explorer.ui.theme import built_in, choose_theme, load_themes
 
@@ -82,10 +82,10 @@ def test_damaged_settings_are_not_overwritten():
 
 
 def test_ascii_keeps_widths_and_meaning():
-    look.use(built_in(), ascii_only=True)
+    styles.use(built_in(), ascii_only=True)
     try:
-        assert look.plain("atol ≥ 3 ×2…") == "atol >= 3 x2..."
-        assert look.ascii_cells("╭─✗ 日é") == "+-x ???"
-        assert look.bar(0.001, 4) == "#   "
+        assert styles.plain("atol ≥ 3 ×2…") == "atol >= 3 x2..."
+        assert styles.ascii_cells("╭─✗ 日é") == "+-x ???"
+        assert styles.bar(0.001, 4) == "#   "
     finally:
-        look.use(built_in(), ascii_only=False)
+        styles.use(built_in(), ascii_only=False)

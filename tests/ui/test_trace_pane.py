@@ -1,11 +1,11 @@
 from textual.app import App
 
 from explorer.analysis.frames import demangled, own_frame
-from explorer.formats.evidence.traces import read_traces
-from explorer.formats.evidence.traces.python import CAUSE
+from explorer.evidence.traces import read_traces
+from explorer.evidence.traces.python import CAUSE
 from explorer.ui.widgets.trace import TracePane
 from explorer.workspace.views import Detail
-from tests.formats.evidence.texts import stack, traceback
+from tests.evidence.texts import stack, traceback
 from tests.ui.test_mismatch_pane import detail
 
 

@@ -4,8 +4,8 @@ import time
 
 from explorer.errors import ExploreError
 from explorer.source.cache import Cache
-from explorer.source.catalog import Catalog
 from explorer.source.entry import Entry, Input, Watch
+from explorer.source.local_entries import Catalog
 from explorer.source.remote.address import parse_address
 from explorer.source.remote.listing import list_remote
 from explorer.source.remote.mirror import Mirror

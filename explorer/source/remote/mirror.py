@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from explorer.source.cache import Cache, digest, writing_to
+from explorer.source.cache_metadata import load_notes, save_notes
 from explorer.source.entry import Entry, Watch, skipped
 from explorer.source.kinds import BINARY, HEAD_SIZE, kind_of
-from explorer.source.notes import load_notes, save_notes
 from explorer.source.remote.listing import RemoteFile
 from explorer.source.remote.session import Session
 from explorer.source.walk import File

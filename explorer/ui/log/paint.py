@@ -9,7 +9,7 @@ from rich.text import Text
 
 from explorer.model.runs import Span
 from explorer.text import byte_size, counted, one_line
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.workspace.logsearch import LogSearch
 from explorer.workspace.logview import INDENT, LogView, Row
 
@@ -39,7 +39,7 @@ def painted_row(view: LogView, row: Row, spans: Sequence[Span], hits: Sequence[S
 
     def mark(first: int, last: int, name: str) -> None:
         if first < stop and last > start:
-            body.stylize(look.style(name), max(first - start, 0), last - start)
+            body.stylize(styles.style(name), max(first - start, 0), last - start)
 
     for first, last, name in _notable(line.text[line.margin :]):
         mark(first + line.margin, last + line.margin, name)
@@ -47,8 +47,8 @@ def painted_row(view: LogView, row: Row, spans: Sequence[Span], hits: Sequence[S
         if hit[0] < line.end and hit[1] > line.offset:
             mark(line.column(hit[0]), line.column(hit[1]), "current_hit" if hit == current else "hit")
     selected = any(_touches(row, span) for span in spans)
-    gutter = (look.glyph("gutter") if selected else " ").ljust(GUTTER + INDENT * row.continues)
-    return Text.assemble((gutter, look.style("accent")), body)
+    gutter = (styles.glyph("gutter") if selected else " ").ljust(GUTTER + INDENT * row.continues)
+    return Text.assemble((gutter, styles.style("accent")), body)
 
 
 def _touches(row: Row, span: Span) -> bool:
@@ -68,7 +68,7 @@ def status_line(path: str, view: LogView, offset: int, search: LogSearch | None,
     """Return the search on the left and the place on the right, with as much of the path as fits."""
     share = "end" if view.at_end() else f"{offset * 100 // max(view.size, 1)}%"
     modes = ["raw"] * view.raw + [f"column {view.left + 1}"] * (not view.wrap)
-    news = Text(f" {note}", look.style("warn")) if note else _search_news(search)
+    news = Text(f" {note}", styles.style("warn")) if note else _search_news(search)
     room = width - news.cell_len - 3
     facts = [*modes, f"byte {offset:,} of {byte_size(view.size)}", share]
     if len(" · ".join(facts)) + 12 > room:
@@ -76,9 +76,9 @@ def status_line(path: str, view: LogView, offset: int, search: LogSearch | None,
     place, name = " · ".join(facts), one_line(path)
     spare = room - len(place) - 3
     if cell_len(name) > spare:
-        name = look.glyph("ellipsis") + name[-(spare - 1) :] if spare > 8 else ""
-    right = look.plain(f"{name} · {place} " if name else f"{place} ")
-    return Text.assemble(news, (" " * max(1, width - news.cell_len - cell_len(right)) + right, look.style("muted")))
+        name = styles.glyph("ellipsis") + name[-(spare - 1) :] if spare > 8 else ""
+    right = styles.plain(f"{name} · {place} " if name else f"{place} ")
+    return Text.assemble(news, (" " * max(1, width - news.cell_len - cell_len(right)) + right, styles.style("muted")))
 
 
 def _search_news(search: LogSearch | None) -> Text:
@@ -98,4 +98,4 @@ def _search_news(search: LogSearch | None) -> Text:
     if search.wrapped and not search.stepping:
         words += ", wrapped"
     style = "bad" if search.error or (share == 1 and not total) else "accent"
-    return Text.assemble((f" {words}", look.style(style)), f"  {look.plain(one_line(search.query.text, 24))}")
+    return Text.assemble((f" {words}", styles.style(style)), f"  {styles.plain(one_line(search.query.text, 24))}")

@@ -17,7 +17,7 @@ from textual.widget import Widget
 from explorer.errors import ExploreError
 from explorer.model.runs import LogFile, Span
 from explorer.text import one_line
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.log.paint import GUTTER, painted_row, status_line
 from explorer.ui.widgets.drawn import Drawn
 from explorer.ui.widgets.prompt import Prompt
@@ -202,7 +202,7 @@ class LogPane(Widget, can_focus=True):
         except ExploreError as error:
             self._close(str(error))
         words = self._problem or ("" if self._file else "Select something to see its log.")
-        lines = look.wrap(Text(one_line(words), look.style("warn" if self._problem else "muted")), width - GUTTER)
+        lines = styles.wrap(Text(one_line(words), styles.style("warn" if self._problem else "muted")), width - GUTTER)
         self._text.set_lines([Text.assemble(" " * GUTTER, line) for line in lines])
         self._status.set_lines([])
 
@@ -212,7 +212,7 @@ class LogPane(Widget, can_focus=True):
         hits = search.between(start, end) if search else []
         spans = [span for span in self._spans if span[0] < end and span[1] > start]
         lines = [painted_row(view, row, spans, hits, search.current if search else None) for row in rows]
-        self._text.set_lines(lines if view.size else [Text(" " * GUTTER + "The file is empty.", look.style("muted"))])
+        self._text.set_lines(lines if view.size else [Text(" " * GUTTER + "The file is empty.", styles.style("muted"))])
         self._status.set_lines([status_line(file.path, view, start, search, self._note, width)])
 
     def action_scroll_rows(self, count: int) -> None:

@@ -4,9 +4,9 @@ from rich.text import Text
 
 from explorer.analysis.heatmap import Axes, Heat
 from explorer.text import one_line
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.mismatch.cells import Column, heat_mark
-from explorer.ui.mismatch.study import Study
+from explorer.ui.mismatch.state import Study
 from explorer.ui.mismatch.view import View, follow, muted, padded, styled
 
 SIDE_BY_SIDE = 100
@@ -48,7 +48,7 @@ class Arrays(View):
 
     @property
     def _pitch(self) -> int:
-        return max(self._column.width, len(str(self._sizes[1] - 1))) + _AROUND_VALUE + look.is_ascii()
+        return max(self._column.width, len(str(self._sizes[1] - 1))) + _AROUND_VALUE + styles.is_ascii()
 
     def _beside(self, width: int) -> bool:
         room = (width - _DIVIDER) // 2 - self._gutter
@@ -80,7 +80,7 @@ class Arrays(View):
             self._origins = [(0, top), (0, top + len(grid) + 1)]
             return [left_title, *ruler, *left, right_title, *right, legend]
         half = min(max(self._gutter + self._columns * pitch, left_title.cell_len), (width - _DIVIDER) // 2)
-        divider = styled(f" {look.glyph('divider')} ", "border")
+        divider = styled(f" {styles.glyph('divider')} ", "border")
         self._origins = [(0, top), (half + _DIVIDER, top)]
         pairs = zip([left_title, *ruler, *left], [right_title, *ruler, *right], strict=True)
         return [*(padded(one, half) + divider + other for one, other in pairs), legend]
@@ -127,14 +127,14 @@ class Arrays(View):
                     line.append(f"  {spare}{glyph.center(self._column.width)} ", style)
                 elif heat == Heat.WITHIN:
                     line.append("  " + spare)
-                    self._column.append(line, text, style=look.style("muted"))
+                    self._column.append(line, text, style=styles.style("muted"))
                     line.append(" ")
                 else:
                     line.append(f" {heat_mark(_array_heat(heat))[0]}{spare}", heat_mark(heat)[1])
                     self._column.append(line, text, others[position] if heat >= Heat.WRONG else None)
                     line.append(" ")
                 if (row, column) == cursor:
-                    line.stylize(look.style("cursor"), start)
+                    line.stylize(styles.style("cursor"), start)
             lines.append(line)
         return lines
 
@@ -143,14 +143,14 @@ class Arrays(View):
             return []
         line = Text(" " * self._gutter)
         for column in range(self._left, self._left + self._columns):
-            style = look.style("key" if column == self._cursor()[1] else "muted")
+            style = styles.style("key" if column == self._cursor()[1] else "muted")
             line.append(" " + str(column).center(self._pitch - 1), style)
         return [line]
 
     def _legend(self, heats: set[Heat]) -> Text:
         spans = zip(self._axes, (self._top, self._left), (self._rows, self._columns), self._sizes, strict=True)
         parts = [
-            f"axis {axis} {look.glyph(arrow)}" + (f" {first}–{first + seen - 1} of {size:,}" if seen < size else "")
+            f"axis {axis} {styles.glyph(arrow)}" + (f" {first}–{first + seen - 1} of {size:,}" if seen < size else "")
             for arrow, (axis, first, seen, size) in zip(("down", "right"), spans, strict=True)
             if axis is not None
         ]

@@ -13,12 +13,12 @@ from explorer.analysis.tolerance import advice, describe_trial, try_tolerance
 from explorer.model.evidence import Frame
 from explorer.model.mismatch import Finding
 from explorer.text import one_line
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.mismatch import facts
 from explorer.ui.mismatch.arrays import Arrays
 from explorer.ui.mismatch.bars import histogram_lines
 from explorer.ui.mismatch.heat import Map
-from explorer.ui.mismatch.study import Study
+from explorer.ui.mismatch.state import Study
 from explorer.ui.mismatch.table import Table
 from explorer.ui.mismatch.view import Page, View, muted, padded, ruled, styled
 
@@ -121,11 +121,11 @@ class Board:
         return next((name for region, name in self._tabs if region.contains(x, y)), None)
 
     def _header(self, name: str, width: int, height: int) -> list[Text]:
-        lines = look.wrap(facts.headline(self.study.mismatch, width), width)
+        lines = styles.wrap(facts.headline(self.study.mismatch, width), width)
         lines += [line for line in (facts.calling_line(self._frame, width),) if line]
         room = max(round(height * _HEADER_SHARE.get(name, _OTHER_HEADER_SHARE)) - len(lines), 1)
         sentences = self._sentences(width) if name != "Details" else []
-        wrapped = [look.wrap(sentence, width) for sentence in sentences]
+        wrapped = [styles.wrap(sentence, width) for sentence in sentences]
         if sum(map(len, wrapped)) <= room:
             return lines + [line for sentence in wrapped for line in sentence]
         # Too long: each sentence gets one line, and the first ones get what is left. Details has them whole.
@@ -147,13 +147,13 @@ class Board:
             words = "Counting…" if tried is None else describe_trial(tried, study.mismatch)
             sentences.append(styled(words, "good" if tried and tried.most == 0 else "key"))
         findings = study.fetch("findings", None, self._findings) or ()
-        sentences += [styled(f"{look.glyph('bullet')} {one_line(one.text)}", "warn") for one in findings]
+        sentences += [styled(f"{styles.glyph('bullet')} {one_line(one.text)}", "warn") for one in findings]
         sentences += map(muted, facts.gaps(study))
         found = study.fetch("advice", None, lambda: advice(study.elements))
         if found is None:
             sentences.append(muted("Working out the tolerance that would pass…"))
         elif found:
-            together = look.plain(" ".join(found))
+            together = styles.plain(" ".join(found))
             sentences += [styled(one_line(part), "text") for part in ([together] if len(together) <= width else found)]
         return sentences
 
@@ -163,7 +163,8 @@ class Board:
             tabs.append("  " * bool(tabs))
             self._tabs.append((Region(tabs.cell_len + 2, y, len(other), 1), other))
             tabs.append(
-                other, look.style("key") + look.style("tab") + _UNDERLINE if other == name else look.style("muted")
+                other,
+                styles.style("key") + styles.style("tab") + _UNDERLINE if other == name else styles.style("muted"),
             )
         study = self.study
         row = f"{study.row + 1:,} of " if study.row is not None else ""

@@ -12,7 +12,7 @@ from textual.message import Message
 from textual.strip import Strip
 
 from explorer.errors import ExploreError
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.background import explain
 from explorer.ui.widgets.drawn import Drawn
 
@@ -71,7 +71,7 @@ class Canvas(Drawn):
         width, base = self.size.width, self.rich_style
         for y, (old, new) in enumerate(zip(before, self.lines, strict=True)):
             if old != new:
-                start, end = _changed(*(look.strip(line, width, base) for line in (old, new)))
+                start, end = _changed(*(styles.strip(line, width, base) for line in (old, new)))
                 self.refresh(Region(start, y, end - start, 1))
 
     @property
@@ -81,7 +81,7 @@ class Canvas(Drawn):
             try:
                 lines = self._draw(width, height)[:height] if width and height else []
             except ExploreError as error:
-                lines = look.wrap(Text(str(error)), width)[:height]
+                lines = styles.wrap(Text(str(error)), width)[:height]
             self._lines = lines + [Text()] * (height - len(lines))
         return self._lines
 

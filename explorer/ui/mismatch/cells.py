@@ -7,7 +7,7 @@ from rich.text import Text
 from explorer.analysis.digits import differing_digits
 from explorer.analysis.heatmap import LEVELS, Heat
 from explorer.text import one_line
-from explorer.ui import look
+from explorer.ui import styles
 
 LONGEST_VALUE = 48
 """Characters of one value. Only text is ever longer."""
@@ -24,7 +24,7 @@ _LOOKS = {
 
 def heat_mark(heat: int) -> tuple[str, Style]:
     glyph, style = _LOOKS[Heat(heat)]
-    return look.glyph(glyph), look.style(style)
+    return styles.glyph(glyph), styles.style(style)
 
 
 def shown(text: str) -> str:
@@ -59,7 +59,7 @@ class Column:
         start = len(line) + len(before)
         line.append(before + text + after, style)
         for low, high in differing_digits(text, shown(other)) if other is not None else ():
-            line.stylize(look.style("changed"), start + low, start + high)
+            line.stylize(styles.style("changed"), start + low, start + high)
 
 
 def _halves(text: str) -> tuple[int, int]:

@@ -13,9 +13,9 @@ from explorer.model.evidence import Frame
 from explorer.model.mismatch import Mismatch
 from explorer.model.runs import Failure
 from explorer.text import counted, one_line
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.mismatch.cells import Column, heat_mark
-from explorer.ui.mismatch.study import Study
+from explorer.ui.mismatch.state import Study
 from explorer.ui.mismatch.view import muted, styled
 from explorer.ui.phrases import failure_title
 
@@ -117,9 +117,11 @@ def detail_lines(study: Study, sentences: Sequence[Text], width: int) -> list[Te
     indent = max(map(len, rows)) + 2
     lines = []
     for name, value in rows.items():
-        for number, part in enumerate(look.wrap(styled(value, "text"), width - indent) if value else ()):
+        for number, part in enumerate(styles.wrap(styled(value, "text"), width - indent) if value else ()):
             lines.append(muted(("" if number else name).ljust(indent)) + part)
-    return lines + [Text()] * bool(sentences) + [line for sentence in sentences for line in look.wrap(sentence, width)]
+    return (
+        lines + [Text()] * bool(sentences) + [line for sentence in sentences for line in styles.wrap(sentence, width)]
+    )
 
 
 def cursor_line(study: Study, width: int) -> Text:

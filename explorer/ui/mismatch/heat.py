@@ -5,10 +5,10 @@ from itertools import groupby
 from rich.text import Text
 
 from explorer.analysis.heatmap import LEVELS, Heat, HeatMap, heat_map
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.mismatch.arrays import slice_label
 from explorer.ui.mismatch.cells import heat_mark
-from explorer.ui.mismatch.study import Study
+from explorer.ui.mismatch.state import Study
 from explorer.ui.mismatch.view import View, muted, styled, working
 
 _WIDEST_BLOCK = 3
@@ -62,7 +62,9 @@ class Map(View):
             if number == cursor[0]:
                 self._paint(line, row[: cursor[1]])
                 # A reversed block glyph would pass for another level, so the cursor has a glyph of its own.
-                line.append(("@" if look.is_ascii() else "◆").center(size), look.style("title") + look.style("cursor"))
+                line.append(
+                    ("@" if styles.is_ascii() else "◆").center(size), styles.style("title") + styles.style("cursor")
+                )
                 row = row[cursor[1] + 1 :]
             self._paint(line, row)
             lines.append(line)
@@ -78,7 +80,7 @@ class Map(View):
     def _caption(self, found: HeatMap, folded: bool) -> Text:
         study = self._study
         arrows = zip(found.axes, ("down", "right"), strict=True)
-        parts = [muted("  ".join(f"axis {axis} {look.glyph(arrow)}" for axis, arrow in arrows if axis is not None))]
+        parts = [muted("  ".join(f"axis {axis} {styles.glyph(arrow)}" for axis, arrow in arrows if axis is not None))]
         if study.hidden and folded:
             names = ", ".join(map(str, study.hidden))
             parts.append(muted(f"worst along {'axis' if len(study.hidden) == 1 else 'axes'} {names}"))

@@ -12,12 +12,12 @@ from textual.widget import Widget
 
 from explorer.analysis.tolerance import parse_tolerance
 from explorer.errors import ExploreError
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.mismatch import facts
 from explorer.ui.mismatch.board import Board
 from explorer.ui.mismatch.canvas import Canvas
 from explorer.ui.mismatch.sides import comparison_lines
-from explorer.ui.mismatch.study import QUICK_CELLS, Study
+from explorer.ui.mismatch.state import QUICK_CELLS, Study
 from explorer.ui.mismatch.view import FAR, WHEEL_LINES, Page, View, muted, working
 from explorer.ui.widgets.prompt import Prompt
 from explorer.workspace.views import Detail
@@ -148,7 +148,7 @@ class MismatchPane(Widget, can_focus=True):
             words = (
                 "The log shows no compared values for this failure. Summary (1), Trace (3) and Log (4) have the rest."
             )
-            return [title, *look.wrap(muted(words), width)]
+            return [title, *styles.wrap(muted(words), width)]
         if self._item == len(detail.mismatches):
             calling = [line for line in (facts.calling_line(detail.frame, width),) if line and not detail.mismatches]
             return [title, *calling, *self._comparisons.draw(width, height - len(calling))]

@@ -6,10 +6,10 @@ from itertools import zip_longest
 from rich.text import Text
 
 from explorer.analysis.digits import Marks
-from explorer.analysis.words import aligned_lines
+from explorer.analysis.word_diff import aligned_lines
 from explorer.model.evidence import Comparison
 from explorer.text import counted, one_line, printable
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.mismatch.view import muted, padded, ruled, styled
 
 NARROWEST = 60
@@ -23,11 +23,11 @@ def beside(left: Text, right: Text, width: int, *, differ: bool = False) -> list
     """Return two wrapped columns. The divider shows a difference without the help of colour."""
     if width < NARROWEST:
         sides = (("<", left), (">", right)) if left != right else ((" ", left),)
-        return [muted(f"{mark} ") + line for mark, side in sides if side for line in look.wrap(side, width - 2)]
+        return [muted(f"{mark} ") + line for mark, side in sides if side for line in styles.wrap(side, width - 2)]
     half = (width - _DIVIDER) // 2
-    divider = styled(" ! " if look.is_ascii() else " ≠ ", "bad") if differ else None
-    divider = divider or styled(f" {look.glyph('divider')} ", "border")
-    pairs = zip_longest(look.wrap(left, half), look.wrap(right, half), fillvalue=Text())
+    divider = styled(" ! " if styles.is_ascii() else " ≠ ", "bad") if differ else None
+    divider = divider or styled(f" {styles.glyph('divider')} ", "border")
+    pairs = zip_longest(styles.wrap(left, half), styles.wrap(right, half), fillvalue=Text())
     return [padded(one, half) + divider + other for one, other in pairs]
 
 
@@ -56,5 +56,5 @@ def comparison_lines(comparisons: Sequence[Comparison], width: int) -> list[Text
 def _marked(text: str, marks: Marks) -> Text:
     line = Text(text)
     for start, end in marks:
-        line.stylize(look.style("changed"), start, end)
+        line.stylize(styles.style("changed"), start, end)
     return line

@@ -10,9 +10,9 @@ from explorer.analysis.elements import SORT_KEYS, Element
 from explorer.analysis.ulps import ulps
 from explorer.model.mismatch import WRONG
 from explorer.text import one_line
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.mismatch.cells import Column, heat_mark
-from explorer.ui.mismatch.study import Study
+from explorer.ui.mismatch.state import Study
 from explorer.ui.mismatch.view import View, follow, muted, padded
 
 _GAP = 2
@@ -59,8 +59,8 @@ class Table(View):
 
         header, self._edges = Text(" " * _MARK), []
         for key, (title, size) in headings.items():
-            style = look.style("key" if key == study.order[0] else "header")
-            header.append(look.fit(title, size, right=key != "index") + gap, style)
+            style = styles.style("key" if key == study.order[0] else "header")
+            header.append(styles.fit(title, size, right=key != "index") + gap, style)
             self._edges.append((header.cell_len, key))
         lines = [header]
         for row, element, cells in zip(rows, elements, texts, strict=True):
@@ -71,7 +71,7 @@ class Table(View):
             line.rstrip()
             if row == study.row:
                 line = padded(line, min(max(header.cell_len, line.cell_len), width))
-                line.stylize(look.style("cursor"), _MARK - 1)
+                line.stylize(styles.style("cursor"), _MARK - 1)
             lines.append(line)
         header.rstrip()
         return lines
@@ -79,20 +79,20 @@ class Table(View):
     def _append(self, line: Text, key: str, text: str, size: int, element: Element) -> None:
         column = self._columns[key]
         if key == "index":
-            line.append(look.fit(text, size))
+            line.append(styles.fit(text, size))
         elif key == "ulps":
-            line.append(look.fit(text, size, right=True), look.style("muted"))
+            line.append(styles.fit(text, size, right=True), styles.style("muted"))
         else:
             line.append(" " * (size - column.width))
             others = {"lhs": element.rhs_text, "rhs": element.lhs_text} if element.state == WRONG else {}
             if key in ("lhs", "rhs") and getattr(element, f"{key}_text") is None:
-                line.append_text(muted(look.fit(text, column.width, right=True)))
+                line.append_text(muted(styles.fit(text, column.width, right=True)))
             else:
-                column.append(line, text, others.get(key), look.style("muted") if key == "tol" else None)
+                column.append(line, text, others.get(key), styles.style("muted") if key == "tol" else None)
 
     def _measure(self, element: Element) -> dict[str, str]:
         """Return a row's texts, and make room for them."""
-        unknown, measured = look.glyph("unknown"), element.dif is not None
+        unknown, measured = styles.glyph("unknown"), element.dif is not None
         texts = {
             "index": format_index(element.index),
             "lhs": unknown if element.lhs_text is None else element.lhs_text,
@@ -115,7 +115,7 @@ class Table(View):
             "rhs": one_line(mismatch.rhs_label, _LABEL_LENGTH),
             "dif": "dif",
             "tol": "tol",
-            "ratio": f"{look.glyph('times')} tol",
+            "ratio": f"{styles.glyph('times')} tol",
             "ulps": "ULPs",
         }
         # With no tolerance to divide by, worst first means by difference.
@@ -124,7 +124,7 @@ class Table(View):
         for key, title in titles.items():
             if key in self._filled:
                 size = max(cell_len(title) + 2 * (key in SORT_KEYS), self._columns[key].width)
-                arrow = " " + look.glyph("descending" if descending else "ascending") if key == sorted_by else ""
+                arrow = " " + styles.glyph("descending" if descending else "ascending") if key == sorted_by else ""
                 headings[key] = title + arrow, size
         return headings
 

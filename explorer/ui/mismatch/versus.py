@@ -7,11 +7,11 @@ from rich.text import Text
 
 from explorer.analysis.contrast import Contrast, Printed, contrast
 from explorer.analysis.digits import format_index
-from explorer.analysis.words import differing_words
+from explorer.analysis.word_diff import differing_words
 from explorer.export.wording import attempt_name, dotted, frame_place, short_trace
 from explorer.model.mismatch import PASSED, WRONG, Mismatch
 from explorer.text import counted, one_line
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.mismatch import facts
 from explorer.ui.mismatch.cells import Column
 from explorer.ui.mismatch.sides import beside, text_lines
@@ -29,7 +29,7 @@ def contrasts(left: Detail, right: Detail) -> list[Contrast | None]:
 
 
 def versus_lines(left: Detail, right: Detail, found: list[Contrast | None], width: int) -> list[Text]:
-    lines = look.wrap(_verdict(left, right, found), width)
+    lines = styles.wrap(_verdict(left, right, found), width)
 
     def section(title: str, describe: Callable[[Detail], str]) -> None:
         texts = describe(left), describe(right)
@@ -75,8 +75,8 @@ def _verdict(left: Detail, right: Detail, found: list[Contrast | None]) -> Text:
 
 def _where(detail: Detail) -> str:
     failure, attempt = detail.failure, detail.failure.attempt
-    outcome = dotted(look.status_word(failure.status), attempt_name(attempt), f"id {failure.id}")
-    rows = (failure.test, attempt.target, look.plain(outcome), attempt.file.path)
+    outcome = dotted(styles.status_word(failure.status), attempt_name(attempt), f"id {failure.id}")
+    rows = (failure.test, attempt.target, styles.plain(outcome), attempt.file.path)
     return "\n".join(one_line(row) for row in rows if row)
 
 
@@ -88,7 +88,7 @@ def _statistics(mismatch: Mismatch | None) -> str:
     if mismatch is None:
         return ""
     rows = (facts.array_type(mismatch), facts.wrong_count(mismatch), facts.bounds(mismatch), facts.maxima(mismatch))
-    return look.plain("\n".join(filter(None, rows)))
+    return styles.plain("\n".join(filter(None, rows)))
 
 
 def _traces(detail: Detail) -> str:
@@ -106,7 +106,7 @@ def _short_traces(detail: Detail) -> str:
 
 def _element_lines(found: Contrast | None, left: Mismatch, right: Mismatch, width: int) -> list[Text]:
     if found is None:
-        return look.wrap(muted("The shapes differ, so no elements are compared."), width)
+        return styles.wrap(muted("The shapes differ, so no elements are compared."), width)
     if found.differing:
         lhs, rhs = (one_line(label, 24) for label in (left.lhs_label, left.rhs_label))
         words = f"{found.differing:,} of {counted(found.compared, 'element')} changed between the two: "
@@ -117,7 +117,7 @@ def _element_lines(found: Contrast | None, left: Mismatch, right: Mismatch, widt
         words = "The logs place no element in common."
     if found.unmatched:
         words += f" {found.unmatched:,} more cannot be compared."
-    lines = look.wrap(styled(words, "warn" if found.differing else "muted"), width)
+    lines = styles.wrap(styled(words, "warn" if found.differing else "muted"), width)
 
     column = Column()
     for _, one, other in found.listed:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from rich.text import Text
 
-from explorer.ui import look
+from explorer.ui import styles
 
 WHEEL_LINES = 3
 FAR = 1 << 200
@@ -57,7 +57,7 @@ class Page(View):
         if len(lines) <= height:
             return lines
         below = len(lines) - top - height
-        more = f"{look.glyph('down')} {below:,} more" if below else f"{look.glyph('up')} {top:,} more"
+        more = f"{styles.glyph('down')} {below:,} more" if below else f"{styles.glyph('up')} {top:,} more"
         return [*lines[top : top + height], muted(more)]
 
     def move(self, down: int, across: int) -> None:
@@ -76,7 +76,7 @@ def follow(first: int, at: int, visible: int, count: int) -> int:
 
 def styled(text: str, style: str) -> Text:
     """Return our own words in a named style. It is a span, so it survives joining and takes part in comparisons."""
-    return Text.assemble((look.plain(text), look.style(style)))
+    return Text.assemble((styles.plain(text), styles.style(style)))
 
 
 def muted(text: str) -> Text:
@@ -95,7 +95,7 @@ def padded(line: Text, width: int) -> Text:
 
 def ruled(title: Text, width: int, end: Text | None = None) -> Text:
     """Return a title set in a horizontal rule, with `end` at its right when there is room."""
-    rule = look.glyph("rule")
+    rule = styles.glyph("rule")
     line = Text.assemble(styled(rule, "border"), " ", title, " ")
     tail = Text.assemble(" ", end) if end and line.cell_len + end.cell_len + 2 <= width else Text()
     return line + styled(rule * (width - line.cell_len - tail.cell_len), "border") + tail

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from explorer.model.runs import FAILING, Attempt, Failure, Group, LogFile, Target, Test
 from explorer.text import byte_size, one_line
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.names import shorten, shorten_apart, shorten_title
 from explorer.ui.navigator.nodes import Node, Shard, Suite, count_tests, shards_of, status_of
 from explorer.ui.phrases import duration, shard_name, tally
@@ -40,15 +40,17 @@ def shard_strip(attempts: Sequence[Attempt]) -> Text:
         places = sorted({*places, *((shard, None) for shard in range(1, total + 1))}, key=lambda place: place[0] or 0)
     if len(places) > MAX_STRIP:
         return tally(Counter(statuses.values()), brief=True)
-    return Text().join(look.status_mark(statuses[at]) if at in statuses else _muted(look.glyph("dot")) for at in places)
+    return Text().join(
+        styles.status_mark(statuses[at]) if at in statuses else _muted(styles.glyph("dot")) for at in places
+    )
 
 
 def _muted(text: str) -> Text:
-    return Text.assemble((text, look.style("muted")))
+    return Text.assemble((text, styles.style("muted")))
 
 
 def _badge(change: str | None) -> Text:
-    return Text.assemble((f"{change} ", look.style("key"))) if change in ("new", "changed") else Text()
+    return Text.assemble((f"{change} ", styles.style("key"))) if change in ("new", "changed") else Text()
 
 
 def _group_badge(workspace: Workspace, group: Group) -> Text:
@@ -57,7 +59,7 @@ def _group_badge(workspace: Workspace, group: Group) -> Text:
     if workspace.is_new(group):
         return _badge("new")
     new = workspace.new_failures(group)
-    return Text.assemble((f"{new:,} new of " if new else "", look.style("key")))
+    return Text.assemble((f"{new:,} new of " if new else "", styles.style("key")))
 
 
 def _counts(attempt: Attempt) -> Text:
@@ -72,7 +74,7 @@ def _target(workspace: Workspace, target: Target) -> Text:
         return shard_strip(attempts)
     if target.status in ("passed", "failed"):
         return _muted(duration(target.seconds))
-    return _muted(look.status_word(target.status))
+    return _muted(styles.status_word(target.status))
 
 
 def _file_name(workspace: Workspace, file: LogFile) -> str:
@@ -82,16 +84,16 @@ def _file_name(workspace: Workspace, file: LogFile) -> str:
 
 def _file(file: LogFile, name: str) -> Label:
     if file.skipped:
-        return Label(look.status_mark("skipped"), name, _muted(f"skipped: {one_line(file.skipped, 28)}"))
-    mark = look.status_mark(status_of(file)) if file.attempts else _muted(look.glyph("dot"))
-    note = Text.assemble((f"{look.glyph('warning')} " if file.warnings else "", look.style("warn")))
+        return Label(styles.status_mark("skipped"), name, _muted(f"skipped: {one_line(file.skipped, 28)}"))
+    mark = styles.status_mark(status_of(file)) if file.attempts else _muted(styles.glyph("dot"))
+    note = Text.assemble((f"{styles.glyph('warning')} " if file.warnings else "", styles.style("warn")))
     return Label(mark, name, note + _muted(f"{file.kind or 'reading'} {byte_size(file.size):>8}"))
 
 
 def label(workspace: Workspace, node: Node) -> Label:
     if isinstance(node, LogFile):
         return _file(node, _file_name(workspace, node))
-    mark = look.status_mark(status_of(node))
+    mark = styles.status_mark(status_of(node))
     match node:
         case Group():
             return Label(mark, node.title, _group_badge(workspace, node) + f"{node.distinct:,}")
@@ -105,7 +107,7 @@ def label(workspace: Workspace, node: Node) -> Label:
         case Target():
             return Label(mark, node.name, _target(workspace, node))
         case Shard():
-            tries = Text().join(look.status_mark(attempt.status) for attempt in node.attempts[:MAX_STRIP])
+            tries = Text().join(styles.status_mark(attempt.status) for attempt in node.attempts[:MAX_STRIP])
             note = tries if len(node.attempts) > 1 else _counts(node.attempts[0])
             return Label(mark, shard_name(node.attempts[0]) or "unsharded", note)
         case Suite():
@@ -128,8 +130,8 @@ def draw(
 ) -> Text:
     """`fold` is the arrow, a space to line up with rows that have one, or empty in a flat list."""
     mark, name, note = label(workspace, node)
-    line = Text.assemble((look.glyph("mark") if marked else " ", look.style("accent")), "  " * depth)
-    line.append(f"{fold} " if fold else "", look.style("muted"))
+    line = Text.assemble((styles.glyph("mark") if marked else " ", styles.style("accent")), "  " * depth)
+    line.append(f"{fold} " if fold else "", styles.style("muted"))
     line += mark + " "
     room = width - line.cell_len - note.cell_len - (2 if note else 1)
     if isinstance(node, Group):

@@ -11,7 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 
 from explorer.model.runs import Failure, Target, Test
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.background import in_thread
 from explorer.ui.keys import HoldKeys
 from explorer.ui.navigator import labels
@@ -66,7 +66,7 @@ class Navigator(Rows):
         if self.by_duration and self.view == "Tests":
             notes.append("sorting" if self.views.slowest is None else "slowest")
         if self.marks:
-            notes.append(f"{look.glyph('mark')} {len(self.marks):,}")
+            notes.append(f"{styles.glyph('mark')} {len(self.marks):,}")
         return ", ".join(notes)
 
     def reload(self, *, to_top: bool = False) -> None:
@@ -223,7 +223,7 @@ class Navigator(Rows):
         node = self.outline.nodes(path)[-1]
         fold = " " if self._has_arrows and (len(path) == 1 or self.view == "Targets") else ""
         if fold and self.views.can_open(node):
-            fold = look.glyph("unfolded" if self.outline.is_open(path) else "folded")
+            fold = styles.glyph("unfolded" if self.outline.is_open(path) else "folded")
         failure = node if isinstance(node, Failure) else node.failure if isinstance(node, Test) else None
         marked = failure is not None and any(each.id in self.marks for each in failure.case.failures)
         depth = len(path) if self.view == "Groups" and len(path) > 1 else len(path) - 1
@@ -237,4 +237,4 @@ class Navigator(Rows):
             words = "No failures."
         else:
             words = f"No {self.view.lower()}."
-        return Text(look.plain(f" {words}"), look.style("muted"))
+        return Text(styles.plain(f" {words}"), styles.style("muted"))

@@ -11,7 +11,7 @@ from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widget import Widget
 
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.widgets.bars import Hint
 from explorer.ui.widgets.page import Page, Sheet
 
@@ -27,7 +27,7 @@ class Dialog(ModalScreen[T | None], inherit_bindings=False):
     def box(self, title: str, hints: Sequence[Hint], *children: Widget, size: str = "") -> Widget:
         box = Vertical(*children, classes=f"box {size}")
         box.border_title = Text(title)
-        box.border_subtitle = Text(look.plain(" · ".join(f"{key} {word}" for key, word in hints)))
+        box.border_subtitle = Text(styles.plain(" · ".join(f"{key} {word}" for key, word in hints)))
         return box
 
     def finish(self, result: T | None) -> None:

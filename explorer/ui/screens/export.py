@@ -15,7 +15,7 @@ from textual.widget import Widget
 
 from explorer.export.render import FORMATS, SUFFIXES, format_of
 from explorer.model.runs import Failure
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.screens.dialog import Dialog
 from explorer.ui.widgets.prompt import Prompt
 
@@ -57,10 +57,10 @@ class Choice(Widget):
         self.post_message(self.Changed())
 
     def render_line(self, y: int) -> Strip:
-        line = Text.assemble((f" {self._label}".ljust(_LABEL_WIDTH), look.style("muted")))
+        line = Text.assemble((f" {self._label}".ljust(_LABEL_WIDTH), styles.style("muted")))
         for index, option in enumerate(self._options):
-            line.append(f" {option} ", look.style("tab_focused" if index == self.index else "text"))
-        return look.strip(Text() if y else line, self.size.width, self.rich_style)
+            line.append(f" {option} ", styles.style("tab_focused" if index == self.index else "text"))
+        return styles.strip(Text() if y else line, self.size.width, self.rich_style)
 
     def on_click(self, event: events.Click) -> None:
         edge = _LABEL_WIDTH

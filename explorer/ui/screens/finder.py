@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.background import Cancelled
 from explorer.ui.names import shorten
 from explorer.ui.screens.picker import Picker, highlighted
@@ -19,7 +19,12 @@ def _draw(hit: Hit, width: int) -> Text:
     aside = shorten(hit.target.rpartition(":")[2], room) if hit.kind == "test" and hit.target else hit.kind
     name = highlighted(hit.name, hit.positions, width - room - 6)
     return Text.assemble(
-        " ", look.status_mark(hit.status), " ", name, "  ", (look.fit(aside, room, right=True), look.style("muted"))
+        " ",
+        styles.status_mark(hit.status),
+        " ",
+        name,
+        "  ",
+        (styles.fit(aside, room, right=True), styles.style("muted")),
     )
 
 

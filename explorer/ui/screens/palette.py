@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.background import Cancelled
 from explorer.ui.screens.picker import Picker, highlighted
 
@@ -31,9 +31,9 @@ def palette(title: str, entries: Sequence[Entry]) -> Picker[Entry]:
         return [entries[match.number]._replace(positions=match.positions) for match in matches]
 
     def draw(entry: Entry, width: int) -> Text:
-        keys = look.fit(look.plain(entry.keys), KEY_WIDTH, right=True)
+        keys = styles.fit(styles.plain(entry.keys), KEY_WIDTH, right=True)
         return Text.assemble(
-            " ", highlighted(entry.name, entry.positions, width - KEY_WIDTH - 2), (keys, look.style("key"))
+            " ", highlighted(entry.name, entry.positions, width - KEY_WIDTH - 2), (keys, styles.style("key"))
         )
 
     return Picker(title, "type to narrow the list", search, draw)

@@ -11,7 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.worker import Worker
 
 from explorer.text import printable
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.background import Cancelled, in_thread
 from explorer.ui.keys import HoldKeys
 from explorer.ui.screens.dialog import Dialog
@@ -28,10 +28,10 @@ def highlighted(name: str, positions: Sequence[int], width: int) -> Text:
     """Return a name with its matches marked, cut at the front if that keeps more of them in view."""
     overflow = min(len(name), max(positions, default=0) + 8) - width
     start = max(0, min(overflow + 1, min(positions, default=0))) if overflow > 0 else 0
-    text = Text(look.glyph("ellipsis") if start else "")
+    text = Text(styles.glyph("ellipsis") if start else "")
     matched = set(positions)
     for at, char in enumerate(name[start : start + width + 1], start):
-        text.append(" " if char.isspace() else printable(char), look.style("match") if at in matched else None)
+        text.append(" " if char.isspace() else printable(char), styles.style("match") if at in matched else None)
     text.truncate(max(width, 1), overflow="ellipsis", pad=True)
     return text
 
@@ -46,13 +46,13 @@ class Results(Rows, Generic[T], can_focus=False):
         self.note = ""
 
     def render_header(self, line: int, width: int) -> Text:
-        return Text(look.glyph("rule") * width, look.style("border"))
+        return Text(styles.glyph("rule") * width, styles.style("border"))
 
     def render_row(self, index: int, width: int) -> Text:
         return self._draw(self.items[index], width)
 
     def render_empty(self) -> Text:
-        return Text(look.plain(f" {self.note}"), look.style("muted"))
+        return Text(styles.plain(f" {self.note}"), styles.style("muted"))
 
     def cursor_style(self) -> str:
         return "cursor"
@@ -72,7 +72,7 @@ class Picker(Dialog[T]):
         """`search` runs in a thread."""
         super().__init__()
         self._title, self._search = title, search
-        self.prompt = Prompt(look.glyph("prompt"), hint=hint, permanent=True)
+        self.prompt = Prompt(styles.glyph("prompt"), hint=hint, permanent=True)
         self.results = Results(draw)
         self._searching: Worker[None] | None = None
         self._answered: str | None = None

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from explorer.analysis.digits import differing_digits
 from explorer.analysis.frames import short_path
-from explorer.analysis.words import differing_words
+from explorer.analysis.word_diff import differing_words
 from explorer.export.wording import (
     dotted,
     element_cells,
@@ -23,10 +23,10 @@ from explorer.model.evidence import Comparison, Frame
 from explorer.model.mismatch import Mismatch
 from explorer.model.runs import Failure
 from explorer.text import counted, one_line, printable
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.names import shorten
 from explorer.ui.phrases import duration, try_name
-from explorer.ui.summary.story import Numbers, Story
+from explorer.ui.selection_details import Numbers, Story
 from explorer.ui.widgets.page import LABEL_WIDTH, Sheet
 
 if TYPE_CHECKING:
@@ -41,13 +41,13 @@ _LONG_PATH = re.compile(r"(?<![\w./:+-])/[\w./+-]{80,}")
 
 
 def write_title(sheet: Sheet, status: str, name: str) -> None:
-    sheet.add(one_line(name), "title", lead=look.status_mark(status) + " ")
+    sheet.add(one_line(name), "title", lead=styles.status_mark(status) + " ")
 
 
 def write_failure(sheet: Sheet, workspace: Workspace, story: Story, failure: Failure) -> None:
     detail, tall = story.detail, sheet.height >= TALL
     write_title(sheet, failure.status, failure.label)
-    outcome = dotted(look.status_word(failure.status), try_name(failure), duration(failure.seconds))
+    outcome = dotted(styles.status_word(failure.status), try_name(failure), duration(failure.seconds))
     place = one_line(failure.attempt.target or "") if failure.test else ""
     fits = len(dotted(place, outcome)) <= sheet.width - 2
     for line in [dotted(place, outcome)] if fits else filter(None, [shorten(place, sheet.width - 2), outcome]):
@@ -103,13 +103,13 @@ def _write_detail(sheet: Sheet, workspace: Workspace, detail: Detail, numbers: l
 
 def _frame(frame: Frame) -> list[Text]:
     place = Text(frame_place(frame))
-    return [place, Text(one_line(frame.code, MAX_VALUE), look.style("code"))] if frame.code else [place]
+    return [place, Text(one_line(frame.code, MAX_VALUE), styles.style("code"))] if frame.code else [place]
 
 
 def _marked(text: str, ranges: list[tuple[int, int]]) -> Text:
     line = Text(text)
     for start, end in ranges:
-        line.stylize(look.style("changed"), start, end)
+        line.stylize(styles.style("changed"), start, end)
     return line
 
 
@@ -119,7 +119,7 @@ def _comparison(comparison: Comparison, width: int) -> list[Text]:
     indent = max(map(len, labels)) + 2
     beside = indent + max(map(len, values)) <= width
     return [
-        Text.assemble((label.ljust(indent) if beside else f"{label}\n", look.style("muted")), _marked(value, ranges))
+        Text.assemble((label.ljust(indent) if beside else f"{label}\n", styles.style("muted")), _marked(value, ranges))
         for label, value, ranges in zip(labels, values, differing_words(*values), strict=True)
     ]
 
@@ -127,7 +127,7 @@ def _comparison(comparison: Comparison, width: int) -> list[Text]:
 def _worst(mismatch: Mismatch, numbers: Numbers, rows: int, width: int) -> list[Text]:
     if not numbers.worst:
         return []
-    table = [[Text.assemble((one_line(title, 16), look.style("muted"))) for title in element_titles(mismatch)]]
+    table = [[Text.assemble((one_line(title, 16), styles.style("muted"))) for title in element_titles(mismatch)]]
     for element in numbers.worst[:rows]:
         index, lhs, rhs, *rest = map(printable, element_cells(element))
         sides = _marked(lhs, differing_digits(lhs, rhs)), _marked(rhs, differing_digits(rhs, lhs))

@@ -10,13 +10,13 @@ from rich.text import Text
 from explorer.export.wording import dotted
 from explorer.model.runs import FAILING, FAILING_TARGETS, Attempt, Failure, Group, LogFile, Target, Test
 from explorer.text import byte_size, counted, one_line
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.names import shorten
 from explorer.ui.navigator.labels import label, shard_strip
 from explorer.ui.navigator.nodes import Shard, Suite, attempts_of, shards_of, status_of
 from explorer.ui.phrases import duration, group_size, shard_name, tally
+from explorer.ui.selection_details import Story
 from explorer.ui.summary.failure import write_failure
-from explorer.ui.summary.story import Story
 from explorer.ui.widgets.page import Sheet
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def write_story(sheet: Sheet, workspace: Workspace, story: Story) -> None:
     if cut:
         sheet.heading("What the group shares, in full")
         for fact in cut:
-            sheet.add(fact, lead=f"{look.glyph('bullet')} ")
+            sheet.add(fact, lead=f"{styles.glyph('bullet')} ")
 
 
 def _write_outcome(sheet: Sheet, workspace: Workspace, *, alone: bool) -> None:
@@ -70,7 +70,7 @@ def _write_outcome(sheet: Sheet, workspace: Workspace, *, alone: bool) -> None:
         sheet.add("No failure was found" + (", but there are warnings (!)." if overview.warnings else "."), "warn")
     else:
         skipped = " that ran" if counts["skipped"] else ""
-        sheet.add(Text(f"All{skipped} passed.", look.style("good") + look.style("title")))
+        sheet.add(Text(f"All{skipped} passed.", styles.style("good") + styles.style("title")))
     sheet.gap()
 
 
@@ -83,7 +83,7 @@ def _write_group(sheet: Sheet, workspace: Workspace, group: Group, shared: list[
     """Return the shared facts that were cut short or left out, to leave room for the first failure."""
     new = "new since the baseline" if workspace.baseline and workspace.is_new(group) else None
     size = group_size(group) + ("" if workspace.progress.finished else " so far")
-    _write_title(sheet, look.status_mark(status_of(group)), group.title, size, new)
+    _write_title(sheet, styles.status_mark(status_of(group)), group.title, size, new)
     sheet.field("Joined", [group.reason])
     shared = [fact[:1].upper() + fact[1:] for fact in shared]
     lines, abridged = [], []
@@ -98,7 +98,7 @@ def _write_group(sheet: Sheet, workspace: Workspace, group: Group, shared: list[
 
 def _write_file(sheet: Sheet, file: LogFile, counts: Counter[str]) -> None:
     kind = "skipped" if file.skipped else file.kind or "not read yet"
-    _write_title(sheet, Text(look.glyph("bullet")), file.path, kind, byte_size(file.size))
+    _write_title(sheet, Text(styles.glyph("bullet")), file.path, kind, byte_size(file.size))
     sheet.gap()
     sheet.field("Skipped", filter(None, [file.skipped]), "warn")
     _write_counts(sheet, file.attempts, counts)
@@ -111,7 +111,7 @@ def _write_counts(sheet: Sheet, attempts: list[Attempt], rows: Counter[str]) -> 
     sheet.field("Tests", filter(None, [tally(rows)]))
     totals = attempts[0].totals if len(attempts) == 1 else None
     if totals and +Counter(totals) != +rows:
-        sheet.field("Totals", [tally(totals).append(" by the runner's own count", look.style("muted"))])
+        sheet.field("Totals", [tally(totals).append(" by the runner's own count", styles.style("muted"))])
 
 
 def _write_container(
@@ -120,7 +120,7 @@ def _write_container(
     attempts = attempts_of(workspace, node)
     ran = [attempt for attempt in attempts if attempt.number or not attempt.target]
     mark, name, _ = label(workspace, node)
-    facts = [look.status_word(status_of(node)), counted(len(ran), "attempt") if len(ran) > 1 else None]
+    facts = [styles.status_word(status_of(node)), counted(len(ran), "attempt") if len(ran) > 1 else None]
     if isinstance(node, Target):
         facts += [duration(node.seconds), f"build {node.build}" if workspace.overview().builds > 1 else None]
     else:
@@ -136,7 +136,7 @@ def _write_container(
 def _write_test(sheet: Sheet, test: Test) -> None:
     attempt = test.attempt
     number = f"attempt {attempt.number}" if attempt.number else None
-    facts = (look.status_word(test.status), attempt.target, shard_name(attempt), number, duration(test.seconds))
-    _write_title(sheet, look.status_mark(test.status), test.name, *facts)
+    facts = (styles.status_word(test.status), attempt.target, shard_name(attempt), number, duration(test.seconds))
+    _write_title(sheet, styles.status_mark(test.status), test.name, *facts)
     sheet.gap()
     sheet.field("Log", [one_line(attempt.file.path)], "muted")

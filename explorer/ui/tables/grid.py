@@ -12,7 +12,7 @@ from textual.message import Message
 from explorer.analysis.grouping import RowGroup
 from explorer.analysis.selection import natural_key
 from explorer.tables.table import Column, cell_text, is_finite, short_text
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.tables.layout import GAP, GUTTER, INDENT, Slot, fitted, group_label, row_label, shown_value
 from explorer.ui.tables.view import View
 from explorer.ui.widgets.rows import Rows
@@ -23,9 +23,9 @@ _TYPE_STYLES = {"fused": "special", "reformat": "warn", "layer": "muted"}
 def _shortened(text: str, width: int) -> str:
     """Cut the start of a path or the middle of another name, since names differ most at their ends."""
     if cell_len(text) <= width or width < 16 or not text.isascii():
-        return look.fit(text, width)
+        return styles.fit(text, width)
     head = 0 if text.count("/") > 1 else width // 3
-    return text[:head] + look.glyph("ellipsis") + text[head + 1 - width :]
+    return text[:head] + styles.glyph("ellipsis") + text[head + 1 - width :]
 
 
 class Grid(Rows):
@@ -132,26 +132,26 @@ class Grid(Rows):
                 return
 
     def render_empty(self) -> Text:
-        return Text(" " * GUTTER + look.plain(self.empty), look.style("muted"))
+        return Text(" " * GUTTER + styles.plain(self.empty), styles.style("muted"))
 
     def render_header(self, line: int, width: int) -> Text:
         last = line == self.header_lines - 1
         order = self.view.choice.order if self.view else None
         placed = self._placed()
         text = Text()
-        text.append(look.glyph("left") if last and self._first_scrolled > 1 else " ", look.style("accent"))
+        text.append(styles.glyph("left") if last and self._first_scrolled > 1 else " ", styles.style("accent"))
         text.append(" " * (GUTTER - 1))
         for number, (place, room) in enumerate(placed):
             slot = self._slots[place]
             title = slot.title[last]
             if last and order and order.column is slot.column:
-                title += look.glyph("descending" if order.descending else "ascending")
-            cell = look.fit(title, slot.text_width(room), right=slot.right)
-            style = look.style("key" if place == self._place else "header")
-            text.append(" " * (GAP if number else 0) + look.fit(cell, room), style)
+                title += styles.glyph("descending" if order.descending else "ascending")
+            cell = styles.fit(title, slot.text_width(room), right=slot.right)
+            style = styles.style("key" if place == self._place else "header")
+            text.append(" " * (GAP if number else 0) + styles.fit(cell, room), style)
         if last and placed[-1][0] < len(self._slots) - 1:
             text.pad_right(max(0, width - 1 - text.cell_len))
-            text.append(look.glyph("right"), look.style("accent"))
+            text.append(styles.glyph("right"), styles.style("accent"))
         return text
 
     def render_row(self, index: int, width: int) -> Text:
@@ -160,7 +160,7 @@ class Grid(Rows):
             return Text()
         item, rows = view.lines[index], view.rows_at(index)
         marked = len(self.marks) >= len(rows) and self.marks.issuperset(rows)
-        text = Text.assemble((look.glyph("mark") if marked else " ", look.style("accent")), " " * (GUTTER - 1))
+        text = Text.assemble((styles.glyph("mark") if marked else " ", styles.style("accent")), " " * (GUTTER - 1))
         for place, room in self._placed():
             slot = self._slots[place]
             if place == 0 and view.choice.group:
@@ -171,7 +171,7 @@ class Grid(Rows):
                 text.append(self._group_cell(view, item, slot, room))
             elif view.table.kind == "records" and slot.column and isinstance(slot.column.values[item], list):
                 # A node's inputs lie under its own path, and would show nothing else.
-                text.append(look.fit(row_label(slot.column, item, view.parents[index], view), room))
+                text.append(styles.fit(row_label(slot.column, item, view.parents[index], view), room))
             else:
                 text.append(self._cell(view, slot, slot.column and shown_value(slot.column, item), room))
         return text
@@ -181,11 +181,11 @@ class Grid(Rows):
         margin = " " * min(INDENT * (parent.depth + 1 if parent else 0), room // 2)
         room -= len(margin) + INDENT
         if isinstance(item, RowGroup):
-            arrow = look.glyph("unfolded" if view.is_open(item) else "folded")
+            arrow = styles.glyph("unfolded" if view.is_open(item) else "folded")
             label = _shortened(group_label(item, view), room)
-            return Text.assemble(margin, (arrow, look.style("accent")), " ", (label, look.style("title")))
+            return Text.assemble(margin, (arrow, styles.style("accent")), " ", (label, styles.style("title")))
         name = row_label(slot.column, item, parent, view) if slot.column else ""
-        style = look.style("muted" if slot.column is view.choice.group else "text")
+        style = styles.style("muted" if slot.column is view.choice.group else "text")
         return Text.assemble(margin, " " * INDENT, (_shortened(name, room), style))
 
     def _cell(self, view: View, slot: Slot, value: Any, room: int) -> Text:
@@ -193,7 +193,7 @@ class Grid(Rows):
         if column is None:
             return Text(" " * room)
         if column.role == "status":
-            return Text(look.fit(f"{look.glyph(value)} {value}", room), look.status_style(value))
+            return Text(styles.fit(f"{styles.glyph(value)} {value}", room), styles.status_style(value))
         text = "null" if value is None and view.table.kind == "tree" else cell_text(column, value, 2000)
         if slot.bar:
             share = value / view.scales[column] if is_finite(value) else 0
@@ -206,16 +206,18 @@ class Grid(Rows):
         cut = (
             _shortened(text, room)
             if column.name == "name" and not slot.right
-            else look.fit(text, room, right=slot.right)
+            else styles.fit(text, room, right=slot.right)
         )
-        return Text(cut, look.style(style))
+        return Text(cut, styles.style(style))
 
     @staticmethod
     def _barred(text: str, share: float, slot: Slot, room: int) -> Text:
         if slot.text_width(room) == room:
-            return Text(look.fit(text, room, right=True))
+            return Text(styles.fit(text, room, right=True))
         return Text.assemble(
-            look.fit(text, room - slot.bar - 1, right=True), " ", (look.bar(share, slot.bar), look.style("accent"))
+            styles.fit(text, room - slot.bar - 1, right=True),
+            " ",
+            (styles.bar(share, slot.bar), styles.style("accent")),
         )
 
     def _group_cell(self, view: View, group: RowGroup, slot: Slot, room: int) -> Text:
@@ -223,17 +225,17 @@ class Grid(Rows):
         if column is None:
             return self._barred(f"{len(group.rows):,}", len(group.rows) / view.largest_group, slot, room)
         if view.table.kind == "tree":
-            return Text(look.fit(f"{len(group.rows):,} values", room), look.style("muted"))
+            return Text(styles.fit(f"{len(group.rows):,} values", room), styles.style("muted"))
         digest = group.digest(column)
         if digest.value is not None:
             return self._cell(view, slot, digest.value, room)
         if column.role == "status" and (failed := group.failed(column)):
-            return Text(look.fit(f"{look.glyph('failed')} {failed:,} failed", room), look.style("bad"))
+            return Text(styles.fit(f"{styles.glyph('failed')} {failed:,} failed", room), styles.style("bad"))
         room_for_text = slot.text_width(room)
         options = []
         if digest.distinct and not column.adds_up:
             values = sorted((value for value, _ in digest.commonest), key=natural_key)
             listed = [" ".join(map(short_text, values))] if digest.distinct <= 4 else []
-            options = [*listed, f"{digest.distinct:,} values", look.glyph("ellipsis")]
+            options = [*listed, f"{digest.distinct:,} values", styles.glyph("ellipsis")]
         text = next((option for option in options if cell_len(option) <= room_for_text), "")
-        return Text(look.fit(look.fit(text, room_for_text, right=slot.right), room), look.style("muted"))
+        return Text(styles.fit(styles.fit(text, room_for_text, right=slot.right), room), styles.style("muted"))

@@ -8,7 +8,7 @@ from rich.text import Text
 from explorer.analysis.grouping import Digest, RowGroup
 from explorer.tables.table import Table, cell_text, short_text
 from explorer.text import counted, one_line, printable
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.tables.layout import relative
 from explorer.ui.widgets.page import Sheet
 
@@ -22,7 +22,9 @@ _SHOWN_OTHERWISE = {"results": ("comment", "suite", "case"), "tree": ("parent",)
 
 
 def _pairs(pairs: Iterable[tuple[str, str]]) -> Text:
-    return Text("  ").join(Text.assemble((f"{one_line(key, 60)}=", look.style("muted")), value) for key, value in pairs)
+    return Text("  ").join(
+        Text.assemble((f"{one_line(key, 60)}=", styles.style("muted")), value) for key, value in pairs
+    )
 
 
 def _constants(table: Table, limit: int) -> list[tuple[str, str]]:
@@ -31,19 +33,19 @@ def _constants(table: Table, limit: int) -> list[tuple[str, str]]:
 
 def heading(table: Table, width: int, height: int) -> list[Text]:
     """Return at most `height` lines. The last says so when there is more."""
-    first = Text.assemble((table.size_text(), look.style("title")), "  ", _pairs(_constants(table, 80)[:40]))
+    first = Text.assemble((table.size_text(), styles.style("title")), "  ", _pairs(_constants(table, 80)[:40]))
     paragraphs = [first]
     if table.facts:
         facts = "; ".join(table.facts) if table.kind == "results" else ". ".join(table.facts)
-        paragraphs.append(Text(look.plain(one_line(facts.replace("; No ", ". No "))), look.style("accent")))
+        paragraphs.append(Text(styles.plain(one_line(facts.replace("; No ", ". No "))), styles.style("accent")))
     if table.notes:
         label = "Text in the file: " if len(table.notes) == 1 else f"Text in the file, last of {len(table.notes):,}: "
-        paragraphs.append(Text.assemble((label, look.style("muted")), one_line(table.notes[-1], 300)))
-    wrapped = [look.wrap(paragraph, width) for paragraph in paragraphs]
+        paragraphs.append(Text.assemble((label, styles.style("muted")), one_line(table.notes[-1], 300)))
+    wrapped = [styles.wrap(paragraph, width) for paragraph in paragraphs]
     kept = [len(lines) for lines in wrapped]
     while sum(kept) > height and max(kept) > 1:
         kept[kept.index(max(kept))] -= 1
-    more = Text.assemble(" ", (look.glyph("ellipsis"), look.style("muted")), " ", ("i", look.style("key")))
+    more = Text.assemble(" ", (styles.glyph("ellipsis"), styles.style("muted")), " ", ("i", styles.style("key")))
     for lines, count in zip(wrapped, kept, strict=True):
         if count < len(lines):
             lines[count - 1].truncate(width - more.cell_len)
@@ -54,7 +56,7 @@ def heading(table: Table, width: int, height: int) -> list[Text]:
 def _fields(sheet: Sheet, fields: list[tuple[str, Text | str]]) -> None:
     width = min(max((len(label) for label, _ in fields), default=0), MAX_LABEL_WIDTH, sheet.width // 3)
     for label, value in fields:
-        sheet.add(value, lead=Text(look.fit(one_line(label), width) + "  ", look.style("muted")))
+        sheet.add(value, lead=Text(styles.fit(one_line(label), width) + "  ", styles.style("muted")))
 
 
 def _lines(sheet: Sheet, lines: Iterable[str]) -> None:
@@ -62,7 +64,7 @@ def _lines(sheet: Sheet, lines: Iterable[str]) -> None:
     for line in first[:MAX_DETAIL_LINES]:
         body = printable(line[:MAX_DETAIL_CHARS]).replace("\n", " ").lstrip() + "…" * (len(line) > MAX_DETAIL_CHARS)
         text = Text(body)
-        text.highlight_regex(r'^(?:\w{1,80}|"[^"]{0,200}")(?=:| \{)', look.style("muted"))
+        text.highlight_regex(r'^(?:\w{1,80}|"[^"]{0,200}")(?=:| \{)', styles.style("muted"))
         sheet.add(text, lead=" " * min(len(line) - len(line.lstrip(" ")), sheet.width // 2))
     if len(first) > MAX_DETAIL_LINES:
         sheet.add(f"Only the first {MAX_DETAIL_LINES} lines are shown here.", "muted")
@@ -84,7 +86,9 @@ def write_group(sheet: Sheet, table: Table, group: RowGroup) -> None:
     """Show the sums of a group, and the values that its rows have, commonest first."""
     title = "(none)" if group.value is None else short_text(group.value)
     sheet.add(
-        Text.assemble((title, look.style("title")), "  ", (counted(len(group.rows), table.noun), look.style("muted")))
+        Text.assemble(
+            (title, styles.style("title")), "  ", (counted(len(group.rows), table.noun), styles.style("muted"))
+        )
     )
     digests = [(column, group.digest(column)) for column in table.shown[:40]]
     agreed = [(column.name, cell_text(column, d.value)) for column, d in digests if d.value not in (None, group.value)]
@@ -110,15 +114,17 @@ def _commonest(digest: Digest) -> Text:
         for value, count in digest.commonest
     ]
     shown = [(text, count) for text, count in texts if len(text) <= MAX_LISTED_CHARS]
-    items = [Text.assemble(text, (f"({count:,})" * (count > 1), look.style("muted"))) for text, count in shown]
+    items = [Text.assemble(text, (f"({count:,})" * (count > 1), styles.style("muted"))) for text, count in shown]
     if others := digest.distinct - len(shown):
-        items.append(Text(f"and {others:,} more" if shown else counted(others, "different value"), look.style("muted")))
+        items.append(
+            Text(f"and {others:,} more" if shown else counted(others, "different value"), styles.style("muted"))
+        )
     return Text("  ").join(items)
 
 
 def write_about(sheet: Sheet, table: Table) -> None:
     for fact in table.facts:
-        sheet.add(fact, lead=f"{look.glyph('bullet')} ")
+        sheet.add(fact, lead=f"{styles.glyph('bullet')} ")
     if table.constants():
         sheet.heading("The same for every row")
         _fields(sheet, list(_constants(table, MAX_DETAIL_CHARS)))

@@ -20,7 +20,7 @@ from explorer.analysis.parameters import Parameters
 from explorer.model.runs import LogFile
 from explorer.tables.table import Table
 from explorer.text import byte_size, one_line
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.background import explain, in_thread
 from explorer.ui.keys import HoldKeys
 from explorer.ui.tables import pages, saving
@@ -199,7 +199,9 @@ class TablePane(Widget):
     def _heading_lines(self, width: int) -> list[Text]:
         view = self.grid.view
         if view and not self._whole:
-            return [Text(look.plain(f"The first {view.table.size_text()}. {self._reading_text()}"), look.style("warn"))]
+            return [
+                Text(styles.plain(f"The first {view.table.size_text()}. {self._reading_text()}"), styles.style("warn"))
+            ]
         return pages.heading(view.table, width, max(3, min(self.app.size.height // 5 + 1, 7))) if view else []
 
     def _status_lines(self, width: int) -> list[Text]:
@@ -215,7 +217,7 @@ class TablePane(Widget):
             self._problem,
         ]
         hint = ("p", "failures by parameter") if view.table.kind == "results" else None
-        return [rule(f" {look.glyph('dot')} ".join(filter(None, states)), width, hint)]
+        return [rule(f" {styles.glyph('dot')} ".join(filter(None, states)), width, hint)]
 
     def _write_detail(self) -> None:
         self._delayed.pop("detail", None)

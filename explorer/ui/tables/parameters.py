@@ -15,7 +15,7 @@ from explorer.analysis.parameters import NO_PASSES, Parameters, Tally
 from explorer.tables.names import Value
 from explorer.tables.table import short_text
 from explorer.text import counted, one_line
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.background import explain, in_thread
 from explorer.ui.keys import HoldKeys
 from explorer.ui.screens.dialog import Reading
@@ -86,14 +86,14 @@ class Values(Rows):
     def render_row(self, index: int, width: int) -> Text:
         key, value = self.lines[index]
         if value is None or self._study is None:
-            return Text(f" {one_line(key)}", look.style("title"))
+            return Text(f" {one_line(key)}", styles.style("title"))
         parameters = self._study.parameters
         tally, known = parameters.tallies[key][value], bool(parameters.passes)
         share = tally.failed / (sum(tally) if known else parameters.failures.total())
-        label = look.fit(short_text(value), self._widths[0], right=not isinstance(value, str))
+        label = styles.fit(short_text(value), self._widths[0], right=not isinstance(value, str))
         lead = f"   {label}  {_count(tally, known):>{self._widths[1]}} "
-        style = look.style("text" if tally.failed else "muted")
-        return Text.assemble((lead, style), (look.bar(share, width - len(lead) - 1), look.style("bad")))
+        style = styles.style("text" if tally.failed else "muted")
+        return Text.assemble((lead, style), (styles.bar(share, width - len(lead) - 1), styles.style("bad")))
 
 
 class Pairs(Rows):
@@ -137,30 +137,34 @@ class Pairs(Rows):
 
     def render_empty(self) -> Text:
         reason = "No test has both." if self._keys[1] else "A grid needs two parameters." if self._keys[0] else ""
-        return Text(reason, look.style("muted"))
+        return Text(reason, styles.style("muted"))
 
     def render_header(self, line: int, width: int) -> Text:
         visible = self._visible(width)
         if line == 0:
             down, across = (one_line(key, 40) for key in self._keys)
-            return Text(f"{down} {look.glyph('down')}  {across} {look.glyph('right')}", look.style("key"))
-        titles = "".join("  " + look.fit(short_text(value), self._cell_width - 2, right=True) for value in visible)
-        before = look.fit("<" * bool(self._skipped), self._label_width)
+            return Text(f"{down} {styles.glyph('down')}  {across} {styles.glyph('right')}", styles.style("key"))
+        titles = "".join("  " + styles.fit(short_text(value), self._cell_width - 2, right=True) for value in visible)
+        before = styles.fit("<" * bool(self._skipped), self._label_width)
         after = " >" * (self._skipped + len(visible) < len(self._across))
-        return Text.assemble((before, look.style("key")), (titles, look.style("header")), (after, look.style("key")))
+        return Text.assemble(
+            (before, styles.style("key")), (titles, styles.style("header")), (after, styles.style("key"))
+        )
 
     def render_row(self, index: int, width: int) -> Text:
         row = self._down[index]
         text = Text()
-        text.append(look.fit(short_text(row), self._label_width, right=not isinstance(row, str)), look.style("header"))
+        text.append(
+            styles.fit(short_text(row), self._label_width, right=not isinstance(row, str)), styles.style("header")
+        )
         for column in self._visible(width):
             tally = self._cells.get((row, column))
             if tally is None or not tally.failed:
-                cell = _count(tally, self._known) if tally else look.glyph("dot")
-                text.append(cell.rjust(self._cell_width), look.style("good" if tally else "border"))
+                cell = _count(tally, self._known) if tally else styles.glyph("dot")
+                text.append(cell.rjust(self._cell_width), styles.style("good" if tally else "border"))
                 continue
             share = tally.failed / (sum(tally) if self._known else self._most)
-            glyph, style = look.heat(1 + int(share * 3.999))
+            glyph, style = styles.heat(1 + int(share * 3.999))
             text.append(f"{glyph} {_count(tally, self._known)}".rjust(self._cell_width), style)
         return text
 
@@ -228,18 +232,18 @@ class ParametersScreen(Screen[None]):
     def _fact_lines(self, width: int) -> list[Text]:
         study = self._study
         title = Text.assemble(
-            ("Parameters  ", look.style("key")), (one_line(self._suite or self._subject), look.style("title"))
+            ("Parameters  ", styles.style("key")), (one_line(self._suite or self._subject), styles.style("title"))
         )
         if study is None:
-            return [title, Text(look.plain(self._state), look.style("muted"))]
+            return [title, Text(styles.plain(self._state), styles.style("muted"))]
         parameters = study.parameters
         counts = [
             counted(parameters.failures.total(), "failing test"),
             f"{parameters.passes:,} passing" * bool(parameters.passes),
         ]
         title.truncate(max(width - 40, 30), overflow="ellipsis")
-        title.append("  " + ", ".join(filter(None, counts)), look.style("muted"))
-        notes = [(look.glyph("bullet"), fact, "text") for fact in study.shared]
+        title.append("  " + ", ".join(filter(None, counts)), styles.style("muted"))
+        notes = [(styles.glyph("bullet"), fact, "text") for fact in study.shared]
         notes += [(f"{rank}.", sentence, "text") for rank, sentence in enumerate(study.ranked, 1)]
         if not parameters.failures:
             last = "Nothing failed"
@@ -250,12 +254,12 @@ class ParametersScreen(Screen[None]):
         else:
             last = "No value separates the failing tests from the passing" * (not study.ranked)
         lines = [
-            Text.assemble((look.fit(lead * (not number), 3), look.style("accent")), line)
+            Text.assemble((styles.fit(lead * (not number), 3), styles.style("accent")), line)
             for lead, sentence, style in notes
-            for number, line in enumerate(look.wrap(Text(look.plain(sentence), look.style(style)), width - 3))
+            for number, line in enumerate(styles.wrap(Text(styles.plain(sentence), styles.style(style)), width - 3))
         ][: max(3, self.app.size.height // 3)]
         if last:
-            lines += look.wrap(Text(f"{last}.", look.style("warn")), width)
+            lines += styles.wrap(Text(f"{last}.", styles.style("warn")), width)
         return [title, *lines, rule("failed/all by value" if parameters.passes else "failures by value", width)]
 
     def _set_axes(self, down: str, across: str) -> None:
@@ -293,9 +297,9 @@ class ParametersScreen(Screen[None]):
     def action_help(self) -> None:
         def write(sheet: Sheet) -> None:
             for binding in Binding.make_bindings(self.BINDINGS):
-                key = look.plain(self.app.get_key_display(binding))
+                key = styles.plain(self.app.get_key_display(binding))
                 if binding.key not in ("left", "right", "p"):
-                    sheet.add(binding.description, lead=Text(key.ljust(6), look.style("key")))
+                    sheet.add(binding.description, lead=Text(key.ljust(6), styles.style("key")))
             sheet.gap()
             sheet.add(_LEGEND, "muted")
 

@@ -8,7 +8,7 @@ from textual import events
 from textual.geometry import Size
 from textual.message import Message
 
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.widgets.drawn import Drawn
 
 MAX_NOTICE_LINES = 4
@@ -22,7 +22,8 @@ def _gap(width: int) -> str:
 
 def hint_line(hints: Sequence[Hint], width: int = ROOMY) -> Text:
     return Text(_gap(width)).join(
-        Text.assemble((look.plain(key), look.style("key")), (f" {word}", look.style("muted"))) for key, word in hints
+        Text.assemble((styles.plain(key), styles.style("key")), (f" {word}", styles.style("muted")))
+        for key, word in hints
     )
 
 
@@ -51,11 +52,11 @@ class Tabs(Drawn):
         line = Text()
         for index, name in enumerate(names):
             style = ("tab_focused" if lit else "tab") if index == active else "border" if index in empty else "muted"
-            line.append(f" {name} " if name else "", look.style(style))
+            line.append(f" {name} " if name else "", styles.style(style))
         spare = width - line.cell_len - 2
-        note = look.fit(f" {note}", min(len(note) + 1, spare)) if note else ""
-        line.append(f" {look.glyph('rule') * (spare - len(note))}", look.style("border"))
-        line.append(note, look.style("accent"))
+        note = styles.fit(f" {note}", min(len(note) + 1, spare)) if note else ""
+        line.append(f" {styles.glyph('rule') * (spare - len(note))}", styles.style("border"))
+        line.append(note, styles.style("accent"))
         return line
 
     def on_click(self, event: events.Click) -> None:
@@ -98,7 +99,7 @@ class Footer(Drawn):
     def _lines(self, width: int) -> list[Text]:
         if not self.notice:
             return [hint_line(self._fitting_hints(width), width)]
-        return look.wrap(Text(look.plain(self.notice), look.style(self._style)), width - 2)[:MAX_NOTICE_LINES]
+        return styles.wrap(Text(styles.plain(self.notice), styles.style(self._style)), width - 2)[:MAX_NOTICE_LINES]
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self._lines(width))

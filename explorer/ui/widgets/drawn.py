@@ -10,7 +10,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from explorer.ui import look
+from explorer.ui import styles
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -46,7 +46,7 @@ class Drawn(Widget):
 
     def render_line(self, y: int) -> Strip:
         width = self.scrollable_content_region.width
-        return look.strip(self.draw_line(y, width), width, self.rich_style, self.line_style(y))
+        return styles.strip(self.draw_line(y, width), width, self.rich_style, self.line_style(y))
 
     def render_lines(self, crop: Region) -> list[Strip]:
         if any(self.styles.gutter):
@@ -58,7 +58,7 @@ class Drawn(Widget):
         if missing := [y for y in crop.line_range if y not in kept]:
             base, background = self.rich_style, self.background_colors[1]
             for y in missing:
-                strip = look.strip(self.draw_line(y, width), width, base, self.line_style(y))
+                strip = styles.strip(self.draw_line(y, width), width, base, self.line_style(y))
                 for line_filter in filters:
                     strip = strip.apply_filter(line_filter, background)
                 kept[y] = strip

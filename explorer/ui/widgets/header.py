@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from explorer.text import byte_size, counted
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.names import shorten
 from explorer.ui.phrases import tally
 from explorer.ui.widgets.drawn import Drawn
@@ -81,7 +81,7 @@ class Header(Drawn):
         """Return what there is to say, the most needed first."""
         if (overview := self._overview) is None:
             return []
-        muted = look.style("muted")
+        muted = styles.style("muted")
         tallies = [
             Text.assemble((f"{noun} " if brief else f"{noun}: ", muted), tally(counts, brief=brief))
             for noun, counts in (("targets", overview.all_targets), ("tests", overview.all_tests))
@@ -89,19 +89,19 @@ class Header(Drawn):
         ]
         groups = Text(counted(self._groups, "group") if self._groups else "")
         if self._new is not None and self._groups:
-            groups.append(f", {counted(self._new, 'new failure')}", look.style("key" if self._new else "muted"))
+            groups.append(f", {counted(self._new, 'new failure')}", styles.style("key" if self._new else "muted"))
         facts = [*tallies[:1], groups, Text(self._retries, muted), *tallies[1:]]
         if overview.partial and tallies:
-            facts[0] = Text.assemble(("partial ", look.style("warn")), facts[0])
+            facts[0] = Text.assemble(("partial ", styles.style("warn")), facts[0])
         return [fact for fact in facts if fact]
 
     def line(self, width: int) -> Text:
-        right = Text.assemble((self._progress, look.style("accent")))
+        right = Text.assemble((self._progress, styles.style("accent")))
         if self._warnings:
             words = counted(self._warnings, "warning") + " (!)" if width >= 100 or not right else str(self._warnings)
-            right.append(f"{_GAP if right else ''}{look.glyph('warning')} {words}", look.style("warn"))
+            right.append(f"{_GAP if right else ''}{styles.glyph('warning')} {words}", styles.style("warn"))
         room = width - right.cell_len - (3 if right else 1)
-        brand = Text.assemble(" ", ("explore", look.style("key")))
+        brand = Text.assemble(" ", ("explore", styles.style("key")))
         full, brief = self._facts(brief=False), self._facts(brief=True)
         spare = room - brand.cell_len - 2 - sum(len(_GAP) + fact.cell_len for fact in full)
         # While counts grow the name keeps its length, so that nothing else moves.

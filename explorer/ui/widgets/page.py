@@ -6,7 +6,7 @@ from rich.text import Text
 from textual.geometry import Size
 
 from explorer.text import printable
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.widgets.rows import Rows
 
 LABEL_WIDTH = 10
@@ -23,14 +23,14 @@ class Sheet:
     def add(self, text: Text | str, style: str = "text", *, lead: Text | str = "") -> None:
         """Add a paragraph. `lead` goes before its first line, and the other lines hang under it."""
         if isinstance(text, str):
-            text = Text.assemble((look.plain(printable(text)), look.style(style)))
+            text = Text.assemble((styles.plain(printable(text)), styles.style(style)))
         lead = Text.assemble(lead)
-        for number, line in enumerate(look.wrap(text, self.width - lead.cell_len)):
+        for number, line in enumerate(styles.wrap(text, self.width - lead.cell_len)):
             self.lines.append(Text.assemble(" " * lead.cell_len if number else lead, line))
 
     def field(self, label: str, paragraphs: Iterable[Text | str], style: str = "text") -> None:
         for paragraph in paragraphs:
-            self.add(paragraph, style, lead=Text(label.ljust(LABEL_WIDTH), look.style("muted")))
+            self.add(paragraph, style, lead=Text(label.ljust(LABEL_WIDTH), styles.style("muted")))
             label = ""
 
     def excerpt(self, text: str, most: int) -> tuple[list[Text], bool]:
@@ -40,7 +40,7 @@ class Sheet:
         lines = [line for line in whole.lines if line.plain.strip()]
         if len(lines) <= most:
             return lines, False
-        last, more = lines[most - 1], Text(look.plain(" …"), look.style("muted"))
+        last, more = lines[most - 1], Text(styles.plain(" …"), styles.style("muted"))
         last.truncate(whole.width - more.cell_len)
         last.rstrip()
         return [*lines[: most - 1], last + more], True
@@ -51,8 +51,8 @@ class Sheet:
 
     def heading(self, title: str) -> None:
         self.gap()
-        rule = look.glyph("rule") * (self.width - len(title) - 1)
-        self.lines.append(Text.assemble((title, look.style("header")), " ", (rule, look.style("border"))))
+        rule = styles.glyph("rule") * (self.width - len(title) - 1)
+        self.lines.append(Text.assemble((title, styles.style("header")), " ", (rule, styles.style("border"))))
 
 
 class Page(Rows):

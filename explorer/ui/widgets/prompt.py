@@ -10,7 +10,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from explorer.text import one_line
-from explorer.ui import look
+from explorer.ui import styles
 
 MAX_LENGTH = 1000
 
@@ -115,7 +115,7 @@ class Prompt(Widget, can_focus=True):
         self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        line = Text.assemble((f" {look.plain(self.label)} ", look.style("key")))
+        line = Text.assemble((f" {styles.plain(self.label)} ", styles.style("key")))
         room = max(1, self.size.width - line.cell_len - 2)
         before = self.value[max(0, self._at - room) : self._at]
         while cell_len(before) > room:
@@ -124,5 +124,5 @@ class Prompt(Widget, can_focus=True):
         line.append(self.value[self._at : self._at + 1] or " ", "reverse" if self.has_focus else "")
         line.append(self.value[self._at + 1 :])
         if not self.value:
-            line.append(look.plain(self.hint), look.style("muted"))
-        return look.strip(line, self.size.width, self.rich_style)
+            line.append(styles.plain(self.hint), styles.style("muted"))
+        return styles.strip(line, self.size.width, self.rich_style)

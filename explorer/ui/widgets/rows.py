@@ -12,7 +12,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.widget import Widget
 
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.widgets.drawn import Drawn
 
 
@@ -137,7 +137,7 @@ class Rows(Drawn, ScrollView, can_focus=True, inherit_bindings=False):
     def line_style(self, y: int) -> Style | None:
         row = y - self.header_lines
         at_cursor = self.show_cursor and self.count and row >= 0 and round(self.scroll_y) + row == self.cursor
-        return look.style(self.cursor_style()) if at_cursor else None
+        return styles.style(self.cursor_style()) if at_cursor else None
 
     def cursor_style(self) -> str:
         return "cursor" if self.has_focus else "cursor_blurred"

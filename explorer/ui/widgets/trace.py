@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 
 from explorer.analysis.sources import source_lines
 from explorer.model.evidence import Frame
-from explorer.ui import look
+from explorer.ui import styles
 from explorer.ui.background import in_thread
 from explorer.ui.phrases import failure_title
 from explorer.ui.widgets.rows import Rows
@@ -123,7 +123,7 @@ class TracePane(Rows):
 
     def render_empty(self) -> Text:
         words = "The log holds no trace for this failure." if self._detail else "Select a failure to see its trace."
-        return Text(f" {words}", look.style("muted"))
+        return Text(f" {words}", styles.style("muted"))
 
     def on_resize(self) -> None:
         self._redraw()

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from rich.text import Text
 
 from explorer.analysis.frames import folded, short_path
-from explorer.formats.evidence.messages import shortened, without_arrays
-from explorer.formats.evidence.traces.native import handler_depth, plain_name
+from explorer.evidence.messages import shortened, without_arrays
+from explorer.evidence.traces.native import handler_depth, plain_name
 from explorer.model.evidence import Frame, Trace
 from explorer.text import counted, one_line, printable
-from explorer.ui import look
+from explorer.ui import styles
 
 Key = tuple[int, ...]
 """Names a fold or a frame: its trace, its stack, and its depth."""
@@ -50,7 +50,7 @@ class Layout:
     def rows(self, traces: Sequence[Trace]) -> list[Row]:
         rows = list(islice(self._traces(traces), MOST_ROWS + 1))
         if len(rows) > MOST_ROWS:
-            rows[-1] = Row(Text(" The rest is in the Log pane.", look.style("warn")))
+            rows[-1] = Row(Text(" The rest is in the Log pane.", styles.style("warn")))
         return rows
 
     def _traces(self, traces: Sequence[Trace]) -> Iterator[Row]:
@@ -58,11 +58,11 @@ class Layout:
             if number:
                 yield Row(Text())
                 if trace.link in _LINKS:
-                    yield Row(Text(f" {look.glyph('down')} {_LINKS[trace.link]}", look.style("accent")))
+                    yield Row(Text(f" {styles.glyph('down')} {_LINKS[trace.link]}", styles.style("accent")))
             yield from self._heading(number, trace)
             yield from self._stack((number, 0), trace.frames, 1, None)
             if not trace.frames:
-                yield Row(Text("   The log gives no frames for it.", look.style("muted")))
+                yield Row(Text("   The log gives no frames for it.", styles.style("muted")))
             yield from self._others(number, trace)
 
     def _heading(self, number: int, trace: Trace) -> Iterator[Row]:
@@ -70,10 +70,10 @@ class Layout:
         note = f"  {language}, innermost first" if len(trace.frames) > 1 else ""
         note += "  (only logged)" * trace.logged
         name = (trace.error or "Stack").rpartition(".")[2]
-        yield Row(Text.assemble(" ", (one_line(name), look.style("bad")), (note, look.style("muted"))))
+        yield Row(Text.assemble(" ", (one_line(name), styles.style("bad")), (note, styles.style("muted"))))
         message = printable(shortened(without_arrays(trace.message or "")))
         lines = [
-            part for line in message.splitlines() if line.strip() for part in look.wrap(Text(line), self.width - 2)
+            part for line in message.splitlines() if line.strip() for part in styles.wrap(Text(line), self.width - 2)
         ]
         key = (number, _MESSAGE)
         fold = key if len(lines) > MESSAGE_LINES + 1 else None
@@ -113,8 +113,8 @@ class Layout:
                 yield from self._frame((*stack, depth), frames[depth], indent + 2 * bool(fold), hide, fold or outer)
 
     def _fold(self, key: Key, label: str, indent: int) -> Row:
-        glyph = look.glyph("unfolded" if key in self.opened else "folded")
-        return Row(Text(f"{' ' * indent}{glyph} {label}", look.style("muted")), key=key, fold=key)
+        glyph = styles.glyph("unfolded" if key in self.opened else "folded")
+        return Row(Text(f"{' ' * indent}{glyph} {label}", styles.style("muted")), key=key, fold=key)
 
     def _frame(self, key: Key, frame: Frame, indent: int, library: bool, fold: Key | None) -> Iterator[Row]:
         own = frame is self.own
@@ -124,14 +124,16 @@ class Layout:
         if len(function) + len(place) + 2 > room and "(" in function:
             function = plain_name(function)
         if "/" in place and len(place) > (spare := max(room - len(function) - 2, _SHORTEST_PLACE)):
-            place = look.glyph("ellipsis") + place[max(place.find("/", 1 - spare), place.rfind("/", 0, 1 - spare), 0) :]
+            place = (
+                styles.glyph("ellipsis") + place[max(place.find("/", 1 - spare), place.rfind("/", 0, 1 - spare), 0) :]
+            )
         if frame.line and len(function) > (spare := max(room - len(place) - 2, _SHORTEST_PLACE)):
-            function = look.fit(function, spare)
+            function = styles.fit(function, spare)
         text = Text.assemble(
             " " * indent,
-            (look.glyph("mark") + " " if own else "  ", look.style("accent")),
-            (function + "  " if function else "", look.style("muted" if library else "title" if own else "text")),
-            (place, look.style("muted" if library else "accent")),
+            (styles.glyph("mark") + " " if own else "  ", styles.style("accent")),
+            (function + "  " if function else "", styles.style("muted" if library else "title" if own else "text")),
+            (place, styles.style("muted" if library else "accent")),
         )
         yield Row(text, frame, key, fold)
         margin = " " * (indent + 4)
@@ -139,18 +141,18 @@ class Layout:
         stale = bool(source) and _differs(frame, source)
         if frame.code and (stale or not source):
             yield Row(
-                Text(margin + one_line(frame.code), look.style("muted" if library else "code")), frame, None, fold
+                Text(margin + one_line(frame.code), styles.style("muted" if library else "code")), frame, None, fold
             )
         if stale:
-            yield Row(Text(margin + "The file here differs from the log's:", look.style("warn")), frame, None, fold)
+            yield Row(Text(margin + "The file here differs from the log's:", styles.style("warn")), frame, None, fold)
         lines = dedent("\n".join(printable(line) for _, line in source)).split("\n")
         for (number, _), line in zip(source, lines, strict=False):
             current = number == frame.line
-            gutter = f"{look.glyph('prompt') if current else ' '}{number:>{len(str(source[-1][0])) + 1}} "
+            gutter = f"{styles.glyph('prompt') if current else ' '}{number:>{len(str(source[-1][0])) + 1}} "
             text = Text.assemble(
                 margin[2:],
-                (gutter + look.glyph("divider") + " ", look.style("accent" if current else "muted")),
-                (line, look.style("code" if current else "muted")),
+                (gutter + styles.glyph("divider") + " ", styles.style("accent" if current else "muted")),
+                (line, styles.style("code" if current else "muted")),
             )
             yield Row(text, frame, None, fold)
 

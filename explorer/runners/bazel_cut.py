@@ -1,0 +1,32 @@
+"""A Bazel console that begins inside an attempt: a footer that no banner came before."""
+
+from explorer.patterns import lazy
+from explorer.runners.bazel import LABEL, RULE, Attempt
+from explorer.scan import openers
+from explorer.scan.events import ORPHAN, ORPHAN_RETRIED
+from explorer.scan.scopes import Markers, Scan
+
+_FOOTER = lazy(
+    rb"(?<!=)={80}(?=\s{1,9}(?:(={20} Test output for )|\[[\d,]{1,12} / [\d,]{1,12}\] |Target [/@]"
+    rb"|INFO: (?:From \w|Elapsed time: |Found \d|Build completed)|(?:PASS|FAIL|FAILED|TIMEOUT|FLAKY): (?:@|//)|"
+    + LABEL
+    + rb" {1,200}(?:\(cached\) |PASSED|FAILED|FLAKY|TIMEOUT|NO STATUS)))"
+)
+
+
+def _footer(scan: Scan, at: int) -> int:
+    match = _FOOTER().match(scan.text, at)
+    if not match or scan.find(Attempt):
+        return 0
+    end = scan.raw(at)
+    if scan.quoted() and (
+        openers.BAZEL in scan.before(end, 0) or any(getattr(scope, "headed", False) for scope in scan.scopes)
+    ):
+        return 0  # a test's report shows what Bazel printed
+    for scope in scan.scopes[:]:
+        scan.close(scope, end, "died")
+    scan.note(ORPHAN_RETRIED if match[1] else ORPHAN, "", end)
+    return match.end()
+
+
+MARKERS: Markers = ((RULE, _footer),)

@@ -1,0 +1,194 @@
+"""CTest. With --output-on-failure a test's output follows its result; with -V it comes first, tagged by number."""
+
+import re
+from collections.abc import Iterator
+
+from explorer.model.runs import FAILING
+from explorer.patterns import lazy
+from explorer.runners.harness import Entry, Harness, current
+from explorer.scan import fallbacks
+from explorer.scan.scopes import LOOK_AHEAD, Markers, Scan
+
+_RESULT = lazy(
+    rb" Test {1,9}#(\d{1,9}): ((?:(?! Test {1,9}#\d)[^\n]){1,2000}?)(?: \.{0,500}|\.{3,500})"
+    rb"(?: {1,9}(Passed)|([\w ]{0,40})\*\*\*(Failed|Timeout|Skipped|Not Run \(Disabled\)|Not Run|Exception))"
+    rb"((?s:.){0,2000}?)(\d{1,9}\.\d\d) sec"
+)
+_START = lazy(rb"Start {1,9}(\d{1,9}): (?=([^\n]{1,2000}))")
+_PROGRESS = lazy(rb"\s0/\d{1,9} Test {1,9}#\d")
+"""On a terminal, --progress prints this in place of `Start`, and no result for an entry that passes."""
+_TOTALS = lazy(rb"% tests passed(?:, (\d{1,9}) tests failed)? out of (\d{1,9})")
+_LIST = b"The following tests FAILED:"
+_LISTED = lazy(
+    rb"\s{1,20}(\d{1,9}) - ([^\n]{1,2000}?) "
+    rb"\((Failed|Timeout|Not Run|SEGFAULT|ILLEGAL|INTERRUPT|NUMERICAL|OTHER_FAULT|BAD_COMMAND"
+    rb"|(?:Subprocess|Child) \w{1,20}|Exit code 0x\w{1,8}\s?|SIG[A-Z]{2,6}|Bus error)\)"
+    rb"(?: {2,500}[^\n]{1,500})?"
+)
+_DISABLED = b"Not Run (Disabled)"
+"""The totals leave these out."""
+_STATUSES = {
+    b"Passed": "passed",
+    b"Failed": "failed",
+    b"Timeout": "timeout",
+    b"Skipped": "skipped",
+    _DISABLED: "skipped",
+    b"Not Run": "failed",
+    b"Exception": "crashed",
+}
+
+
+def entry_before(text: bytes, stream: str) -> bytes | None:
+    """Return the name of the entry whose output follows some text. Under -V, `stream` is its number."""
+    flat = b"\n" not in text
+    named = [
+        (found.start(), found[2].split()[0] if flat and pattern is _START else found[2].rstrip())
+        for pattern in (_RESULT, _START)
+        for found in pattern().finditer(text)
+        if not stream.isdigit() or found[1] == stream.encode()
+    ]
+    return max(named)[1] if named else None
+
+
+def _project(scan: Scan, at: int) -> int:
+    """A test may run CTest itself, so a project begins only where none is live."""
+    scope = scan.find(CTest)
+    if scan.text[at - 1 : at].strip() or (scope and not scope.ended):
+        return 0
+    progress = _PROGRESS().search(scan.text, at, at + 2000)
+    if (progress or scan.text.find(b"Start ", at, at + 2000) >= 0) and (opened := current(scan, CTest, at)):
+        assert isinstance(opened, CTest)
+        opened.headed, opened.hides_passes = True, bool(progress)
+    return 0
+
+
+def _project_in_line(scan: Scan, at: int) -> int:
+    return _project(scan, at + 1) if scan.text.startswith(b"project ", at + 6) else 0
+
+
+def _start(scan: Scan, at: int) -> int:
+    match, scope = _START().match(scan.text, at), scan.find(CTest)
+    if not match or not scope or scope.ended or scan.stream != scope.stream:
+        return 0
+    start, flat = scan.raw(at), scan.is_flat(at)
+    scope.finish(scan, start)
+    scope.run.repeats |= match[1] in scope.seen
+    scope.seen.add(match[1])
+    scope.started[match[1]] = (match[2].split()[0] if flat else match[2].rstrip(), start)
+    scope.run.last = start
+    return match.start(2)
+
+
+def _command(scan: Scan, at: int) -> int:
+    if scope := scan.find(CTest):
+        scope.verbose = True
+    return 0
+
+
+def _result(scan: Scan, at: int) -> int:
+    match = _RESULT().match(scan.text, at)
+    begin = scan.line_start(at) if match else 0
+    scope = current(scan, CTest, begin) if match else None
+    if not match or not isinstance(scope, CTest):
+        return 0
+    number, name, passed, cause, word, detail, seconds = match.groups()
+    line, status = (scan.raw(begin), scan.raw(match.end())), _STATUSES[passed or word]
+    scope.finish(scan, line[0])
+    if scope.hides_passes and status in FAILING:
+        scope.run.repeats |= number in scope.failing
+        scope.failing[number] = name
+    scope.judged.add(number)
+    scope.disabled += word == _DISABLED
+    _, start = scope.started.pop(number, (name, line[0]))
+    entry = scope.entry = Entry(name, status, float(seconds), line, line[0], scope.stream)
+    said = b" ".join((cause or b"").split() + detail.strip(b": ").split()).decode(errors="replace")[:200]
+    if status == "timeout":
+        entry.fallback = fallbacks.TIMED_OUT
+    elif status == "crashed" or word == b"Not Run":
+        entry.fallback = fallbacks.ctest_result("crash" if status == "crashed" else "unknown", said or word.decode())
+    if scope.verbose:
+        entry.start, entry.stream = start, scope.stream if scan.is_flat(at) else number.decode()
+        scope.finish(scan, line[0])
+    scope.run.last = line[1]
+    return match.end()
+
+
+def _closing_list(text: bytes, at: int) -> Iterator[re.Match[bytes]]:
+    reach = at + LOOK_AHEAD
+    found = text.find(_LIST, at, reach)
+    if found < 0 or text.find(b"% tests passed", at, found) >= 0:
+        return
+    at = found + len(_LIST)
+    while row := _LISTED().match(text, at, reach):
+        at = row.end()
+        yield row
+
+
+def _only_listed(scan: Scan, scope: "CTest", at: int) -> None:
+    """The closing list is an echo, apart from failures whose own lines were cut away."""
+    for row in _closing_list(scan.text, at):
+        if row[1] not in scope.judged:
+            scope.listed(scan, row[2], _STATUSES.get(row[3], "crashed"), row.start(1), row.end())
+
+
+def _hidden_retries(scan: Scan, scope: "CTest", at: int, failed: int) -> None:
+    """Under --progress, only the closing list shows that an entry which failed passed on a retry."""
+    listed = {row[1] for row in _closing_list(scan.text, at)}
+    for number, name in scope.failing.items() if len(listed) == failed else ():
+        if number not in listed:
+            scan.add(scope, name, "passed")
+            scope.run.repeats = True
+
+
+def _totals(scan: Scan, at: int) -> int:
+    match, scope, begin = _TOTALS().match(scan.text, at), scan.find(CTest), scan.word_start(at)
+    if match and not scope and not scan.quoted():
+        current(scan, CTest, begin)
+        scope = scan.find(CTest)
+    if not match or not scope or scope.ended or scan.stream != scope.stream:
+        return 0
+    scope.finish(scan, scan.raw(begin))
+    if not scope.headed and len(scope.judged) < int(match[2]):
+        scan.note("cut", "a ctest run has no beginning: the log was cut", scope.start)
+        _only_listed(scan, scope, match.end())
+    scope.run.last, scope.ended, scope.started = scan.raw(match.end()), True, {}
+    failed, totals = int(match[1] or 0), {}
+    if scope.hides_passes:
+        _hidden_retries(scan, scope, match.end(), failed)
+        totals["passed"] = scope.counts.get("passed", 0) + int(match[2]) + scope.disabled - len(scope.judged)
+    if not scope.run.repeats:
+        totals["failed"] = failed
+    if totals:
+        scan.check_totals(scope, totals, scope.run.last, all_passes=False)
+    return match.end()
+
+
+class CTest(Harness):
+    NAME = "ctest"
+    INSIDE = (
+        (b"Start ", _start),
+        (b"Test command: ", _command),
+        (b" Test command: ", _command),
+    )
+
+    def __init__(self, start: int) -> None:
+        super().__init__(start)
+        self.started: dict[bytes, tuple[bytes, int]] = {}
+        self.seen: set[bytes] = set()
+        self.judged: set[bytes] = set()
+        self.verbose = self.hides_passes = False
+        self.failing: dict[bytes, bytes] = {}
+        self.disabled = 0
+
+    def close(self, scan: Scan, end: int, why: str) -> None:
+        super().close(scan, end, why)
+        for name, start in self.started.values():
+            scan.interrupted(self, name, start, start + len(name), why)
+
+
+MARKERS: Markers = (
+    (b"Test project ", _project),
+    (b" Test ", _project_in_line),
+    (b" Test ", _result),
+    (b"% tests passed", _totals),
+)

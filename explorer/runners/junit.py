@@ -1,0 +1,172 @@
+"""JUnit XML on its own. It is read as a stream, so a report of any size takes little memory."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from explorer.patterns import lazy
+from explorer.scan import fallbacks
+from explorer.scan.events import Draft, Note, Records, Run, milliseconds
+
+_ROOT = lazy(
+    rb"(?s)(?:\xef\xbb\xbf)?\s{0,200}"
+    rb"(?:(?:<\?[^<>]{1,400}>|<!DOCTYPE[^<>]{1,400}>|<!--(?:(?!-->).){0,4000}-->)\s{0,200}){0,8}<testsuites?[\s>/]"
+)
+_FAILED = lazy(rb"""\s(?:failures|errors)=["']0{0,9}[1-9]""")
+_MARKUP = lazy(r"(?s)<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<([^<>]*)>|([^<]+)")
+_MESSAGE = lazy(r"""\smessage=(?:"([^"]*)"|'([^']*)')""")
+_GTEST_PLACE = lazy(r"(?:\S{1,1000}\.(?:[ch]\w{0,2}|mm?|inc):\d{1,9}|unknown file)(?=\s)")
+_NOT_RUN = ("Unable to find executable", "Required Files Missing", "Fixture dependency failed")
+"""CTest fails these, though its XML calls them skipped."""
+_RETRIED = {"rerunFailure": "failed", "flakyFailure": "failed", "rerunError": "error", "flakyError": "error"}
+
+
+def is_junit(head: bytes) -> bool:
+    return b"<testsuite" in head[:5000] and bool(_ROOT().match(head))
+
+
+def says_failed(head: bytes) -> bool:
+    return bool(_FAILED().search(head))
+
+
+def unwrap(text: str) -> str:
+    """Return the text of a test case's elements. A message counts only where its element has no body."""
+    from html import unescape
+
+    parts: list[str] = []
+    message, failure = "", False
+    for match in _MARKUP().finditer(text):
+        raw, tag, escaped = match.groups()
+        if tag is None:
+            body = unescape(escaped) if raw is None else raw
+            message = "" if body.strip() else message
+            parts.append(_as_printed(body) if failure else body)
+            continue
+        parts.append(message + "\n")
+        found, failure = _MESSAGE().search(tag), tag.startswith("failure")
+        message = unescape(found[1] or found[2] or "") if found else ""
+    return "".join(parts) + message
+
+
+def _as_printed(body: str) -> str:
+    """GoogleTest's XML has only the place where its console has `PLACE: Failure`."""
+    place = _GTEST_PLACE().match(body)
+    return f"{place[0]}: Failure{body[place.end() :]}" if place else body
+
+
+class _Suite(NamedTuple):
+    """What an open suite says that it holds, and what had been read before it."""
+
+    tests: int
+    failures: int
+    cases_before: int
+    failures_before: int
+
+
+def _count(attributes: dict[str, str], name: str) -> int:
+    said = attributes.get(name, "")
+    return int(said) if said.isdecimal() and len(said) < 12 else 0
+
+
+class _Reader:
+    def __init__(self) -> None:
+        from xml.parsers import expat
+
+        self.records, self.run = Records(), Run("junit", 0)
+        self.parser = expat.ParserCreate()
+        self.parser.StartElementHandler, self.parser.EndElementHandler = self.start, self.end
+        self.parser.EntityDeclHandler = self.refuse
+        self.case: Draft | None = None
+        self.retry: Draft | None = None
+        self.stray: Draft | None = None
+        """A failure of a whole suite, such as in its set-up."""
+        self.suites: list[_Suite] = []
+        self.cases = 0
+
+    def refuse(self, *_: object) -> None:
+        raise ValueError("it declares entities")
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        at, case = self.parser.CurrentByteIndex, self.case
+        if tag == "testsuite":
+            failures = _count(attributes, "failures") + _count(attributes, "errors")
+            self.suites.append(_Suite(_count(attributes, "tests"), failures, self.cases, self.run.failures))
+        elif tag == "testcase":
+            suite, name = attributes.get("classname", ""), attributes.get("name", "")
+            name = " ".join((f"{suite}.{name}" if suite and suite != name else name).split())
+            idle = attributes.get("status") in ("notrun", "disabled") or attributes.get("result") in (
+                "skipped",
+                "suppressed",
+            )
+            case = self.case = self.draft(name, "skipped" if idle else "passed", at)
+            try:
+                case.seconds = float(attributes["time"]) if 0 <= float(attributes["time"]) < 1e12 else None
+            except (KeyError, ValueError):
+                case.seconds = None
+        elif case and tag in _RETRIED:
+            self.retry, self.run.repeats = self.draft(case.test or "", _RETRIED[tag], at), True
+        elif tag == "error" or (tag == "failure" and not (case and case.status == "error")):
+            if not case:
+                case = self.stray = self.draft(None, "error", at)
+            case.status = "error" if tag == "error" else "failed"
+            if message := " ".join(attributes.get("message", "")[:300].split()):
+                case.fallback = fallbacks.NO_MESSAGE._replace(message=message)
+        elif case and tag == "skipped" and attributes.get("message") in _NOT_RUN:
+            case.status, case.final = "failed", True
+            case.fallback = fallbacks.ctest_result("unknown", "Not Run")._replace(message=attributes["message"])
+        elif case and tag == "skipped" and case.status == "passed":
+            case.status = "xfailed" if "xfail" in attributes.get("type", "") else "skipped"
+
+    def draft(self, name: str | None, status: str, at: int) -> Draft:
+        return Draft(self.run, "junit", name, status, [(at, at)], "", fallbacks.NO_MESSAGE, self.run.rows)
+
+    def end(self, tag: str) -> None:
+        at = self.parser.CurrentByteIndex
+        if tag == "testsuite" and self.suites:
+            self.check(self.suites.pop(), at)
+        elif tag in ("error", "failure") and self.stray:
+            self.add(self.stray, at)
+            self.stray = None
+        elif tag in _RETRIED and self.retry:
+            self.add(self.retry, at)
+            self.retry = None
+        elif tag == "testcase" and self.case:
+            self.add(self.case, at)
+            self.case, self.cases = None, self.cases + 1
+
+    def check(self, suite: _Suite, at: int) -> None:
+        """Producers differ on whether they count failed cases or failed assertions, so only none at all is wrong."""
+        if suite.tests > (cases := self.cases - suite.cases_before):
+            self.records.events.append(Note("totals", f"a suite counts {suite.tests:,} tests, but holds {cases:,}", at))
+        elif suite.failures and self.run.failures == suite.failures_before:
+            self.records.events.append(Note("totals", f"a suite counts {suite.failures:,} failed, but holds none", at))
+
+    def add(self, case: Draft, end: int) -> None:
+        if case.status in ("failed", "error"):
+            case.spans = [(case.spans[0][0], end)]
+            self.records.add_failure(case)
+        else:
+            self.records.add_tests(self.run, [(case.test or "").encode()], case.status, [milliseconds(case.seconds)])
+
+
+def read(chunks: Iterable[bytes], size: int) -> Iterator[Records]:
+    """Yield the records of each chunk."""
+    from xml.parsers import expat
+
+    reader = _Reader()
+    reader.run.end, reader.run.ending = size, "finished"
+    try:
+        for chunk in chunks:
+            reader.parser.Parse(chunk, False)
+            yield reader.records
+            reader.records = Records()
+        reader.parser.Parse(b"", True)
+    except (expat.ExpatError, ValueError, LookupError) as error:
+        offset = max(0, reader.parser.ErrorByteIndex)
+        if reader.case and reader.case.status in ("failed", "error"):
+            reader.add(reader.case, max(offset, reader.case.spans[0][0]))
+        reader.run.ending = "unfinished"
+        reader.records.events.append(
+            Note("cut", f"the XML is cut or damaged ({error}); later tests were not read", offset)
+        )
+    reader.records.touch(reader.run)
+    yield reader.records

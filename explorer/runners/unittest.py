@@ -1,0 +1,312 @@
+"""unittest, with xmlrunner's and nose's spellings. It also prints the reports of absltest."""
+
+import re
+from collections import deque
+
+from explorer.patterns import lazy
+from explorer.runners.bazel import RULE
+from explorer.runners.ctest_tags import TAGS
+from explorer.runners.gtest_scope import GTest
+from explorer.runners.unittest_names import DASHES, VERDICT, name_before, name_in_header
+from explorer.scan import fallbacks
+from explorer.scan.events import Draft, Keep, milliseconds
+from explorer.scan.scopes import LOOK_AHEAD, TAIL, Markers, Scan, Scope, series_of
+
+_STATUSES = {
+    b"ok": "passed",
+    b"OK": "passed",
+    b"FAIL": "failed",
+    b"ERROR": "error",
+    b"skipped": "skipped",
+    b"skip": "skipped",
+    b"SKIP": "skipped",
+    b"expected failure": "xfailed",
+    b"unexpected success": "xpassed",
+    b"UNEXPECTED SUCCESS": "xpassed",
+}
+_TOTALS = {
+    b"failures": "failed",
+    b"errors": "error",
+    b"skipped": "skipped",
+    b"SKIP": "skipped",
+    b"expected failures": "xfailed",
+    b"unexpected successes": "xpassed",
+}
+_OVERRULING = (b"FAIL", b"expected failure", b"unexpected success")
+"""Verdicts that always have a name, so an `ok` before them was the test's own output."""
+_LONGEST_HEADER = 4000
+_NAMELESS = 50
+"""How many verdicts with no name may follow a test's own."""
+_FOLLOWING = lazy(rb"\s{1,9}(test\w{0,500} \([^\s()]{1,800}\))")
+_PASSED = series_of(
+    rb"\s(test\w{0,500} \([A-Za-z_]\w{0,200}\.[\w.]{1,600}\)) \.\.\. ok"
+    rb"(?=\s(?!\1)test\w{0,500} \([A-Za-z_][\w.]{0,800}\))"
+)
+_REPORT = re.compile(rb"={70}" + TAGS + rb"\s{1,9}(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]{1,20}s\])?: ")
+_ELIDED = re.compile(rb"(?<=[\d.,]) \.\.\. {1,9}[-\d]|(?<=\],)")
+_END = re.compile(
+    rb"Ran (\d{1,9}) tests? in [\d.]{1,20}s(" + TAGS + rb"\s{1,9}(?:OK|FAILED|NO TESTS RAN)(?: \(([^()]{1,200})\))?)?"
+)
+_LATE_TOTALS = lazy(rb"(?s:(?!Ran \d).){1,500}?\sFAILED \(([a-zA-Z ]{4,20}=\d[^()]{0,200})\)")
+"""Other output may come between `Ran` and the totals."""
+_LATE_LISTS = lazy(rb"(?s)not (?:close|equal) (?:where|lhs) =.{1,12000}?shape = \([^()]{0,200}\)")
+
+
+class Unittest(Scope):
+    NAME = "unittest"
+
+    def __init__(self, start: int, floor: int) -> None:
+        super().__init__(start)
+        self.floor = floor
+        self.test: tuple[bytes, int] | None = None
+        """A test whose verdict has not come yet, and where it began."""
+        self.said_ok = False
+        """Its first word was `ok`, which it may have printed itself."""
+        self.previous = b""
+        self.waiting: list[Draft] = []
+        """Tests that failed or got no verdict. The reports after the last test settle them."""
+        self.by_method: dict[str, list[Draft]] = {}
+        self.report: tuple[Draft, int] | None = None
+        self.reports = 0
+        self.absl = False
+
+    def wait(self, draft: Draft) -> Draft:
+        self.waiting.append(draft)
+        self.by_method.setdefault(_method(draft.test or ""), []).append(draft)
+        return draft
+
+    def failed_last(self, name: bytes) -> bool:
+        last = self.waiting[-1] if self.waiting else None
+        return bool(last and last.ordinal == self.run.rows and last.test == name.decode(errors="replace"))
+
+    def settle(self, scan: Scan, end: int) -> bool:
+        """Give the running test the last verdict before `end`, since its own output comes between."""
+        if not self.test:
+            return True
+        name, start = self.test
+        text = scan.before(end, start)
+        last = deque(VERDICT().finditer(text, text.find(b" ... ") + 1), _NAMELESS)
+        while len(last) > 1 and _is_nameless_skip(last[-1], last[-2]):
+            last.pop()
+        word = last[-1][1] if last else b""
+        if last and (not self.said_ok or last[-1][2] or word in _OVERRULING):
+            self.verdict(scan, name, last[-1], start, end)
+        elif self.said_ok and word == b"ERROR":
+            # Up to Python 3.10, a class whose set-up fails prints this with no name. So only a report fails the test.
+            self.wait(scan.draft(self, name, "passed", start, end))
+        elif self.said_ok:
+            scan.add(self, name, "passed")
+        else:
+            return False
+        self.test = None
+        return True
+
+    def verdict(self, scan: Scan, name: bytes, match: re.Match[bytes], start: int, end: int) -> None:
+        status, seconds = _STATUSES[match[1]], float(match[2]) if match[2] else None
+        self.test = None
+        if status in ("failed", "error"):
+            self.wait(scan.draft(self, name, status, start, end)).seconds = seconds
+        else:
+            scan.add(self, name, status, milliseconds(seconds))
+
+    def move_on(self, scan: Scan, end: int) -> None:
+        """Something else begins. Up to Python 3.10, a test that failed in subtests has no verdict."""
+        if self.test and not self.settle(scan, end):
+            self.wait(scan.draft(self, self.test[0], "failed", self.test[1], end))
+        self.test = None
+        if self.report:
+            draft, start = self.report
+            draft.spans.append((start, end if end > start else start))
+            draft.reports = [*(draft.reports or ()), draft.spans[-1]]
+            self.report = None
+
+    def close(self, scan: Scan, end: int, why: str) -> None:
+        running = None if self.settle(scan, end) else self.test
+        self.test = None
+        self.move_on(scan, end)
+        for draft in self.waiting:
+            if draft.status == "passed":
+                scan.add(self, (draft.test or "").encode(), "passed")
+                continue
+            if not draft.reported:
+                draft.fallback = fallbacks.REPORT_AWAITED if why == "running" else fallbacks.REPORT_LOST
+            scan.fail(self, draft)
+        if running:
+            scan.interrupted(self, *running, end, why)
+
+
+def _is_nameless_skip(verdict: re.Match[bytes], before: re.Match[bytes]) -> bool:
+    """Up to Python 3.10 a class that is skipped in its set-up has no name, nor has xmlrunner's skip on 3.12.1."""
+    skip = verdict[1] == b"skipped" or (verdict[1] == b"skip" and before[2] is not None)
+    return skip and verdict.start() - before.end() <= 1
+
+
+def _method(name: str) -> str:
+    return name.partition(" ")[0].rpartition(".")[2]
+
+
+def _current(scan: Scan, at: int) -> Unittest | None:
+    """Return the live scope, taking over from absltest's tags or opening a new one."""
+    scope = scan.find(Unittest)
+    if scope and not scope.ended:
+        return scope
+    if scan.quoted():
+        return None
+    start, tags = scan.raw(at), scan.find(GTest)
+    scope = Unittest(start, scan.floor)
+    if not tags or tags.headed or tags.ended:
+        return scan.open(scope)
+    if tags.test:
+        tags.hold(scan, tags.running_name(), tags.test[2], start)
+    scan.hand_over(tags, scope)
+    scope.counts, scope.absl = tags.counts, tags.tagged or bool(tags.waiting)
+    for draft in tags.waiting:
+        scope.wait(draft)
+    return scope
+
+
+def _another_follows(text: bytes, at: int, name: bytes) -> bool:
+    following = _FOLLOWING().match(text, at)
+    return bool(following and following[1] != name)
+
+
+def _started(scan: Scan, at: int) -> int:
+    text = scan.text
+    if _ELIDED.match(text, at) or scan.quoted():
+        return 0
+    scope = scan.find(Unittest)
+    if not (found := name_before(scan, at, live=bool(scope and not scope.ended))):
+        return 0
+    begin, finish, subtest = found
+    if not (scope := _current(scan, begin)):
+        return 0
+    name, start, verdict = text[begin:finish], scan.raw(begin), VERDICT().match(text, at + 5)
+    end = verdict.end() if verdict else at + 5
+    if subtest and name == scope.previous:
+        if scope.test and verdict and _STATUSES[verdict[1]] in ("failed", "error"):
+            scope.verdict(scan, name, verdict, scope.test[1], scan.raw(end))
+        return end
+    scope.move_on(scan, start)
+    if name == scope.previous and verdict and verdict[1] in (b"FAIL", b"ERROR") and scope.failed_last(name):
+        return end  # from Python 3.11, a tearDown that fails too repeats the name
+    scope.test, scope.previous = (name, start), name
+    scope.said_ok = bool(verdict and verdict[0] in (b"ok", b"OK")) and not _another_follows(text, end, name)
+    if verdict and not scope.said_ok:
+        scope.verdict(scan, name, verdict, start, scan.raw(end))
+        columns, end = scan.series(_PASSED, end)
+        if columns:
+            scan.add_all(scope, columns[0], "passed", [b""] * len(columns[0]))
+            scope.previous = columns[0][-1]
+    scope.run.last = scan.raw(end)
+    return end
+
+
+def _owner(scope: Unittest, head: str, name: str) -> Draft | None:
+    """Find the test that a report is about. Subtests add further reports to the same test."""
+    same_method = scope.by_method.get(_method(name), [])
+    if scope.absl and len(same_method) == 1 and not same_method[0].reported:
+        return same_method[0]
+    if scope.absl:
+        spaced = f" {' '.join(head.split())} "
+        named = [draft for draft in same_method if f" {' '.join((draft.test or '').split())} " in spaced]
+        longest = max((len(draft.test or "") for draft in named), default=0)
+        # A test may replace the description line that repeats its name; its class is in the header too.
+        candidates = [draft for draft in named if len(draft.test or "") == longest] or [
+            draft for draft in same_method if f".{(draft.test or '').split(' ')[0].rsplit('.', 2)[-2:][0]}" in head
+        ]
+        candidates = candidates or [draft for draft in same_method if "Doctest: " in head or draft.test == name]
+    else:
+        candidates = [draft for draft in same_method if draft.test == name]
+    return next((draft for draft in candidates if not draft.reported), candidates[-1] if candidates else None)
+
+
+def _report(scan: Scan, at: int) -> int:
+    text = scan.text
+    if not (match := _REPORT.match(text, at)):
+        return 0
+    # Only an unexpected success has no rule of dashes under its header.
+    rule = (
+        text.find(DASHES, match.end(), match.end() + _LONGEST_HEADER)
+        if match[1] != b"UNEXPECTED SUCCESS"
+        else match.end()
+    )
+    if rule < 0 or not (scope := _current(scan, at)):
+        return 0
+    start, status, head = scan.raw(at), _STATUSES[match[1]], text[match.end() : rule].rstrip()
+    scope.move_on(scan, start)
+    scope.quoting, scope.run.last = True, start
+    if status == "xpassed":
+        return match.end()
+    name = name_in_header(head)
+    draft = _owner(scope, head.decode(errors="replace"), name.decode(errors="replace"))
+    if draft is None:
+        draft = scope.wait(scan.draft(scope, name, status, start, start))
+        draft.spans.clear()
+    if status == "error" or not draft.reported:
+        draft.status = status
+    draft.reported, scope.report = True, (draft, scan.raw(match.start(1)))
+    scope.reports += 1
+    return rule
+
+
+def _join_late_lists(scan: Scan, scope: Unittest, at: int) -> None:
+    """TensorFlow 1.x prints its lists to standard output, which is flushed after the verdict."""
+    text = scan.text
+    reach = text.find(RULE, at, at + LOOK_AHEAD)
+    reach = at + LOOK_AHEAD if reach < 0 else reach
+    if text.find(b"not close ", at, reach) < 0:
+        return
+    lists = list(_LATE_LISTS().finditer(text, at, reach))
+    failed = [draft for draft in scope.waiting if draft.status == "failed"]
+    if len(lists) == len(failed):
+        for draft, match in zip(failed, lists, strict=True):
+            draft.spans.append((scan.raw(match.start()), scan.raw(match.end())))
+            scope.run.last, draft.reports = draft.spans[-1][1], None
+
+
+def _end(scan: Scan, at: int) -> int:
+    text = scan.text
+    match = _END.match(text, at)
+    rule = text.rfind(DASHES, max(0, at - 80), at)
+    if not match or rule < 0 or not (scope := _current(scan, rule)):
+        return 0
+    scope.move_on(scan, scan.raw(rule))
+    scope.run.last = scan.raw(match.end())
+    totals = dict.fromkeys(_TOTALS.values(), 0)
+    late = None if match[2] else _LATE_TOTALS().match(text, match.end())
+    for word, _, count in (part.strip().partition(b"=") for part in (late[1] if late else match[3] or b"").split(b",")):
+        if word in _TOTALS and count.isdigit():
+            totals[_TOTALS[word]] = int(count)
+    _join_late_lists(scan, scope, match.end())
+    lost, reported = totals["failed"] + totals["error"] - scope.reports, 0
+    fixtures = 0
+    for draft in scope.waiting:
+        fixtures += (draft.test or "").startswith(("setUp", "tearDown"))
+        reported += draft.reported
+        if draft.reported or (lost > 0 and draft.status != "passed"):
+            scan.fail(scope, draft)
+        else:  # every failure has its report, so this test had none
+            surprising = draft.status != "passed" and totals["xpassed"] > scope.counts.get("xpassed", 0)
+            status = "xpassed" if surprising else "passed"
+            scan.add(scope, (draft.test or "").encode(), status, milliseconds(draft.seconds))
+    if lost > 0 and not scope.counts.keys() - {"failed"}:
+        cut = scan.draft(scope, None, "failed", max(scope.floor, scope.start - TAIL), scope.start)
+        cut.keep = Keep.EVIDENCE
+        scan.fail(scope, cut)
+    failed = scope.counts.get("failed", 0) - fixtures
+    # "Ran" leaves out skipped classes, and on some Pythons every skip, so the rows decide where there are any.
+    rest = (
+        int(match[1]) - failed - totals["xfailed"] - totals["xpassed"] - max(lost - (failed + fixtures - reported), 0)
+    )
+    read = scope.counts.get("passed", 0)
+    if scope.absl:  # its OK tag covers expected failures
+        rest, totals["xfailed"] = rest + totals["xfailed"], 0
+    totals["passed"] = read if read and rest - totals["skipped"] <= read <= rest else max(0, rest - totals["skipped"])
+    scan.check_totals(scope, totals, scope.run.last, uncounted=scope.reports - reported)
+    if totals["xpassed"] and b"FAILED" in (late[0] if late else match[2] or b""):
+        scan.failed_anyway(scope, "a test passed unexpectedly", scope.run.last)
+    scope.waiting, scope.by_method, scope.quoting, scope.ended = [], {}, False, True
+    return match.end()
+
+
+MARKERS: Markers = ((b" ... ", _started), (RULE, _report), (b"Ran ", _end))
