@@ -1,10 +1,12 @@
 """Bounds, masks and hashes messages. Nothing here tells a line end from a space, so flattening changes no answer."""
 
+import re
 import zlib
 from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
+from explorer.evidence import service_lines
 from explorer.model.evidence import Symptom
 from explorer.patterns import lazy
 from explorer.text import one_line
@@ -18,9 +20,9 @@ DIGEST_LENGTH = 100_000
 RECALLED = 32
 """How many stacks or messages are kept once read, since a retry repeats them among new times and addresses."""
 
-# What a runner, a logger or a crash handler prints next. A message has no end mark of its own.
+# What a runner, a logger, a crash handler or a CI service prints next. A message has no end mark of its own.
 _END = lazy(
-    r"(?<!\S)(?=[-=_+*!#`@\[\dA-Zt])(?:"
+    r"(?<!\S)(?=[-=_+*!#`@\[\dA-Z:^~🚨stu])(?:"
     r"={10}|-{20}|_{3,200}\s|\+-[-+]|\+{5}|\*\*\*[ *]|!{10}|==\d+==|`-{5}|-+ generated xml|-+ Captured |-- Test "
     r"|# (?:error: command|executed command|RUN:)|\[\s*(?:RUN|OK|FAILED|SKIPPED)\s*\]|\[[-=]{10}\]|\[\s*\d+%\]"
     r"|\[?\d{4}-\d\d-\d\d[\sT]\d\d:\d\d:\d\d[.,]\d+(?:\]|:\s[IWEF]\s|\s+(?:-|\[|[A-Z]{4}))"
@@ -30,7 +32,7 @@ _END = lazy(
     r"|Fatal Python error: |(?:Current t|T)hread 0x|Exception raised from |terminate called |Stack dump:"
     r"|(?:Program|Thread \d+ \S+) received signal|Google Test trace:"
     r"|Exception ignored |Exception in thread |Std(?:out|err):|@\s+0x[0-9a-f]+\s+google::"
-    r")"
+    rf"|(?P<service>{'|'.join(service_lines.FORMS)}))"
 )
 _QUOTING = ("Original", "and exception:", "defined at:", "the following error:")
 # A digest tries a pattern only when one of its literals is there, since trying them all everywhere is slow.
@@ -96,10 +98,17 @@ def message_end(text: str, at: int, end: int | None = None) -> int:
     """Return where the message that begins at `at` gives way to other output."""
     end = len(text) if end is None else end
     while found := _END().search(text, at, end):
-        if not (found[0].startswith("Traceback") and before(text, found.start(), 20).endswith(_QUOTING)):
+        if not _is_quoted(text, found):
             return found.start()
         at = found.end()
     return end
+
+
+def _is_quoted(text: str, found: re.Match[str]) -> bool:
+    """Say whether what looks like other output is part of the message, as in `OSError: Command exited with code 1`."""
+    if found["service"]:
+        return found[0][0].isupper() and before(text, found.start(), 1) == ":"
+    return found[0].startswith("Traceback") and before(text, found.start(), 20).endswith(_QUOTING)
 
 
 def digest(flat: str) -> int:

@@ -224,3 +224,55 @@ def test_a_dump_on_time_out_names_no_error(form):
     text = form('-- Test timed out --\nCurrent thread 0x7f (most recent call first):\n  File "/a.py", line 3 in spin\n')
     assert places(text) == [(None, None, 3)]
     assert sketch(text, "timeout")[::2] == ("timeout", "Timed out in spin", "Timed out in spin")
+
+
+@both_forms
+def test_the_c_stack_of_faulthandler_is_the_native_trace_of_its_crash(form):
+    text = form(stack("faulthandler-c") + "  Binary file '<unknown>' [0x7f01]\n  Binary file \"/a b/k.so\" [0x7f02]\n")
+    python, native = read_traces(text)
+    assert [frame.function for frame in python.frames] == ["string_at", "read_header", "<module>"]
+    assert (native.kind, native.error, native.link, len(native.frames)) == ("native", "SIGSEGV", "crash", 25)
+    assert native.frames[7].function == "ffi_call"
+    assert [frame.module for frame in native.frames[-2:]] == [None, "/a b/k.so"]
+    assert sketch(text, "crashed").title == "SIGSEGV in read_header"
+
+
+@both_forms
+def test_a_c_stack_that_could_not_be_had_is_no_trace(form):
+    text = stack("faulthandler-c").partition("  Binary")[0] + "  <cannot get C stack on this system>\n"
+    assert [trace.kind for trace in read_traces(form(text))] == ["python"]
+
+
+@both_forms
+@pytest.mark.parametrize(
+    "line",
+    [
+        "travis_time:end:0a1b2c3d:start=1,finish=2,duration=1",
+        'The command "python -c "import job"" exited with 1.',
+        "##[endgroup]",
+        "Process completed with exit code 1.",
+        "Error: Process completed with exit code 1.",
+        "Post job cleanup.",
+        "##[section]Finishing: Test",
+        "Bash exited with code '1'.",
+        "section_end:1700000000:step_script",
+        "ERROR: Job failed: exit code 1",
+        "^^^ +++",
+        "🚨 Error: The command exited with status 1",
+        "~~~ Running global post-command hook",
+        "[Pipeline] }",
+        "Build step 'Execute shell' marked build as failure",
+        "##teamcity[blockClosed name='test']",
+        "Exited with code exit status 1",
+        "Command exited with code 1",
+    ],
+)
+def test_a_message_ends_before_the_lines_of_a_ci_service(line, form):
+    (trace,) = read_traces(form(traceback("ValueError: no pages\nin the index") + f"{line}\nuploading\n"))
+    assert trace.message == form("no pages\nin the index")
+
+
+@both_forms
+def test_a_message_may_use_the_words_of_a_ci_service(form):
+    (trace,) = read_traces(form(traceback("OSError: Command exited with code 1")))
+    assert trace.message == "Command exited with code 1"

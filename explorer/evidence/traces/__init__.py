@@ -13,6 +13,7 @@ from explorer.evidence.traces import (
     aborts,
     c10,
     faulthandler,
+    faulthandler_c,
     gdb,
     glog,
     llvm,
@@ -26,7 +27,7 @@ from explorer.evidence.traces import (
 from explorer.evidence.traces.native import Part
 from explorer.model.evidence import Stack, Trace
 
-_PRODUCERS = (faulthandler, pytest_timeout, tensorflow, glog, aborts, sanitizer, gdb, c10, llvm)
+_PRODUCERS = (faulthandler, faulthandler_c, pytest_timeout, tensorflow, glog, aborts, sanitizer, gdb, c10, llvm)
 READERS = {marker: producer.read for producer in _PRODUCERS for marker in producer.MARKERS}
 MOST_PARTS = 500
 """How many crash markers of one failure are looked at."""
