@@ -11,7 +11,7 @@ from explorer.index import batch
 from explorer.index.ids import group_id, short_hash
 from explorer.model.evidence import Symptom
 from explorer.model.runs import Span, packed
-from explorer.runners import UNWRAP
+from explorer.runners.registry import runner_named
 from explorer.scan import fallbacks
 from explorer.scan.events import (
     FORKED_ROWS,
@@ -47,7 +47,7 @@ _TAGS = {Verdict: batch.VERDICT, Hint: batch.HINT, BuildEnd: batch.BUILD_END, No
 def failure_text(source: Source, dialect: Dialect, runner: str, spans: Iterable[Span], stream: str, limit: int) -> str:
     """Return the clean text in which a failure's evidence is looked for."""
     text = "\n".join([excerpt(source, dialect, span, stream, limit) for span in spans])
-    return UNWRAP[runner](text) if runner in UNWRAP else text
+    return runner_named(runner).unwrap(text)
 
 
 class Describer:

@@ -13,7 +13,8 @@ from explorer.index.task import Outcome, Shape, Task
 from explorer.index.tuning import CHUNK
 from explorer.model.runs import FAILING
 from explorer.runners import junit
-from explorer.runners.bazel import open_test_log
+from explorer.runners.bazel.attempts import open_test_log
+from explorer.runners.registry import all_runners, signs
 from explorer.scan import fallbacks, speculation
 from explorer.scan.events import Draft, ExitStatus, Note, Records, Run, milliseconds
 from explorer.scan.scanner import Scanner
@@ -32,7 +33,7 @@ def _identify(source: Source, size: int) -> tuple[Dialect, str | None]:
     head = source.read(0, min(size, HEAD))
     if junit.is_junit(head):
         return Dialect(), "junit"
-    dialect = sniff(head)
+    dialect = sniff(head, signs())
     return dialect, None if dialect.escaped else table_kind(head, size)
 
 
@@ -72,7 +73,7 @@ def _scan(source: Source, dialect: Dialect, task: Task) -> Outcome:
     state: State = reduce(speculation.join, states) if task.state else State(resume=task.start)
     presumed = Shape(speculation.shape(state), speculation.marks(state)) if task.guess else None
     forked = speculation.fork(state, task.start) if task.guess else []
-    scanner = Scanner(state, bulk=task.bulk)
+    scanner = Scanner(state, all_runners(), bulk=task.bulk)
     if task.label and not task.start and not task.state:
         open_test_log(scanner.scan, task.label, 0)
     first, stop = task.start, task.stop + (task.then == "split")

@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from explorer.errors import ExploreError
 from explorer.index.pool import Pool
 from explorer.index.task import Outcome, Shape, Task
 from explorer.index.tuning import Tuning
-from explorer.scan.openers import OPENERS, TEST_STARTS
+from explorer.runners.registry import all_runners
 from explorer.source.reader import open_source
 
 FILES_IN_BUNDLE = 200
@@ -43,6 +43,11 @@ def read_here(task: Task) -> Outcome:
     return read_piece(task)
 
 
+def _first(text: bytes, markers: Iterable[tuple[bytes, ...]]) -> int | None:
+    """Return where the first of the markers that a text holds is."""
+    return next((at for marker in chain.from_iterable(markers) if (at := text.find(marker)) >= 0), None)
+
+
 def _pieces(whole: Task, tuning: Tuning) -> Iterator[tuple[Task, bool]]:
     """Yield the pieces of one file, each with whether it begins at an opening marker."""
     start, afresh, step = whole.start, True, tuning.first_piece
@@ -51,8 +56,8 @@ def _pieces(whole: Task, tuning: Tuning) -> Iterator[tuple[Task, bool]]:
         try:
             while not whole.echo and whole.stop - start > step:
                 ahead = source.read(start + step, min(tuning.first_piece, whole.stop - start - step))
-                found = next((at for opener in OPENERS if (at := ahead.find(opener)) >= 0), None)
-                later = found or next((at for marker in TEST_STARTS if (at := ahead.find(marker)) >= 0), 0)
+                found = _first(ahead, (runner.cut_at for runner in all_runners()))
+                later = found or _first(ahead, (runner.test_starts for runner in all_runners())) or 0
                 stop, state = start + step + (0 if found == 0 else later), whole.state if start == whole.start else None
                 yield (
                     whole._replace(start=start, stop=stop, then="pause" if found is None else "split", state=state),

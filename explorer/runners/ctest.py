@@ -5,9 +5,12 @@ from collections.abc import Iterator
 
 from explorer.model.runs import FAILING
 from explorer.patterns import lazy
+from explorer.runners.ctest_tags import untag_gtest
 from explorer.runners.harness import Entry, Harness, current
+from explorer.runners.rerun import exactly
 from explorer.scan import fallbacks
-from explorer.scan.scopes import LOOK_AHEAD, Markers, Scan
+from explorer.scan.runner import Runner, Subject, Words
+from explorer.scan.scopes import LOOK_AHEAD, Level, Scan
 
 _RESULT = lazy(
     rb" Test {1,9}#(\d{1,9}): ((?:(?! Test {1,9}#\d)[^\n]){1,2000}?)(?: \.{0,500}|\.{3,500})"
@@ -38,7 +41,7 @@ _STATUSES = {
 }
 
 
-def entry_before(text: bytes, stream: str) -> bytes | None:
+def _entry_before(text: bytes, stream: str) -> bytes | None:
     """Return the name of the entry whose output follows some text. Under -V, `stream` is its number."""
     flat = b"\n" not in text
     named = [
@@ -155,7 +158,7 @@ def _totals(scan: Scan, at: int) -> int:
     failed, totals = int(match[1] or 0), {}
     if scope.hides_passes:
         _hidden_retries(scan, scope, match.end(), failed)
-        totals["passed"] = scope.counts.get("passed", 0) + int(match[2]) + scope.disabled - len(scope.judged)
+        totals["passed"] = scope.tallies.counts.get("passed", 0) + int(match[2]) + scope.disabled - len(scope.judged)
     if not scope.run.repeats:
         totals["failed"] = failed
     if totals:
@@ -186,9 +189,32 @@ class CTest(Harness):
             scan.interrupted(self, name, start, start + len(name), why)
 
 
-MARKERS: Markers = (
-    (b"Test project ", _project),
-    (b" Test ", _project_in_line),
-    (b" Test ", _result),
-    (b"% tests passed", _totals),
+def _command_for(entry: str | None) -> Words:
+    return ["ctest", "--output-on-failure", *(["-R", exactly(entry)] if entry else [])]
+
+
+def _rerun_inner(subject: Subject, inner: Runner) -> Words | None:
+    if not subject.test or not inner.filter_variable:
+        return None
+    # An entry made by gtest_discover_tests has a filter of its own, which overrules the variable.
+    chosen = ["env", f"{inner.filter_variable}={inner.test_filter(subject.test)}"]
+    return (chosen if subject.entry != subject.test else []) + _command_for(subject.entry)
+
+
+RUNNER = Runner(
+    "ctest",
+    Level.ENTRY,
+    markers=(
+        (b"Test project ", _project),
+        (b" Test ", _project_in_line),
+        (b" Test ", _result),
+        (b"% tests passed", _totals),
+    ),
+    signs=(rb"Test +#\d+: ",),
+    line_starts=(rb"\d{1,6}/\d{1,6} Test +#|Start +\d{1,6}: ",),
+    unwrap=untag_gtest,
+    retries_entries=True,
+    rerun=lambda subject: _command_for(subject.test) if subject.test else None,
+    rerun_inner=_rerun_inner,
+    entry_before=_entry_before,
 )

@@ -1,7 +1,9 @@
-"""The numbers that `ctest -V` puts before each line. In flattened text they are left as stray words."""
+"""The numbers that `ctest -V` puts before each line. In flattened text they are left as stray words.
+
+They are taken out of a failure's text if one is found where its runner is known to have ended a line.
+"""
 
 import re
-from collections.abc import Callable
 
 from explorer.patterns import lazy
 
@@ -21,24 +23,14 @@ def _without(text: str, tag: re.Match[str] | None) -> str:
     return re.sub(tag[1] + r"(?!\S)", "", text) if tag and text.count(tag[1]) >= _FEWEST else text
 
 
-def _gtest(text: str) -> str:
+def untag_gtest(text: str) -> str:
     return _without(text, _AFTER_FIRST_LINE.match(text))
 
 
-def _unittest(text: str) -> str:
+def untag_unittest(text: str) -> str:
     rule = text.find(_RULE)
-    return _gtest(text) if rule < 0 else _without(text, _BEFORE_RULE().search(text, max(0, rule - 7), rule + 2))
+    return untag_gtest(text) if rule < 0 else _without(text, _BEFORE_RULE().search(text, max(0, rule - 7), rule + 2))
 
 
-def _pytest(text: str) -> str:
+def untag_pytest(text: str) -> str:
     return _without(text, _AFTER_TITLE().search(text))
-
-
-UNWRAP: dict[str, Callable[[str], str]] = {
-    "ctest": _gtest,
-    "gtest": _gtest,
-    "absltest": _unittest,
-    "unittest": _unittest,
-    "pytest": _pytest,
-}
-"""Each takes the tags out of a failure's text, if it finds one where its runner is known to have ended a line."""

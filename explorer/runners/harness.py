@@ -6,7 +6,7 @@ from explorer.model.evidence import Symptom
 from explorer.model.runs import FAILING, Span
 from explorer.scan import fallbacks
 from explorer.scan.events import Draft, Inner, milliseconds
-from explorer.scan.scopes import ENTRY, Scan, Scope
+from explorer.scan.scopes import Level, Scan, Scope
 
 
 @dataclass(slots=True)
@@ -22,7 +22,7 @@ class Entry:
 
 
 class Harness(Scope):
-    LEVEL = ENTRY
+    LEVEL = Level.ENTRY
 
     def __init__(self, start: int) -> None:
         super().__init__(start)
@@ -50,8 +50,7 @@ class Harness(Scope):
         inner = seen.pop(entry.stream, None) or seen.pop(self.stream, Inner())
         failing, run.last, run.died_in_test = entry.status in FAILING, max(end, entry.line[1]), False
         if inner.tests == 1 and inner.name == entry.name and failing == bool(inner.failures):
-            counted = "failed" if failing else entry.status
-            self.counts[counted] = self.counts.get(counted, 0) + 1
+            self.tallies.count("failed" if failing else entry.status)
         elif not failing:
             scan.add(self, entry.name, entry.status, milliseconds(entry.seconds))
         else:
@@ -79,7 +78,7 @@ def current(scan: Scan, kind: type[Harness], at: int, *, fresh: bool = False) ->
         return scope
     if scan.quoted() and not scope:
         return None
-    for runner in [runner for runner in scan.scopes if runner.LEVEL > ENTRY and runner.owns_run]:
+    for runner in [runner for runner in scan.scopes if runner.LEVEL > Level.ENTRY and runner.owns_run]:
         scan.close(runner, scan.raw(at), "died")
     scope = scan.open(kind(scan.raw(at)))
     scope.run.inner = {}

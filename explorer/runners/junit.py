@@ -6,6 +6,7 @@ from typing import NamedTuple
 from explorer.patterns import lazy
 from explorer.scan import fallbacks
 from explorer.scan.events import Draft, Note, Records, Run, milliseconds
+from explorer.scan.runner import Runner
 
 _ROOT = lazy(
     rb"(?s)(?:\xef\xbb\xbf)?\s{0,200}"
@@ -28,7 +29,7 @@ def says_failed(head: bytes) -> bool:
     return bool(_FAILED().search(head))
 
 
-def unwrap(text: str) -> str:
+def _unwrap(text: str) -> str:
     """Return the text of a test case's elements. A message counts only where its element has no body."""
     from html import unescape
 
@@ -170,3 +171,6 @@ def read(chunks: Iterable[bytes], size: int) -> Iterator[Records]:
         )
     reader.records.touch(reader.run)
     yield reader.records
+
+
+RUNNER = Runner("junit", unwrap=_unwrap, whole_file=True)

@@ -4,8 +4,10 @@ import re
 
 from explorer.patterns import lazy
 from explorer.runners.harness import Entry, Harness, current
+from explorer.runners.rerun import exactly
 from explorer.scan import fallbacks
-from explorer.scan.scopes import LOOK_AHEAD, Markers, Scan
+from explorer.scan.runner import Runner
+from explorer.scan.scopes import LOOK_AHEAD, Level, Scan
 
 _STATUSES = {
     b"PASS": "passed",
@@ -46,7 +48,7 @@ _DISCOVERED = lazy(rb"(?:Testing Time: [\d.]{1,20}s|(?=Total))(?:\s{0,9}Total Di
 _MARGIN = lazy(r"(?m)(?:^|(?<= ))# \|(?: |$)")
 
 
-def unwrap(text: str) -> str:
+def _unwrap(text: str) -> str:
     """Remove the margin that lit's shell puts before a tool's output."""
     return _MARGIN().sub("", text)
 
@@ -115,7 +117,7 @@ def _totals(scan: Scan, at: int) -> int:
     scope.run.last, scope.ended = scan.raw(end), True
     if any(totals.values()):
         # One result line may stand for a whole shard of GoogleTest cases, which the totals count one by one.
-        totals["passed"] = min(totals["passed"], scope.counts.get("passed") or totals["passed"])
+        totals["passed"] = min(totals["passed"], scope.tallies.counts.get("passed") or totals["passed"])
         scan.check_totals(scope, totals, scope.run.last)
     if totals["xpassed"]:
         scan.failed_anyway(scope, "a test passed unexpectedly", scope.run.last)
@@ -132,4 +134,13 @@ class Lit(Harness):
         """By status, the failures of a run whose header is missing."""
 
 
-MARKERS: Markers = ((b"-- Testing: ", _begin), (b" :: ", _result), (b" Tests (", _lists))
+RUNNER = Runner(
+    "lit",
+    Level.ENTRY,
+    markers=((b"-- Testing: ", _begin), (b" :: ", _result), (b" Tests (", _lists)),
+    signs=(rb"-- Testing: ",),
+    whole_lines=(rb"\*{20}(?! TEST)",),
+    line_starts=(rb"(?:PASS|XFAIL|UNSUPPORTED): ",),
+    unwrap=_unwrap,
+    rerun=lambda subject: ["lit", "-v", f"--filter={exactly(subject.test)}", "."] if subject.test else None,
+)

@@ -3,10 +3,11 @@
 from functools import cache, partial
 
 from explorer.patterns import lazy
-from explorer.runners.bazel import Attempt
+from explorer.runners.bazel.attempts import Attempt
 from explorer.runners.fatal_lines import crash_start
 from explorer.scan import fallbacks
 from explorer.scan.events import Keep
+from explorer.scan.runner import Runner
 from explorer.scan.scopes import Markers, Scan, Scope
 
 _TRACEBACK = b"Traceback (most recent call last)"
@@ -22,6 +23,7 @@ LONGEST_MISMATCH = 64 << 20
 
 class Loose(Scope):
     NAME = "text"
+    STAND_IN = True
 
     def __init__(self, start: int) -> None:
         super().__init__(start)
@@ -92,7 +94,7 @@ def _raced(scan: Scan, at: int) -> int:
 
 
 @cache
-def markers() -> Markers:
+def _markers() -> Markers:
     """Return the markers of evidence, which matter only until a runner is seen."""
     from explorer.evidence.filecheck import COMPLAINTS
     from explorer.evidence.mismatches import MARKERS as MISMATCHES
@@ -105,4 +107,10 @@ def markers() -> Markers:
     )
 
 
-MARKERS: Markers = ((_TRACEBACK, _outside), (b" warnings", _raced))
+RUNNER = Runner(
+    "text",
+    markers=((_TRACEBACK, _outside), (b" warnings", _raced)),
+    until_seen=_markers,
+    signs=(rb"Traceback \(most recent call last\)|Mismatched elements: |Fatal Python error: |ERROR: \w+Sanitizer",),
+    stand_in=True,
+)

@@ -1,11 +1,12 @@
 """Finds literal markers in clean text and hands each to the runners that know it."""
 
+from collections.abc import Sequence
 from functools import cache
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
-from explorer.runners import ALWAYS, no_runner
 from explorer.scan.events import Records
+from explorer.scan.runner import Runner
 from explorer.scan.scopes import CleanText, Handler, Markers, Scan, State
 
 FIRST_SLICE, LARGEST_SLICE = 4 << 10, 128 << 10
@@ -14,9 +15,9 @@ LONGEST_MARKER = 128
 
 
 @cache
-def _automaton(inside: tuple[Markers, ...], idle: bool) -> tuple[BytesAhoCorasick, list[Handler]]:
+def _automaton(*groups: Markers) -> tuple[BytesAhoCorasick, list[Handler]]:
     handlers: dict[bytes, list[Handler]] = {}
-    for markers in (ALWAYS, *inside, no_runner.markers() if idle else ()):
+    for markers in groups:
         for marker, handler in markers:
             handlers.setdefault(marker, []).append(handler)
     ordered = sorted(handlers, key=len, reverse=True)
@@ -35,7 +36,10 @@ def _in_turn(first: Handler, *others: Handler) -> Handler:
 class Scanner:
     """Reads consecutive windows of one log into `records`."""
 
-    def __init__(self, state: State, *, bulk: bool = True) -> None:
+    def __init__(self, state: State, runners: Sequence[Runner], *, bulk: bool = True) -> None:
+        self._runners = runners
+        self._always = tuple(pair for runner in runners for pair in runner.markers)
+        self._known: dict[tuple[object, ...], tuple[BytesAhoCorasick, list[Handler]]] = {}
         self.records = Records()
         self.scan = Scan(state, self.records, bulk=bulk)
         self._chosen: tuple[BytesAhoCorasick, list[Handler]]
@@ -103,5 +107,8 @@ class Scanner:
         """Pick the markers that matter now, and say whether they changed."""
         state, before = self.scan.state, getattr(self, "_chosen", None)
         inside = {scope.INSIDE: None for stack in state.stacks.values() for scope in stack if scope.INSIDE}
-        self._chosen, self.scan.changed = _automaton(tuple(inside), not state.runner_seen), False
+        if (key := (state.runner_seen, *inside)) not in self._known:
+            idle = () if state.runner_seen else (runner.until_seen() for runner in self._runners)
+            self._known[key] = _automaton(self._always, *inside, *idle)
+        self._chosen, self.scan.changed = self._known[key], False
         return self._chosen is not before

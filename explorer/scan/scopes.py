@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import TYPE_CHECKING, ClassVar, Protocol, TypeVar, cast
 
 from explorer.model.evidence import Symptom
@@ -14,6 +15,8 @@ from explorer.scan.events import STATUS_CODES, Draft, Inner, Keep, Note, Records
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from typing_extensions import Self
+
 LOOK_BACK = 8 << 10
 LOOK_AHEAD = 12 << 10
 """How far a runner may look from a marker. Every window holds this much, so no answer depends on where one ends."""
@@ -22,8 +25,14 @@ TAIL = 64 << 10
 FLAT_LINE = 2000
 """Text with no line break this near is taken to be flattened."""
 
-ATTEMPT, ENTRY, RUNNER = range(3)
-"""How scopes nest: a Bazel attempt, a CTest or lit run, a runner of test cases."""
+
+class Level(IntEnum):
+    """How scopes nest, outermost first: a CI job, a Bazel attempt, a CTest or lit run, a runner of test cases."""
+
+    JOB, ATTEMPT, ENTRY, CASES = range(4)
+
+
+_ATTEMPT, _CASES = Level.ATTEMPT, Level.CASES  # looking a member up costs more than the comparison that needs it
 
 Handler = Callable[["Scan", int], int]
 """Takes a marker's offset. Returns the offset up to which it used the text, or 0 when the marker is not its own."""
@@ -48,11 +57,31 @@ class _ScopeLookup(Protocol):
     def __call__(self, kind: type[ScopeT], /) -> ScopeT | None: ...
 
 
+class Tallies:
+    """What a scope has counted or set aside. It is read only when the scope ends, so pieces can add it up apart."""
+
+    def __init__(self) -> None:
+        self.counts: dict[str, int] = {}
+        self.waiting: list[Draft] = []
+        """Failures whose reports come after the last test."""
+
+    def count(self, status: str, more: int = 1) -> None:
+        self.counts[status] = self.counts.get(status, 0) + more
+
+    def merge(self, earlier: Self) -> None:
+        """Take in the tallies of the text before."""
+        for status, count in earlier.counts.items():
+            self.count(status, count)
+        self.waiting[:0] = earlier.waiting
+
+
 class Scope:
     """A runner that has begun and not ended. It outlives windows and moves between processes, so it holds no text."""
 
     NAME: ClassVar[str]
-    LEVEL: ClassVar[int] = RUNNER
+    LEVEL: ClassVar[Level] = Level.CASES
+    STAND_IN: ClassVar[bool] = False
+    """It holds what no runner does, so it accounts for no text and does not show that the log has a runner."""
     INSIDE: ClassVar[Markers] = ()
     """Markers too common to look for until the scope is open."""
 
@@ -60,7 +89,7 @@ class Scope:
 
     def __init__(self, start: int) -> None:
         self.start = start
-        self.counts: dict[str, int] = {}
+        self.tallies = Tallies()
         self.owns_run = False
         self.stream = ""
         self.quoting = False
@@ -125,7 +154,7 @@ class Scan:
             by_kind.setdefault(type(scope), scope)
         if self.stream:
             for scope in self.state.stacks[""]:
-                if scope.LEVEL == ATTEMPT:
+                if scope.LEVEL == _ATTEMPT:
                     by_kind.setdefault(type(scope), scope)
 
     @property
@@ -146,7 +175,7 @@ class Scan:
     def open(self, scope: ScopeT, run: Run | None = None) -> ScopeT:
         """Begin a scope in the current stream. It shares the run of a scope around it, unless given one."""
         state, stream, start = self.state, self.stream, scope.start
-        if scope.NAME != "text":
+        if not scope.STAND_IN:
             if not state.runner_seen:
                 state.runner_seen = self.changed = True
                 self.close_all(start, "died")
@@ -156,7 +185,7 @@ class Scan:
             for old in own.copy():
                 if old.ended or type(old) is type(scope):
                     self.close(old, start, "died")
-                elif old.LEVEL == RUNNER and old.owns_run and old.displaced < old.run.last:
+                elif old.LEVEL == _CASES and old.owns_run and old.displaced < old.run.last:
                     old.displaced = start
         own = around = self.scopes
         if stream:
@@ -201,7 +230,7 @@ class Scan:
             end = scope.start
         scope.close(self, end, why)
         stack.remove(scope)
-        if end > state.floor and scope.NAME != "text":
+        if end > state.floor and not scope.STAND_IN:
             state.floor = end
         if scope.owns_run:
             self._end_run(scope, end, why)
@@ -235,10 +264,10 @@ class Scan:
     def _end_run(self, scope: Scope, end: int, why: str) -> None:
         run = scope.run
         self.records.touch(run)
-        if scope.LEVEL == ATTEMPT:
+        if scope.LEVEL == _ATTEMPT:
             return
         run.end = end
-        if scope.NAME == "text":
+        if scope.STAND_IN:
             run.ending = "finished"
             return
         run.ending = "finished" if scope.ended else "running" if why == "running" else "unfinished"
@@ -267,17 +296,17 @@ class Scan:
         rows.statuses += STATUS_CODES[status]
         rows.times.append(time)
         run.rows += 1
-        scope.counts[status] = scope.counts.get(status, 0) + 1
+        scope.tallies.count(status)
         if run.inner is not None:
             self._count_inner(scope, 1, name)
 
     def add_all(self, scope: Scope, names: Sequence[bytes], status: str, times: Sequence[bytes]) -> None:
         self.records.add_tests(scope.run, names, status, times)
-        scope.counts[status] = scope.counts.get(status, 0) + len(names)
+        scope.tallies.count(status, len(names))
         self._count_inner(scope, len(names), names[-1])
 
     def _count_inner(self, scope: Scope, count: int, name: bytes) -> None:
-        if scope.run.inner is not None and scope.LEVEL == RUNNER:
+        if scope.run.inner is not None and scope.LEVEL == _CASES:
             inner = scope.run.inner.setdefault(scope.stream, Inner())
             inner.tests, inner.name = inner.tests + count, name
 
@@ -305,8 +334,8 @@ class Scan:
     def fail(self, scope: Scope, draft: Draft) -> None:
         self.records.add_failure(draft)
         if draft.test is not None:
-            scope.counts["failed"] = scope.counts.get("failed", 0) + 1
-        if scope.run.inner is not None and scope.LEVEL == RUNNER and draft.keep is Keep.ALWAYS:
+            scope.tallies.count("failed")
+        if scope.run.inner is not None and scope.LEVEL == _CASES and draft.keep is Keep.ALWAYS:
             inner = scope.run.inner.setdefault(scope.stream, Inner())
             inner.tests, inner.failures, inner.name = inner.tests + 1, inner.failures + 1, (draft.test or "").encode()
 
@@ -336,7 +365,7 @@ class Scan:
         """
         run = scope.run
         stated = {status: totals[status] for status in totals if totals[status]}
-        if stated == scope.counts and run.totals is None and not uncounted:
+        if stated == scope.tallies.counts and run.totals is None and not uncounted:
             run.totals = stated
             return
         run.totals, run.unlisted = run.totals or {}, run.unlisted or {}
@@ -345,7 +374,7 @@ class Scan:
                 run.totals[status] = run.totals.get(status, 0) + count
             if status == "failed":
                 count += totals.get("error", 0) - uncounted
-            if status == "error" or count == (read := scope.counts.get(status, 0)):
+            if status == "error" or count == (read := scope.tallies.counts.get(status, 0)):
                 continue
             if count > read:
                 run.unlisted[status] = run.unlisted.get(status, 0) + count - read

@@ -8,7 +8,6 @@ same shape. The tallies are added up before the run ends, which is the only time
 from explorer.scan.events import FORKED_ROWS, Run
 from explorer.scan.scopes import Scope, State
 
-_TALLIES = ("counts", "waiting", "failed", "disabled")
 _RUN_TALLIES = ("rows", "failures", "last")
 
 
@@ -24,7 +23,7 @@ def shape(state: State) -> str | None:
     """Describe all that decides how the next marker is read, but for `marks`. None when it cannot be forked."""
     fields: list[object] = [state.floor, state.runner_seen, state.streamed]
     for scope in _scopes(state):
-        own = {name: value for name, value in vars(scope).items() if name != "run" and name not in _TALLIES}
+        own = {name: value for name, value in vars(scope).items() if name not in ("run", "tallies")}
         if scope.ended or scope.run.inner is not None or any(v for v in own.values() if isinstance(v, list | dict)):
             return None
         fields += [scope.NAME, {name: sorted(v) if isinstance(v, set) else v for name, v in own.items()}]
@@ -42,8 +41,7 @@ def fork(state: State, start: int) -> list[Scope]:
     state.resume = start
     for scope in _scopes(state):
         scope.run.rows, scope.run.failures = FORKED_ROWS, 0
-        for name in vars(scope).keys() & _TALLIES:
-            setattr(scope, name, type(getattr(scope, name))())
+        scope.tallies = type(scope.tallies)()
     return list(_scopes(state))
 
 
@@ -59,14 +57,10 @@ def join(before: State, after: State) -> State:
         shift = old.rows - FORKED_ROWS
         new.rows, new.failures = new.rows + shift, new.failures + old.failures
         for scope in (scope for stack in after.stacks.values() for scope in stack if scope.run is new):
-            for draft in getattr(scope, "waiting", ()):
-                (draft[0] if isinstance(draft, tuple) else draft).ordinal += shift
+            for draft in scope.tallies.waiting:
+                draft.ordinal += shift
     for earlier, scope in pairs:
-        for status, count in earlier.counts.items():
-            scope.counts[status] = scope.counts.get(status, 0) + count
-        for draft in getattr(earlier, "waiting", ()):
-            (draft[0] if isinstance(draft, tuple) else draft).run = scope.run
-        for name in vars(scope).keys() & _TALLIES[1:]:
-            first, second = getattr(earlier, name), getattr(scope, name)
-            setattr(scope, name, first | second if isinstance(first, set) else first + second)
+        for draft in earlier.tallies.waiting:
+            draft.run = scope.run
+        scope.tallies.merge(earlier.tallies)
     return after

@@ -36,12 +36,6 @@ _STAMP = rb"(?:[\[(] {0,8}(?:%b|\+?\d{1,7}\.\d{1,9}s?|\d\d:\d\d(?:\.\d{1,9})?)[\
     _TIME,
     _TIME,
 )
-# What only a test runner or a failing program prints. It tells a wrapped log from data.
-_RUNNER = (
-    rb"Traceback \(most recent call last\)|\[ RUN +\]|\[=+\] Running|test session starts|short test summary info"
-    rb"|Ran \d+ tests? in|\) \.\.\. (?:ok|FAIL|ERROR)|Test output for |Test +#\d+: |-- Testing: |Mismatched elements: "
-    rb"|Fatal Python error: |\.py::[^\s\"]{1,200} (?:PASSED|FAILED)|ERROR: \w+Sanitizer"
-)
 _TEXT_BYTES = bytes([7, 8, 9, 10, 11, 12, 13, 27, *range(32, 256)])
 _MAGIC = (b"\x7fELF", b"\x89PNG", b"\xff\xd8\xff", b"%PDF-", b"GIF8", b"SQLite format 3\0", b"\x93NUMPY", b"!<arch>\n")
 
@@ -72,14 +66,17 @@ class Dialect(NamedTuple):
         return bool(self.json)
 
 
-def sniff(head: bytes) -> Dialect:
-    """Return the dialect of a file that starts with these bytes."""
+def sniff(head: bytes, signs: bytes) -> Dialect:
+    """Return the dialect of a file that starts with these bytes.
+
+    `signs` is a pattern for what only a test runner or a failing program prints. It tells a wrapped log from data.
+    """
     encoding = _encoding(head)
     text = _utf8(head[:HEAD], encoding).removeprefix(BOM)
     draft = Draft(b"\n" + text, 0)
     records = _records(text)
     drop_record_heads(draft, records)
-    json, field = _json(draft.text[1:], whole=len(head) < HEAD)
+    json, field = _json(draft.text[1:], signs, whole=len(head) < HEAD)
     if records == "stamped" and not json:
         records = ""
     elif records or json:
@@ -98,11 +95,11 @@ def sniff(head: bytes) -> Dialect:
     names = ""
     if b"\t" in text and _habit(COLUMNS, lines):
         names, lines = "columns", _without(COLUMNS, lines)
-    quotes, lines = _quotes(lines)
+    quotes, lines = _quotes(lines, signs)
     stamp, lines = _stamps(lines)
     if not quotes:
-        quotes, lines = _quotes(lines)
-    return outside._replace(stamp=stamp.decode(), names=names or _names(text, lines), quotes=quotes)
+        quotes, lines = _quotes(lines, signs)
+    return outside._replace(stamp=stamp.decode(), names=names or _names(text, lines, signs), quotes=quotes)
 
 
 def _inline_stamps(dialect: Dialect, text: bytes) -> Dialect:
@@ -135,7 +132,12 @@ def is_binary(head: bytes) -> bool:
     controls = text.translate(None, _TEXT_BYTES)
     # Compressed and random data has just under a tenth of control bytes, and is never UTF-8.
     strays = len(text) - len(text.decode("utf-8", "ignore").encode())
-    return len(controls) + strays / 2 > len(text) * BINARY_SHARE and not compiled(_RUNNER).search(text)
+    return len(controls) + strays / 2 > len(text) * BINARY_SHARE and not _is_log_with_dump(text)
+
+
+def _is_log_with_dump(text: bytes) -> bool:
+    """A test may print any bytes, but its log has words before them or after."""
+    return any(b" " in end and compiled(rb"[\t\n\r\x1b -~]+").fullmatch(end) for end in (text[:24], text[-24:]))
 
 
 def _encoding(head: bytes) -> str:
@@ -164,7 +166,7 @@ def _records(text: bytes) -> str:
     return "stamped" if compiled(ISO_STAMP + rb" [\[{]").match(text) else ""
 
 
-def _json(text: bytes, *, whole: bool) -> tuple[str, str]:
+def _json(text: bytes, signs: bytes, *, whole: bool) -> tuple[str, str]:
     """Return the kind of JSON that wraps a log, and the key of its text if each record holds one line.
 
     JSON further down counts only in a `whole` file, where no plain test output can follow unseen.
@@ -177,7 +179,7 @@ def _json(text: bytes, *, whole: bool) -> tuple[str, str]:
     if opens and b"[" in opens[0] and b'"message"' in text and compiled(rb'"type": ?"(?:out|err)"').search(text):
         return "circleci", ""
     found = ""
-    for marker in islice(compiled(_RUNNER).finditer(text), MAX_MARKERS):
+    for marker in islice(compiled(signs).finditer(text), MAX_MARKERS):
         at = marker.start()
         line = text[text.rfind(b"\n", 0, at) + 1 : at]
         if not (compiled(rb'\s{0,99}\[?"').match(line) if opens else None) and not compiled(rb'": ?\[?"').search(line):
@@ -212,14 +214,14 @@ def _without(pattern: bytes, lines: list[bytes]) -> list[bytes]:
     return [(line[found.end() :] if (found := match(line)) else line).removeprefix(BOM) for line in lines]
 
 
-def _quotes(lines: list[bytes]) -> tuple[int, list[bytes]]:
+def _quotes(lines: list[bytes], signs: bytes) -> tuple[int, list[bytes]]:
     """Return how deep the log is quoted, and its lines unquoted. pytest and diff start lines with `>` too."""
     depth = 0
     while depth < MAX_QUOTE_DEPTH:
         quoted = [line for line in lines if line[:1] == b">" and not line.startswith(b">>>")]
         if len(quoted) < MIN_LINES:
             break
-        if len(quoted) * 2 < len(lines) and not compiled(_RUNNER).search(b"\n".join(quoted)):
+        if len(quoted) * 2 < len(lines) and not compiled(signs).search(b"\n".join(quoted)):
             break
         depth, lines = depth + 1, _without(rb"> ?", lines)
     return depth, lines
@@ -276,11 +278,11 @@ def _placeholder(word: re.Match[bytes]) -> bytes:
     return b"\1" if word[0][-1:].isdigit() else b"\2"
 
 
-def _names(text: bytes, lines: list[bytes]) -> str:
+def _names(text: bytes, lines: list[bytes], signs: bytes) -> str:
     if b"| " in text:
         numbered = rb"[A-Za-z][\w.-]{0,80}[-_]\d{1,3} {1,60}\| "
         if b"Attaching to " in text or _habit(numbered, lines):
             return "service"
-        if _habit(SERVICE, lines) and compiled(_RUNNER).search(text):
+        if _habit(SERVICE, lines) and compiled(signs).search(text):
             return "service"
     return "package" if b"> " in text and _habit(PACKAGE, lines) else ""

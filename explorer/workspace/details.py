@@ -8,7 +8,6 @@ from explorer.analysis.findings import findings
 from explorer.analysis.frames import demangled, own_frame
 from explorer.analysis.loops import join_loops
 from explorer.analysis.once import Once
-from explorer.analysis.rerun import printed_rerun, rerun
 from explorer.errors import ExploreError
 from explorer.evidence.comparisons import read_comparisons
 from explorer.evidence.messages import abridged
@@ -21,15 +20,16 @@ from explorer.model.evidence import Trace
 from explorer.model.mismatch import Finding, Mismatch
 from explorer.model.runs import Failure
 from explorer.pacing import give_way
-from explorer.runners.ctest import entry_before
+from explorer.runners.registry import runner_named
+from explorer.runners.rerun import rerun
+from explorer.scan.runner import Runner, Subject
 from explorer.source.clean import EXCERPT_LIMIT, window
 from explorer.text import byte_size
 from explorer.workspace.views import Detail, Opened
 
 T = TypeVar("T")
-_WITH_SUBTESTS = ("unittest", "absltest", "pytest")
 ENTRY_REACH = 1 << 20
-"""How far back from a failure the name of its CTest entry is looked for."""
+"""How far back from a failure the name of its entry is looked for."""
 EAGER_CELLS = 20_000
 """The findings of a larger mismatch wait until they are asked for, so that its elements can be shown first."""
 
@@ -70,7 +70,8 @@ def read_detail(failure: Failure, opened: Callable[[], Opened], retries: str) ->
         source, _, dialect = opened()
         return failure_text(source, dialect, failure.runner, failure.spans, failure.stream, EXCERPT_LIMIT)
 
-    text = "" if failure.runner == "results" else tried("text", read_text, "")
+    runner, outermost = runner_named(failure.runner), runner_named(failure.attempt.runner)
+    text = "" if runner.rows_only else tried("text", read_text, "")
     if any(end - start > EXCERPT_LIMIT for start, end in failure.spans):
         notes.append(
             f"Only the first and last {byte_size(EXCERPT_LIMIT // 2)} of its output were read. All of it is in Log."
@@ -78,10 +79,7 @@ def read_detail(failure: Failure, opened: Callable[[], Opened], retries: str) ->
     mismatches: list[Mismatch] = tried("mismatches", lambda: read_mismatches(text), [])
     text = abridged(text)  # Each of the other readers would otherwise do this for itself.
     traces: list[Trace] = tried("traces", lambda: demangled(read_traces(text)), [])
-    in_ctest = (failure.runner, failure.attempt.runner) == ("gtest", "ctest")
-    entry = tried("CTest entry", lambda: _entry(failure, opened()), None) if in_ctest else None
-    function = (failure.test or "").partition("::")[2]
-    died = failure.runner == "pytest" and failure.status in ("crashed", "timeout") and function.isidentifier()
+    entry = tried("entry", lambda: _entry(failure, outermost, opened()), None) if runner.filter_variable else None
     shown = tried("mismatches", lambda: join_loops(mismatches), mismatches)
     return Detail(
         failure=failure,
@@ -92,19 +90,20 @@ def read_detail(failure: Failure, opened: Callable[[], Opened], retries: str) ->
         traces=traces,
         comparisons=tried("compared values", lambda: read_comparisons(text), []),
         frame=own_frame(traces),
-        rerun=rerun(failure, entry, from_stack=died and bool(text) and f"::{function}" not in text)
-        or printed_rerun(text),
+        rerun=rerun(Subject(failure.test, failure.status, failure.attempt.target, entry, text), runner, outermost),
         retries=retries,
         notes=notes,
-        subtests=tried("subtests", lambda: read_subtests(text), []) if failure.runner in _WITH_SUBTESTS else [],
+        subtests=tried("subtests", lambda: read_subtests(text), []) if runner.has_subtests else [],
     )
 
 
-def _entry(failure: Failure, opened: Opened) -> str | None:
-    """Return the name of the CTest entry in whose output a failure lies."""
+def _entry(failure: Failure, harness: Runner, opened: Opened) -> str | None:
+    """Return the name of the harness's entry in whose output a failure lies."""
+    if not harness.entry_before:
+        return None
     end = failure.spans[0][0]
     lead = window(opened.source, opened.dialect, max(failure.attempt.span[0], end - ENTRY_REACH), end)
-    name = entry_before(lead.text[lead.begin : lead.end], failure.stream.rpartition(" ")[2])
+    name = harness.entry_before(lead.text[lead.begin : lead.end], failure.stream.rpartition(" ")[2])
     return None if name is None else name.decode(errors="replace")
 
 

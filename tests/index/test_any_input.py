@@ -4,12 +4,14 @@ import random
 
 import pytest
 
-from explorer.runners import ALWAYS, ctest, lit
-from explorer.runners import pytest as pytest_runner
+from explorer.runners import ctest, lit
+from explorer.runners.pytest.session import Session
+from explorer.runners.registry import all_runners
 from scripts.fuzz import check, corpus, damaged
 from tests.reading import loaded
 from tests.support import ROOT
 
+ALWAYS = [pair for runner in all_runners() for pair in runner.markers]
 FOUND = ROOT / "tests" / "index" / "fuzzed"
 
 
@@ -43,7 +45,7 @@ def test_any_bytes_at_all(tmp_path):
     ("opening", "markers"),
     [
         (b"", ALWAYS),
-        (b"=== test session starts ===\n=== FAILURES ===\n", pytest_runner.Session.INSIDE),
+        (b"=== test session starts ===\n=== FAILURES ===\n", Session.INSIDE),
         (b"Test project /b\n    Start 1: a\n", ctest.CTest.INSIDE),
         (b"-- Testing: 1 tests --\n", lit.Lit.INSIDE),
     ],

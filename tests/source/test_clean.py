@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from explorer.runners.registry import signs
 from explorer.source.clean import decode, excerpt, window
 from explorer.source.dialect import Dialect, is_binary, sniff
 from explorer.source.wrapper_patterns import ISO_STAMP
@@ -207,7 +208,7 @@ def test_stamps_go_from_a_log_that_was_flattened_after_them():
     ids=["one-line", "indented", "circleci", "in-a-plain-line"],
 )
 def test_a_log_in_json_strings(document):
-    assert sniff(document.encode()[:65536]).escaped
+    assert sniff(document.encode()[:65536], signs()).escaped
     assert "\n" + LOG in text_of(document)
 
 
@@ -224,7 +225,7 @@ def test_a_log_in_json_strings(document):
     ],
 )
 def test_lookalikes_are_left_alone(text):
-    assert sniff(text.encode()) == Dialect()
+    assert sniff(text.encode(), signs()) == Dialect()
     assert text_of(text) == text
 
 

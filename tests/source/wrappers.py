@@ -2,6 +2,7 @@
 
 import json
 
+from explorer.runners.registry import signs
 from explorer.source.dialect import HEAD, sniff
 from explorer.source.reader import Location, open_source
 from explorer.workspace.views import Opened
@@ -41,14 +42,14 @@ class Memory:
 def loaded(data):
     """Return a source and its dialect."""
     data = data.encode() if isinstance(data, str) else data
-    return Memory(data), sniff(data[:HEAD])
+    return Memory(data), sniff(data[:HEAD], signs())
 
 
 def on_disk(path, data=None):
     if data is not None:
         path.write_bytes(data.encode() if isinstance(data, str) else data)
     source = open_source(Location(str(path)))
-    return Opened(source, Location(str(path)), sniff(source.read(0, HEAD)))
+    return Opened(source, Location(str(path)), sniff(source.read(0, HEAD), signs()))
 
 
 def prefixed(prefix):

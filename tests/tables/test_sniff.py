@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from explorer.errors import ExploreError
+from explorer.runners.registry import signs
 from explorer.source.dialect import Dialect, sniff
 from tests.support import CASES
 from tests.tables.loading import DATA, kind_of, table_of
@@ -36,7 +37,7 @@ def test_a_sample_keeps_its_kind_and_first_column_in_any_form(name, form):
 
 def test_no_test_log_is_claimed():
     logs = [path.read_bytes() for path in CASES.glob("*/*/log/**/*") if path.is_file()]
-    plain = [data for data in logs if not data.startswith(b"{") or sniff(data[: 64 << 10]) == Dialect()]
+    plain = [data for data in logs if not data.startswith(b"{") or sniff(data[: 64 << 10], signs()) == Dialect()]
     assert len(plain) > 40
     assert [data[:60] for data in plain for form in (data, b" ".join(data.split())) if kind_of(form)] == []
 

@@ -3,7 +3,7 @@
 from explorer.patterns import TOKEN, lazy
 from explorer.scan import fallbacks
 from explorer.scan.events import Draft
-from explorer.scan.scopes import Scan, Scope
+from explorer.scan.scopes import Scan, Scope, Tallies
 
 NAME = rb"(" + TOKEN + rb"{1,2000})"
 LONGEST_PARAMETER = 8000
@@ -15,26 +15,36 @@ AFTER_NAME = lazy(
 _ARGUMENTS = lazy(rb" \(.{0,400}?\)(?=\s|$)")
 
 
+class _Tallies(Tallies):
+    def __init__(self) -> None:
+        super().__init__()
+        self.failed: set[bytes] = set()
+        """The failures of a run whose header is missing."""
+        self.disabled = 0
+
+    def merge(self, earlier: "_Tallies") -> None:
+        super().merge(earlier)
+        self.failed |= earlier.failed
+        self.disabled += earlier.disabled
+
+
 class GTest(Scope):
     NAME = "gtest"
 
     def __init__(self, start: int, headed: bool = False) -> None:
         super().__init__(start)
+        self.tallies: _Tallies = _Tallies()
         self.headed = headed
         self.test: tuple[bytes, bytes, int] | None = None
         """The running test: the first word of its name, the text after that word, and where it began."""
         self.report: int | None = None
         """Where the first failure since the last tag began. Brief mode and a suite's set-up print it with no RUN."""
         self.tagged = False
-        self.failed: set[bytes] = set()
         self.ran = 0
         self.totals: dict[bytes, int] = {}
-        self.disabled = 0
-        self.waiting: list[Draft] = []
-        """absltest's failures, whose reports come after the last test."""
 
     def close(self, scan: Scan, end: int, why: str) -> None:
-        for draft in self.waiting:
+        for draft in self.tallies.waiting:
             draft.fallback = fallbacks.REPORT_AWAITED if why == "running" else fallbacks.REPORT_LOST
             scan.fail(self, draft)
         if self.test:
@@ -43,7 +53,8 @@ class GTest(Scope):
             self.end_stray(scan, end)
         if self.ended and b"PASSED" in self.totals:
             passed, skipped = self.totals[b"PASSED"], self.totals.get(b"SKIPPED", 0)
-            totals = {"passed": passed, "failed": self.ran - passed - skipped, "skipped": skipped + self.disabled}
+            failed = self.ran - passed - skipped
+            totals = {"passed": passed, "failed": failed, "skipped": skipped + self.tallies.disabled}
             scan.check_totals(self, totals, self.run.last)
 
     def running_name(self) -> bytes:
@@ -66,7 +77,7 @@ class GTest(Scope):
     def hold(self, scan: Scan, name: bytes, start: int, end: int) -> Draft:
         draft = scan.draft(self, name, "failed", start, end)
         draft.runner = "absltest"
-        self.waiting.append(draft)
+        self.tallies.waiting.append(draft)
         return draft
 
 

@@ -4,7 +4,7 @@ from explorer.patterns import lazy
 from explorer.runners.ctest_tags import TAGS
 from explorer.scan.scopes import Scan
 
-DASHES = b"-" * 70
+RULE, DASHES = b"=" * 70, b"-" * 70
 _CLASS = rb" \([A-Za-z_][^\s()=,]{0,800}\)"
 _NAME = rb"[A-Za-z_][!-'*-\xff]{0,500}" + _CLASS
 _HOLDER = lazy(_CLASS)

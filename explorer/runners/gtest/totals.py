@@ -3,7 +3,7 @@
 import re
 
 from explorer.patterns import lazy
-from explorer.runners.gtest_scope import LONGEST_PARAMETER, NAME, GTest, current
+from explorer.runners.gtest.scope import LONGEST_PARAMETER, NAME, GTest, current
 from explorer.scan.scopes import TAIL, Markers, Scan
 
 _RAN = re.compile(rb"\[==========\] (\d{1,9}) tests? from \d{1,9} test \w{4,6} ran\.")
@@ -28,13 +28,13 @@ def _ran(scan: Scan, at: int) -> int:
         scan.interrupted(scope, scope.test[0], scope.test[2], start, "died")
     elif scope.report is not None:
         scope.end_stray(scan, start)
-    for draft in scope.waiting:
+    for draft in scope.tallies.waiting:
         draft.runner = "gtest"
-        scope.failed.add((draft.test or "").encode())
+        scope.tallies.failed.add((draft.test or "").encode())
         scan.fail(scope, draft)
     if scope.tagged and not scope.headed:
         scan.note("cut", "a gtest run has no beginning: the log was cut", scope.start)
-    scope.test, scope.report, scope.waiting, scope.ended, scope.ran = None, None, [], True, int(match[1])
+    scope.test, scope.report, scope.tallies.waiting, scope.ended, scope.ran = None, None, [], True, int(match[1])
     end = match.end()
     if scope.headed and scan.bulk and (usual := _TRAILER.match(scan.text, end, scan.limit)):
         scope.totals[b"PASSED"], end = int(usual[1]), usual.end()
@@ -46,8 +46,8 @@ def trailer(scan: Scan, scope: GTest, at: int, name: bytes, end: int) -> int:
     """The closing lists are echoes, apart from failures whose own lines were cut away."""
     if name.isdigit():
         return _count(scan, at)
-    if not scope.headed and name not in scope.failed and b"." in name and scan.text.startswith(b" FAILED", at):
-        scope.failed.add(name)
+    if not scope.headed and name not in scope.tallies.failed and b"." in name and scan.text.startswith(b" FAILED", at):
+        scope.tallies.failed.add(name)
         scan.fail(scope, scan.draft(scope, name, "failed", scan.raw(at), scan.raw(end)))
     end = _past_parameter(scan.text, end) if scan.text[end - len(_WHERE) : end] == _WHERE else end
     scope.run.last = scan.raw(end)

@@ -5,8 +5,8 @@ import re
 from explorer.patterns import TOKEN, lazy
 from explorer.runners.ctest_tags import TAGS
 from explorer.runners.fatal_lines import crash_start
-from explorer.runners.pytest_ids import SPACED, id_end, id_from_stack
-from explorer.runners.pytest_session import Said, Session, current
+from explorer.runners.pytest.ids import SPACED, id_end, id_from_stack
+from explorer.runners.pytest.session import Said, Session, current
 from explorer.scan.scopes import LOOK_AHEAD, Markers, Scan, series_of
 
 WORD = rb"(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN|SUB[A-Z]{4,7})"
@@ -187,10 +187,10 @@ def _timeout(scan: Scan, at: int) -> int:
     return 0
 
 
-INSIDE: Markers = (
+PROGRESS_INSIDE: Markers = (
     *((suffix, _node) for suffix in _FILES),
     *((word, _late_verdict) for word in WORDS),
     (b"] node down: ", _node_down),
     (b"+ Timeout +", _timeout),
 )
-MARKERS: Markers = ((b".py::", _node), (b"Fatal Python error: ", _fatal))
+PROGRESS_MARKERS: Markers = ((b".py::", _node), (b"Fatal Python error: ", _fatal))

@@ -3,8 +3,8 @@
 import re
 
 from explorer.patterns import lazy
-from explorer.runners.bazel import LABEL, SLICE, Attempt, bazel_speaks, number, seen
-from explorer.runners.bazel_streamed import end_output
+from explorer.runners.bazel.attempts import LABEL, SLICE, Attempt, bazel_speaks, number, seen
+from explorer.runners.bazel.streamed import end_output
 from explorer.scan import fallbacks
 from explorer.scan.events import FAILED_TRIES, STOPPED, BuildEnd, BuildError, Draft, Hint, Verdict
 from explorer.scan.scopes import LOOK_AHEAD, Markers, Scan

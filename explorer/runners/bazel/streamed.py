@@ -1,7 +1,7 @@
 """--test_output=streamed. No banner names a test's output: only the `FAIL:` line after it says whose it was."""
 
 from explorer.patterns import lazy
-from explorer.runners.bazel import TIMED_OUT, Attempt, seen
+from explorer.runners.bazel.attempts import TIMED_OUT, Attempt, seen
 from explorer.scan import fallbacks
 from explorer.scan.events import STREAMED, Draft, Run
 from explorer.scan.scopes import LOOK_AHEAD, TAIL, Markers, Scan

@@ -3,9 +3,9 @@
 import re
 
 from explorer.patterns import lazy
-from explorer.runners.pytest_ids import SPACED, id_end
-from explorer.runners.pytest_progress import WORD, WORDS
-from explorer.runners.pytest_session import RERUN_SUMMARY, STATUSES, SUMMARY, Report, Session, current
+from explorer.runners.pytest.ids import SPACED, id_end
+from explorer.runners.pytest.progress import WORD, WORDS
+from explorer.runners.pytest.session import RERUN_SUMMARY, STATUSES, SUMMARY, Report, Session, current
 from explorer.scan.scopes import LOOK_AHEAD, Markers, Scan
 
 _WIDEST = 200
@@ -193,7 +193,7 @@ def _rerun_line(scan: Scan, scope: Session, word: bytes, name: bytes, start: int
         scan.add(scope, name, "passed")
 
 
-INSIDE: Markers = (
+REPORT_INSIDE: Markers = (
     *((title, _section) for title in (b" RERUNS =", b" XFAILURES =", b" XPASSES =", b" rerun test summary info =")),
     (b" tests coverage =", _section),
     (b" generated xml file: ", _footnote),
@@ -202,7 +202,7 @@ INSIDE: Markers = (
     (b".py:", _one_line_report),
     *((word, _summary_line) for word in WORDS),
 )
-MARKERS: Markers = (
+REPORT_MARKERS: Markers = (
     *((title, _section) for title in (b" FAILURES =", b" ERRORS =", b" short test summary info =")),
     *((title, _side_section) for title in (b" warnings summary ", b" PASSES =", b" slowest ")),
     (b"___ ", _cut_title),

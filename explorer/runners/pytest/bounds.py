@@ -1,14 +1,15 @@
-"""pytest's terminal output, with xdist, reruns, subtests and PyTorch's dialect: where a session begins and ends."""
+"""Where a pytest session begins and ends."""
 
 import re
 
 from explorer.patterns import lazy
-from explorer.runners import pytest_progress, pytest_reports
-from explorer.runners.pytest_reports import rule_start
-from explorer.runners.pytest_session import STATUSES, SUMMARY, Session, current
-from explorer.scan import fallbacks, openers
+from explorer.runners.pytest.progress import PROGRESS_INSIDE, PROGRESS_MARKERS
+from explorer.runners.pytest.reports import REPORT_INSIDE, REPORT_MARKERS, rule_start
+from explorer.runners.pytest.session import STATUSES, SUMMARY, Session, current
+from explorer.scan import fallbacks
 from explorer.scan.scopes import Markers, Scan
 
+HEADER = b" test session starts "
 _ROOT = lazy(rb"rootdir: ([^\s,]{1,1000})")
 _WORKERS = lazy(rb"scheduling tests via |created: \d{1,4}/\d{1,4} workers?|\d{1,4} workers? \[\d|gw0 \[\d")
 _COUNT = rb"\d{1,9} (?:subtests? )?[a-z]{4,20}"
@@ -28,14 +29,14 @@ def _session(scan: Scan, at: int) -> int:
         begin = rule_start(text, at)
         scope = scan.open(Session(scan.raw(begin), 0, headed=True))
         scope.run.last, scope.unprefixed = scope.start, text[begin - 1 : begin] in b"\n"
-        reach = text.find(openers.PYTEST, at + 1, at + 3000)
+        reach = text.find(HEADER, at + 1, at + 3000)
         reach = at + 3000 if reach < 0 else reach
         if root := _ROOT().search(text, at, reach):
             scope.root = root[1]
         head = text[at:reach]
         if (b" worker" in head or b"gw0 [" in head or b"scheduling " in head) and _WORKERS().search(head):
             scope.scheduled = {}
-    return at + len(openers.PYTEST)
+    return at + len(HEADER)
 
 
 def _final(scan: Scan, at: int) -> int:
@@ -96,16 +97,16 @@ def _uncovered(scan: Scan, at: int) -> int:
 
 # The handlers need the class, so it is given its markers here.
 Session.INSIDE = (
-    *pytest_progress.INSIDE,
-    *pytest_reports.INSIDE,
+    *PROGRESS_INSIDE,
+    *REPORT_INSIDE,
     (b" in ", _final),
     (b"FAIL Required test coverage ", _uncovered),
     *((words, _stopped) for words in (b"! KeyboardInterrupt !", b"! _pytest.outcomes.Exit: ", b"INTERNALERROR> ")),
 )
 MARKERS: Markers = (
-    (openers.PYTEST, _session),
-    *pytest_progress.MARKERS,
-    *pytest_reports.MARKERS,
+    (HEADER, _session),
+    *PROGRESS_MARKERS,
+    *REPORT_MARKERS,
     *((word, _final) for word in (b" passed", b" skipped", b" deselected")),
     (b" ran in ", _no_tests),
 )

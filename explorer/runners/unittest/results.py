@@ -1,13 +1,12 @@
-"""unittest, with xmlrunner's and nose's spellings. It also prints the reports of absltest."""
+"""unittest's verdicts, reports and totals. It also prints the reports of absltest."""
 
 import re
 from collections import deque
 
 from explorer.patterns import lazy
-from explorer.runners.bazel import RULE
 from explorer.runners.ctest_tags import TAGS
-from explorer.runners.gtest_scope import GTest
-from explorer.runners.unittest_names import DASHES, VERDICT, name_before, name_in_header
+from explorer.runners.gtest.scope import GTest
+from explorer.runners.unittest.names import DASHES, RULE, VERDICT, name_before, name_in_header
 from explorer.scan import fallbacks
 from explorer.scan.events import Draft, Keep, milliseconds
 from explorer.scan.scopes import LOOK_AHEAD, TAIL, Markers, Scan, Scope, series_of
@@ -63,20 +62,19 @@ class Unittest(Scope):
         self.said_ok = False
         """Its first word was `ok`, which it may have printed itself."""
         self.previous = b""
-        self.waiting: list[Draft] = []
-        """Tests that failed or got no verdict. The reports after the last test settle them."""
         self.by_method: dict[str, list[Draft]] = {}
+        """The waiting tests, which failed or got no verdict. The reports after the last test settle them."""
         self.report: tuple[Draft, int] | None = None
         self.reports = 0
         self.absl = False
 
     def wait(self, draft: Draft) -> Draft:
-        self.waiting.append(draft)
+        self.tallies.waiting.append(draft)
         self.by_method.setdefault(_method(draft.test or ""), []).append(draft)
         return draft
 
     def failed_last(self, name: bytes) -> bool:
-        last = self.waiting[-1] if self.waiting else None
+        last = self.tallies.waiting[-1] if self.tallies.waiting else None
         return bool(last and last.ordinal == self.run.rows and last.test == name.decode(errors="replace"))
 
     def settle(self, scan: Scan, end: int) -> bool:
@@ -124,7 +122,7 @@ class Unittest(Scope):
         running = None if self.settle(scan, end) else self.test
         self.test = None
         self.move_on(scan, end)
-        for draft in self.waiting:
+        for draft in self.tallies.waiting:
             if draft.status == "passed":
                 scan.add(self, (draft.test or "").encode(), "passed")
                 continue
@@ -159,8 +157,8 @@ def _current(scan: Scan, at: int) -> Unittest | None:
     if tags.test:
         tags.hold(scan, tags.running_name(), tags.test[2], start)
     scan.hand_over(tags, scope)
-    scope.counts, scope.absl = tags.counts, tags.tagged or bool(tags.waiting)
-    for draft in tags.waiting:
+    scope.tallies.counts, scope.absl = tags.tallies.counts, tags.tagged or bool(tags.tallies.waiting)
+    for draft in tags.tallies.waiting:
         scope.wait(draft)
     return scope
 
@@ -257,7 +255,7 @@ def _join_late_lists(scan: Scan, scope: Unittest, at: int) -> None:
     if text.find(b"not close ", at, reach) < 0:
         return
     lists = list(_LATE_LISTS().finditer(text, at, reach))
-    failed = [draft for draft in scope.waiting if draft.status == "failed"]
+    failed = [draft for draft in scope.tallies.waiting if draft.status == "failed"]
     if len(lists) == len(failed):
         for draft, match in zip(failed, lists, strict=True):
             draft.spans.append((scan.raw(match.start()), scan.raw(match.end())))
@@ -280,32 +278,32 @@ def _end(scan: Scan, at: int) -> int:
     _join_late_lists(scan, scope, match.end())
     lost, reported = totals["failed"] + totals["error"] - scope.reports, 0
     fixtures = 0
-    for draft in scope.waiting:
+    for draft in scope.tallies.waiting:
         fixtures += (draft.test or "").startswith(("setUp", "tearDown"))
         reported += draft.reported
         if draft.reported or (lost > 0 and draft.status != "passed"):
             scan.fail(scope, draft)
         else:  # every failure has its report, so this test had none
-            surprising = draft.status != "passed" and totals["xpassed"] > scope.counts.get("xpassed", 0)
+            surprising = draft.status != "passed" and totals["xpassed"] > scope.tallies.counts.get("xpassed", 0)
             status = "xpassed" if surprising else "passed"
             scan.add(scope, (draft.test or "").encode(), status, milliseconds(draft.seconds))
-    if lost > 0 and not scope.counts.keys() - {"failed"}:
+    if lost > 0 and not scope.tallies.counts.keys() - {"failed"}:
         cut = scan.draft(scope, None, "failed", max(scope.floor, scope.start - TAIL), scope.start)
         cut.keep = Keep.EVIDENCE
         scan.fail(scope, cut)
-    failed = scope.counts.get("failed", 0) - fixtures
+    failed = scope.tallies.counts.get("failed", 0) - fixtures
     # "Ran" leaves out skipped classes, and on some Pythons every skip, so the rows decide where there are any.
     rest = (
         int(match[1]) - failed - totals["xfailed"] - totals["xpassed"] - max(lost - (failed + fixtures - reported), 0)
     )
-    read = scope.counts.get("passed", 0)
+    read = scope.tallies.counts.get("passed", 0)
     if scope.absl:  # its OK tag covers expected failures
         rest, totals["xfailed"] = rest + totals["xfailed"], 0
     totals["passed"] = read if read and rest - totals["skipped"] <= read <= rest else max(0, rest - totals["skipped"])
     scan.check_totals(scope, totals, scope.run.last, uncounted=scope.reports - reported)
     if totals["xpassed"] and b"FAILED" in (late[0] if late else match[2] or b""):
         scan.failed_anyway(scope, "a test passed unexpectedly", scope.run.last)
-    scope.waiting, scope.by_method, scope.quoting, scope.ended = [], {}, False, True
+    scope.tallies.waiting, scope.by_method, scope.quoting, scope.ended = [], {}, False, True
     return match.end()
 
 

@@ -1,13 +1,15 @@
-"""GoogleTest, and absltest's copy of its RUN and verdict tags."""
+"""GoogleTest's RUN and verdict tags, which absltest copies."""
 
 import re
 
 from explorer.patterns import TOKEN, lazy
-from explorer.runners import gtest_totals
-from explorer.runners.gtest_scope import AFTER_NAME, LONGEST_PARAMETER, NAME, GTest, current
-from explorer.scan import openers
+from explorer.runners.gtest.scope import AFTER_NAME, LONGEST_PARAMETER, NAME, GTest, current
+from explorer.runners.gtest.totals import trailer
 from explorer.scan.scopes import LOOK_AHEAD, TAIL, Handler, Markers, Scan, series_of
 
+HEADER, RUN = b"[==========] Running ", b"[ RUN "
+GREETING = b"Running tests under Python "
+"""absltest's first line."""
 _OK, _DISABLED, _FAILED = b" OK ] ", b" DISABLED ] ", (b" FAILED ] ", b" FAILED  ] ")
 _WORD = re.compile(NAME)
 _RUN = re.compile(rb"\[ RUN {1,6}\] " + NAME)
@@ -53,7 +55,7 @@ def _header(scan: Scan, at: int) -> int:
     if new.owns_run and (shard := _SHARD.search(lead)):
         new.run.shard, new.run.shards = int(shard[1]), int(shard[2])
     new.run.last = new.start
-    return at + len(openers.GTEST)
+    return at + len(HEADER)
 
 
 def _python(scan: Scan, at: int) -> int:
@@ -64,7 +66,7 @@ def _python(scan: Scan, at: int) -> int:
     run = scan.open(GTest(scan.raw(at))).run
     if run.runner == "gtest":
         run.runner = "absltest"
-    return at + len(openers.ABSLTEST)
+    return at + len(GREETING)
 
 
 def _run(scan: Scan, at: int) -> int:
@@ -137,9 +139,10 @@ def _lone_verdict(tag: bytes, scan: Scan, at: int, scope: GTest | None) -> int:
     if not (after := _TIMING.match(text, word.start() + len(name))):
         return 0
     if scope and scope.ended and after[1] is None:
-        return gtest_totals.trailer(scan, scope, at, name, after.end())
+        return trailer(scan, scope, at, name, after.end())
     time, end = _where(text, after.end()) if after[2] else (after[1], after.end())
-    if time is None and scope and scope.waiting and scope.waiting[-1].test == name.decode(errors="replace"):
+    waiting = scope.tallies.waiting if scope else ()
+    if time is None and waiting and waiting[-1].test == name.decode(errors="replace"):
         return end  # absltest says FAILED again when tearDown fails too
     floor, here = scan.floor, scan.raw(at)
     if b"." not in name or not text[max(0, at - 8) : at].rstrip().endswith(b"[") or not (scope := current(scan, at)):
@@ -157,7 +160,7 @@ def _judge(scan: Scan, scope: GTest, tag: bytes, name: bytes, time: bytes | None
                 scope.tagged = True
                 scan.add_all(scope, columns[0], "passed", columns[1])
     elif tag not in _FAILED:
-        scope.disabled += tag is _DISABLED
+        scope.tallies.disabled += tag is _DISABLED
         scan.add(scope, name, "skipped", time or b"")
     elif time is None and not scope.headed and (scope.tagged or scan.text.startswith(_AFTER_ABSL, end + 1)):
         scope.hold(scan, name, start, scan.raw(end))
@@ -167,7 +170,7 @@ def _judge(scan: Scan, scope: GTest, tag: bytes, name: bytes, time: bytes | None
         if scope.report is not None:
             draft.reports = [(scope.report, scan.raw(at))]
         if not scope.headed:
-            scope.failed.add(name)
+            scope.tallies.failed.add(name)
         scan.fail(scope, draft)
     scope.test = scope.report = None
     scope.run.last = scan.raw(end)
@@ -200,10 +203,9 @@ def _end_suite(scan: Scan, scope: GTest, at: int) -> bool:
 
 
 MARKERS: Markers = (
-    (openers.GTEST, _header),
-    (openers.ABSLTEST, _python),
-    (b"[ RUN ", _run),
+    (HEADER, _header),
+    (GREETING, _python),
+    (RUN, _run),
     *((tag, _verdict(tag)) for tag in (_OK, *_FAILED, b" SKIPPED ] ", _DISABLED)),
     (b": Failure", _failure),
-    *gtest_totals.MARKERS,
 )

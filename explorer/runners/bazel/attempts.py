@@ -3,10 +3,11 @@
 import re
 
 from explorer.patterns import TOKEN, lazy
-from explorer.scan import fallbacks, openers
+from explorer.scan import fallbacks
 from explorer.scan.events import Keep, Run
-from explorer.scan.scopes import ATTEMPT, TAIL, Markers, Scan, Scope
+from explorer.scan.scopes import TAIL, Level, Markers, Scan, Scope
 
+BANNER = b" Test output for "
 RULE = b"=" * 70
 TIMED_OUT = b" Test timed out at "
 LABEL = rb"(?:@{1,2}[\w.+~-]{0,200}|)//" + TOKEN + rb"{1,1000}"
@@ -27,7 +28,7 @@ _SHORTEST_CRASH = 24
 
 class Attempt(Scope):
     NAME = "bazel"
-    LEVEL = ATTEMPT
+    LEVEL = Level.ATTEMPT
 
     def __init__(self, start: int) -> None:
         super().__init__(start)
@@ -175,7 +176,7 @@ def _withheld(scan: Scan, at: int) -> int:
 
 
 MARKERS: Markers = (
-    (openers.BAZEL, _banner),
+    (BANNER, _banner),
     (b"Executing tests from ", _head),
     (RULE, _footer),
     (TIMED_OUT, _timed_out),

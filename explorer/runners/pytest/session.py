@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from explorer.model.evidence import Symptom
 from explorer.model.runs import Span
-from explorer.runners.pytest_ids import as_listed, id_from, stem_of, subject_of, title_of, without_subtest
+from explorer.runners.pytest.ids import as_listed, id_from, stem_of, subject_of, title_of, without_subtest
 from explorer.scan import fallbacks
 from explorer.scan.events import Draft, milliseconds
-from explorer.scan.scopes import TAIL, Scan, Scope
+from explorer.scan.scopes import TAIL, Scan, Scope, Tallies
 
 STATUSES = {
     b"PASSED": "passed",
@@ -57,11 +57,23 @@ def _key(name: str | bytes) -> str:
     return " ".join((path.rpartition(" ")[2] + colons + rest).split())
 
 
+class _Tallies(Tallies):
+    def __init__(self) -> None:
+        super().__init__()
+        self.sections: dict[Draft, str] = {}
+        """For each waiting failure, the section that will hold its report."""
+
+    def merge(self, earlier: "_Tallies") -> None:
+        super().merge(earlier)
+        self.sections |= earlier.sections
+
+
 class Session(Scope):
     NAME = "pytest"
 
     def __init__(self, start: int, floor: int, *, headed: bool) -> None:
         super().__init__(start)
+        self.tallies: _Tallies = _Tallies()
         self.floor, self.headed = floor, headed
         self.unread_letters = start if headed else floor
         """From where its progress letters have not been looked at. They are only when it dies."""
@@ -85,8 +97,6 @@ class Session(Scope):
         self.timed_out = False
         self.dumps: list[list[int]] = []
         """The spans of the stacks that dying xdist workers printed."""
-        self.waiting: list[tuple[Draft, str]] = []
-        """Failures, each with the section that will hold its report."""
         self.with_subtests: dict[str, Draft] = {}
         self.doubtful: dict[bytes, bytes | None] = {}
         """Tests with subtests, and their time once they pass: pytest says PASSED even where a subtest failed."""
@@ -119,8 +129,13 @@ class Session(Scope):
             scan.add(self, name, status, milliseconds(taken))
 
     def wait(self, draft: Draft, section: str = "") -> Draft:
-        self.waiting.append((draft, section or _SECTIONS[draft.status]))
+        self.tallies.waiting.append(draft)
+        self.tallies.sections[draft] = section or _SECTIONS[draft.status]
         return draft
+
+    @property
+    def waiting(self) -> list[tuple[Draft, str]]:
+        return [(draft, self.tallies.sections[draft]) for draft in self.tallies.waiting]
 
     def settle(self, scan: Scan, end: int) -> bool:
         """Give the running test its verdict, if one was printed."""
@@ -176,9 +191,9 @@ class Session(Scope):
         lines = self._join_summary(scan)
         self._join_reports(scan)
         # On CI the summary holds whole messages, which may quote the summary of another session.
-        placed = [(draft, section) for draft, section in self.waiting if draft.spans]
+        placed = [draft for draft in self.tallies.waiting if draft.spans]
         if len(placed) + self.folded == total:
-            self.waiting = placed
+            self.tallies.waiting = placed
         bare = [draft for draft, section in self.waiting if not draft.reported and section == "FAILURES"]
         located = [draft for draft in bare if draft.test not in self.placeless]
         if self.lines and len(located) in (0, len(self.lines)):
@@ -187,7 +202,7 @@ class Session(Scope):
             self._join_cut_report(scan, bare[-1])
         for name, time in self.doubtful.items():
             if time is not None and _key(name) in self.with_subtests:
-                self.counts["passed"] = self.counts.get("passed", 0) + 1  # as pytest counts it
+                self.tallies.count("passed")  # as pytest counts it
             elif time is not None:
                 scan.add(self, name, "passed", time)
         for draft, section in self.waiting:
@@ -199,7 +214,7 @@ class Session(Scope):
                 elif draft not in lines:
                     draft.fallback = unreported
             scan.fail(self, draft)
-        self.waiting, self.reports, self.summary, self.lines, self.doubtful = [], [], [], [], {}
+        self.tallies.waiting, self.reports, self.summary, self.lines, self.doubtful = [], [], [], [], {}
 
     def _join_summary(self, scan: Scan) -> dict[Draft, Span]:
         known: dict[tuple[str, str], deque[Draft]] = {}

@@ -5,8 +5,14 @@ import sys
 
 import pytest
 
-from explorer.analysis.rerun import rerun
-from tests.export.records import failure
+from explorer.runners.registry import runner_named
+from explorer.runners.rerun import rerun
+from explorer.scan.runner import Subject
+
+
+def command_for(test, runner, target=None, status="failed", outermost=None, **more):
+    around = runner_named(outermost or ("bazel" if target else runner))
+    return rerun(Subject(test, status, target, **more), runner_named(runner), around)
 
 
 @pytest.mark.parametrize(
@@ -25,11 +31,11 @@ from tests.export.records import failure
     ],
 )
 def test_under_bazel(runner, test, tail):
-    assert rerun(failure(test, runner, target="//p:t")) == "bazel test //p:t" + tail
+    assert command_for(test, runner, target="//p:t") == "bazel test //p:t" + tail
 
 
 def test_a_target_that_was_not_built():
-    assert rerun(failure(None, "bazel", target="@r//p:t", status="build_failed")) == "bazel build @r//p:t"
+    assert command_for(None, "bazel", target="@r//p:t", status="build_failed") == "bazel build @r//p:t"
 
 
 @pytest.mark.parametrize(
@@ -41,8 +47,8 @@ def test_a_target_that_was_not_built():
         ("unittest", "pkg.m (unittest.loader._FailedTest.pkg.m)", "python -m unittest pkg.m"),
         ("unittest", "test_a (__main__.T)", None),
         ("unittest", "mod.test_f", "nosetests mod:test_f"),
-        ("nose", "test_a (pkg.mod.T)", "nosetests pkg.mod:T.test_a"),
-        ("nose", "pkg.mod.test_f(1, 2)", "nosetests pkg.mod:test_f"),
+        ("unittest", "pkg.mod.T.test_a", "nosetests pkg.mod:T.test_a"),
+        ("unittest", "pkg.mod.test_f(1, 2)", "nosetests pkg.mod:test_f"),
         ("pytest", "t/a.py::test_x[a b]", "pytest 't/a.py::test_x[a b]'"),
         ("pytest", "-p.py::test_x", "pytest ./-p.py::test_x"),
         ("pytest", "T.test_x[3]", "pytest -k 'T and test_x'"),
@@ -57,20 +63,22 @@ def test_a_target_that_was_not_built():
     ],
 )
 def test_on_its_own(runner, test, command):
-    assert rerun(failure(test, runner)) == command
+    assert command_for(test, runner) == command
 
 
 def test_googletest_inside_ctest_is_filtered_through_the_environment():
-    assert rerun(failure(outer="ctest")) == "env GTEST_FILTER=Suite.Case ctest --output-on-failure"
+    assert (
+        command_for("Suite.Case", "gtest", outermost="ctest") == "env GTEST_FILTER=Suite.Case ctest --output-on-failure"
+    )
 
 
 def test_a_label_that_looks_like_an_option_gives_no_command():
-    assert rerun(failure(target="--config=x")) is None
+    assert command_for("Suite.Case", "gtest", target="--config=x") is None
 
 
 def test_the_pattern_matches_only_the_name():
     name = r"a(b)[c]{2}|d*.$(e) 'f' \g"
-    pattern = shlex.split(rerun(failure(name, "ctest")))[-1]
+    pattern = shlex.split(command_for(name, "ctest"))[-1]
     assert re.search(pattern, name)
     assert not re.search(pattern, name + "x")
 
@@ -79,6 +87,6 @@ def test_the_real_pytest_runs_just_that_test(tmp_path):
     (tmp_path / "-test_a.py").write_text(
         "import pytest\n@pytest.mark.parametrize('v', ['a $(b)', 'c'])\ndef test_x(v):\n    assert v == 'c'\n"
     )
-    command = rerun(failure("-test_a.py::test_x[a $(b)]", "pytest"))
+    command = command_for("-test_a.py::test_x[a $(b)]", "pytest")
     done = subprocess.run(f"{shlex.quote(sys.executable)} -m {command}", shell=True, cwd=tmp_path, capture_output=True)
     assert b"= 1 failed in" in done.stdout

@@ -1,8 +1,7 @@
 """A Bazel console that begins inside an attempt: a footer that no banner came before."""
 
 from explorer.patterns import lazy
-from explorer.runners.bazel import LABEL, RULE, Attempt
-from explorer.scan import openers
+from explorer.runners.bazel.attempts import BANNER, LABEL, RULE, Attempt
 from explorer.scan.events import ORPHAN, ORPHAN_RETRIED
 from explorer.scan.scopes import Markers, Scan
 
@@ -20,7 +19,7 @@ def _footer(scan: Scan, at: int) -> int:
         return 0
     end = scan.raw(at)
     if scan.quoted() and (
-        openers.BAZEL in scan.before(end, 0) or any(getattr(scope, "headed", False) for scope in scan.scopes)
+        BANNER in scan.before(end, 0) or any(getattr(scope, "headed", False) for scope in scan.scopes)
     ):
         return 0  # a test's report shows what Bazel printed
     for scope in scan.scopes[:]:
