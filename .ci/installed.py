@@ -1,4 +1,4 @@
-"""Opens the installed app on a folder of logs, to show that its styles and themes were packaged."""
+"""Opens the installed app on a folder of logs, to show that it was packaged whole and suits its dependencies."""
 
 import asyncio
 import sys
@@ -7,6 +7,16 @@ import explorer
 from explorer.ui.app import ExploreApp
 from explorer.ui.loader import Loader
 from explorer.workspace.workspace import Workspace
+
+STEPS = [
+    ("2", "next wrong"),
+    ("3", "innermost first"),
+    ("4", "byte "),
+    (["escape", "slash", *"paralelsum"], "select"),
+    (["enter", "1"], "testParallelSum"),
+    (["T", *"16", "enter", "question_mark"], "Anywhere"),
+]
+"""Keys that reach each pane, the fuzzy search and a theme of the terminal's own colours, and what they show."""
 
 
 async def main(folder):
@@ -17,8 +27,15 @@ async def main(folder):
         app = ExploreApp(loader)
         assert {"dark", "light", "16-colour", "colour-blind"} <= app.palettes.keys()
         async with app.run_test(size=(120, 35)) as pilot:
-            while "mismatch" not in app.export_screenshot():
-                await pilot.pause(0.1)
+
+            async def sees(words):
+                while words not in app.export_screenshot().replace("&#160;", " "):
+                    await pilot.pause(0.1)
+
+            await sees("Rerun")
+            for keys, words in STEPS:
+                await pilot.press(*keys)
+                await sees(words)
 
 
 asyncio.run(asyncio.wait_for(main(sys.argv[1]), 120))

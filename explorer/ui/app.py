@@ -60,6 +60,8 @@ class ExploreApp(App[None], inherit_bindings=False):
             remembered = None
             problems.append(str(error))
         theme = choose_theme(self.palettes, theme, remembered)
+        if not os.environ.get("NO_COLOR"):
+            os.environ.pop("NO_COLOR", None)  # An empty one counts as unset, but Textual would obey it.
         # With native colours, NO_COLOR removes colour instead of turning it grey.
         super().__init__(TerminalDriver, ansi_color=True if "NO_COLOR" in os.environ else None)
         self.animation_level = "none"

@@ -86,7 +86,8 @@ async def parameters(screen: MainScreen) -> None:
         if not failing:
             raise ExploreError("No named test failed here, so there are no parameters to compare.")
         title = label(workspace, getattr(subject, "attempt", subject))
-        await screen.app.push_screen(ParametersScreen(one_line(title.name), failing, passing))
+        test = screen.details.failure.test if screen.details.failure else None
+        await screen.app.push_screen(ParametersScreen(one_line(title.name), failing, passing, test=test))
 
     _start(screen, show)
 

@@ -22,9 +22,20 @@ if TYPE_CHECKING:
     from explorer.ui.screens.main import MainScreen
     from explorer.workspace.workspace import Workspace
 
+MAX_COPIED_FAILURES = 1000
+
 
 def _stem(failures: list[Failure]) -> str:
     return Path(default_name(failures, "md")).stem
+
+
+def _selected(screen: MainScreen, failure: Failure) -> list[Scope]:
+    """Return the failure and its group, with the one that the cursor is on first."""
+    group = failure.group
+    one = Scope("This failure", _stem([failure]), lambda: [failure], of_rows=True)
+    whole = Scope(f"The group ({group.distinct:,})", f"group-{group.id}", lambda: screen.workspace.members(group))
+    on_group = isinstance(screen.details.node, Group) and group.distinct > 1 and screen.navigator.has_focus
+    return [whole, one] if on_group else [one, whole]
 
 
 def scopes(screen: MainScreen) -> list[Scope]:
@@ -32,12 +43,7 @@ def scopes(screen: MainScreen) -> list[Scope]:
     workspace, failure, marks = screen.workspace, screen.details.failure, list(screen.navigator.marks.values())
     stem = _stem(marks) if len(marks) == 1 else "marked-failures"
     found = [Scope(f"{len(marks):,} marked", stem, lambda: marks, of_rows=True)] if marks else []
-    if failure is not None:
-        group = failure.group
-        one = Scope("This failure", _stem([failure]), lambda: [failure], of_rows=True)
-        all_of_group = Scope(f"The group ({group.distinct:,})", f"group-{group.id}", lambda: workspace.members(group))
-        on_group = isinstance(screen.details.node, Group) and group.distinct > 1 and screen.navigator.has_focus
-        found += [all_of_group, one] if on_group else [one, all_of_group]
+    found += _selected(screen, failure) if failure else []
     return [*found, Scope("The whole run", "failures", workspace.failures, whole_run=True)]
 
 
@@ -106,19 +112,23 @@ def _save_beside(workspace: Workspace, text: str, stem: str) -> Path:
 
 
 async def copy(screen: MainScreen) -> None:
-    screen.run_worker(_copy(screen, screen.selected_failure()), group="copy")
+    failure = screen.selected_failure()
+    scope = _selected(screen, failure)[0]
+    if not scope.of_rows and failure.group.distinct > MAX_COPIED_FAILURES:
+        raise ExploreError(f"{failure.group.distinct:,} failures are too many to copy; x exports them.")
+    screen.run_worker(_copy(screen, scope), group="copy")
 
 
-async def _copy(screen: MainScreen, failure: Failure) -> None:
+async def _copy(screen: MainScreen, scope: Scope) -> None:
     workspace, app = screen.workspace, screen.app
-    text = await in_thread(lambda _: "".join(render(workspace, [failure], "md")))
+    text = await in_thread(lambda _: "".join(render(workspace, scope.failures(), "md")))
     copied = await in_thread(lambda _: terminal.copy_text(app, text))
     if copied.certain:
         screen.notify(f"Copied as Markdown ({byte_size(len(text.encode(errors='replace')))}).")
         return
     outcome = "Sent to the clipboard, unconfirmed" if copied.sent else "Too large for the clipboard"
     try:
-        saved = await in_thread(lambda _: _save_beside(workspace, text, _stem([failure])))
+        saved = await in_thread(lambda _: _save_beside(workspace, text, scope.stem))
     except (ExploreError, OSError) as error:
         screen.notify(f"{outcome}. No file was written: {error}", severity="warning")
     else:

@@ -78,12 +78,11 @@ def copy_text(app: App[Any], text: str) -> Copied:
 
 
 def editor_command(path: Path, line: int | None) -> list[str]:
+    variable = "VISUAL" if os.environ.get("VISUAL", "").strip() else "EDITOR"
     try:
-        command = shlex.split(os.environ.get("EDITOR") or os.environ.get("VISUAL") or "vi")
+        command = shlex.split(os.environ.get(variable, "")) or ["vi"]
     except ValueError as error:
-        raise ExploreError(f"$EDITOR is not a command: {error}") from None
-    if not command:
-        raise ExploreError("$EDITOR is blank")
+        raise ExploreError(f"${variable} is not a command: {error}") from None
     # An absolute path cannot be taken for an option.
     file, name = str(path.absolute()), Path(command[0]).name
     if line is None:
@@ -97,7 +96,7 @@ def open_editor(app: App[Any], path: Path, line: int | None) -> None:
     """Hand the terminal to the user's editor until it ends."""
     command = editor_command(path, line)
     if shutil.which(command[0]) is None:
-        raise ExploreError(f"The editor {command[0]} was not found; set $EDITOR")
+        raise ExploreError(f"The editor {command[0]} was not found; set $VISUAL or $EDITOR")
     problem = None
     try:
         with app.suspend():

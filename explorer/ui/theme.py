@@ -83,7 +83,7 @@ def _built_in_folder() -> Path:
 def _read(path: Path) -> dict[str, Any]:
     if not path.is_file() or path.stat().st_size > MAX_THEME_BYTES:
         raise ValueError(f"not a file of at most {MAX_THEME_BYTES >> 10} KiB")
-    return tomllib.loads(path.read_text(encoding="utf-8"))
+    return tomllib.loads(path.read_text(encoding="utf-8-sig"))
 
 
 @cache
@@ -129,7 +129,7 @@ def load_themes(user_folder: Path) -> tuple[dict[str, Palette], list[str]]:
     """Return every usable theme by name, and a sentence for each of the user's files that is not one."""
     themes = {name: built_in(name) for name in _built_in()}
     problems = []
-    for path in sorted(user_folder.glob("*.toml")):
+    for path in sorted(user_folder.glob("*.[tT][oO][mM][lL]")):
         try:
             themes[path.stem] = _palette(path.stem, _read(path))
         except (OSError, ValueError, RecursionError, ColorParseError, StyleSyntaxError) as error:
@@ -151,7 +151,7 @@ def choose_theme(themes: Mapping[str, Palette], asked: str | None, remembered: o
         asked = asked if asked in themes else asked.replace("color", "colour")
         if asked not in themes:
             raise ExploreError(f"no theme is named {one_line(asked)}; choose from {', '.join(themes)}")
-    if os.environ.get("NO_COLOR") is not None:
+    if os.environ.get("NO_COLOR"):
         return SIXTEEN
     if asked is not None:
         return asked

@@ -59,7 +59,7 @@ def test_o_hands_the_terminal_to_the_editor_at_the_frame_in_the_checkout(run, fo
     source = folder / "checkout" / "pkg" / "scale_test.py"
     source.write_text("def test_scale(self):\n    # only in the checkout\n    scale(None)\n")
     (folder / "editor").write_text('echo "$@" > arguments; echo Editing; read line; echo "$line" > typed\n')
-    terminal = run("exec explore --source-root checkout trace.log", EDITOR="sh editor")
+    terminal = run("exec explore --source-root checkout trace.log", VISUAL="sh editor")
     terminal.see("nothing to scale")
     terminal.type("3")
     terminal.see("only in the checkout")

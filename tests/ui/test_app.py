@@ -23,7 +23,7 @@ pytestmark = pytest.mark.usefixtures("desk")
 @pytest.fixture
 def desk(tmp_path, monkeypatch):
     """An empty current folder, and a plain terminal with no clipboard or editor to disturb."""
-    for name in ("NO_COLOR", "TMUX", "COLORTERM"):
+    for name in ("NO_COLOR", "TMUX", "COLORTERM", "VISUAL"):
         monkeypatch.delenv(name, raising=False)
     for name, value in {"TERM": "xterm-256color", "LC_ALL": "C.UTF-8", "SSH_TTY": "1", "EDITOR": "true"}.items():
         monkeypatch.setenv(name, value)
@@ -133,6 +133,39 @@ async def test_p_opens_the_parameters_of_the_group():
         await user.sees("stride")
 
 
+async def test_p_keeps_apart_the_parameters_of_tests_that_only_share_a_symptom(tmp_path):
+    failing = ["All/Soft.Max/13", "All/Soft.Max/31", "All/Conv.Fwd/777"]
+    async with exploring(gtest_log(tmp_path / "a.log", ["All/Soft.Max/16"], failing)) as user:
+        await user.press("p")
+        await user.sees("Soft.Max", "2 failing tests, 1 passing, 1 in other suites")
+        assert "777" not in user.text
+        await user.press("s")
+        await user.sees("Conv.Fwd", "777")
+        assert " 31 " not in user.text
+        await user.press("s")
+        await user.sees("3 failing tests", "share no parameter")
+
+
+async def test_y_copies_the_whole_group_on_its_row_and_one_failure_on_a_members(tmp_path, monkeypatch):
+    async with exploring(gtest_log(tmp_path / "a.log", [], ["A.first", "A.second"])) as user:
+        await user.press("y")
+        await user.sees("group-")
+        assert "A.first" in user.app.clipboard and "A.second" in user.app.clipboard
+        monkeypatch.setattr("explorer.ui.sharing.MAX_COPIED_FAILURES", 1)
+        await user.press("y")
+        await user.sees("2 failures are too many to copy")
+        await user.press("l", "j", "y")
+        await user.sees("failure-")
+        assert "A.first" in user.app.clipboard and "A.second" not in user.app.clipboard
+
+
+@pytest.mark.parametrize(("value", "theme"), [("", "dark"), ("1", "16-colour")])
+async def test_an_empty_no_color_counts_as_unset(tmp_path, monkeypatch, value, theme):
+    monkeypatch.setenv("NO_COLOR", value)
+    async with exploring(gtest_log(tmp_path / "a.log", ["A.b"])) as user:
+        assert (user.app.theme, user.app.no_color) == (theme, bool(value))
+
+
 async def test_marked_failures_export_and_a_file_is_replaced_only_on_y(desk):
     (report := desk / "out.json").write_text("mine")
     async with exploring(NIGHTLY) as user:
@@ -168,6 +201,7 @@ async def test_a_new_failure_in_an_old_group_shows_on_the_first_screen(tmp_path)
 
 async def test_an_unconfirmed_copy_also_writes_a_file_and_spares_an_existing_one(desk):
     async with exploring(NIGHTLY) as user:
+        await user.press("l", "j")
         (mine := desk / f"failure-{user.details.failure.id}.md").write_text("mine")
         await user.press("y")
         await user.sees("saved as")

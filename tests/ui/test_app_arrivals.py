@@ -3,6 +3,8 @@
 import asyncio
 import threading
 
+import pytest
+
 from explorer.errors import ExploreError
 from explorer.ui import details
 from explorer.workspace.views import Hit
@@ -18,6 +20,24 @@ async def test_the_first_frame_comes_before_any_record_and_counts_are_partial():
         await user.sees("partial", "1 failed", "all about one")
         staged.finish()
         await user.until(lambda: "partial" not in user.text and "1.0 GB" not in user.text)
+
+
+async def test_no_failures_is_not_said_of_rows_that_were_listed_before_the_reading_ended():
+    staged = Staged()
+    async with exploring(workspace=staged, wait=False) as user:
+        await user.sees("No failure so far")
+        staged.add("KeyError", "one")
+        staged.finish()
+        assert "Reading" in user.navigator.render_empty().plain  # A frame may be drawn before the next poll.
+        await user.sees("KeyError")
+
+
+@pytest.mark.parametrize("key", "eE")
+async def test_the_next_failure_of_an_empty_list_is_none(key):
+    async with exploring(workspace=Staged(), wait=False) as user:
+        await user.sees("No failure so far")
+        await user.press(key)
+        await user.sees("this one.")
 
 
 async def test_a_group_stops_saying_so_far_as_soon_as_reading_ends(monkeypatch):

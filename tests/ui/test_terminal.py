@@ -63,13 +63,22 @@ def test_a_desktop_clipboard_is_used_only_on_the_users_own_machine(program, monk
     [("vim -p", ["vim", "-p", "+7", "/a b.py"]), ("code -w", ["code", "-w", "--goto", "/a b.py:7"])],
 )
 def test_the_editor_gets_the_line_in_its_own_way(monkeypatch, editor, expected):
-    monkeypatch.setenv("EDITOR", editor)
+    monkeypatch.setenv("VISUAL", editor)
     assert terminal.editor_command(Path("/a b.py"), 7) == expected
 
 
+@pytest.mark.parametrize(
+    ("visual", "editor", "expected"), [("emacs", "ed", "emacs"), ("", "ed", "ed"), (" ", "", "vi")]
+)
+def test_visual_comes_before_editor(monkeypatch, visual, editor, expected):
+    monkeypatch.setenv("VISUAL", visual)
+    monkeypatch.setenv("EDITOR", editor)
+    assert terminal.editor_command(Path("/a.py"), None) == [expected, "/a.py"]
+
+
 def test_a_malformed_editor_is_one_clear_error(monkeypatch):
-    monkeypatch.setenv("EDITOR", "'vim")
-    with pytest.raises(ExploreError, match="EDITOR"):
+    monkeypatch.setenv("VISUAL", "'vim")
+    with pytest.raises(ExploreError, match="VISUAL"):
         terminal.editor_command(Path("a.py"), 1)
 
 

@@ -31,6 +31,12 @@ def test_sixteen_colours_use_no_others_and_survive_no_color(themes):
         assert styles[name].reverse or styles[name].underline, name
 
 
+def test_a_theme_may_have_an_upper_case_ending_and_a_byte_order_mark(tmp_path):
+    (tmp_path / "Mine.TOML").write_text('extends = "light"\r\n', encoding="utf-8-sig")
+    themes, problems = load_themes(tmp_path)
+    assert problems == [] and not themes["Mine"].dark
+
+
 def test_a_users_theme_changes_only_what_it_names(tmp_path):
     (tmp_path / "mine.toml").write_text('extends = "light"\n[colors]\nbad = "#ff0000"\n')
     themes, problems = load_themes(tmp_path)

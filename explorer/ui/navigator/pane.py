@@ -54,6 +54,8 @@ class Navigator(Rows):
         self.by_duration = False
         self._outlines = {view: Outline(Branch(), self.views.children) for view in VIEWS}
         self._places: dict[str, Place] = {}
+        self._complete = False
+        """The rows were listed after the reading ended, so an empty list is an answer."""
 
     @property
     def outline(self) -> Outline:
@@ -79,6 +81,7 @@ class Navigator(Rows):
         self._announce(moved=False)
 
     def _rebuild(self) -> int:
+        self._complete = self.workspace.progress.finished
         self.outline.replace(self.views.root(self.view))
         path = self.outline.follow(*self._places.get(self.view, ([], ())))
         return self.outline.row_of(path) if path else 0
@@ -231,10 +234,10 @@ class Navigator(Rows):
         return labels.draw(self.workspace, node, neighbours, depth=depth, fold=fold, marked=marked, width=width)
 
     def render_empty(self) -> Text:
-        if not self.workspace.progress.finished:
+        if not self._complete:
             words = "Reading… No failure so far." if self.view == "Groups" else "Reading…"
-        elif self.view == "Groups" or self.views.failing_only:
+        elif self.view == "Groups":
             words = "No failures."
         else:
-            words = f"No {self.view.lower()}."
+            words = f"No {'failing ' * self.views.failing_only}{self.view.lower()}."
         return Text(styles.plain(f" {words}"), styles.style("muted"))

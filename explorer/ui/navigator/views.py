@@ -90,6 +90,8 @@ class Views:
         self, branch: Branch, start: Path, step: int, shown: Failure | None, cancelled: Callable[[], bool]
     ) -> Place | None:
         """Find the nearest failure after `start`, or before it, that is no retry and is not the one shown."""
+        if not branch.size:
+            return None
         first = start[0] if start else 0 if step > 0 else branch.size - 1
         for index in range(min(first, branch.size - 1), branch.size if step > 0 else -1, step):
             if cancelled():

@@ -55,7 +55,7 @@ def write_story(sheet: Sheet, workspace: Workspace, story: Story) -> None:
 def _write_outcome(sheet: Sheet, workspace: Workspace, *, alone: bool) -> None:
     """Say so when the whole run has no failure."""
     overview = workspace.overview()
-    if not workspace.progress.finished:
+    if overview.partial:
         if alone:
             sheet.add("Reading… Failures appear as they are found.", "muted")
         return

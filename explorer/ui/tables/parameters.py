@@ -12,12 +12,13 @@ from textual.containers import Horizontal
 from textual.screen import Screen
 
 from explorer.analysis.parameters import NO_PASSES, Parameters, Tally
-from explorer.tables.names import Value
+from explorer.tables.names import POSITIONAL, Value, parse_name
 from explorer.tables.table import short_text
 from explorer.text import counted, one_line
 from explorer.ui import styles
 from explorer.ui.background import explain, in_thread
 from explorer.ui.keys import HoldKeys
+from explorer.ui.names import shorten
 from explorer.ui.screens.dialog import Reading
 from explorer.ui.tables.lines import Lines, rule
 from explorer.ui.widgets.bars import Footer
@@ -43,18 +44,36 @@ class Study(NamedTuple):
     """The parameters that vary, those that separate best first, and then those that do not vary."""
 
 
+def _comparable(parameters: Parameters) -> list[str]:
+    """The first value of one test has nothing to do with the first of another, so only names join several suites."""
+    return [key for key in parameters.tallies if len(parameters.failures) == 1 or not key.startswith(POSITIONAL)]
+
+
+def _opening_suite(whole: Parameters, test: str | None) -> str | None:
+    """Choose the selected test's suite; else all of them, if their parameters have names; else the largest."""
+    if len(whole.failures) < 2:
+        return None
+    if test is not None and (suite := parse_name(test).suite) in whole.failures:
+        return suite
+    return None if _comparable(whole) else whole.failures.most_common(1)[0][0]
+
+
 def _study_of(parameters: Parameters) -> Study:
     separators = parameters.separators()
     ranked = [found.sentence() + " (could be chance)" * (not found.beyond_chance) for found in separators[:MAX_RANKED]]
     order = [found.key for found in separators]
     keys = sorted(
-        parameters.tallies,
+        _comparable(parameters),
         key=lambda key: (len(parameters.tallies[key]) == 1, order.index(key) if key in order else len(order)),
     )
     # The first two make the opening grid, so some test must have both.
     if mate := next((key for key in keys[1:MAX_MATES] if parameters.grid(keys[0], key)), None):
         keys.insert(1, keys.pop(keys.index(mate)))
     return Study(parameters, parameters.shared(), ranked, keys)
+
+
+def _title(name: str) -> Text:
+    return Text.assemble(("Parameters  ", styles.style("key")), (name, styles.style("title")))
 
 
 def _count(tally: Tally, passes_known: bool) -> str:
@@ -196,10 +215,11 @@ class ParametersScreen(Screen[None]):
         passing: Sequence[str] = (),
         *,
         read: Callable[[], Parameters] | None = None,
+        test: str | None = None,
     ) -> None:
-        """`read` replaces the two lists for a caller that has parsed the names already."""
+        """`read` replaces the two lists for a caller that has parsed the names already. `test` is the selected one."""
         super().__init__()
-        self._subject = title
+        self._subject, self._test = title, test
         self._parse = read or partial(Parameters.of, failing, passing)
         self._whole: Parameters | None = None
         self._study: Study | None = None
@@ -218,9 +238,11 @@ class ParametersScreen(Screen[None]):
 
     @work(exclusive=True, group="parameters")
     async def _load(self) -> None:
-        suite = self._suite
         try:
-            whole = self._whole = self._whole or await in_thread(lambda _: self._parse())
+            if self._whole is None:
+                self._whole = await in_thread(lambda _: self._parse())
+                self._suite = _opening_suite(self._whole, self._test)
+            whole, suite = self._whole, self._suite
             self._study = await in_thread(lambda _: _study_of(whole if suite is None else whole.within(suite)))
         except Exception as error:
             self._state = explain(error)
@@ -231,24 +253,25 @@ class ParametersScreen(Screen[None]):
 
     def _fact_lines(self, width: int) -> list[Text]:
         study = self._study
-        title = Text.assemble(
-            ("Parameters  ", styles.style("key")), (one_line(self._suite or self._subject), styles.style("title"))
-        )
         if study is None:
-            return [title, Text(styles.plain(self._state), styles.style("muted"))]
+            return [_title(one_line(self._subject)), Text(styles.plain(self._state), styles.style("muted"))]
         parameters = study.parameters
         counts = [
             counted(parameters.failures.total(), "failing test"),
             f"{parameters.passes:,} passing" * bool(parameters.passes),
         ]
-        title.truncate(max(width - 40, 30), overflow="ellipsis")
-        title.append("  " + ", ".join(filter(None, counts)), styles.style("muted"))
+        if self._suite is not None and self._whole:
+            counts.append(f"{self._whole.failures.total() - parameters.failures.total():,} in other suites (s)")
+        sizes = "  " + ", ".join(filter(None, counts))
+        name = shorten(self._suite or self._subject, max(width - len(sizes) - 12, 18))
+        title = _title(name).append(sizes, styles.style("muted"))
         notes = [(styles.glyph("bullet"), fact, "text") for fact in study.shared]
         notes += [(f"{rank}.", sentence, "text") for rank, sentence in enumerate(study.ranked, 1)]
         if not parameters.failures:
             last = "Nothing failed"
         elif not study.keys:
-            last = "These names hold no parameters"
+            last = "These tests share no parameter; s shows one suite at a time"
+            last = last if parameters.tallies else "These names hold no parameters"
         elif not parameters.passes:
             last = NO_PASSES
         else:
