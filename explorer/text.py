@@ -3,6 +3,15 @@
 import re
 
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|[\]_][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\))")
+SPELLINGS = ("^[", "␛", "←", "\ufffd", "ESC", "<ESC>", "<0x1b>", "#033", "#x1B")
+"""How `cat -v`, editors, consoles, `less`, syslog and XML reports write the escape character."""
+SOURCE_SPELLINGS = ("\\033", "\\33", "\\e", "\\E", "\\x1b", "\\x1B", "\\u001b", "\\u001B")
+"""How programs write it. In a quoted string or a test's parameters, that is what the test is about, and it stays."""
+_CODE = r"(?:\[(?:[0-9;?]{1,32}[A-HJKhlm]|[mK])|\(B)"
+SPELLED_ESCAPE = (
+    rf"(?:{'|'.join(map(re.escape, SPELLINGS))}){_CODE}|\^M(?=\n|\^\[)"
+    rf"|(?<!\\)(?:{'|'.join(map(re.escape, SOURCE_SPELLINGS))}){_CODE}"
+)
 # Controls, the marks that reorder text, and the surrogates that stand for undecodable bytes in file names.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 

@@ -108,7 +108,7 @@ def _warn_of(workspace: Workspace, *, skipped: bool) -> None:
     for warning in workspace.overview().warnings:
         warn(warning)
     for file in workspace.files() if skipped else ():
-        if file.skipped and (file.path in workspace.paths or file.skipped.startswith("unreadable")):
+        if file.skipped and file.path in workspace.paths and not file.warnings:
             warn(f"{file.path} was skipped: {file.skipped}")
 
 

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from explorer.cli.arguments import parse
+from explorer.cli.streams import prepare_streams
 from explorer.errors import ExploreError
 from explorer.text import one_line
 
@@ -16,29 +17,25 @@ GC_THRESHOLD = 20_000
 
 def run(arguments: Sequence[str]) -> int:
     try:
-        args = parse(arguments)
-        from explorer.cli.commands import dispatch
+        try:
+            args = parse(arguments)
+            from explorer.cli.commands import dispatch
 
-        status = dispatch(args)
-        sys.stdout.flush()
-    except ExploreError as error:
-        print(f"explore: {one_line(str(error))}", file=sys.stderr)
-        return 2
+            return dispatch(args)
+        finally:
+            sys.stdout.flush()
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
         return CLOSED_PIPE
-    except OSError as error:
+    except (ExploreError, OSError) as error:
         print(f"explore: {one_line(str(error))}", file=sys.stderr)
         return 2
-    return status
 
 
 def main() -> None:
     gc.set_threshold(GC_THRESHOLD)
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+    prepare_streams()
     status = run(sys.argv[1:])
     sys.stderr.flush()
     # Freeing a million records one by one would take longer than printing them did.

@@ -23,18 +23,19 @@ from explorer.source.bazel_status import last_verdict
 from explorer.source.clean import window
 from explorer.source.dialect import HEAD, Dialect, sniff
 from explorer.source.reader import Source, open_source
-from explorer.tables.sniff import table_kind
+from explorer.tables.sniff import ends_as_log, first_banner, table_kind
 
 ROWS_IN_BATCH = 10_000
 
 
-def _identify(source: Source, size: int) -> tuple[Dialect, str | None]:
+def _identify(source: Source, size: int, hole: int) -> tuple[Dialect, str | None]:
     """Return a file's dialect, and its kind if it is data or a report rather than a log."""
-    head = source.read(0, min(size, HEAD))
+    head = source.read(hole, HEAD)
     if junit.is_junit(head):
         return Dialect(), "junit"
     dialect = sniff(head, signs())
-    return dialect, None if dialect.escaped else table_kind(head, size)
+    kind = None if dialect.escaped else table_kind(head, size - hole)
+    return dialect, None if kind and size > HEAD and ends_as_log(source.read(size - HEAD, HEAD)) else kind
 
 
 def read_piece(task: Task) -> Outcome:
@@ -59,12 +60,13 @@ def _read(source: Source, task: Task) -> Outcome:
         elif verdict := last_verdict(head):
             records.events.append(ExitStatus(verdict in ("failed", "timeout"), verdict))
         return Outcome([Describer(source, Dialect()).batch(records)], kind="echo")
-    dialect, kind = _identify(source, task.size)
+    dialect, kind = _identify(source, task.size, task.location.hole)
     if kind is None:
         return _scan(source, dialect, task)
     if task.start:  # its first piece reads such a file whole
         return Outcome([], kind=kind, dialect=dialect)
-    pieces = {"junit": _junit, "results": _results}.get(kind, lambda *_: ())(source, task.size)
+    read = {"junit": _junit, "results": _results}.get(kind)
+    pieces = read(source, task.size) if read else _unread_output(source, task.size, dialect)
     return Outcome([Describer(source, dialect).batch(records) for records in pieces], kind=kind, dialect=dialect)
 
 
@@ -100,13 +102,22 @@ def _junit(source: Source, size: int) -> Iterator[Records]:
     return junit.read((source.read(at, min(CHUNK, size - at)) for at in range(0, size, CHUNK)), size)
 
 
+def _unread_output(source: Source, size: int, dialect: Dialect) -> Iterator[Records]:
+    """Warn of test output in a data file, past the start by which its kind was told."""
+    if (at := first_banner(source.read, HEAD, size, dialect.encoding)) is not None:
+        records = Records()
+        records.events.append(Note("unread", "it opens as data, so the test output inside it was not read", at))
+        yield records
+
+
 def _results(source: Source, size: int) -> Iterator[Records]:
     from explorer.tables.results import read_results
 
     records, run = Records(), Run("results", 0, end=size, ending="finished")
     notes: list[str] = []
+    losses: list[str] = []
     try:
-        for number, row in enumerate(read_results(source.read, size, notes.append), 1):
+        for number, row in enumerate(read_results(source.read, size, notes.append, losses.append), 1):
             name = row.name.replace("\n", " ")
             if row.status in FAILING:
                 title = f"Listed as {row.word.capitalize() if row.word.isalpha() else row.word}"
@@ -124,5 +135,6 @@ def _results(source: Source, size: int) -> Iterator[Records]:
                 records = Records()
     except ExploreError as error:
         records.events.append(Note("unread", f"{error}; the rows from there on were not read", -1))
+    records.events += [Note("unread", loss, -1) for loss in losses]
     records.events += [Note("remark", note, -1) for note in notes]
     yield records

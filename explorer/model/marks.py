@@ -20,8 +20,9 @@ RESULT_LIST_CSV = "name,status,suite,case,"
 TABLE_JSON = "{\t \t"
 """How a table saved as JSON begins. Its fields are its columns and no more, so the mark is white space."""
 
-_STARTS = tuple(mark.rstrip("\n").encode() for mark in (*EXPORT_MARKS.values(), RESULT_LIST_CSV, TABLE_JSON))
+_STARTS = tuple(mark.rstrip("\n").encode() for mark in (*EXPORT_MARKS.values(), TABLE_JSON))
 _LONGEST = 2 * max(map(len, _STARTS))
+_RESULT_LIST = re.compile(RESULT_LIST_CSV.encode() + rb"(?:[^\n]{0,16384},)?result(?:,seconds)?(?:,comment)?\r?\n")
 _JSON = re.compile(
     rb'\{"id":"\w{1,64}","test":(?:null|"(?:[^"\\]|\\.){0,16384}"),"status":"\w{1,20}","file":"',
 )
@@ -29,4 +30,6 @@ _JSON = re.compile(
 
 def is_own_export(head: bytes) -> bool:
     """Say whether a file that begins with `head` is one of our exports."""
-    return head[:_LONGEST].replace(b"\r\n", b"\n").startswith(_STARTS) or _JSON.match(head) is not None
+    return head[:_LONGEST].replace(b"\r\n", b"\n").startswith(_STARTS) or bool(
+        _JSON.match(head) or _RESULT_LIST.match(head)
+    )

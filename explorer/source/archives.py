@@ -21,7 +21,6 @@ LONGEST_TAR_HEADER = 1 << 20  # a long name, or extended attributes
 _BLOCK = 512
 _PAX_FIELD = re.compile(rb"(?:^|\n)[0-9]{1,9} (path|linkpath|size|GNU\.sparse\.name)=([^\n]*)")
 _TAR_SKIPS = {
-    b"2": "a link in an archive",
     b"3": "a device",
     b"4": "a device",
     b"6": "a pipe",
@@ -31,6 +30,7 @@ _ZIP_CODECS = {8: "deflate", 12: "bzip2", 14: "lzma", 93: "zstd", 95: "xz"}
 _ZIP_HEADER = struct.Struct("<4s2xHH8xI4xHH")
 _ZIP_MAGIC = b"PK\x03\x04"
 _LONGEST_ZIP_DESCRIPTOR = 24
+_LONGEST_LINK = 4096
 
 
 class Item(NamedTuple):
@@ -41,6 +41,7 @@ class Item(NamedTuple):
     chunks: Iterator[bytes]
     skipped: str | None = None
     same_as: str | None = None  # a hard link to an earlier member
+    link: str | None = None  # what a symbolic link points to
 
 
 def tar_items(stream: Stream) -> Iterator[Item]:
@@ -87,8 +88,9 @@ def _tar_item(header: bytes, extended: dict[bytes, bytes], size: int, body: Iter
         name = _terminated(header[345:500]) + b"/" + name
     if b"GNU.sparse.name" in extended:
         return Item(extended[b"GNU.sparse.name"].decode(errors="replace"), size, body, _TAR_SKIPS[b"S"])
-    link = extended.get(b"linkpath", _terminated(header[157:257])).decode(errors="replace") if kind == b"1" else None
-    return Item(extended.get(b"path", name).decode(errors="replace"), size, body, _TAR_SKIPS.get(kind), link)
+    link = extended.get(b"linkpath", _terminated(header[157:257])).decode(errors="replace")
+    hard, symbolic = (link if kind == b"1" else None), (link if kind == b"2" else None)
+    return Item(extended.get(b"path", name).decode(errors="replace"), size, body, _TAR_SKIPS.get(kind), hard, symbolic)
 
 
 def _terminated(field: bytes) -> bytes:
@@ -117,15 +119,15 @@ def zip_items(file: BinaryIO) -> Iterator[Item]:
         raise Damaged("its zip directory is missing or damaged") from None
     for member in members:
         name = member.filename.replace("\\", "/")  # as some Windows tools write it
-        reason = None
+        reason = link = None
         if member.flag_bits & 1:
             reason = "unreadable: encrypted"
-        elif stat.S_ISLNK(member.external_attr >> 16):
-            reason = _TAR_SKIPS[b"2"]
         elif member.compress_type and member.compress_type not in _ZIP_CODECS:
             reason = f"unreadable: zip compression method {member.compress_type} is not supported"
+        elif stat.S_ISLNK(member.external_attr >> 16):
+            link = Stream(_zip_content(file, member)).peek(_LONGEST_LINK).decode(errors="replace")
         if not name.endswith("/"):
-            yield Item(name, member.file_size, _zip_content(file, member), reason)
+            yield Item(name, member.file_size, _zip_content(file, member), reason, link=link)
 
 
 def _salvaged_zip_items(stream: Stream) -> Iterator[Item]:

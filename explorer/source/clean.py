@@ -12,11 +12,12 @@ from explorer.model.runs import Span
 from explorer.pacing import give_way
 from explorer.source.dialect import Dialect
 from explorer.source.envelopes import drop_record_heads, unescape_json
+from explorer.source.escapes import drop_escapes, has_escapes
 from explorer.source.loggers import drop_loggers, may_have_loggers
 from explorer.source.offset_map import Draft, Halved, Shift, Transcoded
 from explorer.source.prefixes import Streams, drop_prefixes, may_have_prefixes
 from explorer.source.reader import Source
-from explorer.source.wrapper_patterns import BOM, ESCAPE, compiled
+from explorer.source.wrapper_patterns import BOM, compiled
 
 BEFORE = 32 << 10
 AFTER = 64 << 10
@@ -139,7 +140,7 @@ def _is_clean(data: bytes) -> bool:
             if not _is_clean(data[at : at + _SLICE]):
                 return False
         return True
-    if 27 in data or 13 in data or 0 in data or _has_hard_spaces(data):
+    if has_escapes(data) or 13 in data or 0 in data or _has_hard_spaces(data):
         return False
     return 10 not in data or not (may_have_prefixes(data) or may_have_loggers(data))
 
@@ -148,8 +149,7 @@ def _drop_controls(draft: Draft) -> bool:
     """Drop escape codes, NUL bytes and the returns that end lines. Return whether other returns may be left."""
     if 0 in draft.text:
         draft.cut(compiled(rb"(\0\0*)"))
-    if 27 in draft.text:
-        draft.cut(compiled(b"(%b)" % ESCAPE))
+    drop_escapes(draft)
     if _has_hard_spaces(draft.text):
         draft.rewrite(compiled(b"(%b)" % _HARD_SPACE), lambda _: b" ")
     if 13 not in draft.text:
@@ -159,9 +159,9 @@ def _drop_controls(draft: Draft) -> bool:
 
 
 @contextmanager
-def _first_line_fed(draft: Draft) -> Iterator[None]:
+def _first_line_fed(draft: Draft, *, after_hole: bool = False) -> Iterator[None]:
     """Lend a line feed to the first line of a file, since the rules find each line by the one before it."""
-    if draft.origin:
+    if draft.origin and not after_hole:
         yield
         return
     text, lent = draft.text, Shift(-1)
@@ -176,10 +176,11 @@ def _first_line_fed(draft: Draft) -> Iterator[None]:
 
 def _clean(draft: Draft, dialect: Dialect) -> tuple[Streams, bool]:
     """Apply every rule. Return the streams, and whether carriage returns may be left."""
+    after_hole = draft.text.startswith(bytes(_NEAR))
     has_returns = _drop_controls(draft)
     if dialect.spaced_returns:
         draft.cut(compiled(rb"(\r\r{0,3} )"), b"\n")
-    with _first_line_fed(draft):
+    with _first_line_fed(draft, after_hole=after_hole):
         if dialect.records or dialect.json:
             drop_record_heads(draft, dialect.records)
             unescape_json(draft, dialect.json, dialect.field)

@@ -10,8 +10,9 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from explorer.source.envelopes import drop_record_heads, unescape_json
+from explorer.source.escapes import drop_escapes
 from explorer.source.offset_map import Draft
-from explorer.source.wrapper_patterns import BOM, COLUMNS, ESCAPE, ISO_STAMP, PACKAGE, SERVICE, compiled
+from explorer.source.wrapper_patterns import BOM, COLUMNS, ISO_STAMP, PACKAGE, SERVICE, compiled
 
 HEAD = 64 << 10
 SAMPLE_LINES = 300
@@ -37,7 +38,6 @@ _STAMP = rb"(?:[\[(] {0,8}(?:%b|\+?\d{1,7}\.\d{1,9}s?|\d\d:\d\d(?:\.\d{1,9})?)[\
     _TIME,
 )
 _TEXT_BYTES = bytes([7, 8, 9, 10, 11, 12, 13, 27, *range(32, 256)])
-_MAGIC = (b"\x7fELF", b"\x89PNG", b"\xff\xd8\xff", b"%PDF-", b"GIF8", b"SQLite format 3\0", b"\x93NUMPY", b"!<arch>\n")
 
 
 class Dialect(NamedTuple):
@@ -83,8 +83,9 @@ def sniff(head: bytes, signs: bytes) -> Dialect:
         unescape_json(draft, json, field)
         text = draft.text[1:]
     outside = Dialect(encoding, records, json, field)
-    if b"\x1b" in text:
-        text = compiled(ESCAPE).sub(b"", text)
+    draft = Draft(text, 0)
+    drop_escapes(draft)
+    text = draft.text
     if text.count(b"\n") < MIN_LINES:
         if text.count(b"\r ") < max(MIN_LINES, RETURNS_SHARE * text.count(b"\r")):
             return _inline_stamps(outside, text)
@@ -117,10 +118,8 @@ def _inline_stamps(dialect: Dialect, text: bytes) -> Dialect:
     return dialect._replace(inline_stamps=pattern.decode(), stamp=f"{pattern.decode()} ")
 
 
-def is_binary(head: bytes) -> bool:
-    """Return whether a file that starts with these bytes holds no text."""
-    if head.startswith(_MAGIC):
-        return True
+def is_noise(head: bytes) -> bool:
+    """Return whether these first bytes of a file hold no text."""
     # A log that was truncated under its writer has a hole of NUL bytes in it.
     text = _utf8(head[:HEAD], _encoding(head)).strip(b"\0")
     if not text:

@@ -5,9 +5,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import NamedTuple
 
+from explorer.source.bazel_outputs import WRITTEN_BY_A_TEST, written_by_tests
 from explorer.source.reader import Location
 
 Progress = Callable[[str, int, int | None], None]  # the phase, bytes done, and bytes in all when known
+
+LOSSES = ("unreadable", "a broken link")
+"""How the reason begins when a skipped file may have held results."""
 
 _DIGITS = re.compile(r"([0-9]+)")
 
@@ -26,7 +30,7 @@ class Entry(NamedTuple):
 
 def skipped(path: str, reason: str, size: int = 0) -> Entry:
     """Return the entry of a file that is not read."""
-    return Entry(path, None, size, reason, reason)
+    return Entry(path, None, size, reason, reason, warning=reason if reason.startswith(LOSSES) else None)
 
 
 def natural_order(paths: list[str]) -> list[str]:
@@ -75,9 +79,11 @@ class Input(ABC):
             found = self._find(Watch(progress, cancelled))
         except Cancelled:
             return []
-        if any(entry.path not in self._order for entry in found):
-            paths = natural_order([entry.path for entry in found])
-            self._order = {path: rank for rank, path in enumerate(paths)}
+        paths = [entry.path for entry in found]
+        if any(path not in self._order for path in paths):
+            self._order = {path: rank for rank, path in enumerate(natural_order(paths))}
+        if outputs := written_by_tests(paths):
+            found = [skipped(e.path, WRITTEN_BY_A_TEST, e.size) if e.path in outputs else e for e in found]
         return sorted(found, key=lambda entry: self._order[entry.path])
 
     def close(self) -> None:  # noqa: B027

@@ -4,19 +4,23 @@ import os
 import time
 import zlib
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from explorer.errors import ExploreError
 from explorer.source.cache import Cache, digest, writing_to
 from explorer.source.cache_metadata import load_notes, save_notes
+from explorer.source.dialect import HEAD
 from explorer.source.entry import Entry, Watch, skipped
-from explorer.source.kinds import BINARY, EXPORT, HEAD_SIZE, PACKED, kind_of
-from explorer.source.reader import Location
+from explorer.source.kinds import EXPORT, PACKED, TEXT, UNSURE, inner_name, kind_of, look_further
+from explorer.source.reader import Location, open_source
 from explorer.source.walk import File, unreadable
 
 LARGE_FILE = 1 << 20  # from here on, hashing both ends costs nothing beside a wrong reuse
 END_SIZE = 4096
+_RULES = 2  # the version of the rules for what is skipped, so that older verdicts in the cache are not reused
+_KINDS = f"kinds-{_RULES}.json"
 REPACK_REST = 4  # an archive that keeps changing rests this many times as long as it took to unpack
 
 
@@ -26,7 +30,7 @@ class Member(NamedTuple):
     name: str  # what follows the packed file's own name: "" or "/dir/x.log"
     size: int
     end: int
-    skipped: str | None = None
+    kind: str = TEXT  # or UNSURE, or the reason why it is skipped
     warning: str | None = None
 
 
@@ -42,7 +46,7 @@ class Catalog:
     def __init__(self, cache: Cache, folder: Path) -> None:
         self._cache = cache
         self._folder = folder
-        self._kinds: dict[str, str] = load_notes(folder / "kinds.json")  # by stamp
+        self._kinds: dict[str, str] = load_notes(folder / _KINDS)  # by stamp
         self._seen: dict[str, _Seen] = {}
         self._first = True
 
@@ -63,22 +67,19 @@ class Catalog:
                 kinds[before.stamp] = self._kinds[before.stamp]
                 continue
             try:
-                kind = kinds[stamp] = self._kinds.get(stamp) or _sniff(file.path, watch)
+                kind = kinds[stamp] = self._kinds.get(stamp) or _sniff(file, watch)
                 full_stamp = stamp + _ends(file) if file.status.st_size >= LARGE_FILE else stamp
             except OSError as error:
                 found.append(unreadable(file.shown, error))
                 continue
             if kind in PACKED:
                 packed.append((file, full_stamp))
-            elif kind == BINARY or (kind == EXPORT and scan):
-                seen[file.shown] = _Seen(stamp, [skipped(file.shown, kind, file.status.st_size)])
             else:
-                seen[file.shown] = _Seen(
-                    stamp, [Entry(file.shown, Location(file.path), file.status.st_size, full_stamp)]
-                )
+                entry = Entry(file.shown, Location(file.path), file.status.st_size, full_stamp)
+                seen[file.shown] = _Seen(stamp, [_of_kind(entry, TEXT if kind == EXPORT and not scan else kind, watch)])
         self._unpack_all(packed, seen, watch, scan)
         if self._first and kinds != self._kinds:
-            save_notes(self._cache, self._folder / "kinds.json", kinds)
+            save_notes(self._cache, self._folder / _KINDS, kinds)
         found += (entry for file in seen.values() for entry in file.entries)
         if self._first or packed:
             self._drop_stale_packs(found)
@@ -94,18 +95,18 @@ class Catalog:
 
         for file, stamp in packed:
             started = time.monotonic()
-            pack = self._folder / f"{digest(f'{file.path} {stamp} {scan}')}.pack"
+            pack = self._folder / f"{digest(f'{file.path} {stamp} {scan} {_RULES}')}.pack"
             members = _saved_members(pack)
             if members is None:
                 from explorer.source.unpack import unpack
 
                 with writing_to(self._cache.root):
-                    members = unpack(file.path, pack, self._cache, advance, scan=scan)
+                    members = unpack(file, pack, self._cache, advance, scan=scan)
                     if pack.exists():
                         notes = {"size": pack.stat().st_size, "members": members}
                         save_notes(self._cache, pack.with_suffix(".members"), notes)
             done += file.status.st_size
-            entries = [_member_entry(file.shown, stamp, str(pack), Member(*member)) for member in members]
+            entries = [_member_entry(file.shown, stamp, pack, Member(*member), watch) for member in members]
             now = time.monotonic()
             seen[file.shown] = _Seen(_stamp(file.status), entries, now + (now - started - 0.1) * REPACK_REST)
 
@@ -127,11 +128,25 @@ def _saved_members(pack: Path) -> list[Member] | None:
     return None
 
 
-def _member_entry(shown: str, stamp: str, pack: str, member: Member) -> Entry:
-    stamp = f"{stamp} {member.end} {pack.rpartition('/')[2].removesuffix('.pack')}"
-    if member.skipped:
-        return skipped(shown + member.name, member.skipped, member.size)._replace(stamp=stamp)
-    return Entry(shown + member.name, Location(pack, True, member.end), member.size, stamp, warning=member.warning)
+def _member_entry(shown: str, stamp: str, pack: Path, member: Member, watch: Watch) -> Entry:
+    stamp = f"{stamp} {member.end} {pack.stem}"
+    entry = Entry(shown + member.name, Location(str(pack), True, member.end), member.size, stamp, None, member.warning)
+    return _of_kind(entry, member.kind, watch)
+
+
+def _of_kind(entry: Entry, kind: str, watch: Watch) -> Entry:
+    """Return the entry as it is if it holds text, and otherwise as skipped."""
+    if kind == UNSURE and entry.location:
+        try:
+            with closing(open_source(entry.location)) as source:
+                kind, hole = look_further(source, inner_name(entry.path), watch.check)
+            entry = entry._replace(location=entry.location._replace(hole=hole))
+        except ExploreError as error:
+            kind = f"unreadable: {error}"
+    if kind == TEXT:
+        return entry
+    reason = f"unreadable: {entry.warning}" if entry.warning else kind
+    return skipped(entry.path, reason, entry.size)._replace(stamp=entry.stamp)
 
 
 def _stamp(status: os.stat_result) -> str:
@@ -146,9 +161,9 @@ def _peek(path: str, *ranges: tuple[int, int]) -> bytes:
         os.close(fd)
 
 
-def _sniff(path: str, watch: Watch) -> str:
+def _sniff(file: File, watch: Watch) -> str:
     watch.check()
-    return kind_of(_peek(path, (0, HEAD_SIZE)))
+    return kind_of(_peek(file.path, (0, HEAD)), file.shown)
 
 
 def _ends(file: File) -> str:

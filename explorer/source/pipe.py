@@ -8,8 +8,9 @@ from pathlib import Path
 
 from explorer.errors import ExploreError
 from explorer.source.cache import Cache, writing_to
+from explorer.source.dialect import HEAD
 from explorer.source.entry import Cancelled, Entry, Input, Watch
-from explorer.source.kinds import BINARY, HEAD_SIZE, PACKED, kind_of
+from explorer.source.kinds import EXPORT, TEXT, kind_of
 from explorer.source.local_entries import Catalog
 from explorer.source.reader import Location
 from explorer.source.walk import File
@@ -70,7 +71,7 @@ class PipeInput(Input):
 
     def _growing(self) -> Entry:
         size = self._size
-        if not size or kind_of(self._head) in (*PACKED, BINARY):  # an archive is opened once it is whole
+        if not self._head or kind_of(self._head, "") not in (TEXT, EXPORT):  # an archive is opened once it is whole
             return Entry(self._shown, Location(os.devnull), 0, "0", growing=True)
         return Entry(self._shown, Location(str(self._spool)), size, str(size), growing=True)
 
@@ -80,7 +81,7 @@ class PipeInput(Input):
                 while data := self._receive():
                     spool.write(data)
                     spool.flush()
-                    self._head += data[: HEAD_SIZE - len(self._head)]
+                    self._head += (data if self._head else data.lstrip(b"\0"))[: HEAD - len(self._head)]
                     self._size += len(data)
         except ExploreError as error:
             self._error = error

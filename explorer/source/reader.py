@@ -26,6 +26,7 @@ class Location(NamedTuple):
     path: str
     framed: bool = False  # zstd frames in the cache, rather than a plain file
     end: int = 0  # where this file's frames end in a pack that holds several; 0 is the end of the pack
+    hole: int = 0  # how many NUL bytes precede its text, as when a log was truncated under its writer
 
 
 class FileSource:

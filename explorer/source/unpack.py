@@ -1,6 +1,7 @@
 """Unpacks a compressed file or an archive, and all that is nested in it, into one pack of frames."""
 
 import os
+import posixpath
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -9,10 +10,11 @@ from typing import BinaryIO
 from explorer.source.archives import Item, file_chunks, tar_items, zip_items
 from explorer.source.cache import Cache
 from explorer.source.decompress import Damaged, Stream, decompress
+from explorer.source.dialect import HEAD
 from explorer.source.frames import FrameWriter
-from explorer.source.kinds import BINARY, EXPORT, HEAD_SIZE, PACKED, kind_of
+from explorer.source.kinds import EXPORT, PACKED, TEXT, UNSURE, inner_name, kind_of
 from explorer.source.local_entries import Member
-from explorer.source.walk import VERSION_CONTROL
+from explorer.source.walk import VERSION_CONTROL, File
 from explorer.text import byte_size
 
 # Limits against decompression bombs. Gzip cannot exceed 1,032 to 1, and real logs stay far below that.
@@ -22,21 +24,24 @@ MOST_MEMBERS = 200_000
 DEEPEST_NESTING = 6  # a .tar.gz is two layers
 LONGEST_NAME = 1024
 
+_BROKEN_LINK = "a broken link: what it points to is not in the archive"
 
-def unpack(path: str, pack: Path, cache: Cache, advance: Callable[[int], None], *, scan: bool) -> list[Member]:
-    """Write `pack` in one step and return its members. `advance` hears how much of `path` is read.
+
+def unpack(packed: File, pack: Path, cache: Cache, advance: Callable[[int], None], *, scan: bool) -> list[Member]:
+    """Write `pack` in one step and return its members. `advance` hears how much of the file is read.
 
     Faults of the input become warnings and skipped members; OSError is a failure to write.
     """
     try:
-        file = open(path, "rb")  # noqa: SIM115
+        file = open(packed.path, "rb")  # noqa: SIM115
     except OSError as error:
         return [Member("", 0, 0, f"unreadable: {error.strerror}")]
     scratch = cache.scratch(pack.parent, ".pack")
     try:
         with file, open(scratch, "wb") as output:
             unpacker = _Unpacker(file, FrameWriter(output), lambda: cache.scratch(pack.parent, ".zip"), advance, scan)
-            unpacker.add("", file_chunks(file), 0)
+            unpacker.add("", packed.shown, file_chunks(file), 0)
+            unpacker.judge_links()
         scratch.replace(pack)
     finally:
         scratch.unlink(missing_ok=True)
@@ -62,19 +67,22 @@ class _Unpacker:
         self._produced = [0] * (DEEPEST_NESTING + 1)  # by depth, since the same bytes pass through each layer
         self._items = 0
         self._repeats: Counter[str] = Counter()
+        self._links: dict[str, str] = {}  # the name that each symbolic link points to
 
-    def add(self, name: str, chunks: Iterator[bytes], depth: int, size: int = 0) -> None:
-        """Store one stream, or what it holds."""
+    def add(self, name: str, called: str, chunks: Iterator[bytes], depth: int, size: int = 0) -> None:
+        """Store one stream, or what it holds. `called` is the name that this layer would have as a file."""
         stream = Stream(self._metered(chunks, depth))
-        head = stream.peek(HEAD_SIZE)
-        kind = kind_of(head)
+        head = stream.peek(HEAD)
+        kind = kind_of(head, called)
+        if kind == EXPORT and not (self._scan or name):
+            kind = TEXT
         try:
-            if not head:
-                stream.read()  # tells an empty file from one that is damaged from the start
-            if kind == BINARY or (kind == EXPORT and (self._scan or name)):
-                self._record(Member(name, size, 0, kind))
+            if head and kind in (TEXT, UNSURE):
+                self._store(name, stream, kind)
             elif kind not in PACKED:
-                self._store(name, stream)
+                stream.read(len(head))
+                stream.read()  # damage this early may be why it looks empty or binary
+                self._record(Member(name, size, self._writer.add(())[1], kind))
             elif depth == DEEPEST_NESTING:
                 self._record(Member(name, size, 0, f"unreadable: packed more than {DEEPEST_NESTING} layers deep"))
             elif kind == "tar":
@@ -82,11 +90,18 @@ class _Unpacker:
             elif kind == "zip":
                 self._add_zip(name, stream, depth)
             else:
-                self.add(name, decompress(kind, stream), depth + 1, size)
+                self.add(name, inner_name(called), decompress(kind, stream), depth + 1, size)
         except Damaged as damage:
             self._record(Member(name, size, 0, f"unreadable: {damage}"))
 
-    def _store(self, name: str, stream: Stream) -> None:
+    def judge_links(self) -> None:
+        """A link loses nothing only if what it points to is read under its own name."""
+        folders = {folder for name in self.members for folder in _folders_of(name)} if self._links else set()
+        for name, target in self._links.items():
+            if not (target in self.members or target in folders or self._links.keys() & _folders_of(target)):
+                self.members[name] = Member(name, 0, 0, _BROKEN_LINK)
+
+    def _store(self, name: str, stream: Stream, kind: str) -> None:
         warning = None
 
         def readable() -> Iterator[bytes]:
@@ -97,7 +112,7 @@ class _Unpacker:
                 warning = str(damage)
 
         size, end = self._writer.add(readable())
-        self._record(Member(name, size, end, warning=warning and f"{warning}; the first {byte_size(size)} were read"))
+        self._record(Member(name, size, end, kind, warning and f"{warning}; the first {byte_size(size)} were read"))
 
     def _add_zip(self, name: str, stream: Stream, depth: int) -> None:
         if depth == 0:
@@ -134,11 +149,15 @@ class _Unpacker:
             return
         if item.same_as is not None:
             original = self.members.get(_member_name(archive, item.same_as))
-            self._record(original._replace(name=name) if original else Member(name, 0, 0, "a link in an archive"))
+            self._record(original._replace(name=name) if original else Member(name, 0, 0, _BROKEN_LINK))
+        elif item.link is not None:
+            self._record(Member(name, 0, 0, "a link in an archive"))
+            target = posixpath.normpath(posixpath.join(posixpath.dirname(name[len(archive) + 1 :]), item.link))
+            self._links[next(reversed(self.members))] = archive if target == "." else f"{archive}/{target}"
         elif item.skipped:
             self._record(Member(name, item.size, 0, item.skipped))
         else:
-            self.add(name, item.chunks, depth + 1, item.size)
+            self.add(name, name, item.chunks, depth + 1, item.size)
 
     def _record(self, member: Member) -> None:
         name = member.name
@@ -157,6 +176,10 @@ class _Unpacker:
     def _check_size(self) -> None:
         if max(self._produced) > self._limit:
             raise Damaged(f"it unpacks to more than {byte_size(self._limit)}, the limit for a file of its size")
+
+
+def _folders_of(name: str) -> list[str]:
+    return [name[:at] for at, character in enumerate(name) if character == "/"]
 
 
 def _member_name(archive: str, name: str) -> str:

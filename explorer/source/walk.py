@@ -9,6 +9,7 @@ from explorer.source.cache import ENTRY_NAME
 from explorer.source.entry import Entry, Watch, skipped
 
 VERSION_CONTROL = (".git", ".hg", ".svn", ".bzr", ".jj")
+LINK_UPWARDS = "a link to a folder above the one that was named"
 
 
 class File(NamedTuple):
@@ -51,9 +52,12 @@ def walk(shown: str, root: str, watch: Watch) -> Iterator[File | Entry]:
             watch.check()
             yield from _scan(*folders.pop(), folders, links, seen)
         for name, target in sorted(links, key=lambda link: link_order(*link)):
-            if target in seen or encloses(target, root):
+            if target in seen:
                 continue
             seen.add(target)
+            if encloses(target, root):
+                yield skipped(name, LINK_UPWARDS)
+                continue
             try:
                 status = os.stat(target)
             except OSError as error:

@@ -4,14 +4,14 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, pairwise
+from itertools import chain, pairwise, product
 from typing import NamedTuple
 
 from explorer.errors import ExploreError
 from explorer.model.runs import Span
 from explorer.patterns import lazy
 from explorer.tables.decode import HEAD_BYTES, Encoding, Read, chunks, encoding_of, repaired, without_colour
-from explorer.text import one_line
+from explorer.text import SPELLED_ESCAPE, one_line
 
 MAX_ROW_CHARS = 64 << 10
 MAX_COMMENT_CHARS = 2000
@@ -36,6 +36,9 @@ _ANY_WORD = rf"(?:{'|'.join(_STATUS)})(?:\(\w{{1,20}}\))?"
 _ROW_END = lazy(rf'(?<=\S) ?[,;\t] ?"?{_ANY_WORD}"?(?:[,;\t] ?"?\d[\d.,e-]{{0,24}}"?)?[,;]{{0,9}}(?=\s)', re.I)
 # Flattening turns a tab into a space.
 _SPACED_ROW_END = lazy(rf"(?<=\S) {_ANY_WORD}(?: \d[\d.,e-]{{0,24}})?(?=\s)", re.I)
+_SPELLED_ESCAPE = lazy(SPELLED_ESCAPE)
+_TOTAL = lazy(r"(?:totals?|sum|summary)(?![\w./-])", re.I)
+_BAD_NEWS = lazy(r"fail|crash|time[d ]{0,2}out|error|missing|unexpected|abort", re.I)
 _CLOCK = lazy(r"[\[\d]\d[-\d:/.,+TZ ]*\]?$")
 _LINE_END = lazy(r"\r\n?|\n")
 _SECONDS = lazy(r"(\d{1,12}(?:[.,]\d{0,20})?(?:e[-+]?\d{1,2})?|\.\d{1,20}) ?(s|ms)?", re.I)
@@ -80,10 +83,15 @@ def find_layout(head: str) -> Layout | None:
             if len(ends) > 1 and _mostly_rows(head, ends):
                 return Layout(separator or ends[-1][0].lstrip(" ")[0], flat=True)
     lines = [line for line in _LINE_END().split(head, 400)[:400] if line.strip(' \t,;"') and not _is_comment(line)]
-    for separator in ",;\t":
-        if layout := _layout_with(separator, lines[:50]):
+    # The last line of a short list may be cut, and must not decide against the rows above it.
+    for sample, separator in product((lines[:50], lines[:-1] if len(lines) == 2 else []), ",;\t"):
+        if (layout := _layout_with(separator, sample)) and (len(sample) > 1 or _is_start_of_row(lines, separator)):
             return layout
     return None
+
+
+def _is_start_of_row(lines: list[str], separator: str) -> bool:
+    return len(lines) == 1 or " " not in lines[-1].partition(separator)[0]
 
 
 def _mostly_rows(head: str, ends: list[re.Match[str]]) -> bool:
@@ -132,6 +140,8 @@ def _is_comment(line: str) -> bool:
 
 def _cells(line: str, separator: str) -> list[str]:
     line = without_colour(line)
+    if "[" in line:
+        line = _SPELLED_ESCAPE().sub("", line)
     if '"' in line:
         try:
             return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
@@ -245,7 +255,7 @@ def _refuse_broken_row(line: str, layout: Layout, *, first: bool) -> None:
             raise ExploreError(f"this row is separated by {separator!r} and the others by {layout.separator!r}")
     cells = [*_cells(line, layout.separator), *[""] * max(layout.name, layout.status)]
     name, word = cells[layout.name], cells[layout.status]
-    if name.lower().startswith(("total", "sum")):
+    if _TOTAL().match(name):
         return
     like_a_test = " " not in name and any(mark in name.rstrip(":") for mark in "./@:" + "_" * (not first))
     if (like_a_test and word) or (word.replace("_", "").isalpha() and not first):
@@ -287,16 +297,31 @@ def _lines(read: Read, size: int) -> tuple[Iterator[str], Layout, Encoding]:
     return _split_lines(texts), layout, encoding
 
 
-def read_results(read: Read, size: int, note: Callable[[str], None] = lambda text: None) -> Iterator[Result]:
+def _loss(text: str, layout: Layout, above: str, *, unended: bool) -> str | None:
+    """Return a warning if a line that is no row may stand for a failure. `above` is the name in the row above it."""
+    if _TOTAL().match(text):
+        return None
+    separated = layout.separator in text
+    if unended and above and (separated or " " not in text or " " in above):
+        return f"the list ends inside a row, which may have been a failure: '{one_line(text, 200)}'"
+    if _BAD_NEWS().search(text.partition(layout.separator)[2] if separated or not above else text.split()[-1]):
+        return f"a line that may be a failure is not understood: '{one_line(text, 200)}'"
+    return None
+
+
+def read_results(
+    read: Read, size: int, note: Callable[[str], None] = lambda text: None, warn: Callable[[str], None] | None = None
+) -> Iterator[Result]:
     """Yield a list's rows. `note` is given each line that is no row, header or comment on a row, such as a title.
 
+    Where such a line may have been a failure, `warn` is told so instead, or else `note` is.
     A comment belongs to the rows below it, up to the next blank line or comment.
     """
     lines, layout, encoding = _lines(read, size)
     plain, unit = _plain_row(layout), encoding.length("a")
     seen: dict[int, str] = {}
     comment, commented = "", False
-    end = encoding.start
+    end, name = encoding.start, ""
     for number, piece in enumerate(lines, 1):
         start = end
         match = plain.fullmatch(piece) if plain else None
@@ -317,9 +342,13 @@ def read_results(read: Read, size: int, note: Callable[[str], None] = lambda tex
                 row = _row(line, layout)
                 if row is None and not _header(_cells(line, layout.separator), layout.separator):
                     # A last line with no line break may have been cut short.
-                    if end < size or (piece.endswith(("\n", "\r")) and not layout.flat):
+                    unended = end >= size and (layout.flat or not piece.endswith(("\n", "\r")))
+                    if not unended:
                         _refuse_broken_row(line, layout, first=not seen)
-                    note(text)
+                    if loss := _loss(text, layout, name, unended=unended):
+                        (warn or note)(loss)
+                    else:
+                        note(text)
             except ExploreError as error:
                 raise ExploreError(f"{_place(layout, number, start)}: {error}") from None
             if row is None:

@@ -4,7 +4,7 @@ from collections import Counter
 
 from explorer.errors import ExploreError
 from explorer.patterns import lazy
-from explorer.tables.decode import encoding_of
+from explorer.tables.decode import CHUNK_BYTES, Read, encoding_of
 
 _GLANCE_BYTES = 1024
 _BANNERS = (
@@ -22,6 +22,7 @@ _BANNERS = (
     "short test summary info",
     "<testsuite",
 )
+_CLOSING_LINES = ("[  FAILED  ]", "FAILED (failures=", "FAILED (errors=", " FAILED in ", "Build did NOT complete")
 _BANNER_BYTES = tuple(banner.encode() for banner in _BANNERS)
 _STATUS_CELL = lazy(
     rb'(?i)[,;\t] ?"?(?:pass|fail|skip|crash|time|warn|flak|known|expec|unexp|miss|stat|res|ok|err|x[fp]|suc|not|outc)'
@@ -46,13 +47,29 @@ def table_kind(head: bytes, size: int) -> str | None:
         return kind
     if _is_result_list(text, glance) and not _has_banner(text):
         return "results"
-    if ': "' in text and not _has_banner(text) and _is_record_stream(text):
+    if (': "' in text or ": '" in text) and not _has_banner(text) and _is_record_stream(text):
         return "records"
     return None
 
 
-def _has_banner(text: str) -> bool:
-    return any(banner in text for banner in _BANNERS)
+def first_banner(read: Read, start: int, end: int, encoding: str) -> int | None:
+    """Return the offset of the first test output in a stretch of a file that began like data."""
+    banners = [banner.encode(encoding) for banner in _BANNERS + _CLOSING_LINES]
+    for at in range(start, end, CHUNK_BYTES):
+        chunk = read(at, min(CHUNK_BYTES + _GLANCE_BYTES, end - at))
+        if found := [place for place in map(chunk.find, banners) if place >= 0]:
+            return at + min(found)
+    return None
+
+
+def ends_as_log(tail: bytes) -> bool:
+    """Say whether the end of a file holds test output that lies in no JSON string."""
+    lines = tail.decode(errors="replace").splitlines()[1:]
+    return any(_has_banner(line, _CLOSING_LINES) and not line.lstrip().startswith(('"', "{", "[{")) for line in lines)
+
+
+def _has_banner(text: str, others: tuple[str, ...] = ()) -> bool:
+    return any(banner in text for banner in _BANNERS + others)
 
 
 def _is_result_list(text: str, glance: bytes) -> bool:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from explorer.runners.registry import signs
 from explorer.source.clean import decode, excerpt, window
-from explorer.source.dialect import Dialect, is_binary, sniff
+from explorer.source.dialect import Dialect, is_noise, sniff
 from explorer.source.wrapper_patterns import ISO_STAMP
 from tests.source.wrappers import LOG, STAMP, WRAPPERS, Memory, github, loaded, prefixed
 from tests.support import CASES
@@ -244,8 +244,8 @@ def test_a_prefix_is_found_wherever_the_slices_of_a_huge_excerpt_meet(edge, befo
 
 def test_binary_is_told_from_untidy_text():
     texts = [b"", case("gtest-cr-progress-bad-bytes"), LOG.encode("utf-16-be"), b"\0" * 9000 + b"late text\n" * 9]
-    assert not any(map(is_binary, [*texts, "prüfung schön\n".encode("latin-1") * 9, "试验\n".encode() * 99]))
-    assert all(map(is_binary, [random.Random(1).randbytes(4000), b"\x7fELF\2\1", b"\0" * 99, bytes(range(256))]))
+    assert not any(map(is_noise, [*texts, "prüfung schön\n".encode("latin-1") * 9, "试验\n".encode() * 99]))
+    assert all(map(is_noise, [random.Random(1).randbytes(4000), b"\0" * 99, bytes(range(256))]))
 
 
 @pytest.mark.parametrize("prefix", ["", "[rank3]: ", "       > ", "2026-03-04T05:06:07.1Z "])

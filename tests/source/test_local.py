@@ -27,7 +27,8 @@ def test_links_are_followed_loops_end_and_a_file_is_listed_once(tmp_path):
     links = {"latest": "run5", "0.log": "run5/a.log", "run5/loop": "..", "up": "..", "root": "/"}
     for name, target in {**links, "bazel-out": "../out", "bazel-testlogs": "../out/k8/testlogs"}.items():
         (logs / name).symlink_to(target)
-    assert read_all(logs) == {"bazel-out/c.log": b"c", "bazel-testlogs/b.log": b"b", "run5/a.log": b"a"}
+    files = {"bazel-out/c.log": b"c", "bazel-testlogs/b.log": b"b", "run5/a.log": b"a"}
+    assert read_all(logs) == files | dict.fromkeys(["root", "up"], "a link to a folder above the one that was named")
 
 
 def test_special_files_and_broken_links_are_skipped_with_the_reason(tmp_path, monkeypatch):

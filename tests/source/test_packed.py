@@ -175,7 +175,8 @@ def test_member_names_and_links_never_touch_the_file_system(saved, tmp_path):
     members = [("../../up", b"1"), (f"{tmp_path}/absolute", b"2"), link, ("out/x", b"3"), ("out/x", b"4"), hard]
     found = read_all(saved(tar(members)))
     assert found.pop(f"{tmp_path}/absolute".lstrip("/")) == b"2"
-    assert found == {"../../up": b"1", "hard": b"1", "out": "a link in an archive", "out/x": b"3", "out/x~2": b"4"}
+    assert found.pop("out") == "a broken link: what it points to is not in the archive"
+    assert found == {"../../up": b"1", "hard": b"1", "out/x": b"3", "out/x~2": b"4"}
     assert [path.name for path in tmp_path.iterdir()] == ["input"]
     assert not (tmp_path.parent / "up").exists()
 

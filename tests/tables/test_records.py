@@ -59,3 +59,28 @@ def test_a_cut_record_keeps_its_text():
 def test_deep_nesting_is_refused():
     with pytest.raises(ExploreError, match="nested more than 64"):
         table_of('name: "a" ' + "b { " * 5000)
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        'node {\n  name: "NAME"  # its own }\n  # op: "Gone"\n  op: "Relu"\n  input: "a"\n  input: "b#c"\n}\n',
+        '# node { name: "old" op: "Gone" }\nnode {\n  name: "NAME"\n  op: "Relu"\n  input: [\n    "a",  # first\n'
+        '    "b#c"\n  ]\n}\n',
+        "node {\n  name: 'NAME'\n  op: 'Relu'\n  input: ['a', 'b#c']\n}\n",
+        'node { name: "NAME", op : "Re" \'lu\'; input: ["a", "b#c"] control: [] }\n',
+        "name: 'NAME'\n# a comment\nop: 'Relu'\ninput: [\n  'a',\n  'b#c'\n]\n",
+    ],
+)
+def test_comments_lists_and_single_quotes_are_in_the_text_format(node):
+    table = table_of(node.replace("NAME", "x") + node.replace("NAME", "y"))
+    assert [values(table, name) for name in ("name", "op", "input")] == [["x", "y"], ["Relu"] * 2, [["a", "b#c"]] * 2]
+
+
+def test_a_list_holds_names_or_messages_and_a_message_may_be_in_angle_brackets():
+    table = table_of('node { name: "a" layouts: [nhwc, nchw] dim: [{ size: 1 }, < size: 2 >] pad < top: 3 > }\n' * 2)
+    assert [values(table, name)[0] for name in ("layouts", "dim", "pad")] == [
+        ["nhwc", "nchw"],
+        [{"size": 1}, {"size": 2}],
+        {"top": 3},
+    ]

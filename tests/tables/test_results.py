@@ -84,7 +84,7 @@ def test_text_that_is_no_row_is_kept():
     notes = []
     rows = results_of("Nightly run\na.a,Fail,0.5,see bug 12\na.b,Pass\na.c,Pass\na.d,Pass\nTotal,4\na.e,Fa", notes)
     assert (len(rows), rows[0].comment) == (4, "see bug 12")
-    assert notes == ["Nightly run", "Total,4", "a.e,Fa"]
+    assert notes == ["Nightly run", "Total,4", "the list ends inside a row, which may have been a failure: 'a.e,Fa'"]
 
 
 @pytest.mark.parametrize(

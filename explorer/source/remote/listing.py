@@ -6,7 +6,7 @@ from typing import NamedTuple
 from explorer.errors import ExploreError
 from explorer.source.entry import Entry, Watch, skipped
 from explorer.source.remote.session import Session
-from explorer.source.walk import VERSION_CONTROL, encloses, link_order
+from explorer.source.walk import LINK_UPWARDS, VERSION_CONTROL, encloses, link_order
 
 # `stat` is not in POSIX: GNU and BusyBox take -c, the BSDs and macOS -f. With neither, a checksum is the stamp.
 # A record is three fields: its type, a value and a name.
@@ -39,6 +39,9 @@ _PRUNED = " -o ".join(f"-name {name}" for name in VERSION_CONTROL)
 _FIND = rf'find . \( {_PRUNED} \) -prune -o -type f -exec sh -c "$S" sh {{}} + -o -exec sh -c "$O" sh {{}} +'
 _SHELL_FAILURE = 126  # from here up, a command was missing or killed; find gives 1 for any file that vanishes
 _END = 'printf %s "end$M$?$M$M"'
+FIND_TRIES = 3
+
+Record = tuple[str, str, str]
 
 
 class RemoteFile(NamedTuple):
@@ -57,7 +60,7 @@ class Listing(NamedTuple):
 
 def list_remote(session: Session, word: str, shown: str, watch: Watch) -> Listing | None:
     """Return what is at the shell word `word`, or None if nothing is."""
-    top = _records(session, f'TOP=1 sh -c "$O" sh {word}', watch)
+    top, _ = _records(session, f'TOP=1 sh -c "$O" sh {word}', watch)
     if not top:
         return None
     kind, value, name = top[-1]
@@ -77,12 +80,15 @@ def _list_folder(session: Session, shown: str, root: str, watch: Watch) -> Listi
     while folders:
         links = []
         for name, folder in folders:
-            if walked and (encloses(folder, root) or any(encloses(done, folder) for done in walked)):
+            if any(encloses(done, folder) for done in walked):
+                continue
+            if walked and encloses(folder, root):
+                skips.setdefault(folder, skipped(name, LINK_UPWARDS))
                 continue
             walked.append(folder)
             prefix = name if name.endswith(("/", ":")) else name + "/"
             linked = set()
-            for kind, value, found in _records(session, f"cd {shlex.quote(folder)} && {_FIND}", watch):
+            for kind, value, found in _found_in(session, folder, watch):
                 child, path = prefix + found[2:], folder.rstrip("/") + found[1:]
                 if kind == "link":
                     linked.add(path)
@@ -103,6 +109,15 @@ def _list_folder(session: Session, shown: str, root: str, watch: Watch) -> Listi
     return Listing(list(files.values()), list(skips.values()), True)
 
 
+def _found_in(session: Session, folder: str, watch: Watch) -> list[Record]:
+    """List a folder. `find` also fails when a file vanishes under it, so only a failure that repeats is a loss."""
+    for _ in range(FIND_TRIES):
+        records, status = _records(session, f"cd {shlex.quote(folder)} && {_FIND}", watch)
+        if not status or any(value.startswith("unreadable") for _, value, _ in records):
+            return records
+    return [*records, ("skip", "unreadable: `find` could not list all of it", "./")]
+
+
 def _file(shown: str, path: str, stamp: str) -> RemoteFile:
     words = stamp.split()
     if len(words) < 3 or not words[0].isdecimal():
@@ -110,13 +125,14 @@ def _file(shown: str, path: str, stamp: str) -> RemoteFile:
     return RemoteFile(shown, path, int(words[0]), words[1], stamp)
 
 
-def _records(session: Session, script: str, watch: Watch) -> list[tuple[str, str, str]]:
-    records: list[tuple[str, str, str]] = []
+def _records(session: Session, script: str, watch: Watch) -> tuple[list[Record], int]:
+    """Return a script's records and its exit status."""
+    records: list[Record] = []
     with session.request(f"{_PRELUDE}{script}\n{_END}", watch.check):
         while True:
             kind, value, name = session.field().strip(), session.field(), session.field()
             if kind == "end" and int(value) >= _SHELL_FAILURE:
                 raise ExploreError(f"{session.destination}: `find` or `sh` did not run there (exit status {value})")
             if kind == "end":
-                return records
+                return records, int(value)
             records.append((kind, value, name))

@@ -9,8 +9,9 @@ from typing import BinaryIO, NamedTuple
 
 from explorer.source.cache import Cache, digest, writing_to
 from explorer.source.cache_metadata import load_notes, save_notes
+from explorer.source.dialect import HEAD
 from explorer.source.entry import Entry, Watch, skipped
-from explorer.source.kinds import BINARY, HEAD_SIZE, kind_of
+from explorer.source.kinds import BINARY, kind_of
 from explorer.source.remote.listing import RemoteFile
 from explorer.source.remote.session import Session
 from explorer.source.walk import File
@@ -22,7 +23,7 @@ BATCH = 500  # files a request
 # Each sends two fields: the bytes, then the exit status.
 _FUNCTIONS = f"""
 whole() {{ cat "$1"; printf %s "$M$?$M"; }}
-start() {{ dd bs={HEAD_SIZE} count=1 <"$1"; printf %s "$M$?$M"; }}
+start() {{ dd bs={HEAD} count=1 <"$1"; printf %s "$M$?$M"; }}
 rest() {{ tail -c "+$2" "$1"; printf %s "$M$?$M"; }}
 """
 
@@ -41,7 +42,7 @@ class Mirror:
         self._cache = cache
         self._folder = folder
         self._session = session
-        self._copies = {name: _Copy(*copy) for name, copy in load_notes(folder / "copies.json").items()}
+        self._copies = {name: _Copy(*copy) for name, copy in load_notes(folder / "copies-2.json").items()}
         self._done = self._total = 0
 
     def update(self, files: Sequence[RemoteFile], watch: Watch) -> list[File | Entry]:
@@ -54,7 +55,7 @@ class Mirror:
                 return [self._local(file) for file in files]
         finally:
             if self._copies != before:  # also after a broken link, so that the next run goes on from here
-                save_notes(self._cache, self._folder / "copies.json", self._copies)
+                save_notes(self._cache, self._folder / "copies-2.json", self._copies)
 
     def _path(self, file: RemoteFile) -> str:
         return f"{self._folder}/{digest(file.path)}.copy"
@@ -99,7 +100,7 @@ class Mirror:
             head = self._session.field_bytes()
             if not self._succeeded():
                 return
-            if kind_of(head) == BINARY:
+            if kind_of(head, file.shown) == BINARY:
                 self._copies[file.path] = _Copy(file.stamp, file.size, file.inode, BINARY)
             elif self._has_grown(file):
                 with open(self._path(file), "rb") as copy:

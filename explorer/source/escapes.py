@@ -1,0 +1,39 @@
+"""Drops colour and cursor codes, also where the escape character was saved as printable text."""
+
+import re
+from functools import cache
+
+from ahocorasick_rs import BytesAhoCorasick
+
+from explorer.source.offset_map import Draft
+from explorer.source.wrapper_patterns import ESCAPE, compiled
+from explorer.text import SOURCE_SPELLINGS, SPELLED_ESCAPE, SPELLINGS
+
+_IN_SOURCE = "|".join(map(re.escape, SOURCE_SPELLINGS))
+# A string, or the parameters of a pytest name. Each is matched as a whole, so that no code is found inside it.
+_LITERAL = "|".join(
+    rf"{opening}(?=[^{stop}]{{0,200}}?(?:{_IN_SOURCE}))[^{stop}]{{0,400}}{closing}"
+    for opening, stop, closing in (
+        (r"(?<![^\s(\[{=,:])[bfr]?'", r"'\n", r"'(?!\w)"),
+        (r'(?<![^\s(\[{=,:])[bfr]?"', r'"\n', r'"(?!\w)'),
+        (r"(?<=\w)\[(?![\d;]{0,32}[mK])", r"\]\n", r"\]"),
+    )
+)
+
+
+@cache
+def _spellings() -> BytesAhoCorasick:
+    return BytesAhoCorasick([b"^M\n", *(f"{spelling}[".encode() for spelling in SPELLINGS + SOURCE_SPELLINGS)])
+
+
+def has_escapes(data: bytes) -> bool:
+    return 27 in data or bool(_spellings().find_matches_as_indexes(data))
+
+
+def drop_escapes(draft: Draft) -> None:
+    if 27 in draft.text:
+        draft.cut(compiled(b"(%b)" % ESCAPE))
+    if _spellings().find_matches_as_indexes(draft.text):
+        is_code = compiled(SPELLED_ESCAPE.encode()).match
+        pattern = compiled(f"({SPELLED_ESCAPE}|{_LITERAL})".encode())
+        draft.rewrite(pattern, lambda found: b"" if is_code(found + b"\n") else found)
