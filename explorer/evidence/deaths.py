@@ -30,6 +30,11 @@ def launcher_evidence(text: str) -> Evidence | None:
     return _stackless(found[2], f"torchrun said that it ended rank {found[1]}") if found else None
 
 
+def bazel_evidence(words: str) -> Evidence | None:
+    """Read what Bazel's `FAIL:` line gives in brackets, if that is a signal."""
+    return _stackless(_SIGNALS[words], f"Bazel said `{words}`") if words in _SIGNALS else None
+
+
 def _stackless(signal: str, said: str) -> Evidence:
     message = f"{signal}: {said}, and no stack was printed."
     reason = "They died of the same signal, and no stack was printed."

@@ -13,6 +13,7 @@ from explorer.export import wording
 from explorer.export.escaping import tag_text
 from explorer.model.marks import EXPORT_MARKS
 from explorer.model.runs import Failure, Test
+from explorer.patterns import lazy
 from explorer.text import one_line
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 MAX_FRAMES = 30
 MAX_MISMATCHES = 10
+_HOLDER = lazy(r"([^\[]*[^\[ ]) ?::|\w+ \(([\w.]+)\)$|([\w/.]+)\.\w")
+"""The file, class or suite in `a.py::C::f[1]`, `f (m.C)` or `Suite.Case/1`."""
 _ELEMENTS = {
     "failed": "failure",
     **dict.fromkeys(("error", "crashed", "timeout", "build_failed"), "error"),
@@ -28,7 +31,13 @@ _ELEMENTS = {
 
 
 def _as_test(failure: Failure) -> Test:
-    return Test(failure.label, failure.status, failure.seconds, failure.attempt, failure)
+    return Test(
+        failure.test or failure.attempt.target or "outside any test",
+        failure.status,
+        failure.seconds,
+        failure.attempt,
+        failure,
+    )
 
 
 def _counts(tests: Iterable[Test]) -> Counter[str | None]:
@@ -52,9 +61,15 @@ def _body(workspace: Workspace, failure: Failure) -> str:
     return "\n\n".join(filter(None, [*parts, "\n".join(closing)]))
 
 
-def _case(workspace: Workspace, test: Test, owner: str) -> str:
+def _class_of(test: Test) -> str:
+    """CI follows a test's history by this, so it never depends on where the log lay."""
+    holder = _HOLDER().match(test.name)
+    return test.attempt.target or (holder[holder.lastindex or 0] if holder else test.attempt.runner)
+
+
+def _case(workspace: Workspace, test: Test) -> str:
     time = "" if test.seconds is None else f' time="{test.seconds:.3f}"'
-    start = f'    <testcase classname="{tag_text(owner)}" name="{tag_text(test.name)}"{time}'
+    start = f'    <testcase classname="{tag_text(_class_of(test))}" name="{tag_text(test.name)}"{time}'
     element = _ELEMENTS.get(test.status)
     if element is None:
         return start + "/>\n"
@@ -76,6 +91,6 @@ def junit(workspace: Workspace, failures: Sequence[Failure], whole_run: bool) ->
         time = f' time="{sum(seconds):.3f}"' if seconds else ""
         yield f'  <testsuite name="{tag_text(name)}" {_totals(counts)} skipped="{counts["skipped"]}"{time}>\n'
         for test in tests:
-            yield _case(workspace, test, owner)
+            yield _case(workspace, test)
         yield "  </testsuite>\n"
     yield "</testsuites>\n"

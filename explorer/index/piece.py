@@ -31,9 +31,9 @@ ROWS_IN_BATCH = 10_000
 def _identify(source: Source, size: int, hole: int) -> tuple[Dialect, str | None]:
     """Return a file's dialect, and its kind if it is data or a report rather than a log."""
     head = source.read(hole, HEAD)
-    if junit.is_junit(head):
-        return Dialect(), "junit"
     dialect = sniff(head, signs())
+    if junit.is_junit(head):
+        return Dialect(dialect.encoding), "junit"
     kind = None if dialect.escaped else table_kind(head, size - hole)
     return dialect, None if kind and size > HEAD and ends_as_log(source.read(size - HEAD, HEAD)) else kind
 

@@ -197,7 +197,7 @@ def _rerun_inner(subject: Subject, inner: Runner) -> Words | None:
     if not subject.test or not inner.filter_variable:
         return None
     # An entry made by gtest_discover_tests has a filter of its own, which overrules the variable.
-    chosen = ["env", f"{inner.filter_variable}={inner.test_filter(subject.test)}"]
+    chosen = ["env", f"{inner.filter_variable}={inner.test_filter(subject)}"]
     return (chosen if subject.entry != subject.test else []) + _command_for(subject.entry)
 
 

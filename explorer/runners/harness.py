@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from explorer.model.evidence import Symptom
 from explorer.model.runs import FAILING, Span
 from explorer.scan import fallbacks
-from explorer.scan.events import Draft, Inner, milliseconds
+from explorer.scan.events import Inner, milliseconds
 from explorer.scan.scopes import Level, Scan, Scope
 
 
@@ -43,9 +43,8 @@ class Harness(Scope):
             return
         known = len(scan.records.events)
         scan.close_inside(self, end, "timeout" if entry.status == "timeout" else why, entry.stream)
-        for event in scan.records.events[known:] if entry.fallback.kind == "crash" else ():
-            if isinstance(event, Draft) and event.fallback is fallbacks.CRASHED:
-                event.fallback = entry.fallback  # it names the signal
+        if entry.fallback.kind == "crash":
+            scan.explain_deaths(known, entry.fallback)
         seen = run.inner or {}
         inner = seen.pop(entry.stream, None) or seen.pop(self.stream, Inner())
         failing, run.last, run.died_in_test = entry.status in FAILING, max(end, entry.line[1]), False

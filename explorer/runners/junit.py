@@ -1,6 +1,7 @@
 """JUnit XML on its own. It is read as a stream, so a report of any size takes little memory."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from explorer.patterns import lazy
@@ -9,20 +10,23 @@ from explorer.scan.events import Draft, Note, Records, Run, milliseconds
 from explorer.scan.runner import Runner
 
 _ROOT = lazy(
-    rb"(?s)(?:\xef\xbb\xbf)?\s{0,200}"
+    rb"(?s)(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s{0,200}"
     rb"(?:(?:<\?[^<>]{1,400}>|<!DOCTYPE[^<>]{1,400}>|<!--(?:(?!-->).){0,4000}-->)\s{0,200}){0,8}<testsuites?[\s>/]"
 )
 _FAILED = lazy(rb"""\s(?:failures|errors)=["']0{0,9}[1-9]""")
 _MARKUP = lazy(r"(?s)<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<([^<>]*)>|([^<]+)")
 _MESSAGE = lazy(r"""\smessage=(?:"([^"]*)"|'([^']*)')""")
 _GTEST_PLACE = lazy(r"(?:\S{1,1000}\.(?:[ch]\w{0,2}|mm?|inc):\d{1,9}|unknown file)(?=\s)")
+_GROUPED = lazy(r"[1-9]\d{0,2}(?:,\d{3}){1,3}(?:\.\d+)?")
+_LONGEST_MESSAGE = 300
 _NOT_RUN = ("Unable to find executable", "Required Files Missing", "Fixture dependency failed")
 """CTest fails these, though its XML calls them skipped."""
 _RETRIED = {"rerunFailure": "failed", "flakyFailure": "failed", "rerunError": "error", "flakyError": "error"}
 
 
 def is_junit(head: bytes) -> bool:
-    return b"<testsuite" in head[:5000] and bool(_ROOT().match(head))
+    head = head[:10_000].replace(b"\0", b"")  # markup is ASCII, so this will do for UTF-16
+    return b"<testsuite" in head and bool(_ROOT().match(head))
 
 
 def says_failed(head: bytes) -> bool:
@@ -68,12 +72,22 @@ def _count(attributes: dict[str, str], name: str) -> int:
     return int(said) if said.isdecimal() and len(said) < 12 else 0
 
 
+def _seconds(said: str) -> float | None:
+    """Surefire groups thousands, and some writers follow a locale with a decimal comma."""
+    if "," in said:
+        said = said.replace(",", "") if _GROUPED().fullmatch(said) else said.replace(".", "").replace(",", ".")
+    try:
+        return float(said) if 0 <= float(said) < 1e12 else None
+    except ValueError:
+        return None
+
+
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, encoding: str | None) -> None:
         from xml.parsers import expat
 
         self.records, self.run = Records(), Run("junit", 0)
-        self.parser = expat.ParserCreate()
+        self.parser = expat.ParserCreate(encoding)
         self.parser.StartElementHandler, self.parser.EndElementHandler = self.start, self.end
         self.parser.EntityDeclHandler = self.refuse
         self.case: Draft | None = None
@@ -82,12 +96,16 @@ class _Reader:
         """A failure of a whole suite, such as in its set-up."""
         self.suites: list[_Suite] = []
         self.cases = 0
+        self.counts_subtests = False
+        """pytest counts subtests among a suite's tests, and gives them no element."""
 
     def refuse(self, *_: object) -> None:
         raise ValueError("it declares entities")
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         at, case = self.parser.CurrentByteIndex, self.case
+        if tag.startswith("testsuite") and attributes.get("name") in ("pytest", "pytest tests"):
+            self.counts_subtests = True
         if tag == "testsuite":
             failures = _count(attributes, "failures") + _count(attributes, "errors")
             self.suites.append(_Suite(_count(attributes, "tests"), failures, self.cases, self.run.failures))
@@ -99,29 +117,41 @@ class _Reader:
                 "suppressed",
             )
             case = self.case = self.draft(name, "skipped" if idle else "passed", at)
-            try:
-                case.seconds = float(attributes["time"]) if 0 <= float(attributes["time"]) < 1e12 else None
-            except (KeyError, ValueError):
-                case.seconds = None
+            case.seconds = _seconds(attributes.get("time", ""))
         elif case and tag in _RETRIED:
             self.retry, self.run.repeats = self.draft(case.test or "", _RETRIED[tag], at), True
+            self.listen(self.retry, attributes)
         elif tag == "error" or (tag == "failure" and not (case and case.status == "error")):
             if not case:
                 case = self.stray = self.draft(None, "error", at)
             case.status = "error" if tag == "error" else "failed"
-            if message := " ".join(attributes.get("message", "")[:300].split()):
-                case.fallback = fallbacks.NO_MESSAGE._replace(message=message)
+            self.listen(case, attributes)
         elif case and tag == "skipped" and attributes.get("message") in _NOT_RUN:
             case.status, case.final = "failed", True
             case.fallback = fallbacks.ctest_result("unknown", "Not Run")._replace(message=attributes["message"])
         elif case and tag == "skipped" and case.status == "passed":
             case.status = "xfailed" if "xfail" in attributes.get("type", "") else "skipped"
 
+    def listen(self, failure: Draft, attributes: dict[str, str]) -> None:
+        """Give a failure its element's message or, where there is none, the start of the element's body."""
+        said = ""
+
+        def hear(text: str) -> None:
+            nonlocal said
+            said = (said + text).lstrip()[:_LONGEST_MESSAGE]
+            if said:
+                failure.fallback = fallbacks.NO_MESSAGE._replace(message=" ".join(said.split()))
+            if len(said) == _LONGEST_MESSAGE:
+                self.parser.CharacterDataHandler = None
+
+        hear(attributes.get("message", ""))
+        self.parser.CharacterDataHandler = None if said else hear
+
     def draft(self, name: str | None, status: str, at: int) -> Draft:
         return Draft(self.run, "junit", name, status, [(at, at)], "", fallbacks.NO_MESSAGE, self.run.rows)
 
     def end(self, tag: str) -> None:
-        at = self.parser.CurrentByteIndex
+        at, self.parser.CharacterDataHandler = self.parser.CurrentByteIndex, None
         if tag == "testsuite" and self.suites:
             self.check(self.suites.pop(), at)
         elif tag in ("error", "failure") and self.stray:
@@ -136,7 +166,7 @@ class _Reader:
 
     def check(self, suite: _Suite, at: int) -> None:
         """Producers differ on whether they count failed cases or failed assertions, so only none at all is wrong."""
-        if suite.tests > (cases := self.cases - suite.cases_before):
+        if suite.tests > (cases := self.cases - suite.cases_before) and not self.counts_subtests:
             self.records.events.append(Note("totals", f"a suite counts {suite.tests:,} tests, but holds {cases:,}", at))
         elif suite.failures and self.run.failures == suite.failures_before:
             self.records.events.append(Note("totals", f"a suite counts {suite.failures:,} failed, but holds none", at))
@@ -149,14 +179,23 @@ class _Reader:
             self.records.add_tests(self.run, [(case.test or "").encode()], case.status, [milliseconds(case.seconds)])
 
 
+def _true_encoding(head: bytes) -> str | None:
+    """Windows tools save as UTF-16 what declares UTF-8, and the other way round. None leaves it to the declaration."""
+    if b"\0" in head[:4]:
+        return "UTF-16"
+    return "UTF-8" if b"utf-16" in head[:60].lower() else None
+
+
 def read(chunks: Iterable[bytes], size: int) -> Iterator[Records]:
     """Yield the records of each chunk."""
     from xml.parsers import expat
 
-    reader = _Reader()
+    chunks = iter(chunks)
+    head = next(chunks, b"")
+    reader = _Reader(_true_encoding(head))
     reader.run.end, reader.run.ending = size, "finished"
     try:
-        for chunk in chunks:
+        for chunk in chain([head], chunks):
             reader.parser.Parse(chunk, False)
             yield reader.records
             reader.records = Records()

@@ -49,8 +49,9 @@ class Loose(Scope):
 
 
 def _evidence(marker: bytes, mismatch: bool, scan: Scan, at: int) -> int:
-    if scan.state.runner_seen:
-        return 0
+    after = at + len(marker)
+    if scan.state.runner_seen or scan.text[after : after + len(marker) + 2].lstrip().startswith(marker.strip()):
+        return 0  # a marker that only another follows reports nothing
     start = scan.raw(scan.line_start(at))
     scope = scan.find(Loose)
     in_fatal_line = marker.startswith(b"] ") and not scan.is_flat(at)

@@ -84,7 +84,7 @@ class Runner(NamedTuple):
     """For a failure that lies inside its own run, and is of the runner given."""
     entry_before: Callable[[bytes, str], bytes | None] | None = None
     """Names the entry whose output follows some text in a stream, where `rerun_inner` needs that."""
-    test_filter: Callable[[str], str | None] = _nothing
+    test_filter: Callable[[Subject], str | None] = _nothing
     """Gives the filter that selects one test, as Bazel's --test_filter hands it on."""
     filter_variable: str = ""
     """The environment variable from which it reads such a filter."""

@@ -287,6 +287,12 @@ class Scan:
             Draft(run, run.runner, None, status, [span], scope.stream, fallback, run.rows, keep=keep)
         )
 
+    def explain_deaths(self, since: int, cause: Symptom) -> None:
+        """Give what a harness says killed a process to the deaths among the latest events, which know no cause."""
+        for event in self.records.events[since:]:
+            if isinstance(event, Draft) and event.fallback in (fallbacks.CRASHED, fallbacks.NO_TEST_FAILED):
+                event.fallback = cause
+
     # Results
 
     def add(self, scope: Scope, name: bytes, status: str, time: bytes = b"") -> None:

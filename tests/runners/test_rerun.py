@@ -2,6 +2,7 @@ import re
 import shlex
 import subprocess
 import sys
+from fnmatch import fnmatchcase
 
 import pytest
 
@@ -90,3 +91,36 @@ def test_the_real_pytest_runs_just_that_test(tmp_path):
     command = command_for("-test_a.py::test_x[a $(b)]", "pytest")
     done = subprocess.run(f"{shlex.quote(sys.executable)} -m {command}", shell=True, cwd=tmp_path, capture_output=True)
     assert b"= 1 failed in" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("test", "chosen"),
+    [
+        ("T.test_w0 (1)", "T.test_w0"),
+        ("T.test_w1 (None)", "T.test_w1"),
+        ("test_w1 (2, 'a') (__main__.T)", "T.test_w1"),
+        ("T.test_m_3 rows", "T.test_m_3 rows"),
+        ("test_m_3 rows (__main__.T)", "T.test_m_3 rows"),
+        ("T.test_f32[2,3]", "T.test_f32[2,3]"),
+        ("T.test_it's", "T.test_it's"),
+    ],
+)
+def test_an_absltest_filter_selects_just_that_case(test, chosen):
+    names = ["T.test_w0", "T.test_w1", "T.test_w10", "T.test_m_3 rows", "T.test_m_3 columns", "T.test_it's"]
+    names += ["T.test_f32[2,3]", "T.test_f32[4]"]
+    [glob] = shlex.split(shlex.split(command_for(test, "absltest", "//p:t"))[-1].partition("=")[2])
+    assert [name for name in names if fnmatchcase(f"__main__.{name}", glob if "*" in glob else f"*{glob}*")] == [chosen]
+
+
+@pytest.mark.parametrize("test", ["lengths.py::lengths.double", "lengths.py::lengths"])
+def test_the_real_pytest_runs_a_doctest(tmp_path, test):
+    (tmp_path / "lengths.py").write_text('""">>> 1\n2"""\ndef double():\n    """>>> 1\n    2"""\n')
+    command = command_for(test, "pytest", text="____ [doctest] lengths ____")
+    done = subprocess.run(f"{shlex.quote(sys.executable)} -m {command}", shell=True, cwd=tmp_path, capture_output=True)
+    assert b"= 1 failed in" in done.stdout
+
+
+def test_unittest_cannot_name_a_doctest():
+    text = "FAIL: double (pkg.lengths)\nDoctest: pkg.lengths.double\n"
+    assert command_for("double (pkg.lengths)", "unittest", text=text) is None
+    assert command_for("double (pkg.lengths)", "unittest", "//p:t", text=text) == "bazel test //p:t"

@@ -60,7 +60,7 @@ def test_a_nameless_skip_of_xmlrunner_is_not_the_previous_test(read, printed, st
     ("method", "rest", "command"),
     [
         ("test_p1", " (2, [1, 2])", "python -m unittest m.C.test_p1"),
-        ("test_n", "[2,3] x", None),
+        ("test_n", "[2,3] x", "python -m unittest 'm.C.test_n[2,3] x'"),
     ],
 )
 def test_absl_names_keep_their_arguments(read, method, rest, command):

@@ -11,7 +11,7 @@ def _rerun(subject: Subject, inner: Runner) -> Words | None:
         return None
     if subject.status == "build_failed":
         return ["bazel", "build", target]
-    chosen = inner.test_filter(subject.test) if subject.test else None
+    chosen = inner.test_filter(subject) if subject.test else None
     return ["bazel", "test", target, *([f"--test_filter={chosen}"] if chosen else [])]
 
 

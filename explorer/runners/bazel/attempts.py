@@ -2,6 +2,7 @@
 
 import re
 
+from explorer.model.evidence import Symptom
 from explorer.patterns import TOKEN, lazy
 from explorer.scan import fallbacks
 from explorer.scan.events import Keep, Run
@@ -21,6 +22,8 @@ _TITLED = lazy(rb"=| [A-Za-z0-9][^\n=]{0,200} ={70}")
 _BUILDING = lazy(
     rb"Streamed test output|INFO: (?:Analy[sz]ed |Found \d)|\] Testing [/@]|(?:PASS|FAIL|TIMEOUT|FLAKY): [/@]"
 )
+_SIGNAL = re.compile(rb"(?!Exit )([A-Z][A-Za-z -]{4,40})\)")
+_NEAR = 2000
 _LONGEST_HEAD = 1000
 _SHORTEST_CRASH = 24
 """Less text than this after the last test, such as ` 1 FAILED TEST`, is not searched for a crash."""
@@ -35,6 +38,8 @@ class Attempt(Scope):
         self.footer = -1
         """The last rule of 80 signs. Tests print such rules too, so the attempt stays open until Bazel speaks again."""
         self.timed_out = self.withheld = self.headed = False
+        self.signal: Symptom | None = None
+        """How its process died, by the `FAIL:` line before its banner."""
         self.raced = False
         """ThreadSanitizer failed it at exit, for a report that may lie in any test's output."""
         self.streamed = False
@@ -45,6 +50,12 @@ class Attempt(Scope):
         return self.footer >= self.run.last
 
     def close(self, scan: Scan, end: int, why: str) -> None:
+        known = len(scan.records.events)
+        self._report(scan, end, why)
+        if self.signal:
+            scan.explain_deaths(known, self.signal)
+
+    def _report(self, scan: Scan, end: int, why: str) -> None:
         run = self.run
         if self.complete:
             end, why = self.footer, "died"
@@ -95,6 +106,16 @@ def seen(scan: Scan, at: int) -> None:
         scan.state.runner_seen = scan.changed = True
 
 
+def signal_named(text: bytes, at: int) -> Symptom | None:
+    """Read the words in `FAIL: //a:b (Segmentation fault) (see …)`, which may be all that names the signal."""
+    if not (words := _SIGNAL.match(text, at)):
+        return None
+    from explorer.evidence.deaths import bazel_evidence
+
+    found = bazel_evidence(words[1].decode())
+    return found.symptom if found else None
+
+
 def number(digits: bytes | None) -> int | None:
     return int(digits) if digits else None
 
@@ -114,7 +135,10 @@ def _banner(scan: Scan, at: int) -> int:
     start, end = scan.raw(begin), match.end()
     target = label.decode("utf-8", "replace")
     run = Run("bazel", start, scan.stream, target, number(shard), number(shards), number(repeat), last=start)
-    scan.open(Attempt(start), run)
+    attempt, text = scan.open(Attempt(start), run), scan.text
+    said = b"FAIL: %b (" % text[match.start(1) : end - 1]
+    if (line := text.rfind(said, max(0, at - _NEAR), at)) >= 0:
+        attempt.signal = signal_named(text, line + len(said))
     scan.state.floor = scan.raw(end)
     return end
 

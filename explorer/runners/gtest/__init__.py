@@ -4,12 +4,12 @@ import re
 
 from explorer.runners.ctest_tags import untag_gtest
 from explorer.runners.gtest import tags, totals
-from explorer.scan.runner import Runner
+from explorer.scan.runner import Runner, Subject
 
 
-def _filter(test: str) -> str:
+def _filter(subject: Subject) -> str:
     """GoogleTest has no escapes: `:` separates patterns and `-` negates them, so a wildcard stands in."""
-    return re.sub(r"[-:*]", "?", test)
+    return re.sub(r"[-:*]", "?", subject.test or "")
 
 
 RUNNER = Runner(

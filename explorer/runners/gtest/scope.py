@@ -40,6 +40,8 @@ class GTest(Scope):
         self.report: int | None = None
         """Where the first failure since the last tag began. Brief mode and a suite's set-up print it with no RUN."""
         self.tagged = False
+        self.sentences = False
+        """Its RUN lines carry their own verdicts."""
         self.ran = 0
         self.totals: dict[bytes, int] = {}
 

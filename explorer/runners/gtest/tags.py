@@ -4,6 +4,7 @@ import re
 
 from explorer.patterns import TOKEN, lazy
 from explorer.runners.gtest.scope import AFTER_NAME, LONGEST_PARAMETER, NAME, GTest, current
+from explorer.runners.gtest.sentences import read_sentence
 from explorer.runners.gtest.totals import trailer
 from explorer.scan.scopes import LOOK_AHEAD, TAIL, Handler, Markers, Scan, series_of
 
@@ -12,7 +13,8 @@ GREETING = b"Running tests under Python "
 """absltest's first line."""
 _OK, _DISABLED, _FAILED = b" OK ] ", b" DISABLED ] ", (b" FAILED ] ", b" FAILED  ] ")
 _WORD = re.compile(NAME)
-_RUN = re.compile(rb"\[ RUN {1,6}\] " + NAME)
+_RUN = re.compile(rb"\[ RUN {1,6}\] (?!\[(?:\s|[-=]{4}))" + NAME)
+"""In flattened text, a tag with no name is followed by the next tag."""
 _PASSED = series_of(rb"\s{1,4}\[ RUN {1,6}\] " + NAME + rb"\s{1,4}\[ {1,7}OK \] \1 \((\d{1,12}) ms\)")
 _UNTIMED_PASSED = series_of(rb"[ \n]\[ RUN {1,6}\] " + NAME + rb"[ \n]\[ {1,7}OK \] \1()(?=[ \n]\[ RUN )")
 """absltest prints no time, so only the next tag shows where a name ends."""
@@ -75,6 +77,8 @@ def _run(scan: Scan, at: int) -> int:
     if not match or ((not scope or scope.ended) and not (scope := current(scan, at))):
         return 0
     start, end = scan.raw(at), match.end()
+    if not scope.headed and not scope.test and (used := read_sentence(scan, scope, at, match)):
+        return used
     if scope.test:
         if scope.quoting or text.endswith((b" DEATH   ] ", b" DEATH ] "), 0, at):
             return end

@@ -46,7 +46,8 @@ def trailer(scan: Scan, scope: GTest, at: int, name: bytes, end: int) -> int:
     """The closing lists are echoes, apart from failures whose own lines were cut away."""
     if name.isdigit():
         return _count(scan, at)
-    if not scope.headed and name not in scope.tallies.failed and b"." in name and scan.text.startswith(b" FAILED", at):
+    cut = not (scope.headed or scope.sentences)
+    if cut and name not in scope.tallies.failed and b"." in name and scan.text.startswith(b" FAILED", at):
         scope.tallies.failed.add(name)
         scan.fail(scope, scan.draft(scope, name, "failed", scan.raw(at), scan.raw(end)))
     end = _past_parameter(scan.text, end) if scan.text[end - len(_WHERE) : end] == _WHERE else end
@@ -84,7 +85,6 @@ def _leaked(scan: Scan, at: int) -> int:
 
 MARKERS: Markers = (
     (b"[==========] ", _ran),
-    (b" PASSED ] ", _count),
-    (b" PASSED  ] ", _count),
+    *((tag, _count) for tag in (b" PASSED ] ", b" PASSED  ] ", b" SKIPPED  ] ")),
     (b"ERROR: ", _leaked),
 )

@@ -34,10 +34,16 @@ def _rerun(subject: Subject) -> Words | None:
     if died and subject.text and f"::{function}" not in subject.text:
         # It was named from its stack, which lacks the class that it may be in.
         return [*(_selecting(path) or ["pytest"]), "-k", function]
-    return _selecting(subject.test or "")
+    words = _selecting(subject.test or "")
+    is_doctest = "_ [doctest] " in subject.text[:400] or (path.endswith(".py") and "." in function.partition("[")[0])
+    # A text file that is named on the command line is collected with no flag.
+    if words and is_doctest and (path.endswith(".py") or not function):
+        words.insert(1, "--doctest-modules")
+    return words
 
 
-def _filter(test: str) -> str | None:
+def _filter(subject: Subject) -> str | None:
+    test = subject.test or ""
     dotted = DOTTED_NAME.match(test.partition("[")[0].rpartition("::")[2]) if "::" in test else None
     return dotted[0] if dotted else None
 

@@ -12,7 +12,7 @@ from explorer.scan.scopes import Markers, Scan
 HEADER = b" test session starts "
 _ROOT = lazy(rb"rootdir: ([^\s,]{1,1000})")
 _WORKERS = lazy(rb"scheduling tests via |created: \d{1,4}/\d{1,4} workers?|\d{1,4} workers? \[\d|gw0 \[\d")
-_COUNT = rb"\d{1,9} (?:subtests? )?[a-z]{4,20}"
+_COUNT = rb"\d{1,9} (?:subtests? )?[a-z][a-z-]{3,24}"
 _COUNTS_BEFORE = lazy(rb"(?<!\S)(?:" + _COUNT + rb"(?:, " + _COUNT + rb"){0,15}|no tests ran)\Z")
 _DURATION = rb" in \d{1,9}\.\d{1,3}(?:s| seconds)(?!\w)"
 _FINAL = lazy(rb"(?: (?:passed|skipped|deselected)(?:, " + _COUNT + rb"){0,15})?(" + _DURATION + rb")")

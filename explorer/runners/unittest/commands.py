@@ -5,8 +5,11 @@ from explorer.runners.rerun import DOTTED_NAME
 from explorer.scan.runner import Subject, Words
 
 _PLAIN_NAME = lazy(r"(\w+) \((\w+\.[\w.]+)\)")
-_NAME = lazy(r"([\w.]+)(?:(?<=\d) \(.*\)(?= \([\w.]+\)$))? \(([\w.]+)\)")
-"""absl numbers a parameterised method, and prints its arguments before the class."""
+_NAME = lazy(r"(\w[^.\s]*(?: .*)?|[\w.]+) \(([A-Za-z_][\w.]*)\)")
+_NUMBERED = lazy(r"(\S*?(\d+)) \(.*\)")
+"""absl numbers a parameterised method, and prints its arguments after it. A named case may hold any character."""
+_UNQUOTED = lazy(r"""[\s'"\\*\[\]]""")
+"""absltest splits a filter as a shell does, and matches each part as a glob."""
 _FIXTURES = ("setUpClass", "tearDownClass", "setUpModule", "tearDownModule")
 _FAILED_IMPORT = "unittest.loader._FailedTest"
 
@@ -18,31 +21,45 @@ def test_key(name: str) -> str | None:
 
 def _parts(test: str) -> tuple[str, str | None] | None:
     """Split `test_a (mod.Class)` or `test_a (mod.Class.test_a)` into its owner and its method, if it has one."""
-    found = _NAME().match(test)
+    found = _NAME().fullmatch(test)
     if not found:
         return None
     method, owner = found[1], found[2].removesuffix("." + found[1])
     if owner == _FAILED_IMPORT:
         return method, None
-    return owner, None if method in _FIXTURES else method
+    return None if "." in method.partition(" ")[0] else (owner, None if method in _FIXTURES else method)
 
 
-def test_filter(test: str) -> str | None:
-    if parts := _parts(test):
+def _is_doctest(subject: Subject) -> bool:
+    """`load_tests` adds these, so no name or filter selects one."""
+    return "Doctest: " in subject.text[:2000] or "Failed doctest test for " in subject.text
+
+
+def test_filter(subject: Subject) -> str | None:
+    name = subject.test or ""
+    if parts := _parts(name):
         owner, method = parts
-        return ".".join(filter(None, (owner.rpartition(".")[2], method))) if "." in owner else None
-    # absltest prints a parameterised test's arguments after its name, and they are not part of it.
-    dotted = DOTTED_NAME.match(test)
-    return dotted[0] if dotted else None
+        name = ".".join(filter(None, (owner.rpartition(".")[2], method))) if "." in owner else ""
+    if _is_doctest(subject) or not DOTTED_NAME.match(name):
+        return None
+    if numbered := _NUMBERED().fullmatch(name):
+        # A filter with no star selects every name that holds it, and `test_a10` holds `test_a1`.
+        return ("" if numbered[2] == "0" else "*") + _UNQUOTED().sub("?", numbered[1])
+    return _UNQUOTED().sub("?", name)
 
 
 def rerun(subject: Subject) -> Words | None:
     test = subject.test or ""
     parts = _parts(test)
     path = ".".join(filter(None, parts)) if parts else test.partition("(")[0]
-    if not DOTTED_NAME.fullmatch(path) or path.startswith("__main__"):  # a module that ran as a script has no name
+    if numbered := _NUMBERED().fullmatch(path):
+        path = numbered[1]
+    # A module that ran as a script has no name.
+    if not DOTTED_NAME.match(path) or path.startswith("__main__") or _is_doctest(subject):
         return None
-    return ["python", "-m", "unittest", path] if parts else _nose(path.split("."))
+    if parts:
+        return ["python", "-m", "unittest", path] if "." not in (parts[1] or "").partition(" (")[0] else None
+    return _nose(path.split(".")) if DOTTED_NAME.fullmatch(path) else None
 
 
 def _nose(parts: list[str]) -> Words | None:

@@ -46,6 +46,7 @@ _ELIDED = re.compile(rb"(?<=[\d.,]) \.\.\. {1,9}[-\d]|(?<=\],)")
 _END = re.compile(
     rb"Ran (\d{1,9}) tests? in [\d.]{1,20}s(" + TAGS + rb"\s{1,9}(?:OK|FAILED|NO TESTS RAN)(?: \(([^()]{1,200})\))?)?"
 )
+_FUNCTION = lazy(rb", line \d{1,9}, in (\w{1,500})")
 _LATE_TOTALS = lazy(rb"(?s:(?!Ran \d).){1,500}?\sFAILED \(([a-zA-Z ]{4,20}=\d[^()]{0,200})\)")
 """Other output may come between `Ran` and the totals."""
 _LATE_LISTS = lazy(rb"(?s)not (?:close|equal) (?:where|lhs) =.{1,12000}?shape = \([^()]{0,200}\)")
@@ -218,6 +219,17 @@ def _owner(scope: Unittest, head: str, name: str) -> Draft | None:
     return next((draft for draft in candidates if not draft.reported), candidates[-1] if candidates else None)
 
 
+def _is_namesake(name: bytes, head: bytes, text: bytes, body: int) -> bool:
+    """Say whether a further report under one name is another test's, and not that of a subtest or a clean-up."""
+    if head.startswith((b" (", b" ["), len(name)):
+        return False
+    if name.startswith(b"Failure: ") or b"(unittest.loader." in name:  # stand-ins for modules that were not loaded
+        return True
+    end = text.find(RULE, body, body + LOOK_AHEAD)
+    frames = _FUNCTION().findall(text, body, body + LOOK_AHEAD if end < 0 else end)
+    return name.partition(b" ")[0] in frames or b"setUp" in frames
+
+
 def _report(scan: Scan, at: int) -> int:
     text = scan.text
     if not (match := _REPORT.match(text, at)):
@@ -237,7 +249,9 @@ def _report(scan: Scan, at: int) -> int:
         return match.end()
     name = name_in_header(head)
     draft = _owner(scope, head.decode(errors="replace"), name.decode(errors="replace"))
-    if draft is None:
+    # Errors are printed before failures, so only within one status does a test's report precede its clean-up's.
+    again = draft and draft.reported and draft.status == status and not scope.absl
+    if draft is None or (again and _is_namesake(name, head, text, rule)):
         draft = scope.wait(scan.draft(scope, name, status, start, start))
         draft.spans.clear()
     if status == "error" or not draft.reported:
