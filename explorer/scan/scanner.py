@@ -1,5 +1,6 @@
 """Finds literal markers in clean text and hands each to the runners that know it."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cache
 
@@ -46,9 +47,9 @@ class Scanner:
 
     def feed(self, window: CleanText) -> None:
         scan, text, end = self.scan, window.text, window.end
-        scan.text, scan.raw, scan.clean = text, window.to_raw, window.to_clean
-        view, changes, change = memoryview(text), [(0, ""), *window.streams, (len(text) + 1, "")], 0
-        next_change = 0
+        scan.window, scan.text, scan.raw, scan.clean = window, text, window.to_raw, window.to_clean
+        view, (starts, tags) = memoryview(text), window.streams
+        stream, next_change = "", 0
         at, size = max(window.begin, window.to_clean(scan.state.resume)), FIRST_SLICE
         self._choose()
         while at < end:
@@ -67,10 +68,13 @@ class Scanner:
                 if start >= edge:
                     if start >= stop:
                         break
-                    while changes[change + 1][0] <= start:
-                        change += 1
-                    next_change = changes[change + 1][0]
-                    scan.enter(changes[change][1])
+                    if start >= next_change:
+                        line = bisect_right(starts, start)
+                        stream = tags[line - 1]
+                        while line < len(tags) and tags[line] == stream:
+                            line += 1
+                        next_change = starts[line]
+                    scan.enter(stream)
                     scan.limit, edge = min(next_change, end), min(next_change, stop)
                 scan.at = start
                 at = finish + base

@@ -4,6 +4,7 @@ Each rule looks at one line or at the file's dialect, never at the block, so a p
 that holds it. Only the outer edge of a window's context can hold half an escape code or half a prefix.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -27,7 +28,6 @@ _AROUND = 4 << 10  # context for an excerpt of lines of ordinary length
 _SLICE = 1 << 20
 _LARGE_BLOCK = 16 << 20
 
-_HARD_SPACE = "\N{NO-BREAK SPACE}".encode()
 _PLAIN = Dialect()
 _LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
 
@@ -38,7 +38,6 @@ class Window:
     def __init__(self, draft: Draft, streams: Streams, start: int, end: int) -> None:
         self.text = draft.text
         self.streams = streams
-        """The offset and the new tag wherever the tag of the lines changes. Nested tags are joined by spaces."""
         self.to_raw: Callable[[int], int] = draft.to_raw if draft.edits else draft.origin.__add__
         self.to_clean = draft.to_clean
         self.begin = draft.to_clean(start)
@@ -128,11 +127,6 @@ def _keep_freed_memory() -> None:
     bytes(_LARGE_BLOCK)
 
 
-def _has_hard_spaces(data: bytes) -> bool:
-    """A log copied from a web page has no-break spaces in place of some of its own."""
-    return _HARD_SPACE[0] in data and _HARD_SPACE in data
-
-
 def _is_clean(data: bytes) -> bool:
     if len(data) > _SLICE:  # one search of a huge failure's text would keep the screen waiting
         for at in range(0, len(data), _SLICE - _AROUND):
@@ -140,7 +134,7 @@ def _is_clean(data: bytes) -> bool:
             if not _is_clean(data[at : at + _SLICE]):
                 return False
         return True
-    if has_escapes(data) or 13 in data or 0 in data or _has_hard_spaces(data):
+    if has_escapes(data) or 13 in data or 0 in data:
         return False
     return 10 not in data or not (may_have_prefixes(data) or may_have_loggers(data))
 
@@ -150,8 +144,6 @@ def _drop_controls(draft: Draft) -> bool:
     if 0 in draft.text:
         draft.cut(compiled(rb"(\0\0*)"))
     drop_escapes(draft)
-    if _has_hard_spaces(draft.text):
-        draft.rewrite(compiled(b"(%b)" % _HARD_SPACE), lambda _: b" ")
     if 13 not in draft.text:
         return False
     draft.cut(compiled(rb"(\r\r{0,3}(?=\n))"))
@@ -187,15 +179,17 @@ def _clean(draft: Draft, dialect: Dialect) -> tuple[Streams, bool]:
             has_returns = _drop_controls(draft)
         streams = drop_prefixes(draft, dialect)
         length = len(draft.text)
-    lent = length - len(draft.text)
-    return [(at - lent, tag) for at, tag in streams] if lent else streams, has_returns
+    if lent := length - len(draft.text):
+        streams.starts[1:] = [at - lent for at in streams.starts[1:]]
+    return streams, has_returns
 
 
 def _regrouped(text: bytes, streams: Streams, begin: int, end: int, wanted: str) -> list[bytes]:
     groups: dict[str, list[bytes]] = {"": []}
-    stops = [at for at, _ in streams] + [len(text)]
-    for (at, tag), stop in zip([(0, ""), *streams], stops, strict=True):
-        piece = text[max(at, begin) : min(stop, end)]
+    starts, tags = streams
+    for line in range(bisect_right(starts, begin) - 1, bisect_left(starts, end)):
+        at, tag = starts[line], tags[line]
+        piece = text[max(at, begin) : min(starts[line + 1], end)]
         if not piece or (wanted and not f"{tag} ".startswith(f"{wanted} ")):
             continue
         inner = tag[len(wanted) :].lstrip()

@@ -1,9 +1,9 @@
-"""Drops colour and cursor codes, also where the escape character was saved as printable text."""
+"""Drops colour and cursor codes, also where the escape character was saved as printable text, and hard spaces."""
 
 import re
 from functools import cache
 
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
 from explorer.source.offset_map import Draft
 from explorer.source.wrapper_patterns import ESCAPE, compiled
@@ -21,19 +21,28 @@ _LITERAL = "|".join(
 )
 
 
+_HARD_SPACE = "\N{NO-BREAK SPACE}".encode()
+"""A log copied from a web page has these in place of some of its spaces."""
+
+
 @cache
-def _spellings() -> BytesAhoCorasick:
-    return BytesAhoCorasick([b"^M\n", *(f"{spelling}[".encode() for spelling in SPELLINGS + SOURCE_SPELLINGS)])
+def _saved_as_text() -> BytesAhoCorasick:
+    # Were the hard space not among them, the library would stop at every `[`, and be eighty times as slow.
+    starts = [_HARD_SPACE, b"^M\n", *(f"{spelling}[".encode() for spelling in SPELLINGS + SOURCE_SPELLINGS)]
+    return BytesAhoCorasick(starts, MatchKind.LeftmostFirst, Implementation.DFA)
 
 
 def has_escapes(data: bytes) -> bool:
-    return 27 in data or bool(_spellings().find_matches_as_indexes(data))
+    return 27 in data or bool(_saved_as_text().find_matches_as_indexes(data))
 
 
 def drop_escapes(draft: Draft) -> None:
     if 27 in draft.text:
         draft.cut(compiled(b"(%b)" % ESCAPE))
-    if _spellings().find_matches_as_indexes(draft.text):
+    found = {number for number, _, _ in _saved_as_text().find_matches_as_indexes(draft.text)}
+    if 0 in found:
+        draft.rewrite(compiled(b"(%b)" % _HARD_SPACE), lambda _: b" ")
+    if found - {0}:
         is_code = compiled(SPELLED_ESCAPE.encode()).match
         pattern = compiled(f"({SPELLED_ESCAPE}|{_LITERAL})".encode())
-        draft.rewrite(pattern, lambda found: b"" if is_code(found + b"\n") else found)
+        draft.rewrite(pattern, lambda text: b"" if is_code(text + b"\n") else text)

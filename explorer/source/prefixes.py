@@ -5,6 +5,8 @@ Every pattern starts at a line feed, which `re` finds quickly.
 
 import re
 from functools import cache
+from itertools import accumulate
+from typing import NamedTuple
 
 from explorer.source.dialect import Dialect
 from explorer.source.offset_map import Draft, Margins
@@ -49,7 +51,13 @@ _SHARED_LINE = rb"(\n[^\n]{0,100}?\[default\d{1,6}\]:[^\n]{0,4000}\[default\d{1,
 # A lone `>` before indented code is pytest's mark on the failing line.
 _QUOTE = rb"(\n>(?:(?=[\n>])| (?!   )| (?=[^\n]{0,2000}\n>)))"
 
-Streams = list[tuple[int, str]]
+
+class Streams(NamedTuple):
+    """Where each tagged line, and each stretch of untagged ones, starts. Nested tags are joined by spaces."""
+
+    starts: list[int]
+    """It ends with one more offset, which lies past the text."""
+    tags: list[str]
 
 
 def may_have_prefixes(text: bytes) -> bool:
@@ -64,23 +72,18 @@ def may_have_prefixes(text: bytes) -> bool:
 
 
 def drop_prefixes(draft: Draft, dialect: Dialect) -> Streams:
-    """Drop every prefix. Return the offsets where the tag of the lines changes, and the new tag.
-
-    Nested tags are joined by spaces, outermost first.
-    """
+    """Drop every prefix, and return the tags that they held."""
     if dialect.inline_stamps:
         stamp = dialect.inline_stamps.encode()
         draft.cut(compiled(rb"( %b(?: %b)*(?= |\Z))" % (stamp, stamp)))
-    if b"\n" not in draft.text:
-        return []
     if dialect.quotes:
         _unquote(draft, dialect)
     elif dialect.stamp:
         draft.cut(compiled(rb"(\n%b)" % dialect.stamp.encode()), b"\n")
     if not dialect.names and (_drop_even_stamps(draft) or not may_have_prefixes(draft.text)):
-        return []
+        return Streams([0, len(draft.text) + 1], [""])
+    draft.cut(compiled(rb"(\n%b%b)" % (ISO_STAMP, _GAP)), b"\n")  # first, so that the other prefixes repeat
     if b"------\n" in draft.text:
-        draft.cut(compiled(rb"(\n%b%b)" % (ISO_STAMP, _GAP)), b"\n")
         draft.rewrite(compiled(_ECHO), lambda echo: echo[: echo.index(b":\n", echo.index(b"\n > ")) + 1])
     if b"[default" in draft.text:
         draft.rewrite(compiled(_SHARED_LINE), _own_lines)
@@ -113,9 +116,11 @@ def _rules(names: str) -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
     """Return patterns for all the prefixes of a line, and for one of them with the name in it."""
     other, number = _uncaptured(_any_prefix(names)), _uncaptured(_NUMBER)
     opening = b"" if names else rb"(?=%b|%b)" % (_OPENING, _NIX)
-    stack = rb"(?:%b){0,%d}" % (other, MAX_STACKED)
+    # The commonest stack is tried first, which halves the time.
+    lone_rank = b"" if names else rb"\[rank\d{1,6}\]:(?: |(?! ))(?!%b|%b)|" % (_OPENING, _NIX)
+    stack = rb"(?:%b(?:%b)){0,%d}" % (opening, other, MAX_STACKED)
     return (
-        re.compile(rb"(\n%b%b(?:%b%b)?(?<!\n))" % (opening, stack, number, stack)),
+        re.compile(rb"(\n%b(?:%b%b(?:%b%b)?(?<!\n)))" % (opening, lone_rank, stack, number, stack)),
         re.compile((_any_prefix(names) + b"|" + _NUMBER).replace(b"(?P<>", b"(")),
     )
 
@@ -159,22 +164,15 @@ def _own_lines(line: bytes) -> bytes:
 
 
 def _streams(parts: list[bytes], one: re.Pattern[bytes]) -> Streams:
-    streams: Streams = []
-    known: dict[bytes, str] = {}
-    current, at = "", len(parts[0])
-    for prefix, rest in zip(parts[1::2], parts[2::2], strict=True):
-        tag = known.get(prefix)
-        if tag is None:
-            tag = known[prefix] = _tag(prefix, rest, one)
-        at += 1
-        if tag != current:
-            streams.append((at, tag))
-            current = tag
-        if current and (end := rest.find(b"\n")) >= 0:
-            streams.append((at + end + 1, ""))
-            current = ""
-        at += len(rest)
-    return streams
+    prefixes, rests = parts[1::2], parts[2::2]
+    known = {prefix: _tag(prefix, rest, one) for prefix, rest in dict(zip(prefixes, rests, strict=True)).items()}
+    starts = list(accumulate(map((1).__add__, map(len, rests)), initial=len(parts[0]) + 1))
+    tags = list(map(known.__getitem__, prefixes))
+    # Lines with no prefix are part of the rest of the line above them.
+    if bare := [(starts[n] + rest.index(10) + 1, "") for n, rest in enumerate(rests) if 10 in rest and tags[n]]:
+        lines = sorted([*zip(starts, tags, strict=False), *bare])
+        starts, tags = [*(at for at, _ in lines), starts[-1]], [tag for _, tag in lines]
+    return Streams([0, *starts], ["", *tags])
 
 
 def _tag(prefix: bytes, rest: bytes, one: re.Pattern[bytes]) -> str:

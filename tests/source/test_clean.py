@@ -1,5 +1,6 @@
 import json
 import random
+from itertools import groupby
 
 import pytest
 from hypothesis import given, settings
@@ -28,7 +29,7 @@ def case(name):
 
 
 def tag_at(clean, at):
-    return next((tag for start, tag in reversed(clean.streams) if start <= at), "")
+    return next((tag for start, tag in reversed(list(zip(*clean.streams, strict=False))) if start <= at), "")
 
 
 @pytest.mark.parametrize("name", WRAPPERS)
@@ -171,7 +172,7 @@ def test_a_logged_traceback_loses_its_logger(prefix, others):
 
 def test_a_number_is_a_tag_only_when_asked_for():
     data = "Start 1\n1: one\n2: other\n1: [rank0]:deep\n1: two\ndone\n"
-    assert [tag for _, tag in whole(data).streams] == ["1", "2", "1 rank0", "1", ""]
+    assert [tag for tag, _ in groupby(whole(data).streams.tags)] == ["", "1", "2", "1 rank0", "1", ""]
     assert text_of(data, "1") == "one\ntwo\ndeep\n"
     assert text_of("a\n1: one\n2: other\nb\n") == "a\n1: one\n2: other\nb\n"
 

@@ -3,6 +3,7 @@
 import re
 
 from explorer.patterns import TOKEN, lazy
+from explorer.runners.gtest.interleaved import take_passes
 from explorer.runners.gtest.scope import AFTER_NAME, LONGEST_PARAMETER, NAME, GTest, current
 from explorer.runners.gtest.sentences import read_sentence
 from explorer.runners.gtest.totals import trailer
@@ -29,6 +30,8 @@ _SHARD = re.compile(rb"Note: This is test shard (\d{1,9}) of (\d{1,9})\.")
 _AFTER_ABSL = (b"[ RUN ", b"=" * 70)
 """After a verdict with no time, in a log that was cut, these show that a report will follow."""
 _NAME_TAIL = 400
+_NEXT_STREAM = 512
+"""When another stream's lines begin this near, the streams may be interleaved."""
 
 
 def _verdict_follows(text: bytes, name: bytes, at: int) -> bool:
@@ -178,6 +181,8 @@ def _judge(scan: Scan, scope: GTest, tag: bytes, name: bytes, time: bytes | None
         scan.fail(scope, draft)
     scope.test = scope.report = None
     scope.run.last = scan.raw(end)
+    if tag is _OK and scan.bulk and scan.limit < min(end + _NEXT_STREAM, scan.window.end):
+        return take_passes(scan, end)
     return end
 
 
