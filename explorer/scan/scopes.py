@@ -414,12 +414,12 @@ class Scan:
         low = max(0, at - FLAT_LINE)
         return max(self.text.rfind(b"\n", low, at) + 1, low)
 
-    def series(self, pattern: re.Pattern[bytes], at: int, limit: int = 0) -> tuple[list[tuple[bytes, ...]], int]:
+    def series(self, pattern: re.Pattern[bytes], at: int) -> tuple[list[tuple[bytes, ...]], int]:
         """Take back-to-back matches of a `series_of` pattern in bulk. Return their groups in columns, and their end."""
         found: list[tuple[bytes, ...]] = []
-        step, limit = 2048, limit or self.limit
-        while self.bulk and at < limit:
-            stop = min(at + step, limit)
+        step = 2048
+        while self.bulk and at < self.limit:
+            stop = min(at + step, self.limit)
             more = pattern.findall(self.text, at, stop)
             rest = len(more.pop()[-1]) if more[-1][-1] else 0
             found += more

@@ -4,7 +4,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, repeat
+from operator import add
 from typing import Protocol
 
 _BLOCK = 512  # characters between two checkpoints of a UTF-16 map
@@ -158,8 +159,9 @@ class Draft:
             kept = parts[::2]
 
             def layout() -> tuple[list[int], list[int]]:
-                before = list(accumulate(map(len, parts), initial=0))
-                after = list(accumulate(map(len(keep).__add__, map(len, kept)), initial=0))
+                lengths = list(map(len, parts))
+                before = list(accumulate(lengths, initial=0))
+                after = list(accumulate(map(add, lengths[::2], repeat(len(keep))), initial=0))
                 after[-1] -= len(keep)
                 return [*before[::2], before[-1]], after
 

@@ -5,11 +5,10 @@ Every pattern starts at a line feed, which `re` finds quickly.
 
 import re
 from functools import cache
-from itertools import accumulate
 from typing import NamedTuple
 
 from explorer.source.dialect import Dialect
-from explorer.source.offset_map import Draft, Margins
+from explorer.source.offset_map import Draft, Margins, Pieces
 from explorer.source.wrapper_patterns import BOM, COLUMNS, ISO_STAMP, PACKAGE, SERVICE, compiled
 
 MAX_STACKED = 6
@@ -81,14 +80,13 @@ def drop_prefixes(draft: Draft, dialect: Dialect) -> Streams:
     elif dialect.stamp:
         draft.cut(compiled(rb"(\n%b)" % dialect.stamp.encode()), b"\n")
     if not dialect.names and (_drop_even_stamps(draft) or not may_have_prefixes(draft.text)):
-        return Streams([0, len(draft.text) + 1], [""])
+        return _untagged(draft)
     draft.cut(compiled(rb"(\n%b%b)" % (ISO_STAMP, _GAP)), b"\n")  # first, so that the other prefixes repeat
     if b"------\n" in draft.text:
         draft.rewrite(compiled(_ECHO), lambda echo: echo[: echo.index(b":\n", echo.index(b"\n > ")) + 1])
     if b"[default" in draft.text:
         draft.rewrite(compiled(_SHARED_LINE), _own_lines)
-    stack, one = _rules(dialect.names)
-    return _streams(draft.cut(stack, b"\n"), one)
+    return _cut_tags(draft, *_rules(dialect.names))
 
 
 def stamp_pattern(dialect: Dialect) -> re.Pattern[bytes]:
@@ -163,21 +161,28 @@ def _own_lines(line: bytes) -> bytes:
     return line[:first] + re.sub(rb"(\[default\d{1,6})\]:", b"\n\\1\0", line[first:])
 
 
-def _streams(parts: list[bytes], one: re.Pattern[bytes]) -> Streams:
+def _cut_tags(draft: Draft, stack: re.Pattern[bytes], one: re.Pattern[bytes]) -> Streams:
+    parts = draft.cut(stack, b"\n")
     prefixes, rests = parts[1::2], parts[2::2]
-    known = {prefix: _tag(prefix, rest, one) for prefix, rest in dict(zip(prefixes, rests, strict=True)).items()}
-    starts = list(accumulate(map((1).__add__, map(len, rests)), initial=len(parts[0]) + 1))
-    tags = list(map(known.__getitem__, prefixes))
-    # Lines with no prefix are part of the rest of the line above them.
-    if bare := [(starts[n] + rest.index(10) + 1, "") for n, rest in enumerate(rests) if 10 in rest and tags[n]]:
-        lines = sorted([*zip(starts, tags, strict=False), *bare])
-        starts, tags = [*(at for at, _ in lines), starts[-1]], [tag for _, tag in lines]
-    return Streams([0, *starts], ["", *tags])
+    known = {prefix: _tag(prefix, one) for prefix in set(prefixes)}
+    if not any(known.values()):
+        return _untagged(draft)
+    cut = draft.edits[-1]
+    assert isinstance(cut, Pieces)
+    starts, tags = cut.offsets[1][:-1], ["", *map(known.__getitem__, prefixes)]
+    if draft.text.count(10, starts[1]) >= len(prefixes):  # a line with no prefix is in the rest of the line above it
+        bare = [(starts[n] + rest.index(10) + 1, "") for n, rest in enumerate(rests, 1) if 10 in rest and tags[n]]
+        starts, tags = map(list, zip(*sorted([*zip(starts, tags, strict=True), *bare]), strict=True))
+    return Streams([*starts, len(draft.text) + 1], tags)
 
 
-def _tag(prefix: bytes, rest: bytes, one: re.Pattern[bytes]) -> str:
+def _untagged(draft: Draft) -> Streams:
+    return Streams([0, len(draft.text) + 1], [""])
+
+
+def _tag(prefix: bytes, one: re.Pattern[bytes]) -> str:
     # The patterns may look ahead of the prefix, for the end of the line.
-    line, at, names = prefix + rest[:1] + b"\n", 1, []
+    line, at, names = prefix + b"\n", 1, []
     while at < len(prefix) and (found := one.match(line, at)):
         if found.lastindex:
             names.append(b"_".join(found[found.lastindex].split()))

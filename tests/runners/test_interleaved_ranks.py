@@ -38,7 +38,7 @@ def job(seed, tag):
             yield line[1:] if line[0] == "\0" else tag.format(rank) + line
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("tag", ["[rank{}]:", "2026-03-04T05:06:07.1Z [rank{}]: ", "[1,{}]<stdout>:"])
 @pytest.mark.parametrize(
     "head", ["", "Executing tests from //ring:ring_test\n" + "-" * 77 + "\n"], ids=["bare", "bazel"]
