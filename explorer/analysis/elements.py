@@ -1,37 +1,26 @@
 """The numbers behind a mismatch's cells: difference, tolerance, and which are worst."""
 
 import math
-import operator
-import struct
-import threading
-from array import array
-from collections.abc import Iterator, Sequence
-from itertools import compress
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple, overload
 
 from explorer.analysis.layout import Layout
 from explorer.analysis.once import Once
-from explorer.analysis.ranking import Ranking
+from explorer.model.arrays import MISSING, Array, Pairs, np, parse_pairs, parse_values, quietly
 from explorer.model.mismatch import PASSED, UNDECIDED, WRONG, Index, Mismatch, Number
-from explorer.model.numbers import difference, magnitude, parse_number, parse_reals, tolerance
-from explorer.pacing import give_way, paced
+from explorer.model.numbers import magnitude
+from explorer.pacing import give_way
 
-SLICE = 8192
-"""Cells handled by one call into C, so that other threads wait only milliseconds."""
-MISSING = -1.0
-"""Stands in the `difs` and `ratios` columns for a number that the log does not give."""
+SLICE = 16_384
+"""Printed cells parsed at a time, so that other threads wait only milliseconds."""
+MAX_LISTED = 100_000
+"""Of stored arrays, only so many wrong elements are held and sorted: the worst."""
 SORT_KEYS = ("ratio", "dif", "index", "lhs", "rhs", "tol")
-SPARSE_SHARE = 0.4
-"""In a large mismatch, a slice with a smaller share of wrong cells has only those measured at first."""
 ROUGH_BLURS = 10
 """A difference of at most so many roundings is not believed when it exceeds the producer's own maximum."""
 _FLOAT_SLACK = 1.001
-_HEAD_STRIDE, _HEAD_SAMPLES = 251, 16
-"""The head holds about their product of elements."""
-_EXACT_FLOATS = 2.0**53
-_IS_WRONG = bytes(state == WRONG for state in range(256))
-_last_large: list["Elements"] = []
-_large_lock = threading.Lock()
+_last: list["Elements"] = []
 
 
 class Element(NamedTuple):
@@ -55,156 +44,195 @@ class Element(NamedTuple):
         return self.dif is None and self.lhs is not None and self.rhs is not None
 
 
+class Measured(NamedTuple):
+    """`Pairs` with their tolerances. Where the parts of a complex number are judged alone, those of the worse part."""
+
+    positions: Array
+    lhs: Array
+    rhs: Array
+    difs: Array
+    tols: Array
+    ratios: Array
+
+    @property
+    def pairs(self) -> Pairs:
+        return Pairs(*self[:4])
+
+    def where(self, chosen: "Array | slice") -> "Measured":
+        return Measured(*(column[chosen] for column in self))
+
+    @staticmethod
+    def joined(parts: Iterable["Measured"]) -> "Measured":
+        return Measured(*(np.concatenate(columns) for columns in zip(*parts, strict=True)))
+
+
+class Ranking:
+    """Positions in the order of a table's rows."""
+
+    def __init__(self, positions: Array) -> None:
+        self.positions = positions
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def __getitem__(self, row: int) -> int:
+        return int(self.positions[row])
+
+    def row_of(self, position: int) -> int | None:
+        rows = np.flatnonzero(self.positions == position)
+        return int(rows[0]) if len(rows) else None
+
+
 class Elements:
-    """A mismatch's cells as numbers. A *position* is a cell's place in `mismatch.cells`."""
+    """A mismatch's cells as numbers, worked out when asked for. A *position* is a cell's place in `mismatch.cells`."""
 
     def __init__(self, mismatch: Mismatch) -> None:
         self.mismatch = mismatch
         self.layout = Layout(mismatch)
-        state = mismatch.cells.state
-        self._largest = math.inf if mismatch.max_abs is None else magnitude(mismatch.max_abs)
+        state, self._stored = mismatch.cells.state, mismatch.cells.stored
         self.states = state.replace(bytes([UNDECIDED]), bytes([PASSED])) if mismatch.complete else state
-        # Columns for sorting and counting. They hold no NaN: it is stored as infinity, the worst there is.
-        # Only the wrong cells are sure to be in them before `measure_all`.
-        self._columns = [_zeros(len(state)) for _ in range(5)]
-        self.lhs, self.rhs, self.difs, self.tols, self.ratios = self._columns
-        self.wrong_positions = array("q")
-        self._skipped: list[range] = []
-        for start in range(0, len(state), SLICE):
-            part = range(start, min(start + SLICE, len(state)))
-            wrong = list(compress(part, state[start : part.stop].translate(_IS_WRONG)))
-            self.wrong_positions.fromlist(wrong)
-            if len(state) > SLICE and len(wrong) < SPARSE_SHARE * len(part):
-                self._skipped.append(part)
-                self._measure(wrong)
-            else:
-                self._measure(part)
-        self.measure_all = Once(self._measure_skipped)
-        self.relative = any(0 < self.tols[position] < math.inf for position in paced(self.wrong_positions))
-        """There is a tolerance to measure errors by."""
-        self.errors = self.ratios if self.relative else self.difs
-        """Each cell's times over tolerance when `relative`, else its difference."""
-        self.head = Ranking(self._worst_positions(), [self.ratios, self.difs], descending=True)
-        """The start of the worst-first order: all of it for a small mismatch, and ready sooner for a large one."""
-        self._worst_first = self.head if len(self.head) == len(self.wrong_positions) else None
+        """Of printed cells. Stored ones have only `state`."""
+        self.wrong_count = self._stored.wrong_count if self._stored else state.count(WRONG)
+        self.sample = Once(self._sample)
+        """The wrong cells in index order. Of stored arrays with very many, an even sample."""
+        self._all_sampled = self._stored is None or len(self._stored.sample.positions) == self.wrong_count
+        self.listed = self.sample if self._all_sampled else Once(self._worst)
+        """The wrong cells in index order. Of stored arrays with very many, the worst."""
+        self._worst_first = Once(lambda: _order(self.listed(), "ratio", descending=True))
         self.wrong: Sequence[Element] = _Ranked(self)
-        """The failing elements, worst first: by times over tolerance, then by difference, then by index."""
+        """The listed elements, worst first: by times over tolerance, then by difference, then by index."""
+        self.at = lru_cache(4096)(self._at)
 
     def __len__(self) -> int:
-        return len(self.states)
+        return len(self.mismatch.cells)
 
-    def ranking(self, key: str, *, descending: bool, every: bool = False) -> Ranking:
-        """Return the positions of the wrong cells, or of `every` cell, in the order of one of `SORT_KEYS`."""
-        if (key, descending, every) == ("ratio", True, False):
-            if self._worst_first is None:
-                self._worst_first = Ranking(self.wrong_positions, [self.ratios, self.difs], descending=True)
-            return self._worst_first
-        if every:
-            self.measure_all()
-        columns: dict[str, list[Sequence[float]]] = {
-            "ratio": [self.ratios, self.difs],
-            "dif": [self.difs],
-            "index": [range(len(self))] if descending else [],
-            "lhs": [self.lhs],
-            "rhs": [self.rhs],
-            "tol": [self.tols],
-        }
-        return Ranking(range(len(self)) if every else self.wrong_positions, columns[key], descending=descending)
+    @property
+    def relative(self) -> bool:
+        """There is a tolerance to measure errors by."""
+        tols = self.sample().tols
+        return bool(((tols > 0) & (tols < math.inf)).any())
 
-    def at(self, position: int) -> Element:
-        mismatch, cells = self.mismatch, self.mismatch.cells
-        lhs_text, rhs_text = cells.lhs[position], cells.rhs[position]
-        lhs, rhs = _number(lhs_text), _number(rhs_text)
-        printed = _number(cells.tol[position]) if cells.tol is not None else None
-        tol = None if printed is None else magnitude(printed)
-        dif = ratio = None
-        if lhs is not None and rhs is not None:
-            dif = _difference(lhs, rhs)
-            if tol is None:
-                tol = tolerance(mismatch.rule, mismatch.rtol, mismatch.atol, lhs, rhs)
-            ratio = _ratio(magnitude(dif), tol)
-            if self._is_lost(position, magnitude(dif), magnitude(rhs)):
-                dif = ratio = None
-        return Element(cells.index[position], lhs_text, rhs_text, lhs, rhs, dif, tol, ratio, self.states[position])
+    def state(self, position: int) -> int:
+        return self._stored.state(position) if self._stored else self.states[position]
 
-    def _is_lost(self, position: int, dif: float, size: float) -> bool:
-        """Say whether the printed difference of a wrong cell is mostly rounding."""
-        if self.states[position] != WRONG or not dif < math.inf or not (blur := self.mismatch.blur(position, size)):
-            return False
-        return dif <= blur * _FLOAT_SLACK or (dif <= ROUGH_BLURS * blur and dif > self._largest * _FLOAT_SLACK)
+    def batches(self, span: range | None = None) -> Iterator[Measured]:
+        """Yield every wrong cell, in index order. Those outside `span` may be left out."""
+        if self._stored is None or self._all_sampled:
+            yield self.sample()
+        else:
+            yield from (self._measure(pairs) for pairs in self._stored.wrong_pairs(span or range(len(self))))
 
-    def _drop_lost(self, positions: Sequence[int], columns: list[list[float]]) -> None:
-        _, rhs, difs, _, ratios = columns
-        if min(difs) <= ROUGH_BLURS * self.mismatch.rounding.blur(max(map(abs, rhs))):
-            for at, position in enumerate(positions):
-                if self._is_lost(position, difs[at], abs(rhs[at])):
-                    difs[at] = ratios[at] = MISSING
-
-    def _worst_positions(self) -> Sequence[int]:
-        positions, ratios = self.wrong_positions, self.ratios
-        if len(positions) <= SLICE:
-            return positions
-        least = sorted(map(ratios.__getitem__, positions[::_HEAD_STRIDE]))[-_HEAD_SAMPLES]
-        return [position for position in paced(positions) if ratios[position] >= least]
-
-    def _measure(self, positions: Sequence[int]) -> None:
-        if not positions:
+    def every(self) -> Iterator[tuple[Measured, Array]]:
+        """Yield every cell, with its state."""
+        if self._stored:
+            yield from ((self._measure(pairs), states) for pairs, states in self._stored.all_pairs())
             return
+        states = np.frombuffer(self.states, np.uint8)
+        for start in range(0, len(self), SLICE):
+            yield self.measure(np.arange(start, min(start + SLICE, len(self)))), states[start : start + SLICE]
+
+    def next_wrong(self, position: int, step: int) -> int:
+        """Return the wrong cell after or before a position, round and round. There must be one."""
+        if self._stored and not self._all_sampled:
+            return self._stored.next_wrong(position, step)
+        positions = self.sample().positions
+        at = positions.searchsorted(position, "right") if step > 0 else positions.searchsorted(position) - 1
+        return int(positions[at % len(positions)])
+
+    def ranking(self, key: str, *, descending: bool) -> Ranking:
+        """Return the listed cells in the order of one of `SORT_KEYS`; where the log marks none, every printed cell."""
+        if not self.wrong_count and not self._stored:
+            cells = self.measure(np.arange(len(self)))
+            return Ranking(cells.positions[_order(cells, key, descending=descending)])
+        cells = self.listed()
+        if (key, descending) == ("ratio", True):
+            return Ranking(cells.positions[self._worst_first()])
+        return Ranking(cells.positions[_order(cells, key, descending=descending)])
+
+    def measure(self, positions: Array) -> Measured:
+        if self._stored:
+            return self._measure(self._stored.take(positions))
+        parts = [self._parse(positions[start : start + SLICE]) for start in range(0, len(positions) or 1, SLICE)]
+        return parts[0] if len(parts) == 1 else Measured.joined(parts)
+
+    def blurs(self, cells: "Measured | Pairs") -> Array:
+        """Return how far rounding in print may have moved each difference."""
+        absolute, relative = self.mismatch.rounding
+        blurs: Array = 2 * (absolute + relative * np.nan_to_num(abs(cells.rhs).astype(float)))
+        return blurs * ~self.has_all_digits(cells.positions)
+
+    def has_all_digits(self, positions: Array) -> Array:
+        exact = self.mismatch.cells.exact
+        return np.isin(positions, list(exact)) if exact else np.full(len(positions), self._stored is not None)
+
+    def _sample(self) -> Measured:
+        if self._stored:
+            return self._measure(self._stored.sample)
+        return self.measure(np.flatnonzero(np.frombuffer(self.states, np.uint8) == WRONG))
+
+    def _worst(self) -> Measured:
+        kept, count, bar = [], 0, (-math.inf, -math.inf)
+        for cells in self.batches():
+            kept.append(cells.where((cells.ratios > bar[0]) | ((cells.ratios == bar[0]) & (cells.difs > bar[1]))))
+            count += len(kept[-1].positions)
+            if count > 2 * MAX_LISTED:
+                kept, count = [_worst_of(Measured.joined(kept))], MAX_LISTED
+                least = kept[0].ratios.min()
+                bar = least, kept[0].difs[kept[0].ratios == least].min()
+        return _worst_of(Measured.joined(kept))
+
+    def _parse(self, positions: Array) -> Measured:
         give_way()
-        measured = self._plain_columns(positions) or self._general_columns(positions)
-        if any(self.mismatch.rounding):
-            self._drop_lost(positions, measured)
-        for column, values in zip(self._columns, measured, strict=True):
-            if isinstance(positions, range):
-                struct.pack_into(f"{len(values)}d", column, positions.start * column.itemsize, *values)
-            else:
-                for position, value in zip(positions, values, strict=True):
-                    column[position] = value
+        cells, rows = self.mismatch.cells, positions.tolist()
+        pairs = parse_pairs(positions, [cells.lhs[row] for row in rows], [cells.rhs[row] for row in rows])
+        return self._measure(pairs, None if cells.tol is None else parse_values([cells.tol[row] for row in rows]))
 
-    def _measure_skipped(self) -> None:
-        for part in self._skipped:
-            self._measure(part)
+    @quietly
+    def _measure(self, pairs: Pairs, printed: tuple[Array, Array] | None = None) -> Measured:
+        """`printed` holds the tolerances that the log gives, and for which cells."""
+        check, worse = self.mismatch.check, None
+        for side in check.sides(pairs):
+            difs, tols = side.difs, check.allowed(side)
+            if self._stored is None:
+                tols = np.where(difs == MISSING, MISSING, tols)
+                tols = tols if printed is None else np.where(printed[1], abs(printed[0]), tols)
+                difs = self._without_lost(side)
+            ratios = difs / tols
+            if not (ratios.min(initial=1) > 0 and difs.min(initial=1) > 0):
+                unknown = (difs == MISSING) | (tols == MISSING)
+                ratios = np.where(unknown, MISSING, np.where(difs == 0, 0, ratios))
+                ratios[(difs == math.inf) | np.isnan(ratios)] = math.inf
+            columns = difs, tols, ratios
+            worse = columns if worse is None else tuple(np.where(ratios > worse[2], columns, worse))
+        assert worse is not None
+        return Measured(pairs.positions, pairs.lhs, pairs.rhs, *worse)
 
-    def _plain_columns(self, positions: Sequence[int]) -> list[list[float]] | None:
-        """Return the columns for real numbers, or None when they need the general path."""
+    def _without_lost(self, pairs: Pairs) -> Array:
+        """Return the differences, without those of wrong cells that are mostly rounding."""
+        mismatch, difs = self.mismatch, pairs.difs
+        if not any(mismatch.rounding):
+            return difs
+        blurs = self.blurs(pairs)
+        largest = math.inf if mismatch.max_abs is None else magnitude(mismatch.max_abs)
+        lost = (difs <= blurs * _FLOAT_SLACK) | ((difs <= ROUGH_BLURS * blurs) & (difs > largest * _FLOAT_SLACK))
+        wrong = np.frombuffer(self.states, np.uint8)[pairs.positions] == WRONG
+        return np.where(lost & wrong & (blurs > 0) & (difs < math.inf), MISSING, difs)
+
+    def _at(self, position: int) -> Element:
+        return next(self._elements(self.measure(np.array([position]))))
+
+    def _elements(self, measured: Measured) -> Iterator[Element]:
         cells = self.mismatch.cells
-        try:
-            lhs, rhs = _floats(cells.lhs, positions), _floats(cells.rhs, positions)
-            tols = _floats(cells.tol, positions) if cells.tol is not None else self._plain_tolerances(lhs, rhs)
-        except (TypeError, ValueError):
-            return None
-        difs = list(map(abs, map(operator.sub, lhs, rhs)))
-        try:
-            ratios = list(map(operator.truediv, difs, tols)) if tols[0] != MISSING else tols.copy()
-        except ZeroDivisionError:
-            ratios = [dif / tol if tol else dif and math.inf for dif, tol in zip(difs, tols, strict=True)]
-        columns = [lhs, rhs, difs, tols, ratios]
-        # One test for NaN, infinities and integers that a float would round.
-        if not (math.hypot(*lhs) + math.hypot(*rhs) < _EXACT_FLOATS and math.isfinite(sum(tols))):
-            for at, position in enumerate(positions):
-                if not abs(lhs[at]) + abs(rhs[at]) + tols[at] < _EXACT_FLOATS:
-                    for column, value in zip(columns, self._row(position), strict=True):
-                        column[at] = value
-        return columns
-
-    def _plain_tolerances(self, lhs: list[float], rhs: list[float]) -> list[float]:
-        rule, rtol, atol = self.mismatch.rule, self.mismatch.rtol, self.mismatch.atol
-        if rule in ("sum", "sum_lhs", "either") and (rtol, atol) != (None, None):
-            return tolerances(rule, rtol or 0.0, atol or 0.0, lhs if rule == "sum_lhs" else rhs)
-        fixed = tolerance(rule, rtol, atol, 0.0, 0.0)
-        return [MISSING if fixed is None else fixed] * len(lhs)
-
-    def _general_columns(self, positions: Sequence[int]) -> list[list[float]]:
-        return [list(column) for column in zip(*map(self._row, positions), strict=True)]
-
-    def _row(self, position: int) -> tuple[float, ...]:
-        element = self.at(position)
-        sizes = (element.dif, element.tol, element.ratio)
-        return (
-            _sortable(element.lhs),
-            _sortable(element.rhs),
-            *(MISSING if size is None else _sortable(size) for size in sizes),
-        )
+        columns = (measured.positions, measured.difs, measured.tols, measured.ratios)
+        for position, dif, tol, ratio in zip(*(column.tolist() for column in columns), strict=True):
+            lhs, rhs = cells.values(position)
+            if dif != MISSING and isinstance(lhs, int) and isinstance(rhs, int):
+                dif = abs(lhs - rhs)
+            elif dif == math.inf and (lhs != lhs or rhs != rhs):
+                dif = ratio = math.nan
+            sizes = (None if size == MISSING else size for size in (dif, tol, ratio))
+            texts = cells.lhs[position], cells.rhs[position]
+            yield Element._make((cells.index[position], *texts, lhs, rhs, *sizes, self.state(position)))
 
 
 class _Ranked(Sequence[Element]):
@@ -212,75 +240,48 @@ class _Ranked(Sequence[Element]):
         self._source = source
 
     def __len__(self) -> int:
-        return len(self._source.wrong_positions)
+        return len(self._source.listed().positions)
 
     def __iter__(self) -> Iterator[Element]:
-        return map(self._element, range(len(self)))
+        for start in range(0, len(self), SLICE):
+            yield from self[start : start + SLICE]
 
     @overload
     def __getitem__(self, row: int) -> Element: ...
     @overload
     def __getitem__(self, row: slice) -> list[Element]: ...
     def __getitem__(self, row: int | slice) -> Element | list[Element]:
-        if isinstance(row, slice):
-            return [self[at] for at in range(len(self))[row]]
-        return self._element(range(len(self))[row])
-
-    def _element(self, row: int) -> Element:
         source = self._source
-        return source.at((source.head if row < len(source.head) else source.ranking("ratio", descending=True))[row])
+        found = list(source._elements(source.listed().where(np.atleast_1d(source._worst_first()[row]))))
+        return found if isinstance(row, slice) else found[0]
 
 
 def elements(mismatch: Mismatch) -> Elements:
-    """Return a mismatch's elements. The last large one is kept, since several panes ask for it at once."""
-    if len(mismatch.cells) <= SLICE:
-        return Elements(mismatch)
-    with _large_lock:
-        if not _last_large or _last_large[0].mismatch is not mismatch:
-            _last_large[:] = [Elements(mismatch)]
-        return _last_large[0]
+    """Return a mismatch's elements. The last one and the last large one are kept, since several panes ask for them."""
+    kept = [one for one in _last[:] if one.mismatch is mismatch]
+    found = kept[0] if kept else Elements(mismatch)
+    large = [one for one in _last[:1] if len(one) > SLICE]
+    _last[:] = [found] if len(found) > SLICE else [*large, found]
+    return found
 
 
-def tolerances(rule: str, rtol: float, atol: float, references: Sequence[float]) -> list[float]:
-    """Return `tolerance` for many values of the side that the rule scales by."""
-    if rule == "either":
-        return [scaled if (scaled := rtol * abs(value)) > atol else atol for value in references]
-    return [atol + rtol * abs(value) for value in references]
+def _order(cells: Measured, key: str, *, descending: bool) -> Array:
+    """Return the rows in the order of a key, and then of their index."""
+    columns = {
+        "ratio": [cells.difs, cells.ratios],
+        "dif": [cells.difs],
+        "index": [cells.positions],
+        "tol": [cells.tols],
+    }
+    keys = columns.get(key) or [_sortable(cells.lhs if key == "lhs" else cells.rhs, cells.difs)]
+    order: Array = np.lexsort([-column for column in keys] if descending else keys)
+    return order
 
 
-def _zeros(count: int) -> "array[float]":
-    give_way()  # The system takes milliseconds to hand over the memory for a million.
-    return array("d", [0.0]) * count
+def _sortable(values: Array, difs: Array) -> Array:
+    values = abs(values) if values.dtype.kind == "c" else values.astype(float)
+    return np.where(np.isnan(values), np.where(difs == MISSING, -math.inf, math.inf), values)
 
 
-def _difference(lhs: Number, rhs: Number) -> int | float:
-    """Equal infinities do not differ, and neither do two NaNs."""
-    return 0 if lhs == rhs or (lhs != lhs and rhs != rhs) else difference(lhs, rhs)
-
-
-def _ratio(dif: float, tol: float | None) -> float | None:
-    if not math.isfinite(dif):
-        return dif
-    if tol is None:
-        return None
-    if not dif:
-        return 0.0
-    return dif / tol if tol else math.inf
-
-
-def _number(text: str | None) -> Number | None:
-    return None if text is None else parse_number(text)
-
-
-def _floats(column: Sequence[str | None], positions: Sequence[int]) -> list[float]:
-    if isinstance(positions, range):
-        return parse_reals(column[positions.start : positions.stop])
-    return parse_reals([column[at] for at in positions])
-
-
-def _sortable(value: Number | None) -> float:
-    if value is None:
-        return -math.inf
-    if value != value:
-        return math.inf
-    return -magnitude(value) if not isinstance(value, complex) and value < 0 else magnitude(value)
+def _worst_of(cells: Measured) -> Measured:
+    return cells.where(np.sort(_order(cells, "ratio", descending=True)[:MAX_LISTED]))

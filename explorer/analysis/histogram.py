@@ -2,13 +2,13 @@
 
 import math
 from bisect import bisect_right
-from collections import Counter
-from itertools import pairwise, repeat
+from functools import cache
+from itertools import pairwise
 
 from explorer.analysis.digits import format_times
-from explorer.analysis.elements import SLICE, Elements
+from explorer.analysis.elements import Elements
+from explorer.model.arrays import Array, np
 from explorer.model.mismatch import PASSED, Bar, Histogram
-from explorer.pacing import give_way
 
 MAX_BINS = 12
 _MIN_BINS = 4
@@ -26,39 +26,46 @@ def histograms(elements: Elements) -> list[Histogram]:
 
 def error_histogram(elements: Elements) -> Histogram | None:
     """Return the errors in logarithmic bins, or None when the log gives the size of none."""
-    mismatch, positions = elements.mismatch, elements.wrong_positions
-    parts = []
+    mismatch, count, relative = elements.mismatch, elements.wrong_count, elements.relative
+    # One pass counts in the finest bins, before the range of the errors is known.
+    finest = _finest_edges()
+    counts = np.zeros(len(finest) - 1, np.int64)
     nonfinite = unbounded = 0
-    for start in range(0, len(positions), SLICE):
-        part = positions[start : start + SLICE]
-        give_way()
-        errors = list(map(elements.errors.__getitem__, part))
-        if infinite := errors.count(math.inf):
-            infinite_difs = list(map(elements.difs.__getitem__, part)).count(math.inf)
-            nonfinite, unbounded = nonfinite + infinite_difs, unbounded + infinite - infinite_difs
-        if finite := [error for error in errors if 0 < error < math.inf]:
-            parts.append(finite)
-    if not (parts or nonfinite or unbounded):
+    low, high = math.inf, 0.0
+    for cells in elements.batches():
+        errors = np.sort(cells.ratios if relative else cells.difs).astype(float)
+        infinite = int(np.count_nonzero(cells.difs == math.inf))
+        nonfinite, unbounded = nonfinite + infinite, unbounded + int(np.count_nonzero(errors == math.inf)) - infinite
+        finite = errors[errors.searchsorted(0, "right") : errors.searchsorted(math.inf)]
+        if len(finite):
+            low, high = min(low, finite[0]), max(high, finite[-1])
+            counts += np.diff(finite.searchsorted(finest))
+    if not (high or nonfinite or unbounded):
         return None
 
     bars = []
     if mismatch.complete and mismatch.total is not None:
-        bars.append(Bar("passed", max(mismatch.total - len(positions), 0)))
+        bars.append(Bar("passed", max(mismatch.total - count, 0)))
     elif passed := elements.states.count(PASSED):
         bars.append(Bar("passed", passed))
-    if parts:
-        bins = max(_MIN_BINS, min(len(positions) // 2, MAX_BINS))
-        edges = _edges(min(map(min, parts)), max(map(max, parts)), bins)
-        counts: Counter[int] = Counter()
-        for finite in parts:
-            counts.update(map(bisect_right, repeat(edges[1:-1]), finite))
-        labels = (f"{format_times(low)} to {format_times(high)}" for low, high in pairwise(edges))
-        bars += [Bar(label, counts[number]) for number, label in enumerate(labels)]
-    unsized = len(positions) - sum(map(len, parts)) - nonfinite - unbounded
+    if high:
+        for start, stop in pairwise(_edges(low, high, max(_MIN_BINS, min(count // 2, MAX_BINS)))):
+            within = counts[finest.searchsorted(start) : finest.searchsorted(stop)]
+            bars.append(Bar(f"{format_times(start)} to {format_times(stop)}", int(within.sum())))
+    unsized = count - counts.sum() - nonfinite - unbounded
     others = (("tolerance is 0", unbounded), ("NaN or inf", nonfinite), ("size not printed", unsized))
-    bars += [Bar(label, count) for label, count in others if count]
-    title = "Error over tolerance" if elements.relative else "Absolute error"
+    bars += [Bar(label, int(some)) for label, some in others if some]
+    title = "Error over tolerance" if relative else "Absolute error"
     return Histogram(title if mismatch.complete else f"{title}, printed elements only", tuple(bars))
+
+
+def _round_numbers(mantissas: tuple[float, ...], first: int, last: int) -> list[float]:
+    return [0.0, *(float(f"{m}e{power}") for power in range(first, last + 1) for m in mantissas), math.inf]
+
+
+@cache
+def _finest_edges() -> Array:
+    return np.array(_round_numbers(_MANTISSAS[0], -_DECADES, _DECADES))
 
 
 def _edges(low: float, high: float, bins: int) -> list[float]:
@@ -66,7 +73,7 @@ def _edges(low: float, high: float, bins: int) -> list[float]:
     first = max(math.floor(math.log10(low)) - 1, -_DECADES)
     last = min(math.floor(math.log10(high)) + 1, _DECADES)
     for mantissas in _MANTISSAS:
-        edges = [0.0, *(float(f"{m}e{power}") for power in range(first, last + 1) for m in mantissas), math.inf]
+        edges = _round_numbers(mantissas, first, last)
         edges = edges[bisect_right(edges, low) - 1 : bisect_right(edges, high) + 1]
         if len(edges) <= bins + 1:
             return edges

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from typing import cast
 
+from explorer.model.arrays import Array, np
 from explorer.model.mismatch import Index, Mismatch, Places, flat_position
 
 
@@ -13,6 +14,7 @@ class Layout:
 
     def __init__(self, mismatch: Mismatch) -> None:
         indices, shape = mismatch.cells.index, mismatch.shape
+        self._count = len(indices)
         self.dense = (
             shape is not None
             and 0 < len(indices) == math.prod(shape)
@@ -48,10 +50,32 @@ class Layout:
         at = bisect_left(self.indices, index)
         return self.placed[at] if at < len(self.placed) and self.indices[at] == index else None
 
+    def along(self, axis: int | None, positions: Array) -> Array:
+        """Return where cells lie along an axis: 0 on no axis, and -1 for a cell that has no place."""
+        if axis is None or self.extent is None:
+            return np.zeros(len(positions), np.int64)
+        if self.dense:
+            return coordinates(positions, self.extent, axis)
+        places = np.full(self._count, -1, np.int64)
+        if isinstance(self.indices, Places):
+            places[:] = coordinates(np.array(self.indices.positions), self.extent, axis)
+        else:
+            places[list(self.placed)] = [index[axis] for index in self.indices]
+        chosen: Array = places[positions]
+        return chosen
+
     def before(self, index: Index) -> int:
         """Return the position of the last cell before an index, or -1."""
         at = bisect_left(self.indices, index)
         return self.placed[at - 1] if at else -1
+
+
+def coordinates(flat: Array, shape: Index, axis: int) -> Array:
+    """Return where row-major positions lie along an axis."""
+    stride = math.prod(shape[axis + 1 :])
+    steps = (flat if math.prod(shape) < 2**63 else flat.astype(object)) // stride
+    places: Array = steps - steps // shape[axis] * shape[axis]  # numpy divides several times faster than it takes %
+    return places.astype(np.int64, copy=False)
 
 
 def _within(index: Index, shape: Index) -> bool:

@@ -29,5 +29,4 @@ def _error(mismatch: Mismatch) -> float:
     stated = magnitude(mismatch.max_abs or 0)
     if mismatch.nonfinite or not math.isfinite(stated):
         return math.inf
-    found = elements(mismatch)
-    return max([stated, *(found.difs[position] for position in found.wrong_positions)])
+    return max(stated, float(elements(mismatch).sample().difs.max(initial=0)))

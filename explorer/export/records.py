@@ -33,7 +33,8 @@ def json_line(record: dict[str, Any]) -> str:
 def _mismatch(mismatch: Mismatch, patterns: list[Finding]) -> dict[str, Any]:
     # Commands that only need `json_line` should not pay for these.
     from explorer.analysis.elements import elements
-    from explorer.analysis.tolerance import advice, limits
+    from explorer.analysis.limits import limits
+    from explorer.analysis.tolerance import advice
     from explorer.model.numbers import json_number
 
     def number(value: Number | None) -> Any:

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, overload
+from typing import NamedTuple, Protocol, overload
 
-Number = int | float | complex
+from explorer.model.arrays import Array, Check, Pairs
+from explorer.model.numbers import Number as Number
+from explorer.model.numbers import parse_number
+
 Index = tuple[int, ...]
 
 PASSED, WRONG, UNDECIDED = 0, 1, 2
@@ -66,6 +69,21 @@ class Rounding(NamedTuple):
         return Rounding(max(self.absolute, other.absolute), max(self.relative, other.relative))
 
 
+class Stored(Protocol):
+    """Two whole arrays that stay in their files. A position is a flat index."""
+
+    wrong_count: int
+    sample: Pairs
+    """The wrong cells in index order, or an even sample where there are very many."""
+
+    def values(self, position: int) -> tuple[Number, Number]: ...
+    def state(self, position: int) -> int: ...
+    def take(self, positions: Array) -> Pairs: ...
+    def next_wrong(self, position: int, step: int) -> int: ...
+    def wrong_pairs(self, span: range) -> Iterator[Pairs]: ...
+    def all_pairs(self) -> Iterator[tuple[Pairs, Array]]: ...
+
+
 @dataclass(frozen=True, slots=True)
 class Cells:
     """The positions about which the log says something, in columns and in index order.
@@ -82,9 +100,16 @@ class Cells:
     """Each cell's tolerance, when the producer prints it."""
     exact: frozenset[int] = frozenset()
     """The cells that are also listed with all their digits, so that `Mismatch.rounding` does not apply to them."""
+    stored: Stored | None = None
+    """The arrays themselves, where they were saved. The texts are then read when asked for, and `state` is empty."""
 
     def __len__(self) -> int:
-        return len(self.state)
+        return len(self.index)
+
+    def values(self, position: int) -> tuple[Number | None, Number | None]:
+        if self.stored:
+            return self.stored.values(position)
+        return parse_number(self.lhs[position] or ""), parse_number(self.rhs[position] or "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,10 +161,12 @@ class Mismatch:
     first_wrong: Index | None = None
     last_wrong: Index | None = None
     """The ends of the failing elements in index order, where a shortened list still gives them."""
+    by_parts: bool = False
+    """The real and the imaginary part of a complex number are each held to the rule alone."""
 
-    def blur(self, position: int, size: float) -> float:
-        """Return how far rounding in print may have moved the difference of a cell whose values have this size."""
-        return 0.0 if position in self.cells.exact else self.rounding.blur(size)
+    @property
+    def check(self) -> Check:
+        return Check(self.rule, self.rtol, self.atol, self.by_parts)
 
     def repeats(self, other: "Mismatch") -> bool:
         """Say whether two reports tell the same, wherever they lie. A NaN figure equals a NaN figure here."""

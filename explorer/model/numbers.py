@@ -2,13 +2,9 @@
 
 import math
 import re
-import struct
-from array import array
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import cast
+from functools import lru_cache
 
-from explorer.model.mismatch import Number
+Number = int | float | complex
 
 MAX_NUMBER_LENGTH = 400
 """Room for any double written out in full. Longer text is not taken for a number."""
@@ -17,20 +13,21 @@ _WORDS: dict[str, Number] = {"True": 1, "true": 1, "False": 0, "false": 0}
 _WRAPPED = re.compile(r"[A-Za-z_][\w.]*\('?([^()',]+)'?\)")
 _NAN_WITH_PAYLOAD = re.compile(r"[-+]?nan\(\w*\)")
 _DECIMAL = re.compile(r"\d+(?:\.(\d*))?(?:[eE]([-+]?\d{1,4}))?")
-_EPSILON = {
-    name: 2.0**-bits
-    for bits, names in (
-        (2, "f8e5m2 float8_e5m2"),
-        (3, "f8e4m3 f8e4m3fn float8_e4m3fn"),
-        (7, "bf16 bfloat16"),
-        (10, "f16 float16"),
-        (23, "f32 float32 c64 complex64"),
-        (52, "f64 float64 c128 complex128"),
-    )
-    for name in names.split()
+# Stored fraction bits, and the exponent of the smallest normal number.
+_FORMATS = {
+    "f16": (10, -14),
+    "bf16": (7, -126),
+    "f32": (23, -126),
+    "f64": (52, -1022),
+    "f8e3m4": (4, -2),
+    "f8e4m3": (3, -6),
+    "f8e4m3fn": (3, -6),
+    "f8e4m3fnuz": (3, -7),
+    "f8e4m3b11fnuz": (3, -10),
+    "f8e5m2": (2, -14),
+    "f8e5m2fnuz": (2, -15),
 }
-MANY_VALUES = 256
-"""Fewer are parsed one by one."""
+_ALIASES = {"half": "f16", "f": "f32", "single": "f32", "double": "f64", "c64": "f32", "c128": "f64"}
 
 
 def parse_number(text: str) -> Number | None:
@@ -51,22 +48,6 @@ def parse_number(text: str) -> Number | None:
         return complex(text.replace(" ", "")) if text.rstrip(")").endswith("j") and len(text) > 1 else None
     except ValueError:
         return None
-
-
-def parse_reals(texts: Sequence[str | None]) -> list[float]:
-    """Parse many values at once. Raises TypeError for a missing one, and ValueError for one that is no real number."""
-    printed = cast("Sequence[str]", texts)
-    if len(printed) >= MANY_VALUES:
-        import orjson
-
-        # A JSON parser is four times as fast as `float`, and numpy's "1." is nearly JSON.
-        joined = f"[{','.join(printed)}]".replace(".,", ".0,").encode(errors="replace")
-        if joined.translate(None, b"0123456789.e+-,") == b"[]":
-            with suppress(orjson.JSONDecodeError):
-                values: list[float] = orjson.loads(joined.replace(b".]", b".0]"))
-                if len(values) == len(printed):
-                    return values
-    return list(map(float, printed))
 
 
 def resolution(text: str) -> float:
@@ -119,21 +100,14 @@ def json_number(value: Number | None) -> int | float | str | None:
     return value
 
 
+@lru_cache(64)
+def float_format(dtype: str | None) -> tuple[int, int] | None:
+    """Return the fraction bits and least exponent of a numpy, torch or XLA type. None when it is no known float."""
+    name = re.sub(r"^.*\.|_", "", (dtype or "")[:40].lower()).replace("float", "f").replace("complex", "c")
+    return _FORMATS.get(_ALIASES.get(name, name))
+
+
 def epsilon(dtype: str | None) -> float | None:
-    """Return the gap between 1 and the next value of a floating-point type, under numpy's or XLA's name."""
-    return _EPSILON.get(dtype or "")
-
-
-def stored(values: Sequence[float], dtype: str | None) -> Sequence[float]:
-    """Return the nearest values that a 16-bit or 32-bit type holds. The shortest print of a value is not the value."""
-    try:
-        if dtype in ("f16", "float16"):
-            return struct.unpack(f"{len(values)}e", struct.pack(f"{len(values)}e", *values))
-        if dtype in ("f32", "float32"):
-            return array("f", values)
-        if dtype in ("bf16", "bfloat16"):
-            bits = array("I", array("f", values).tobytes())
-            return array("f", array("I", [(word + 0x8000) & 0xFFFF0000 for word in bits]).tobytes())
-    except (OverflowError, struct.error):
-        pass
-    return values
+    """Return the gap between 1 and the next value of a floating-point type."""
+    layout = float_format(dtype)
+    return None if layout is None else 2.0 ** -layout[0]

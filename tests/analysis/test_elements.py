@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from explorer.analysis import ranking
-from explorer.analysis.elements import MISSING, SORT_KEYS, elements
+from explorer.analysis.elements import SORT_KEYS, elements
 from explorer.model.mismatch import WRONG
+from explorer.model.numbers import tolerance
 from tests.analysis.mismatch_records import full, sparse
 
 
@@ -36,40 +36,29 @@ def test_integers_stay_exact_and_other_values_are_kept():
     found = {one.index: one for one in elements(sparse(rows, rule="exact")).wrong}
     assert found[0,].dif == 1 and found[1,].dif == 5 and found[3,].dif == math.inf
     assert (found[None].lhs_text, found[None].lhs, found[None].dif) == ("'a'", None, None)
-    assert list(elements(sparse(rows[:1], rule="exact")).difs) == [1]
+    assert list(elements(sparse(rows[:1], rule="exact")).sample().difs) == [1]
 
 
 @pytest.mark.parametrize("rule", ["sum", "sum_lhs", "either", "absolute", "below", "exact", "less", "unknown"])
 @pytest.mark.parametrize(("rtol", "atol"), [(0.01, 0.5), (0.01, 0.0), (None, 0.5), (0.01, None), (None, None)])
 @pytest.mark.parametrize("more", [["1e-05", "3."], ["nan", "inf", "-inf", "1.e-3"], ["1,2"]])
-def test_the_fast_columns_agree_with_single_elements(rule, rtol, atol, more):
+def test_the_columns_agree_with_plain_arithmetic(rule, rtol, atol, more):
     values = ["0.", "1.5", "-2", "1e30", str(2**60 + 1), str(2**60), str(2**70), *more]
     rows = [((n,), a, b) for n, (a, b) in enumerate((a, b) for a in values for b in values)]
     mismatch = sparse(rows, rule=rule, rtol=rtol, atol=atol)
-    fast, general = elements(mismatch), elements(sparse([*rows, (None, None, None)], rule=rule, rtol=rtol, atol=atol))
-    for column in ("lhs", "rhs", "difs", "tols", "ratios"):
-        assert getattr(fast, column) == getattr(general, column)[:-1], column
-    assert general.difs[-1] == MISSING
+    for one in elements(mismatch).wrong:
+        if one.lhs is None or one.rhs is None:
+            assert (one.dif, one.tol, one.ratio) == (None, None, None)
+            continue
+        assert one.tol == pytest.approx(tolerance(rule, rtol, atol, one.lhs, one.rhs))
+        same = one.lhs_text == one.rhs_text
+        assert one.dif == pytest.approx(0 if same else abs(one.lhs - one.rhs), nan_ok=True)
 
 
-@pytest.mark.parametrize("values", [[1.0], [1.0, 2.0, math.inf], list(range(5000))])
-@pytest.mark.parametrize("descending", [False, True])
-def test_ranking_in_buckets_equals_one_sort(monkeypatch, values, descending):
-    monkeypatch.setattr(ranking, "BUCKET", 128)
-    rng = random.Random(1)
-    keys = [[rng.choice(values) for _ in range(6000)], [rng.randrange(3) for _ in range(6000)]]
-    positions = range(0, 6000, 2)
-    expected = sorted(positions, key=lambda at: (keys[0][at], keys[1][at]), reverse=descending)
-    ranked = ranking.Ranking(positions, keys, descending=descending)
-    assert list(ranked) == expected == [ranked[row] for row in range(len(ranked))]
-    assert [ranked.row_of(at) for at in (expected[0], expected[1234], 1)] == [0, 1234, None]
-
-
-def test_the_head_of_a_large_mismatch_leads_into_the_rest():
+def test_a_mismatch_of_several_slices_is_ranked_as_one():
     rng = random.Random(4)
     lhs = [rng.randrange(1, 9000) for _ in range(20_000)]
     found = elements(full((len(lhs),), lhs, [0] * len(lhs)))
-    assert 0 < len(found.head) < len(lhs)
     assert [one.index[0] for one in found.wrong] == sorted(range(len(lhs)), key=lambda at: -lhs[at])
 
 

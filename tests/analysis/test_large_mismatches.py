@@ -9,7 +9,7 @@ from explorer.analysis.elements import Elements
 from explorer.analysis.heatmap import heat_map
 from explorer.analysis.histogram import histograms
 from explorer.analysis.tolerance import advice, try_tolerance
-from explorer.model.numbers import MANY_VALUES, parse_reals, stored
+from explorer.model.arrays import parse_values
 from explorer.workspace import details
 from explorer.workspace.workspace import Workspace
 from tests.analysis.mismatch_records import full
@@ -18,10 +18,10 @@ from tests.analysis.mismatch_records import full
 def answers(mismatch):
     found = Elements(mismatch)
     early = list(found.wrong), advice(found), heat_map(found, 9, 9), histograms(found)
-    return early, try_tolerance(found, 0, 0.01), list(Elements(mismatch).ranking("dif", descending=True, every=True))
+    return early, try_tolerance(found, 0, 0.01), list(Elements(mismatch).ranking("dif", descending=True))
 
 
-def test_measuring_only_wrong_cells_at_first_changes_no_answer(monkeypatch):
+def test_measuring_in_slices_changes_no_answer(monkeypatch):
     rng = random.Random(1)
     rhs = [round(rng.uniform(1, 9), 3) for _ in range(900)]
     lhs = [round(value + rng.choice([0, 0, 0.05, 0.05, rng.random()]), 3) for value in rhs]
@@ -29,15 +29,14 @@ def test_measuring_only_wrong_cells_at_first_changes_no_answer(monkeypatch):
     mismatch = full((30, 30), lhs, rhs)
     plain = answers(mismatch)
     monkeypatch.setattr(import_module("explorer.analysis.elements"), "SLICE", 200)
-    monkeypatch.setattr(import_module("explorer.analysis.elements"), "_HEAD_STRIDE", 3)
     assert repr(answers(mismatch)) == repr(plain)
 
 
 @pytest.mark.parametrize("odd", ["1.", "-0.5", "7", "1e-07", "1.e+03", "1e999", "inf", "007", "+1", "1" * 30])
-def test_many_values_parse_as_few_do(odd):
-    texts = ["2.5"] * MANY_VALUES + [odd]
-    assert parse_reals(texts) == list(map(float, texts))
-    assert stored(parse_reals(texts), "f16")[0] == 2.5
+def test_values_parse_in_bulk_as_they_do_one_by_one(odd):
+    for texts in (["2.5", odd], ["2.5", odd, None]):
+        values, known = parse_values(texts)
+        assert values[known].tolist() == [2.5, float(odd)]
 
 
 def test_findings_of_a_large_mismatch_wait_and_the_rest_is_read_as_before(tmp_path, monkeypatch):

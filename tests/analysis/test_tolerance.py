@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from explorer.analysis.elements import elements
-from explorer.analysis.tolerance import Bound, advice, describe_trial, limits, parse_tolerance, try_tolerance
+from explorer.analysis.limits import Bound, limits
+from explorer.analysis.tolerance import advice, describe_trial, parse_tolerance, try_tolerance
 from explorer.analysis.ulps import ulps
 from explorer.errors import ExploreError
 from explorer.model.mismatch import Rounding

@@ -1,9 +1,11 @@
 import math
 
+import numpy as np
 import pytest
 
+from explorer.model.arrays import nearest
 from explorer.model.mismatch import Places, flat_position
-from explorer.model.numbers import json_number, parse_number, resolution, stored, tolerance
+from explorer.model.numbers import json_number, parse_number, resolution, tolerance
 
 
 @pytest.mark.parametrize(
@@ -57,9 +59,9 @@ def test_json_numbers():
     assert list(map(json_number, values)) == ["nan", "-inf", "1-2.5j", 2**70, 0.5]
 
 
-def test_stored_recovers_the_value_behind_a_short_print():
-    assert list(stored([0.663], "float16")) == [0.6630859375]
-    assert list(stored([1.414], "bf16")) == [1.4140625]
+def test_nearest_recovers_the_value_behind_a_short_print():
+    assert nearest(np.array([0.663, 1e-7]), "float16").tolist() == [0.6630859375, 2.0**-23]
+    assert nearest(np.array([1.414]), "bf16").tolist() == [1.4140625]
 
 
 def test_places_are_row_major():

@@ -2,16 +2,13 @@
 
 import math
 
-from explorer.analysis.findings.sample import BATCH, LHS, RHS, Sample
+from explorer.analysis.findings.sample import LHS, RHS, Sample
+from explorer.model.arrays import np
 from explorer.model.mismatch import Finding, Mismatch
 from explorer.model.numbers import is_finite, magnitude, parse_number
 
 FEW_TIMES = 4.0
 """The most times its tolerance that a marginal error may be."""
-MAX_SCANNED = 200_000
-"""With more wrong elements than this, `marginal` speaks only of the sampled ones."""
-
-_WORDS = frozenset(("nan", "-nan", "inf", "-inf"))
 
 
 def nonfinite(sample: Sample) -> Finding | None:
@@ -43,25 +40,15 @@ def nonfinite(sample: Sample) -> Finding | None:
 def _count_nonfinite(sample: Sample) -> tuple[list[int], int | None]:
     """Return on how many wrong cells each side alone is not finite, and the first such row."""
     counts, first = [0, 0], None
-    if sample.wrong == len(sample.wrong_rows):
-        for row in sample.wrong_rows:
-            lhs, rhs = (parse_number(texts[row] or "") for texts in sample.texts)
-            if lhs is not None and rhs is not None and is_finite(lhs) != is_finite(rhs):
-                counts[RHS if is_finite(lhs) else LHS] += 1
-                first = row if first is None else first
+    if sample.mismatch.cells.stored and not sample.mismatch.nonfinite:
         return counts, first
-    # Too many to parse, so the words are looked for instead.
-    for start in range(0, len(sample.mask), BATCH):
-        parts = [texts[start : start + BATCH] for texts in sample.texts]
-        if all(_WORDS.isdisjoint(part) for part in parts):
-            continue
-        mask = int.from_bytes(sample.mask[start : start + BATCH], "little")
-        flags = [int.from_bytes(bytes(map(_WORDS.__contains__, part)), "little") for part in parts]
+    for cells in sample.elements.batches():
+        odd = cells.where(cells.difs == math.inf)
+        finite = np.isfinite(odd.lhs), np.isfinite(odd.rhs)
         for side in (LHS, RHS):
-            alone = flags[side] & ~flags[1 - side] & mask
-            counts[side] += alone.bit_count()
-            if alone and first is None:
-                first = start + (alone & -alone).bit_length() // 8
+            counts[side] += int(np.count_nonzero(~finite[side] & finite[1 - side]))
+        if first is None and (alone := finite[LHS] != finite[RHS]).any():
+            first = int(odd.positions[alone.argmax()])
     return counts, first
 
 
@@ -71,7 +58,7 @@ def marginal(sample: Sample) -> Finding | None:
         return None
     worst = None if sample.doubtful is None else _worst_times_over(sample)
     if worst is not None and worst <= FEW_TIMES:
-        count = (mismatch.mismatched or sample.wrong) if sample.wrong <= MAX_SCANNED else len(sample.pairs)
+        count = mismatch.mismatched or sample.wrong
         subject = sample.scope(count)
         verb = "is" if count == 1 else "are"
         return Finding("marginal", f"{subject.capitalize()} {verb} within {_upwards(worst)} times the tolerance.")
@@ -90,28 +77,9 @@ def _worst_times_over(sample: Sample) -> float | None:
     # An error that hides in the rounding of the print may be larger than it looks.
     hidden = sample.mismatch.rounding
     worst = max((pair.error + hidden.blur(abs(pair.rhs))) / pair.tol for pair in pairs)
-    if sample.wrong == len(sample.pairs) or worst > FEW_TIMES:
+    if worst > FEW_TIMES:
         return worst
-    mismatch = sample.mismatch
-    if mismatch.rule not in ("sum", "either", "below") or (mismatch.rtol is None and mismatch.atol is None):
-        return None
-    if sample.wrong > MAX_SCANNED:
-        # The printed maxima, if they suffice, speak for all elements and so say more than the sample.
-        return None if _bound(mismatch) <= FEW_TIMES else worst
-    rtol, atol = mismatch.rtol or 0.0, mismatch.atol or 0.0
-    try:
-        for lhs, rhs in zip(*map(sample.in_batches, sample.texts), strict=True):
-            batch = zip(map(float, lhs), map(float, rhs), strict=True)
-            if mismatch.rule == "either":
-                times = [abs(x - y) / (scaled if (scaled := rtol * abs(y)) > atol else atol) for x, y in batch]
-            else:
-                times = [abs(x - y) / (atol + rtol * abs(y)) for x, y in batch]
-            if not math.isfinite(sum(times)):
-                return math.inf
-            worst = max(worst, max(times))
-    except (ValueError, TypeError, ZeroDivisionError):
-        return None
-    return worst
+    return max([worst, *(float(cells.ratios.max(initial=0)) for cells in sample.elements.batches())])
 
 
 def _bound(mismatch: Mismatch) -> float:

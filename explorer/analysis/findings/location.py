@@ -1,12 +1,12 @@
 """The finding that the wrong elements lie in only some slices of the array."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
-from itertools import repeat
-from operator import floordiv, mod
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
-from explorer.analysis.findings.sample import CHANCE, Layout, Sample
+from explorer.analysis.findings.sample import CHANCE, Sample
+from explorer.model.arrays import Array, np
 from explorer.model.mismatch import Finding, Index
 
 LEAST_WRONG = 3
@@ -25,6 +25,29 @@ class Slices(NamedTuple):
     text: str
 
 
+class Spread(NamedTuple):
+    """The indices along one axis at which elements are wrong."""
+
+    low: int
+    high: int
+    period: int
+    """The largest step on which they all lie; 0 for a single index."""
+    few: list[int]
+    """All of them, or one more than is ever named."""
+
+    @staticmethod
+    def of(batches: Iterable[Array]) -> "Spread":
+        few: list[int] = []
+        high = period = 0
+        for places in filter(len, batches):
+            first = few[0] if few else int(places[0])
+            period = period if period == 1 else math.gcd(period, int(np.gcd.reduce(places - first)))
+            if len(few) <= MAX_NAMED_SLICES or places.min() < few[0]:
+                few = np.union1d(places, np.array(few, np.int64))[: MAX_NAMED_SLICES + 1].tolist()
+            high = max(high, int(places.max()))
+        return Spread(few[0], high, period, few)
+
+
 def localized(sample: Sample) -> Finding | None:
     mismatch, layout = sample.mismatch, sample.layout
     shape, count = mismatch.shape, sample.wrong if mismatch.complete else mismatch.mismatched
@@ -32,8 +55,8 @@ def localized(sample: Sample) -> Finding | None:
         return None
     axes = [axis for axis, size in enumerate(shape) if size > 1]
     limit = math.log(LENIENCE * CHANCE / len(axes))
-    if sample.doubtful is not None and layout and layout.shape == shape and len(layout.rows) == len(sample.mask):
-        found = [_confined(sample, layout, axis, count, limit) for axis in axes]
+    if sample.doubtful is not None and layout and layout.shape == shape and len(layout.rows) == len(sample.elements):
+        found = [_confined(sample, shape, axis, count, limit) for axis in axes]
     else:
         found = [_between_ends(shape, axes[0], count, mismatch.first_wrong, mismatch.last_wrong)]
     named = [slices.text for slices in found if slices and slices.log_chance < limit][:MAX_NAMED_AXES]
@@ -42,16 +65,15 @@ def localized(sample: Sample) -> Finding | None:
     return Finding("localized", f"All {count:,} wrong elements lie {' and '.join(named)}.")
 
 
-def _confined(sample: Sample, layout: Layout, axis: int, count: int, limit: float) -> Slices | None:
-    stride, size = layout.stride(axis), layout.shape[axis]
+def _confined(sample: Sample, shape: Index, axis: int, count: int, limit: float) -> Slices | None:
+    along = sample.elements.layout.along
+    rows = [*sample.wrong_rows, *(pair.row for pair in sample.doubtful or ())]
     # The sample can only understate the spread, so it rules most axes out cheaply.
-    rows = (*sample.wrong_rows, *(pair.row for pair in sample.doubtful or ()))
-    seen = {layout.positions[row] // stride % size for row in rows}
-    best = _describe(layout.shape, axis, count, seen)
+    seen = along(axis, np.array(rows, np.int64))
+    best = _describe(shape, axis, count, Spread.of([seen]))
     if best and best.log_chance < limit and sample.wrong > len(sample.wrong_rows):
-        for batch in sample.in_batches(layout.positions):
-            seen.update(map(mod, map(floordiv, batch, repeat(stride)), repeat(size)))
-        best = _describe(layout.shape, axis, count, seen)
+        others = (along(axis, cells.positions) for cells in sample.elements.batches())
+        best = _describe(shape, axis, count, Spread.of(chain([seen], others)))
     return best
 
 
@@ -63,22 +85,20 @@ def _between_ends(shape: Index, axis: int, count: int, first: Index | None, last
     return _run(shape, axis, count, low, high) if 0 <= low <= high < shape[axis] else None
 
 
-def _describe(shape: Index, axis: int, count: int, slices: Collection[int]) -> Slices | None:
-    return min(filter(None, _descriptions(shape, axis, count, slices)), default=None)
+def _describe(shape: Index, axis: int, count: int, spread: Spread) -> Slices | None:
+    return min(filter(None, _descriptions(shape, axis, count, spread)), default=None)
 
 
-def _descriptions(shape: Index, axis: int, count: int, slices: Collection[int]) -> Iterator[Slices | None]:
-    size, low, high = shape[axis], min(slices), max(slices)
+def _descriptions(shape: Index, axis: int, count: int, spread: Spread) -> Iterator[Slices | None]:
+    size, (low, high, period, slices) = shape[axis], spread
     yield _run(shape, axis, count, low, high)
     if not 1 < len(slices) <= WIDEST_SET * size + 0.5:
         return
     where = f"of axis {axis} (size {size:,})"
     if len(slices) <= MAX_NAMED_SLICES:
         ways = _log_ways(size, len(slices)) + math.log(MAX_NAMED_SLICES)
-        yield Slices(
-            ways + _log_inside(shape, axis, count, len(slices)), f"at indices {_listed(sorted(slices))} {where}"
-        )
-    if (period := math.gcd(*(at - low for at in slices))) > 1:
+        yield Slices(ways + _log_inside(shape, axis, count, len(slices)), f"at indices {_listed(slices)} {where}")
+    if period > 1:
         width = len(range(low % period, size, period))
         text = f"at indices {low % period} + {period}k {where}"
         yield Slices(math.log(2 * period**3) + _log_inside(shape, axis, count, width), text)

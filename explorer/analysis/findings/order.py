@@ -1,15 +1,17 @@
 """The finding that both sides hold the same values, in an order that follows no simple rule."""
 
-from collections import Counter
 from itertools import groupby
 
-from explorer.analysis.findings.sample import LHS, RHS, SAMPLED, Sample, is_unlikely
+from explorer.analysis.findings.sample import SAMPLED, Sample, is_unlikely
+from explorer.model.arrays import np, quietly
 from explorer.model.mismatch import Finding, Number
 
 PROBES = 200
 """Values whose occurrences are counted when there are too many cells to sort."""
 REPRINTED = 10
 """Values that numpy's listed rows may give with other digits than its arrays: five on each side."""
+SLIGHT = 0.05
+"""The share of the values' spread below which errors look like noise."""
 
 
 def permuted(sample: Sample) -> Finding | None:
@@ -58,16 +60,31 @@ def _sort_alike(sample: Sample) -> bool:
     return is_unlikely(sorted(chances)[1:] if len(groups) > 2 else chances[:1])
 
 
+@quietly
 def _equally_common(sample: Sample) -> int | None:
     """Return how many probed values occur equally often on both sides, if they all do but for reprinted ones."""
-    rows = sample.wrong_rows[:: len(sample.wrong_rows) // PROBES]
-    probes = {texts[row] for texts in sample.texts for row in rows}
-    counts: list[Counter[str | None]] = [Counter(), Counter()]
-    for side in (LHS, RHS):
-        for batch in sample.in_batches(sample.texts[side]):
-            counts[side].update(filter(probes.__contains__, batch))
-    unequal = (counts[LHS] - counts[RHS]) + (counts[RHS] - counts[LHS])
-    equal = len(probes) - len(unequal)
-    if unequal.total() > REPRINTED or len(unequal) * 10 > equal:
+    if not sample.pairs or not _may_sum_alike(sample):
+        return None
+    probes = np.unique([value for pair in sample.pairs[:: len(sample.pairs) // PROBES + 1] for value in pair[:2]])
+    surplus = np.zeros(len(probes), np.int64)
+    for cells in sample.elements.batches():
+        for values, sign in ((cells.lhs, 1), (cells.rhs, -1)):
+            ordered = np.sort(values).astype(probes.dtype)
+            surplus += sign * (ordered.searchsorted(probes, "right") - ordered.searchsorted(probes))
+    unequal = int(np.count_nonzero(surplus))
+    equal = len(probes) - unequal
+    if abs(surplus).sum() > REPRINTED or unequal * 10 > equal:
         return None
     return equal if is_unlikely([0.5] * equal) else None
+
+
+def _may_sum_alike(sample: Sample) -> bool:
+    """Rule most arrays out before any is sorted: errors that are slight beside the values, or that do not cancel."""
+    values = np.array([pair.rhs for pair in sample.pairs])
+    errors = np.array([pair.error for pair in sample.pairs], float)
+    if sample.mismatch.cells.stored and np.median(errors) < SLIGHT * np.median(abs(values - values.mean())):
+        return False
+    net = 0j
+    for cells in sample.elements.batches():
+        net += np.subtract(cells.lhs, cells.rhs, dtype=np.result_type(cells.lhs, cells.rhs, float)).sum()
+    return not abs(net) > REPRINTED * errors.mean()

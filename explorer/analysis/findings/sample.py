@@ -4,12 +4,12 @@ import math
 import random
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import compress
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from explorer.model.mismatch import UNDECIDED, WRONG, Index, Mismatch, Number, Places, flat_position
+from explorer.analysis.elements import elements
+from explorer.model.mismatch import UNDECIDED, Index, Mismatch, Number, Places, flat_position
 from explorer.model.numbers import epsilon, magnitude, parse_number, resolution, tolerance
 from explorer.pacing import give_way
 
@@ -17,14 +17,9 @@ SAMPLED = 2000
 """The most wrong cells, and the most cells of any state, that a test of values looks at."""
 CHANCE = 1e-3
 """A pattern is named only if unrelated errors would show it less often than this."""
-BATCH = 1 << 16
-"""Cells handled in one call into C, so that other threads get their turn."""
 LARGEST = 1e150
 """Larger values are left out of fits, whose squares would overflow."""
 LHS, RHS = 0, 1
-
-_IS_WRONG = bytes(state == WRONG for state in range(256))
-_T = TypeVar("_T")
 
 
 class Pair(NamedTuple):
@@ -70,45 +65,33 @@ class Sample:
         cells = mismatch.cells
         self.labels = mismatch.lhs_label, mismatch.rhs_label
         self.texts = cells.lhs, cells.rhs
-        self.mask = cells.state.translate(_IS_WRONG)
-        self.wrong = self.mask.count(1)
-        self._values: tuple[dict[int, Number | None], dict[int, Number | None]] = ({}, {})
-        self.wrong_rows = self._sample_wrong()
+        self.elements = elements(mismatch)
+        self.wrong = self.elements.wrong_count
+        self._values: dict[int, tuple[Number | None, ...]] = {}
+        positions = self.elements.sample().positions
+        self.wrong_rows: list[int] = positions[list(_some(range(len(positions))))].tolist()
         self.pairs = self._pairs(self.wrong_rows)
         """The sampled wrong cells."""
         self._relative = mismatch.rounding.relative + (epsilon(mismatch.dtype) or 2.0**-52)
-
-    def _sample_wrong(self) -> Sequence[int]:
-        chosen, rows, before = _some(range(self.wrong)), [], 0
-        for batch in self.in_batches(range(len(self.mask))):
-            ranks = chosen[bisect_left(chosen, before) : bisect_left(chosen, before + len(batch))]
-            rows += [batch[rank - before] for rank in ranks]
-            before += len(batch)
-        return rows
-
-    def in_batches(self, column: Sequence[_T]) -> Iterator[Sequence[_T]]:
-        """Yield a column's values at the wrong cells."""
-        for start in range(0, len(column), BATCH):
-            give_way()
-            part, mask = column[start : start + BATCH], self.mask[start : start + BATCH]
-            if 1 in mask:
-                yield list(compress(part, mask)) if 0 in mask else part
 
     def value(self, side: int, row: int | None) -> Number | None:
         """Return a cell's value if it is printed and is an ordinary number."""
         if row is None:
             return None
-        known = self._values[side]
-        if row not in known:
-            number = parse_number(self.texts[side][row] or "")
-            known[row] = number if number is not None and magnitude(number) < LARGEST else None
-        return known[row]
+        if row not in self._values:
+            values = self.mismatch.cells.values(row)
+            self._values[row] = tuple(one if one is not None and magnitude(one) < LARGEST else None for one in values)
+        return self._values[row][side]
 
     def tolerance(self, row: int, lhs: Number, rhs: Number) -> float | None:
         mismatch = self.mismatch
         printed = parse_number(mismatch.cells.tol[row] or "") if mismatch.cells.tol else None
         if printed is not None and mismatch.rtol is None and mismatch.atol is None:
             return magnitude(printed)
+        if mismatch.by_parts:  # what both parts are allowed
+            lhs, rhs = (
+                min(abs(value.real), abs(value.imag)) if isinstance(value, complex) else value for value in (lhs, rhs)
+            )
         return tolerance(mismatch.rule, mismatch.rtol, mismatch.atol, lhs, rhs)
 
     def _pairs(self, rows: Iterable[int]) -> list[Pair]:
@@ -123,7 +106,7 @@ class Sample:
     @cached_property
     def background(self) -> list[Pair]:
         """Sampled cells of any state."""
-        return self._pairs(_some(range(len(self.mask))))
+        return self._pairs(_some(range(len(self.elements))))
 
     @cached_property
     def doubtful(self) -> list[Pair] | None:

@@ -2,14 +2,15 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from operator import ne, sub
+from operator import ne
 from typing import NamedTuple
 
-from explorer.evidence.mismatches.judge import BATCH, Check, Side, judge
+from explorer.evidence.mismatches.judge import BATCH, Side, judge
 from explorer.evidence.mismatches.printed import Printed
+from explorer.model.arrays import MISSING, Check, np, parse_pairs
 from explorer.model.mismatch import (
     PASSED,
     UNDECIDED,
@@ -261,29 +262,16 @@ def settle(mismatch: Mismatch, table: Table, lists: Sequence[Listed] = (), why: 
 
 
 def _max_abs(cells: Cells) -> Number | None:
-    largest: int | float | None = None
-    for gaps in _differences(cells):
-        if (total := sum(gaps)) != total:
-            return math.nan
-        largest = max(gaps if largest is None else [largest, *gaps], default=None)
-    return largest
-
-
-def _differences(cells: Cells) -> Iterator[list[int | float]]:
-    """Yield the differences of the wrong cells in batches."""
-    mask = cells.state.translate(_IS_WRONG)
-    for start in range(0, len(mask), BATCH):
+    """Return the largest difference of the wrong cells, exact for integers."""
+    wrong = np.flatnonzero(np.frombuffer(cells.state, np.uint8) == WRONG)
+    gaps = []
+    for start in range(0, len(wrong), BATCH):
         give_way()
-        part = slice(start, start + BATCH)
-        lhs, rhs = (list(compress(side[part], mask[part])) for side in (cells.lhs, cells.rhs))
-        gaps: list[int | float] | None = None
-        for kind in (int, float):
-            try:
-                gaps = list(map(abs, map(sub, map(kind, lhs), map(kind, rhs))))  # type: ignore[arg-type]
-                break
-            except (ValueError, TypeError):
-                continue
-        if gaps is None:
-            pairs = ((parse_number(x or ""), parse_number(y or "")) for x, y in zip(lhs, rhs, strict=True))
-            gaps = [difference(x, y) for x, y in pairs if x is not None and y is not None]
-        yield gaps
+        rows = wrong[start : start + BATCH]
+        pairs = parse_pairs(rows, *([side[row] for row in rows.tolist()] for side in (cells.lhs, cells.rhs)))
+        if (np.isnan(pairs.lhs) | np.isnan(pairs.rhs))[pairs.difs != MISSING].any():
+            return math.nan
+        lhs, rhs = cells.values(int(rows[pairs.difs.argmax()]))
+        if lhs is not None and rhs is not None:
+            gaps.append(difference(lhs, rhs))
+    return max(gaps, default=None)

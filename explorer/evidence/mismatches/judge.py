@@ -4,34 +4,16 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from explorer.model.arrays import MISSING, Array, Check, Pairs, nearest, np, parse_pairs, quietly
 from explorer.model.mismatch import PASSED, UNDECIDED, WRONG, Rounding
-from explorer.model.numbers import (
-    difference,
-    epsilon,
-    is_finite,
-    magnitude,
-    parse_number,
-    parse_reals,
-    stored,
-    tolerance,
-)
+from explorer.model.numbers import epsilon
 from explorer.pacing import give_way
 
-BATCH = 4096
+BATCH = 16_384
 """Pairs judged at a time, so that other threads get their turn."""
-KEPT_VERDICTS = 16_384
-EXACT_INTEGERS = 2.0**53
-"""From here on, a float no longer tells neighbouring integers apart."""
 
-_AGAIN = 3
 _SIXTEEN_BITS = ("f16", "float16", "bf16", "bfloat16")
 _MASKED = "--"
-
-
-class Check(NamedTuple):
-    rule: str
-    rtol: float | None = None
-    atol: float | None = None
 
 
 class Side(NamedTuple):
@@ -44,15 +26,14 @@ class Side(NamedTuple):
         return self.dtype in _SIXTEEN_BITS or (self.dtype in ("f32", "float32") and not any(self.rounding))
 
     def error(self) -> Rounding:
-        """Return how far a value from `floats` can be from the compared one."""
+        """Return how far a `recovered` value can be from the compared one."""
         absolute, relative = self.rounding
         if self.is_recoverable():
             return Rounding(2 * absolute, 2 * relative)
         return Rounding(absolute, relative + (epsilon(self.dtype) or 0.0) / 2)
 
-    def floats(self, start: int) -> Sequence[float]:
-        values = parse_reals(self.texts[start : start + BATCH])
-        return stored(values, self.dtype) if self.is_recoverable() else values
+    def recovered(self, values: Array) -> Array:
+        return nearest(values, self.dtype) if self.is_recoverable() else values
 
 
 def judge(check: Check, lhs: Side, rhs: Side) -> bytearray:
@@ -64,73 +45,33 @@ def judge(check: Check, lhs: Side, rhs: Side) -> bytearray:
     states = bytearray()
     for start in range(0, len(lhs.texts), BATCH):
         give_way()
-        try:
-            states += _judge_floats(check, lhs.floats(start), rhs.floats(start), blur, arithmetic)
-        except (ValueError, TypeError):
-            states += bytes([_AGAIN]) * min(BATCH, len(lhs.texts) - start)
-    verdicts: dict[tuple[str | None, str | None], int] = {}
-    at = states.find(_AGAIN)
-    while at >= 0:
-        pair = lhs.texts[at], rhs.texts[at]
-        if (state := verdicts.get(pair)) is None:
-            state = _judge_pair(check, *pair, blur, arithmetic)
-            if len(verdicts) < KEPT_VERDICTS:
-                verdicts[pair] = state
-        states[at] = state
-        at = states.find(_AGAIN, at + 1)
+        left, right = lhs.texts[start : start + BATCH], rhs.texts[start : start + BATCH]
+        pairs = parse_pairs(np.arange(len(left)), left, right)
+        missing = pairs.difs == MISSING
+        if lhs.is_recoverable() or rhs.is_recoverable():
+            pairs = Pairs.of(pairs.positions, lhs.recovered(pairs.lhs), rhs.recovered(pairs.rhs))
+        judged = _judge_numbers(check, pairs, blur, arithmetic)
+        judged[missing] = [_judge_texts(check, left[at], right[at]) for at in np.flatnonzero(missing).tolist()]
+        states += judged.tobytes()
     return states
 
 
-def _judge_floats(check: Check, lhs: Sequence[float], rhs: Sequence[float], blur: Rounding, arithmetic: float) -> bytes:
-    """The bulk form of `_judge_pair`. What it cannot settle (two NaNs, huge integers) it marks to be judged again."""
-    if check.rule not in ("sum", "either", "below", "exact"):
-        return bytes([_AGAIN]) * len(lhs)
-    rtol, atol = check.rtol or 0.0, check.atol or 0.0
-    # |lhs| <= |rhs| + d, so the rounding of both sides is bounded by terms in |rhs| and in d.
-    grow, shrink = 1 + blur.relative + arithmetic, 1 - blur.relative - arithmetic
-    fixed, scaled, big = blur.absolute * (1 + rtol), blur.relative * (2 + rtol), EXACT_INTEGERS
-    # Under `either`, the tolerance is atol up to this size and relative beyond it.
-    either = check.rule == "either"
-    knee = (atol / rtol if rtol else math.inf) if either else 0.0
-    base = 0.0 if either else atol
-    states = bytearray()
-    # A plain loop without calls to abs or max: this runs a million times.
-    for x, y in zip(lhs, rhs, strict=True):
-        d = x - y if x > y else y - x
-        size = y if y > 0.0 else -y
-        tol = atol if size < knee else base + rtol * size
-        slack = fixed + scaled * size
-        if not d + size < big:
-            states.append(WRONG if (x - x == 0.0) != (y - y == 0.0) else _AGAIN)
-        elif d * shrink > tol + slack:
-            states.append(WRONG)
-        else:
-            states.append(PASSED if d * grow + slack <= tol else UNDECIDED)
-    return bytes(states)
-
-
-def _judge_pair(check: Check, lhs_text: str | None, rhs_text: str | None, blur: Rounding, arithmetic: float) -> int:
-    if lhs_text is None or rhs_text is None or _MASKED in (lhs_text, rhs_text):
-        return UNDECIDED
-    lhs, rhs = parse_number(lhs_text), parse_number(rhs_text)
-    if lhs is None or rhs is None:
-        if check.rule != "exact":
-            return UNDECIDED
-        return PASSED if lhs_text == rhs_text else WRONG
-    if not (is_finite(lhs) and is_finite(rhs)):
-        if lhs == rhs or (lhs != lhs and rhs != rhs) or (check.rule == "less" and lhs.real < rhs.real):
-            return PASSED
-        return WRONG
-    slack = blur.absolute + blur.relative * (magnitude(lhs) + magnitude(rhs))
-    d = difference(lhs, rhs)
+@quietly
+def _judge_numbers(check: Check, pairs: Pairs, blur: Rounding, arithmetic: float) -> Array:
+    finite = np.isfinite(pairs.lhs) & np.isfinite(pairs.rhs)
+    slack = blur.absolute + blur.relative * (abs(pairs.lhs) + abs(pairs.rhs))
     if check.rule == "less":
-        if slack and d <= slack:
-            return UNDECIDED
-        return PASSED if lhs.real < rhs.real else WRONG
-    tol = tolerance(check.rule, check.rtol, check.atol, lhs, rhs)
-    if tol is None or math.isnan(tol):
+        wrong = ~(pairs.lhs.real < pairs.rhs.real) & (finite | (pairs.difs > 0))
+        undecided = finite & (slack > 0) & (pairs.difs <= slack)
+    else:
+        allowed = check.allowed(pairs)
+        slack = np.where(finite, slack * (1 + (check.rtol or 0.0)) + arithmetic * allowed, 0)
+        wrong = np.where(finite, check.fails(pairs, slack), pairs.difs == math.inf)
+        undecided = finite & (~(allowed >= 0) | (wrong != check.fails(pairs, -slack)))
+    return np.where(undecided, UNDECIDED, np.where(wrong, WRONG, PASSED)).astype(np.uint8)
+
+
+def _judge_texts(check: Check, lhs: str | None, rhs: str | None) -> int:
+    if lhs is None or rhs is None or _MASKED in (lhs, rhs) or check.rule != "exact":
         return UNDECIDED
-    slack = slack * (1 + (check.rtol or 0.0)) + arithmetic * tol
-    if d > tol + slack:
-        return WRONG
-    return PASSED if d <= tol - slack else UNDECIDED
+    return PASSED if lhs == rhs else WRONG

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from explorer.evidence.mismatches import tensorflow_lists
 from explorer.evidence.mismatches.assemble import Listed, Table, common_sizes, judge_table, pair_up, settle
-from explorer.evidence.mismatches.judge import EXACT_INTEGERS, Check
 from explorer.evidence.mismatches.printed import Extent, Printed, measure, read_array, rounding_of
 from explorer.evidence.mismatches.report import (
     COUNT,
@@ -24,6 +23,7 @@ from explorer.evidence.mismatches.report import (
     symptom,
 )
 from explorer.evidence.mismatches.tensorflow_lists import Lists, find_lists, read_lists
+from explorer.model.arrays import EXACT_INTEGERS, Check
 from explorer.model.evidence import Symptom
 from explorer.model.mismatch import WRONG, Index, Mismatch, Rounding
 from explorer.model.numbers import epsilon, parse_number

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from explorer.evidence.mismatches.report import DIMENSIONS, GAP, MAX_RANK, integers
+from explorer.model.arrays import nearest, np
 from explorer.model.mismatch import Index, Rounding
-from explorer.model.numbers import stored
 from explorer.pacing import give_way, list_for
 from explorer.patterns import lazy
 
@@ -255,5 +255,5 @@ def _unnamed_type_error(sample: Sequence[str]) -> float:
         numbers = [number for number in map(float, sample) if number and math.isfinite(number)]
     except ValueError:
         return single
-    halves = stored(numbers, "float16")
+    halves = nearest(np.array(numbers), "float16").tolist()
     return max([single, *(min(2.0**-11, abs(half / number - 1)) for half, number in zip(halves, numbers, strict=True))])

@@ -7,7 +7,7 @@ from itertools import pairwise
 from operator import ne
 
 from explorer.evidence.mismatches.assemble import Listed, Table, judge_table, looks_like, row_of, settle
-from explorer.evidence.mismatches.judge import BATCH, Check
+from explorer.evidence.mismatches.judge import BATCH
 from explorer.evidence.mismatches.report import (
     COUNT,
     DIMENSIONS,
@@ -32,6 +32,7 @@ from explorer.evidence.mismatches.xla_literals import (
     label_after,
     read_leaf,
 )
+from explorer.model.arrays import Check
 from explorer.model.evidence import Symptom
 from explorer.model.mismatch import Bar, Histogram, Index, Mismatch, Places, Rounding
 from explorer.model.numbers import parse_number

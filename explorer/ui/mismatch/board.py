@@ -59,7 +59,7 @@ class Board:
         elements, layout, cells = study.elements, study.layout, study.mismatch.cells
         placed = len(layout.placed)
         valued = any(cells.lhs) or any(cells.rhs)
-        sized = any(0 < elements.errors[position] <= math.inf for position in elements.wrong_positions)
+        sized = (elements.sample().difs > 0).any()
         offered: list[tuple[View, object]] = [
             (self._table, len(elements)),
             (Arrays(study), placed and valued),
@@ -71,15 +71,15 @@ class Board:
             (Page("Details", self._details), True),
         ]
         self.views = {view.name: view for view, useful in offered if useful}
-        self.first = "Arrays" if "Arrays" in self.views and not elements.wrong_positions else next(iter(self.views))
+        self.first = "Arrays" if "Arrays" in self.views and not elements.wrong_count else next(iter(self.views))
         """The view that tells most at first sight."""
         self._dull = {"Map"} if not layout.whole else set()
         """Views that are not worth their room unless asked for."""
-        if not study.extent or not (study.mismatch.complete or layout.dense or placed > len(elements.wrong_positions)):
+        if not study.extent or not (study.mismatch.complete or layout.dense or placed > elements.wrong_count):
             self._dull.add("Arrays")
-        if len(elements.wrong_positions) < _FEW and not study.mismatch.histograms:
+        if elements.wrong_count < _FEW and not study.mismatch.histograms:
             self._dull.add("Histogram")
-        if not elements.wrong_positions:
+        if not elements.wrong_count:
             self._dull.add("Table")
         if valued:
             self._dull.add("Details")
@@ -168,7 +168,7 @@ class Board:
             )
         study = self.study
         row = f"{study.row + 1:,} of " if study.row is not None else ""
-        end = muted(f"{row}{len(study.elements.wrong_positions):,}") if study.elements.wrong_positions else None
+        end = muted(f"{row}{study.elements.wrong_count:,}") if study.elements.wrong_count else None
         return ruled(tabs, width, end)
 
     def _beside(self, width: int) -> bool:

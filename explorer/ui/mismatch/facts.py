@@ -87,7 +87,7 @@ def calling_line(frame: Frame | None, width: int) -> Text:
 
 def gaps(study: Study) -> list[str]:
     """Return sentences on what the log left out."""
-    mismatch, printed = study.mismatch, len(study.elements.wrong_positions)
+    mismatch, printed = study.mismatch, study.elements.wrong_count
     if mismatch.notes or mismatch.complete:
         return [one_line(note) for note in mismatch.notes]
     if not len(study.elements):
@@ -102,7 +102,7 @@ def detail_lines(study: Study, sentences: Sequence[Text], width: int) -> list[Te
     share = ""
     if mismatch.mismatched is not None and mismatch.total:
         share = f" ({format_number(100 * mismatch.mismatched / mismatch.total, 3)}%)"
-    printed = len(study.elements.wrong_positions)
+    printed = study.elements.wrong_count
     some = counted(printed, "wrong element") if printed else "no wrong element"
     rows = {
         "compared": f"{lhs} with {rhs}, by {mismatch.producer}",

@@ -235,7 +235,7 @@ class MismatchPane(Widget, can_focus=True):
     def action_wrong(self, step: int) -> None:
         def move(board: Board) -> None:
             study = board.study
-            if self.view.name == "Table" and study.row is not None and study.elements.wrong_positions:
+            if self.view.name == "Table" and study.row is not None and study.elements.wrong_count:
                 study.select_row((study.row + step) % len(study.ranking))
             else:
                 study.next_wrong(step)

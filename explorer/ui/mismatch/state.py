@@ -1,15 +1,13 @@
 """One mismatch as the user explores it: the cursor, the shown axes and the order of the table."""
 
 import math
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from itertools import combinations
 from typing import TypeVar
 
-from explorer.analysis.elements import SORT_KEYS, elements
+from explorer.analysis.elements import SORT_KEYS, Ranking, elements
 from explorer.analysis.heatmap import Axes, Scale
 from explorer.analysis.layout import default_axes
-from explorer.analysis.ranking import Ranking
 from explorer.errors import ExploreError
 from explorer.model.mismatch import Index, Mismatch, index_at
 from explorer.ui.mismatch.canvas import Canvas
@@ -33,7 +31,7 @@ class Study:
         """The map shows the worst along the hidden axes, not one slice."""
         self._stepped: int | None = None
         self.order = self._wanted_order = ("ratio", True)
-        self.ranking = self.elements.head if self.elements.wrong_positions else self._rank(self.order)
+        self.ranking = self._rank(self.order)
         self.index: Index = (0,) * len(self.extent)
         """Where the arrays and the map are. It stays behind when the cursor is on a value with no index."""
         self.position: int | None = None
@@ -86,14 +84,12 @@ class Study:
 
     def next_wrong(self, step: int) -> None:
         """Go to the next or previous wrong element in index order, round and round."""
-        positions = self.elements.wrong_positions
-        if not positions:
-            raise ExploreError("The log prints no wrong element")
-        if self.position is None:
-            at = bisect_right(positions, self.layout.before(self.index)) - (step < 0)
-        else:
-            at = bisect_right(positions, self.position) if step > 0 else bisect_left(positions, self.position) - 1
-        self.select_position(positions[at % len(positions)])
+        if not self.elements.wrong_count:
+            raise ExploreError(
+                "No element is wrong" if self.mismatch.cells.stored else "The log prints no wrong element"
+            )
+        here = self.layout.before(self.index) + (step < 0) if self.position is None else self.position
+        self.select_position(self.elements.next_wrong(here, step))
 
     def step_slice(self, step: int) -> None:
         """Move along the stepped axis. Past its end the other hidden axes move on, so every slice is reached."""
@@ -153,19 +149,14 @@ class Study:
         self.settle()
 
     def settle(self) -> None:
-        """Take up the whole of the wanted order once it is ready. A new order puts the cursor on its first row."""
+        """Take up the wanted order once it is ready, with the cursor on its first row."""
         wanted = self._wanted_order
-        if wanted == self.order and len(self.ranking) >= len(self.elements.wrong_positions):
-            return
-        if (ranking := self.fetch("order", wanted, lambda: self._rank(wanted))) is not None:
-            before, self.order, self.ranking = self.order, wanted, ranking
-            if before != wanted:
-                self.select_row(0)
-            elif self.position is not None:
-                self.select_position(self.position)
+        if wanted != self.order and (ranking := self.fetch("order", wanted, lambda: self._rank(wanted))) is not None:
+            self.order, self.ranking = wanted, ranking
+            self.select_row(0)
 
     def _rank(self, order: tuple[str, bool]) -> Ranking:
-        return self.elements.ranking(order[0], descending=order[1], every=not self.elements.wrong_positions)
+        return self.elements.ranking(order[0], descending=order[1])
 
 
 def _integers(text: str) -> list[int]:
