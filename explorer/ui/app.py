@@ -1,15 +1,11 @@
 """The app: it joins the workspace, the theme and the terminal to the main screen."""
 
-from __future__ import annotations
-
 import asyncio
 import os
-import traceback
 from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
-from rich.text import Text
 from textual import events
 from textual.app import App
 from textual.binding import Binding, BindingType
@@ -17,26 +13,28 @@ from textual.filter import LineFilter
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 from textual.scrollbar import ScrollBar
-from textual.worker import WorkerFailed
 
 from explorer.errors import ExploreError
 from explorer.text import one_line
-from explorer.ui import styles, terminal
+from explorer.ui import styles
+from explorer.ui.arrivals import LoadFailed
 from explorer.ui.background import explain
-from explorer.ui.chrome import AsciiOnly, ThinScrollBar
-from explorer.ui.driver import TerminalDriver
+from explorer.ui.driver import TerminalDriver, stop_job
 from explorer.ui.keys import HoldKeys, KeyQueue
 from explorer.ui.loader import Loader
+from explorer.ui.saving import Written
 from explorer.ui.screens.main import MainScreen
 from explorer.ui.settings import config_folder, read_settings, remember
-from explorer.ui.theme import choose_theme, load_themes
+from explorer.ui.textual_internals import SturdyApp
+from explorer.ui.theme import ThemeChosen, choose_theme, load_themes, needs_ascii
+from explorer.ui.widgets.scrollbar import ThinScrollBar
 
 _NOTICE_STYLES = {"information": "text", "warning": "warn", "error": "bad"}
-_ASCII_ONLY = AsciiOnly()
+_ASCII_ONLY = styles.AsciiOnly()
 _USER_ACTS = (events.Key, events.MouseDown, events.MouseScrollDown, events.MouseScrollUp)
 
 
-class ExploreApp(App[None], inherit_bindings=False):
+class ExploreApp(SturdyApp, inherit_bindings=False):
     CSS_PATH = "app.tcss"
     TITLE = "explore"
     ENABLE_COMMAND_PALETTE = False
@@ -70,7 +68,7 @@ class ExploreApp(App[None], inherit_bindings=False):
             self.register_theme(palette.for_textual())
         self.use_theme(theme)
         self.keys = KeyQueue(self)
-        self.main = MainScreen(loader, failure_id, list(source_roots), problems)
+        self.main = MainScreen(loader, failure_id, list(source_roots), self.palettes, problems)
         self.written: list[Path] = []
         """The files that the user had written, to be named again once the screen is gone."""
         self.fatal: ExploreError | None = None
@@ -91,7 +89,7 @@ class ExploreApp(App[None], inherit_bindings=False):
             if isinstance(event, events.Key) and not event.is_forwarded:
                 self.main.footer.say("")
             if isinstance(event, _USER_ACTS):
-                self.main.touch()
+                self.main.arrivals.touch()
             await super().on_event(event)
 
     def simulate_key(self, key: str) -> None:
@@ -100,18 +98,23 @@ class ExploreApp(App[None], inherit_bindings=False):
     def on_hold_keys(self, request: HoldKeys) -> None:
         self.keys.hold(request)
 
-    def on_main_screen_failed(self, event: MainScreen.Failed) -> None:
+    def on_written(self, event: Written) -> None:
+        self.written.append(event.path)
+
+    def on_load_failed(self, event: LoadFailed) -> None:
         self.fatal = ExploreError(explain(event.error))
         self.exit(return_code=2)
 
-    def use_theme(self, name: str, *, keep: bool = False) -> None:
-        styles.use(self.palettes[name], ascii_only=terminal.needs_ascii(os.environ))
+    def use_theme(self, name: str) -> None:
+        styles.use(self.palettes[name], ascii_only=needs_ascii(os.environ))
         self.theme = name
-        if keep:
-            try:
-                remember("theme", name)
-            except ExploreError as error:
-                self.notify(str(error), severity="warning")
+
+    def on_theme_chosen(self, event: ThemeChosen) -> None:
+        self.use_theme(event.name)
+        try:
+            remember("theme", event.name)
+        except ExploreError as error:
+            self.notify(str(error), severity="warning")
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), _ASCII_ONLY] if styles.is_ascii() else super().get_line_filters()
@@ -137,14 +140,4 @@ class ExploreApp(App[None], inherit_bindings=False):
         self.call_later(say)
 
     def action_stop_job(self) -> None:
-        terminal.stop_job(self)
-
-    def _handle_exception(self, error: Exception) -> None:
-        if isinstance(error, WorkerFailed):
-            self.notify(explain(error.error), severity="error")
-        else:
-            super()._handle_exception(error)
-
-    def _fatal_error(self) -> None:
-        # Textual's own report prints every local variable, and those hold log text.
-        self.panic(Text("\n".join(map(one_line, traceback.format_exc(-6).splitlines()))))
+        stop_job(self)

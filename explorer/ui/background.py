@@ -3,7 +3,8 @@
 import asyncio
 import selectors
 import threading
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -28,6 +29,22 @@ async def in_thread(call: Callable[[Cancelled], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(None, call, cancelled)
     finally:
         stop.set()
+
+
+async def in_steps(
+    produce: Callable[[Cancelled], Iterator[T]], take: Callable[[T], None], patience: float | None
+) -> None:
+    """Run a generator on a thread, and take its last answer. Each time `patience` runs out, take the latest so far."""
+    latest: deque[T] = deque(maxlen=1)
+    running = asyncio.create_task(in_thread(lambda cancelled: latest.extend(produce(cancelled))))
+    try:
+        while not running.done():
+            await asyncio.wait([running], timeout=patience)
+            if latest:
+                take(latest.pop())
+        running.result()
+    finally:
+        running.cancel()
 
 
 def explain(error: BaseException) -> str:

@@ -1,19 +1,19 @@
 """Every command, read from the widgets' own bindings, so that the help and the palette cannot fall behind them."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
 
 from rich.text import Text
-from textual.binding import Binding
+from textual.binding import Binding, BindingType
 from textual.dom import DOMNode
 from textual.keys import format_key
 
 from explorer.ui import styles
-from explorer.ui.log.pane import LogPane
-from explorer.ui.mismatch.pane import MismatchPane
 from explorer.ui.navigator.pane import Navigator
+from explorer.ui.pane import Pane
 from explorer.ui.widgets.page import Sheet
 from explorer.ui.widgets.rows import Rows
-from explorer.ui.widgets.trace import TracePane
 
 ANYWHERE, MOVING, NAVIGATOR = "Anywhere", "Moving", "Navigator"
 KEY_WIDTH = 12
@@ -30,6 +30,7 @@ class Command(NamedTuple):
     """Textual's name for the first of its keys."""
     shown: str
     description: str
+    pane: Pane[Any] | None = None
 
 
 def _key_name(key: str) -> str:
@@ -37,26 +38,27 @@ def _key_name(key: str) -> str:
     return shown if len(shown) == 1 and key not in ("enter", "backspace") else _KEY_NAMES.get(key) or key.title()
 
 
-def _commands(section: str, node: type[DOMNode]) -> list[Command]:
+def _commands(section: str, bindings: Sequence[BindingType], pane: Pane[Any] | None = None) -> list[Command]:
     found = []
-    for entry in node.BINDINGS:
+    for entry in bindings:
         binding = entry if isinstance(entry, Binding) else Binding(*entry)
         keys = [key.strip() for key in binding.key.split(",")]
         if binding.description and (section == MOVING) == (keys[0] in _MOVING_KEYS):
             names = " ".join(map(_key_name, keys))
-            found.append(
-                Command(section, keys[0], names if len(names) < KEY_WIDTH else names.split()[0], binding.description)
-            )
+            shown = names if len(names) < KEY_WIDTH else names.split()[0]
+            found.append(Command(section, keys[0], shown, binding.description, pane))
     return found
 
 
-def catalogue(*general: type[DOMNode]) -> list[Command]:
-    """`general` are the classes whose keys work in every pane."""
-    from explorer.ui.tables.pane import TablePane  # The finder imports this module, and should not wait for that.
-
-    sections = [(ANYWHERE, node) for node in general] + [(MOVING, Rows), (NAVIGATOR, Navigator)]
-    sections += [("Mismatch", MismatchPane), ("Trace", TracePane), ("Log", LogPane), ("Table", TablePane)]
-    return [command for section, node in sections for command in _commands(section, node)]
+def all_commands(general: Sequence[DOMNode], panes: Sequence[Pane[Any]]) -> list[Command]:
+    """The keys of the `general` nodes work in every pane."""
+    found = [command for node in general for command in _commands(ANYWHERE, node.BINDINGS)]
+    for digit, sharing in groupby(panes, lambda pane: pane.DIGIT):
+        found.append(Command(ANYWHERE, digit, digit, " or ".join(pane.TITLE for pane in sharing) + " pane"))
+    found += _commands(MOVING, Rows.BINDINGS) + _commands(NAVIGATOR, Navigator.BINDINGS)
+    # A pane lists only the keys of its own class, since those that it inherits are under Moving.
+    own = [pane for pane in panes if pane.BINDINGS is not Rows.BINDINGS]
+    return found + [command for pane in own for command in _commands(pane.TITLE, pane.BINDINGS, pane)]
 
 
 def _write_sections(sheet: Sheet, commands: list[Command]) -> None:

@@ -1,199 +1,178 @@
 """The main screen's commands that open another screen or leave the app."""
 
-from __future__ import annotations
-
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, cast
 
 from explorer.analysis.frames import local_path, short_path
 from explorer.errors import ExploreError
-from explorer.model.runs import Failure, Group
+from explorer.model.runs import Failure, Group, Test
 from explorer.text import counted, one_line
-from explorer.ui import styles, terminal
+from explorer.ui import sharing, styles
 from explorer.ui.background import in_thread
-from explorer.ui.command_list import ANYWHERE, MOVING, NAVIGATOR, Command, catalogue, write_help
+from explorer.ui.command_list import ANYWHERE, MOVING, NAVIGATOR, Command, all_commands, write_help
+from explorer.ui.editor import open_editor
 from explorer.ui.keys import HoldKeys
 from explorer.ui.navigator.labels import label
-from explorer.ui.navigator.nodes import attempts_of
+from explorer.ui.navigator.nodes import attempts_of, same_case
 from explorer.ui.navigator.views import VIEWS
+from explorer.ui.screens.compare import CompareScreen
 from explorer.ui.screens.dialog import Reading
 from explorer.ui.screens.finder import Finder
 from explorer.ui.screens.palette import Entry, palette
+from explorer.ui.sides import Sides
+from explorer.ui.tables.parameters import ParametersScreen
+from explorer.ui.theme import Palette, ThemeChosen
 from explorer.ui.widgets.page import Sheet
-
-if TYPE_CHECKING:
-    from explorer.ui.app import ExploreApp
-    from explorer.ui.screens.main import MainScreen
-    from explorer.workspace.views import Hit
+from explorer.workspace.views import Hit
 
 MAX_WARNINGS = 1000
 
 
-def _start(screen: MainScreen, work: Callable[[], Awaitable[None]]) -> None:
-    """Prepare another screen without blocking this one. Keys typed meanwhile are meant for the new screen."""
-    screen.app.post_message(HoldKeys(screen.run_worker(work, group="open", exclusive=True)))
+@dataclass
+class Commands:
+    sides: Sides
+    themes: Mapping[str, Palette]
+    warnings: list[str]
 
+    async def run(self, name: str) -> None:
+        commands: dict[str, Callable[[], Awaitable[None]]] = {
+            "find": self.find,
+            "compare": self.compare,
+            "parameters": self.parameters,
+            "copy": partial(sharing.copy, self.sides),
+            "export": partial(sharing.export, self.sides),
+            "edit": self.edit,
+            "warnings": self.show_warnings,
+            "themes": lambda: self._choose("Theme", self._theme_entries("")),
+            "palette": self.list_commands,
+            "help": self.show_help,
+        }
+        try:
+            await commands[name]()
+        except ExploreError as error:
+            self.sides.notify(str(error), severity="warning")
 
-async def find(screen: MainScreen) -> None:
-    def chosen(hit: Hit | None) -> None:
-        if hit is not None:
-            screen.navigator.reveal_hit(hit)
-            screen.go_inside(False)
+    def _prepare(self, work: Callable[[], Awaitable[None]]) -> None:
+        """Prepare another screen without blocking this one. Keys typed meanwhile are meant for the new screen."""
+        self.sides.app.post_message(HoldKeys(self.sides.run_worker(work, group="open", exclusive=True)))
 
-    await screen.app.push_screen(Finder(screen.workspace), chosen)
+    async def find(self) -> None:
+        def chosen(hit: Hit | None) -> None:
+            if hit is not None:
+                self.sides.navigator.reveal_hit(hit)
+                self.sides.go_inside(False)
 
+        await self.sides.app.push_screen(Finder(self.sides.workspace), chosen)
 
-def _counterpart(screen: MainScreen, failure: Failure) -> Failure:
-    marks = [mark for mark in screen.navigator.marks.values() if mark.id != failure.id]
-    others = [each for each in failure.case.failures if each.id != failure.id]
-    if not marks and not others:
-        raise ExploreError("It has no other attempt. Mark a failure with m, select another, then press c.")
-    return marks[-1] if marks else next((each for each in others if each.digest != failure.digest), others[0])
+    def _counterpart(self, failure: Failure) -> Failure:
+        marks = [mark for mark in self.sides.navigator.marks.values() if mark.id != failure.id]
+        others = [each for each in failure.case.failures if each.id != failure.id]
+        if not marks and not others:
+            raise ExploreError("It has no other attempt. Mark a failure with m, select another, then press c.")
+        return marks[-1] if marks else next((each for each in others if each.digest != failure.digest), others[0])
 
+    async def compare(self) -> None:
+        failure = self.sides.selected_failure()
+        pair = [self._counterpart(failure), failure]
+        if same_case(*pair):
+            pair.sort(key=lambda each: (each.attempt.run or 0, each.attempt.number or 0, each.spans))
 
-async def compare(screen: MainScreen) -> None:
-    from explorer.ui.screens.compare import CompareScreen
+        async def show() -> None:
+            left, right = await in_thread(lambda _: [self.sides.workspace.detail(each) for each in pair])
+            await self.sides.app.push_screen(CompareScreen(left, right))
 
-    failure = screen.selected_failure()
-    pair = [_counterpart(screen, failure), failure]
-    if pair[0].case is failure.case:
-        pair.sort(key=lambda each: (each.attempt.run or 0, each.attempt.number or 0, each.spans))
+        self._prepare(show)
 
-    async def show() -> None:
-        left, right = await in_thread(lambda _: [screen.workspace.detail(each) for each in pair])
-        await screen.app.push_screen(CompareScreen(left, right))
+    async def parameters(self) -> None:
+        workspace, wanted = self.sides.workspace, self.sides.details.wanted
+        node, test = wanted.node, wanted.failure.test if wanted.failure else None
+        if node is None:
+            raise ExploreError("Select a group, a target or a test first.")
+        subject = node.group if isinstance(node, Failure) and self.sides.navigator.view == "Groups" else node
 
-    _start(screen, show)
+        def gather() -> tuple[list[str], list[str]]:
+            failing, passing = workspace.names(attempts_of(workspace, subject))
+            if isinstance(subject, Group):
+                failing = list(dict.fromkeys(row.test for row in subject.rows if row.test))
+            return failing, passing
 
+        async def show() -> None:
+            failing, passing = await in_thread(lambda _: gather())
+            if not failing:
+                raise ExploreError("No named test failed here, so there are no parameters to compare.")
+            title = label(workspace, subject.attempt if isinstance(subject, Failure | Test) else subject).name
+            await self.sides.app.push_screen(ParametersScreen(one_line(title), failing, passing, test=test))
 
-async def parameters(screen: MainScreen) -> None:
-    from explorer.ui.tables.parameters import ParametersScreen
+        self._prepare(show)
 
-    workspace, node = screen.workspace, screen.details.node
-    if node is None:
-        raise ExploreError("Select a group, a target or a test first.")
-    subject = node.group if isinstance(node, Failure) and screen.navigator.view == "Groups" else node
+    async def edit(self) -> None:
+        detail = self.sides.details.selection.detail
+        frame = self.sides.details.pane.frame() or (detail.frame if detail else None)
+        if frame is None or frame.file is None:
+            raise ExploreError("The log names no source file here.")
+        if (path := local_path(frame.file, self.sides.source_roots)) is None:
+            raise ExploreError(
+                f"{short_path(frame.file)} is not on this machine; name its checkout with --source-root."
+            )
+        open_editor(self.sides.app, path, frame.line)
 
-    def gather() -> tuple[list[str], list[str]]:
-        failing, passing = workspace.names(attempts_of(workspace, subject))
-        if isinstance(subject, Group):
-            failing = list(dict.fromkeys(row.test for row in subject.rows if row.test))
-        return failing, passing
+    async def show_warnings(self) -> None:
+        def write(sheet: Sheet) -> None:
+            for sentence in self.warnings[:MAX_WARNINGS]:
+                sheet.add(one_line(sentence), lead=f"{styles.glyph('warning')} ")
+            if (more := len(self.warnings) - MAX_WARNINGS) > 0:
+                sheet.add(f"… and {more:,} more, which `explore summary` prints.", "muted")
 
-    async def show() -> None:
-        failing, passing = await in_thread(lambda _: gather())
-        if not failing:
-            raise ExploreError("No named test failed here, so there are no parameters to compare.")
-        title = label(workspace, getattr(subject, "attempt", subject))
-        test = screen.details.failure.test if screen.details.failure else None
-        await screen.app.push_screen(ParametersScreen(one_line(title.name), failing, passing, test=test))
+        if self.warnings:
+            await self.sides.app.push_screen(Reading(counted(len(self.warnings), "warning"), write))
+        else:
+            self.sides.notify("There are no warnings.")
 
-    _start(screen, show)
+    def _all(self) -> list[Command]:
+        return all_commands([self.sides.screen, self.sides.app], self.sides.details.panes)
 
-
-async def edit(screen: MainScreen) -> None:
-    frame = screen.details.frame
-    if frame is None or frame.file is None:
-        raise ExploreError("The log names no source file here.")
-    path = local_path(frame.file, screen.details.source_roots)
-    if path is None:
-        raise ExploreError(f"{short_path(frame.file)} is not on this machine; name its checkout with --source-root.")
-    terminal.open_editor(screen.app, path, frame.line)
-
-
-async def warnings(screen: MainScreen) -> None:
-    if not (sentences := screen.warnings):
-        screen.notify("There are no warnings.")
-        return
-
-    def write(sheet: Sheet) -> None:
-        for sentence in sentences[:MAX_WARNINGS]:
-            sheet.add(one_line(sentence), lead=f"{styles.glyph('warning')} ")
-        if len(sentences) > MAX_WARNINGS:
-            sheet.add(f"… and {len(sentences) - MAX_WARNINGS:,} more, which `explore summary` prints.", "muted")
-
-    await screen.app.push_screen(Reading(counted(len(sentences), "warning"), write))
-
-
-def _catalogue(screen: MainScreen) -> list[Command]:
-    return catalogue(type(screen), type(screen.app))
-
-
-async def show_help(screen: MainScreen) -> None:
-    first = NAVIGATOR if screen.navigator.has_focus else screen.details.active
-    await screen.app.push_screen(Reading("Keys", partial(write_help, commands=_catalogue(screen), first=first), "tall"))
-
-
-async def _press(screen: MainScreen, command: Command) -> None:
-    if command.section == NAVIGATOR:
-        screen.go_inside(False)
-    elif command.section not in (ANYWHERE, MOVING):
-        await screen.action_pane("Summary" if command.section == "Table" else command.section)
-        if screen.details.active != command.section:
-            screen.notify(f"The selection has no {command.section} pane.", severity="warning")
-            return
-    screen.app.simulate_key(command.key)
-
-
-def _theme_entries(screen: MainScreen, prefix: str = "") -> list[Entry]:
-    app = cast("ExploreApp", screen.app)
-    return [
-        Entry(
-            f"{prefix}{one_line(name)}: {theme.description}",
-            "in use" if name == app.theme else "",
-            partial(app.use_theme, name, keep=True),
+    async def show_help(self) -> None:
+        first = self.sides.details.pane.TITLE if self.sides.inside else NAVIGATOR
+        await self.sides.app.push_screen(
+            Reading("Keys", partial(write_help, commands=self._all(), first=first), "tall")
         )
-        for name, theme in app.palettes.items()
-    ]
 
+    async def _press(self, command: Command) -> None:
+        if command.section == NAVIGATOR:
+            self.sides.go_inside(False)
+        elif command.pane is not None:
+            await self.sides.show_pane(command.pane.DIGIT)
+            if self.sides.details.pane is not command.pane:
+                self.sides.notify(f"The selection has no {command.section} pane.", severity="warning")
+                return
+        self.sides.app.simulate_key(command.key)
 
-async def _choose(screen: MainScreen, title: str, entries: list[Entry]) -> None:
-    def chosen(entry: Entry | None) -> None:
-        if entry is not None:
-            screen.call_later(entry.run)
+    def _theme_entries(self, prefix: str) -> list[Entry]:
+        return [
+            Entry(
+                f"{prefix}{one_line(name)}: {theme.description}",
+                "in use" if name == self.sides.app.theme else "",
+                partial(self.sides.app.post_message, ThemeChosen(name)),
+            )
+            for name, theme in self.themes.items()
+        ]
 
-    await screen.app.push_screen(palette(title, entries), chosen)
+    async def _choose(self, title: str, entries: list[Entry]) -> None:
+        def chosen(entry: Entry | None) -> None:
+            if entry is not None:
+                self.sides.call_later(entry.run)
 
+        await self.sides.app.push_screen(palette(title, entries), chosen)
 
-async def list_commands(screen: MainScreen) -> None:
-    entries = [
-        Entry(
-            each.description if each.section in (ANYWHERE, MOVING) else f"{each.section}: {each.description}",
-            each.shown,
-            partial(_press, screen, each),
-        )
-        for each in _catalogue(screen)
-    ]
-    entries += [Entry(f"Show {view}", "", partial(screen.show_view, view)) for view in VIEWS]
-    await _choose(screen, "Commands", entries + _theme_entries(screen, "Theme "))
-
-
-async def themes(screen: MainScreen) -> None:
-    await _choose(screen, "Theme", _theme_entries(screen))
-
-
-async def copy(screen: MainScreen) -> None:
-    from explorer.ui import sharing
-
-    await sharing.copy(screen)
-
-
-async def export(screen: MainScreen) -> None:
-    from explorer.ui import sharing
-
-    await sharing.export(screen)
-
-
-COMMANDS: dict[str, Callable[[MainScreen], Awaitable[None]]] = {
-    "find": find,
-    "compare": compare,
-    "parameters": parameters,
-    "copy": copy,
-    "export": export,
-    "edit": edit,
-    "warnings": warnings,
-    "themes": themes,
-    "palette": list_commands,
-    "help": show_help,
-}
+    async def list_commands(self) -> None:
+        entries = [
+            Entry(
+                each.description if each.section in (ANYWHERE, MOVING) else f"{each.section}: {each.description}",
+                each.shown,
+                partial(self._press, each),
+            )
+            for each in self._all()
+        ]
+        entries += [Entry(f"Show {view}", "", partial(self.sides.show_view, view)) for view in VIEWS]
+        await self._choose("Commands", entries + self._theme_entries("Theme "))

@@ -1,14 +1,14 @@
-"""Textual's terminal driver, made to outlast a stuck screen and a keyboard that does not send UTF-8."""
+"""Holds the terminal through a stuck screen, a keyboard that does not send UTF-8, and Ctrl+Z."""
 
 import os
 import signal
 import termios
 import threading
 from contextlib import suppress
-from typing import cast
+from typing import Any
 
 from textual import events
-from textual._ansi_sequences import ANSI_SEQUENCES_KEYS
+from textual.app import App, SuspendNotSupported
 from textual.drivers.linux_driver import LinuxDriver
 from textual.message import Message
 
@@ -16,9 +16,6 @@ STUCK_SECONDS = 2
 """How long the app has to answer Ctrl+C before the process ends without it."""
 # Mouse, paste, focus, resize and key reports off; line wrap, the main screen and the cursor back.
 _RESTORE = b"\x1b[?1000;1003;1015;1006;2004;1004;2048l\x1b[<u\x1b[?7h\x1b[?1049l\x1b[?25h\x1b[m"
-# Textual takes these for Alt chords on a Mac. Here they are Esc and a key of ours that arrived together.
-for _key in "1234fb":
-    cast("dict[str, object]", ANSI_SEQUENCES_KEYS).pop(f"\x1b{_key}", None)
 
 
 class TerminalDriver(LinuxDriver):
@@ -48,3 +45,16 @@ class TerminalDriver(LinuxDriver):
             if self.attrs_before is not None:
                 termios.tcsetattr(self.fileno, termios.TCSANOW, self.attrs_before)
         os._exit(128 + signal.SIGINT)
+
+
+def stop_job(app: App[Any]) -> None:
+    """Do what Ctrl+Z does in a plain terminal.
+
+    Textual stops only its own process, which strands the shell in `make | explore -`, and it stops even where no shell
+    could resume it, as under `ssh -t`. The kernel's own handling of SIGTSTP gets both right.
+    """
+    with suppress(SuspendNotSupported), app.suspend():
+        handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+        os.killpg(0, signal.SIGTSTP)
+        signal.signal(signal.SIGTSTP, handler)
+    app.refresh(layout=True)

@@ -17,6 +17,8 @@ from textual.message import Message
 from textual.message_pump import MessagePump
 from textual.worker import Worker
 
+from explorer.ui.textual_internals import draw_soon
+
 HOLD_SECONDS = 1.0
 MAX_QUEUE_WAIT = 0.5
 """Seconds to wait for one widget's messages, in case it closes with some unread."""
@@ -91,8 +93,7 @@ class KeyQueue:
         for screen in self._app.screen_stack:
             screen.check_idle()
         if self._app.screen_stack and self._waiting.empty():
-            # Just after another frame, Textual's timer would hold this one back for up to 33 ms.
-            self._app.screen.call_later(self._app.screen._on_timer_update)
+            draw_soon(self._app.screen)
 
     async def _wait_out_hold(self, key: str | None) -> None:
         while held := next((held for held in self._holds if key not in held[0].passing), None):

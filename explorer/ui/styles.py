@@ -14,6 +14,8 @@ from rich.console import Console
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Span, Text
+from textual.color import Color
+from textual.filter import LineFilter
 from textual.strip import Strip
 
 from explorer.export.wording import status_word as status_word
@@ -151,8 +153,15 @@ def plain(text: str) -> str:
 
 @lru_cache(4096)
 def ascii_cells(text: str) -> str:
-    """Return ASCII of the same width. The app passes all that it draws through this when the locale needs it."""
+    """Return ASCII of the same width."""
     return "".join(char if char.isascii() else "?" * cell_len(char) for char in text.translate(_ONE_CELL))
+
+
+class AsciiOnly(LineFilter):
+    """Covers borders, scrollbars and log text alike, so that no widget has to."""
+
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
+        return [each if each.text.isascii() else Segment(ascii_cells(each.text), each.style) for each in segments]
 
 
 def fit(text: str, width: int, *, right: bool = False) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 from rich.color import Color, ColorParseError
 from rich.errors import StyleSyntaxError
 from rich.style import Style
+from textual.message import Message
 from textual.theme import Theme
 
 from explorer.errors import ExploreError
@@ -25,6 +26,11 @@ DEFAULT = "dark"
 SIXTEEN = "16-colour"
 MAX_THEME_BYTES = 64 << 10
 _RICH_TERMINALS = ("256color", "direct", "truecolor", "kitty", "ghostty", "alacritty", "wezterm", "foot")
+
+
+@dataclass
+class ThemeChosen(Message):
+    name: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,6 +141,15 @@ def load_themes(user_folder: Path) -> tuple[dict[str, Palette], list[str]]:
         except (OSError, ValueError, RecursionError, ColorParseError, StyleSyntaxError) as error:
             problems.append(one_line(f"The theme {path} was not loaded: {error}"))
     return themes, problems
+
+
+def needs_ascii(environ: Mapping[str, str]) -> bool:
+    """Whether the user's locale is one that is not UTF-8."""
+    # Python rewrites a C locale in LC_CTYPE, and turns on UTF-8 mode when it does.
+    coerced = sys.flags.utf8_mode and environ.get("LC_CTYPE") in ("C.UTF-8", "C.utf8", "UTF-8")
+    names = ("LC_ALL", "LANG") if coerced and environ.get("LANG") else ("LC_ALL", "LC_CTYPE", "LANG")
+    locale = next((environ[name] for name in names if environ.get(name)), "")
+    return bool(locale) and "utf8" not in locale.lower().replace("-", "")
 
 
 def has_few_colors(environ: Mapping[str, str]) -> bool:

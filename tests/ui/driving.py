@@ -46,7 +46,7 @@ class User:
     async def settled(self):
         details = self.details
         await self.until(
-            lambda: details.node is self.navigator.node and details.reading and details.reading.is_finished
+            lambda: details.wanted.node is self.navigator.node and details.reading and details.reading.is_finished
         )
 
     async def find(self, query):
@@ -63,7 +63,7 @@ async def exploring(*paths, size=(120, 35), workspace=None, wait=True, **options
         async with ExploreApp(loader, **options).run_test(size=size) as pilot:
             user = User(pilot)
             if wait:
-                await user.until(lambda: user.main.opened)
+                await user.until(lambda: user.main.arrivals.opened)
                 await user.settled()
             yield user
     loader.join()

@@ -55,7 +55,7 @@ async def test_from_the_real_log_to_a_report(desk):
         await user.sees("0,0,37,0", "61.06021", "51.295284")
         await user.press("x", "enter")
         await user.sees("Wrote")
-        assert "61.06021" in (desk / f"failure-{user.details.failure.id}.md").read_text()
+        assert "61.06021" in (desk / f"failure-{user.details.wanted.failure.id}.md").read_text()
 
 
 async def test_it_opens_on_the_largest_group_and_its_first_failure():
@@ -69,7 +69,7 @@ async def test_a_burst_of_keys_finds_a_failure_and_its_summary_answers():
     async with exploring(NIGHTLY, size=(80, 24)) as user:
         await user.press("/", *"filtrgrad nchw", "enter", "enter")
         await user.sees("testFilterGradNCHW", "Where", "wrong", "atol", "Worst")
-        assert not user.main.left.display
+        assert not user.main.sides.left.display
         await user.press("escape")
         assert user.navigator.has_focus and not user.details.display
         assert "testFilterGradNCHW" in user.navigator.node.test
@@ -89,14 +89,14 @@ async def test_the_finder_selects_passing_targets_and_tests(tmp_path):
 async def test_e_visits_each_failure_once_and_shift_e_comes_back(view):
     async with exploring(NIGHTLY) as user:
         await user.press(*view)
-        seen = [user.details.failure.id]
+        seen = [user.details.wanted.failure.id]
         for _ in range(user.workspace.overview().distinct):
             await user.press("e")
-            seen.append(user.details.failure.id)
+            seen.append(user.details.wanted.failure.id)
         assert set(seen) == {row.id for group in user.workspace.groups() for row in group.rows}
         await user.sees("No failure after")
         await user.press("E")
-        assert user.details.failure.id == seen[-3]
+        assert user.details.wanted.failure.id == seen[-3]
 
 
 async def test_targets_unfold_to_shards_attempts_and_tests():
@@ -202,7 +202,7 @@ async def test_a_new_failure_in_an_old_group_shows_on_the_first_screen(tmp_path)
 async def test_an_unconfirmed_copy_also_writes_a_file_and_spares_an_existing_one(desk):
     async with exploring(NIGHTLY) as user:
         await user.press("l", "j")
-        (mine := desk / f"failure-{user.details.failure.id}.md").write_text("mine")
+        (mine := desk / f"failure-{user.details.wanted.failure.id}.md").write_text("mine")
         await user.press("y")
         await user.sees("saved as")
         assert mine.read_text() == "mine"
@@ -239,7 +239,7 @@ async def test_data_opens_as_a_table_and_anything_else_in_log(tmp_path, text, pa
     (tmp_path / "a").write_text(text)
     async with exploring(tmp_path / "a") as user:
         await user.sees(shown)
-        await user.until(lambda: user.details.active == pane and user.details.pane.has_focus_within)
+        await user.until(lambda: pane == user.details.pane.TITLE and user.details.pane.has_focus_within)
 
 
 async def test_new_failures_come_first_and_are_marked(tmp_path):
@@ -259,20 +259,20 @@ async def test_following_shows_new_failures_and_keeps_the_selection(tmp_path):
         with (tmp_path / "b.log").open("a") as log:
             log.write(gtest_log(tmp_path / "more", [], ["C.second", "C.third"]).read_text())
         await user.sees("following", "C.third")
-        assert user.navigator.node.test == user.details.failure.test == "B.first"
+        assert user.navigator.node.test == user.details.wanted.failure.test == "B.first"
 
 
 async def test_an_id_opens_its_failure():
     async with exploring(NIGHTLY) as user:
         wanted = next(each for each in user.workspace.failures() if each.attempt.number == 3).id
     async with exploring(NIGHTLY, failure_id=wanted) as user:
-        assert isinstance(user.navigator.node, Failure) and user.details.failure.id == wanted
+        assert isinstance(user.navigator.node, Failure) and user.details.wanted.failure.id == wanted
 
 
 async def test_the_palette_runs_commands_and_the_theme_is_remembered():
     async with exploring(NIGHTLY) as user:
         await user.press("ctrl+p", *"trace pane", "enter")
-        await user.until(lambda: user.details.active == "Trace")
+        await user.until(lambda: user.details.pane.TITLE == "Trace")
         await user.press("ctrl+p", *"theme light", "enter")
         await user.until(lambda: user.app.theme == "light")
         await user.press("?")
@@ -295,10 +295,10 @@ async def test_the_mouse_folds_selects_and_switches_tabs():
     async with exploring(NIGHTLY) as user:
         await user.pilot.click(user.navigator, offset=(1, 0))
         await user.pilot.click(user.navigator, offset=(12, 1))
-        await user.until(lambda: isinstance(user.details.node, Failure))
+        await user.until(lambda: isinstance(user.details.wanted.node, Failure))
         await user.pilot.click(user.details.tabs, offset=(35, 0))
-        await user.until(lambda: user.details.active == "Log")
-        await user.pilot.click(user.main.view_tabs, offset=(10, 0))
+        await user.until(lambda: user.details.pane.TITLE == "Log")
+        await user.pilot.click(user.main.sides.view_tabs, offset=(10, 0))
         await user.until(lambda: user.navigator.view == "Targets" and user.navigator.has_focus)
 
 
@@ -320,7 +320,8 @@ SIZES = [(80, 24), (120, 35), (200, 60), (99, 10), (20, 5), (3, 2)]
 async def test_random_keys_and_resizes_break_nothing(path, monkeypatch):
     chance, surprises = random.Random(path.name), []
     # The app survives a worker's exception, so the test has to ask what it said.
-    monkeypatch.setattr("explorer.ui.app.explain", lambda error: surprises.append(error) or "")
+    for module in ("textual_internals", "details", "selection", "summary.facts"):
+        monkeypatch.setattr(f"explorer.ui.{module}.explain", lambda error: surprises.append(error) or "")
     async with exploring(path) as user:
         for _ in range(12):
             await user.press(*chance.choices(KEYS, k=8))

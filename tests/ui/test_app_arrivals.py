@@ -96,7 +96,7 @@ async def test_a_slow_failure_neither_blocks_keys_nor_lands_on_the_next_one():
         finally:
             release.set()
         await user.press("z", "z")
-        assert user.details.story.failure.test == "last"
+        assert user.details.selection.failure.test == "last"
 
 
 async def test_a_stale_search_is_cancelled_and_its_answer_dropped():
@@ -155,8 +155,8 @@ async def test_a_workers_exception_is_said_and_the_app_goes_on():
 async def test_a_pane_that_is_due_while_the_app_exits_is_not_made():
     async with exploring(workspace=Staged(), wait=False) as user:
         user.app.exit()
-        await user.details._add_pane("Table")
-    assert "Table" not in user.details._panes
+        await user.details._add_pane(table := user.details.panes[1])
+    assert table.parent is None
 
 
 async def test_a_pane_that_is_asked_for_while_it_is_being_made_shows(monkeypatch):
@@ -164,8 +164,8 @@ async def test_a_pane_that_is_asked_for_while_it_is_being_made_shows(monkeypatch
     staged = Staged()
     staged.finish()
     async with exploring(workspace=staged) as user:
-        await asyncio.gather(user.details._add_pane("Trace"), user.details.choose("Trace"))
-        assert user.details.pane.display
+        await asyncio.gather(user.details._add_pane(user.details.panes[3]), user.details.choose("3"))
+        assert user.details.pane.display and user.details.pane.TITLE == "Trace"
 
 
 async def test_a_load_error_ends_the_app_with_one_line_and_status_2():

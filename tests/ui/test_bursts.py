@@ -30,7 +30,7 @@ async def test_keys_after_a_palette_command_come_after_it():
     async with exploring(NIGHTLY) as user:
         first = user.navigator.node
         await user.press("ctrl+p", *"trace pane", "enter", "j", "enter")
-        assert (user.details.active, user.navigator.node) == ("Trace", first)
+        assert (user.details.pane.TITLE, user.navigator.node) == ("Trace", first)
 
 
 async def test_moves_after_a_sort_are_kept():

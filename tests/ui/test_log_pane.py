@@ -6,6 +6,7 @@ from textual.app import App
 from explorer.errors import ExploreError
 from explorer.model.runs import LogFile
 from explorer.ui.log.pane import LogPane
+from explorer.ui.log.spot import Spot
 from tests.source.wrappers import on_disk
 
 NUMBERED = "".join(f"line {n}{' Needle' * (n % 100 == 50)}\n" for n in range(300))
@@ -31,7 +32,7 @@ class Host(App):
         yield self.pane
 
     def on_mount(self):
-        self.pane.show(*self.shown)
+        self.pane.show(Spot(*self.shown))
         self.pane.focus()
 
     @property
@@ -55,7 +56,7 @@ async def test_opens_at_the_failure_and_marks_it(tmp_path):
         assert app.lines[:4] == ["  line 99", "▌ line 100", "▌ line 101", "  line 102"]
         await pilot.press("g", "pagedown")
         assert app.lines[0] == "  line 22"
-        app.pane.show(LogFile(app.shown[0].path, 0), *app.shown[1:])
+        app.pane.show(Spot(LogFile(app.shown[0].path, 0), *app.shown[1:]))
         await pilot.pause()
         assert app.lines[0] == "  line 22"
         await pilot.press(".")

@@ -25,6 +25,6 @@ async def test_a_find_replaces_the_text_unless_the_user_is_reading(tmp_path, mon
         await user.sees("opening words")
         await user.press(*keys)
         gate.set()
-        await user.until(lambda: user.main.opened)
+        await user.until(lambda: user.main.arrivals.opened)
         await user.settled()
-        assert (user.navigator.view, user.details.active) == (view, pane)
+        assert (user.navigator.view, user.details.pane.TITLE) == (view, pane)

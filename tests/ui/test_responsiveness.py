@@ -8,15 +8,14 @@ from rich.style import Style
 from rich.text import Text
 
 from explorer import pacing
-from explorer.ui import styles
+from explorer.ui import sides, styles
 from explorer.ui.background import PacedSelector
-from explorer.ui.screens import main
 from tests.ui.driving import PATIENCE_SECONDS, exploring
 from tests.ui.staged import Staged
 
 
 async def test_keys_that_leave_a_pane_do_not_wait_for_it_to_fill(monkeypatch):
-    monkeypatch.setattr(main, "HOLD_SECONDS", 10 * PATIENCE_SECONDS)
+    monkeypatch.setattr(sides, "HOLD_SECONDS", 10 * PATIENCE_SECONDS)
     staged, release = Staged(), threading.Event()
     staged.add("KeyError", "slow")
     detail = staged.detail
@@ -26,7 +25,7 @@ async def test_keys_that_leave_a_pane_do_not_wait_for_it_to_fill(monkeypatch):
             await user.sees("Reading its text")
             for key in "2", "3", "v":
                 user.app.simulate_key(key)
-            await user.until(lambda: (user.details.chosen, user.navigator.view) == ("Trace", "Targets"))
+            await user.until(lambda: (user.details.chosen, user.navigator.view) == ("3", "Targets"))
         finally:
             release.set()
 

@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 
 from explorer.errors import ExploreError
-from explorer.ui import terminal
+from explorer.ui import clipboard
+from explorer.ui.editor import editor_command
+from explorer.ui.theme import needs_ascii
 
 
 class Clipboard:
@@ -37,25 +39,25 @@ def program(tmp_path, monkeypatch):
 
 def test_osc_52_is_never_certain_and_has_a_size_limit(program):
     app = Clipboard()
-    assert terminal.copy_text(app, "x" * terminal.MAX_OSC52_BYTES) == (False, False)
+    assert clipboard.copy_text(app, "x" * clipboard.MAX_OSC52_BYTES) == (False, False)
     assert app.text is None
-    assert terminal.copy_text(app, "small") == (True, False)
+    assert clipboard.copy_text(app, "small") == (True, False)
     assert app.text == "small"
 
 
 def test_tmux_is_asked_to_pass_the_text_on(program, monkeypatch):
     got = program("tmux")
     monkeypatch.setenv("TMUX", "yes")
-    assert terminal.copy_text(Clipboard(), "report") == (True, False)
+    assert clipboard.copy_text(Clipboard(), "report") == (True, False)
     assert got.read_text() == "load-buffer -w -\nreport"
 
 
 def test_a_desktop_clipboard_is_used_only_on_the_users_own_machine(program, monkeypatch):
     got = program("pbcopy" if os.uname().sysname == "Darwin" else "xclip")
     monkeypatch.setenv("DISPLAY", ":none")
-    assert not terminal.copy_text(Clipboard(), "report").certain and not got.exists()
+    assert not clipboard.copy_text(Clipboard(), "report").certain and not got.exists()
     monkeypatch.delenv("SSH_CONNECTION")
-    assert terminal.copy_text(Clipboard(), "report").certain and got.read_text().endswith("report")
+    assert clipboard.copy_text(Clipboard(), "report").certain and got.read_text().endswith("report")
 
 
 @pytest.mark.parametrize(
@@ -64,7 +66,7 @@ def test_a_desktop_clipboard_is_used_only_on_the_users_own_machine(program, monk
 )
 def test_the_editor_gets_the_line_in_its_own_way(monkeypatch, editor, expected):
     monkeypatch.setenv("VISUAL", editor)
-    assert terminal.editor_command(Path("/a b.py"), 7) == expected
+    assert editor_command(Path("/a b.py"), 7) == expected
 
 
 @pytest.mark.parametrize(
@@ -73,13 +75,13 @@ def test_the_editor_gets_the_line_in_its_own_way(monkeypatch, editor, expected):
 def test_visual_comes_before_editor(monkeypatch, visual, editor, expected):
     monkeypatch.setenv("VISUAL", visual)
     monkeypatch.setenv("EDITOR", editor)
-    assert terminal.editor_command(Path("/a.py"), None) == [expected, "/a.py"]
+    assert editor_command(Path("/a.py"), None) == [expected, "/a.py"]
 
 
 def test_a_malformed_editor_is_one_clear_error(monkeypatch):
     monkeypatch.setenv("VISUAL", "'vim")
     with pytest.raises(ExploreError, match="VISUAL"):
-        terminal.editor_command(Path("a.py"), 1)
+        editor_command(Path("a.py"), 1)
 
 
 @pytest.mark.parametrize(
@@ -93,4 +95,4 @@ def test_a_malformed_editor_is_one_clear_error(monkeypatch):
     ],
 )
 def test_a_locale_that_is_not_utf_8_gets_ascii(environ, expected):
-    assert terminal.needs_ascii(environ) == expected
+    assert needs_ascii(environ) == expected

@@ -3,7 +3,7 @@ from textual.app import App
 from explorer.analysis.frames import demangled, own_frame
 from explorer.evidence.traces import read_traces
 from explorer.evidence.traces.python import CAUSE
-from explorer.ui.widgets.trace import TracePane
+from explorer.ui.trace.pane import TracePane
 from explorer.workspace.views import Detail
 from tests.evidence.texts import stack, traceback
 from tests.ui.test_mismatch_pane import detail
@@ -33,14 +33,14 @@ async def test_a_crash_shows_both_stacks_with_the_noise_folded():
         for part in ("● run  pkg/session.py:1454", "2 library frames: unittest", "4 signal handler", "Conv::Run"):
             assert part in shown
         assert not any(part in shown for part in ("runfiles", "gsignal", "threading.py"))
-        assert app.pane.frame.line == 1454
+        assert app.pane.frame().line == 1454
 
 
 async def test_folds_open_and_close_by_keys():
     app = Host(stack("tensorflow"))
     async with app.run_test(size=(80, 30)) as pilot:
         await pilot.press("j", "j", "l", "j")
-        assert app.pane.frame.function == "_callTestMethod"
+        assert app.pane.frame().function == "_callTestMethod"
         await pilot.press("h")
         assert "_callTestMethod" not in app.shown()
         await pilot.press("j", "j", "enter")
@@ -71,4 +71,4 @@ async def test_no_trace_is_said():
     async with app.run_test() as pilot:
         await pilot.press("l", "h", "enter")
         assert "holds no trace" in app.shown()
-        assert app.pane.frame is None
+        assert app.pane.frame() is None

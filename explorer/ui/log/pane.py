@@ -1,33 +1,31 @@
 """The whole of a log file, at the selection."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import ClassVar
 
 from rich.text import Text
-from textual import events
+from textual import events, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.message import Message
-from textual.widget import Widget
+from textual.worker import Worker
 
 from explorer.errors import ExploreError
 from explorer.model.runs import LogFile, Span
 from explorer.text import one_line
 from explorer.ui import styles
+from explorer.ui.background import Cancelled, in_thread
 from explorer.ui.log.paint import GUTTER, painted_row, status_line
+from explorer.ui.log.spot import Spot, locate
+from explorer.ui.pane import Pane
+from explorer.ui.selection import Selection
 from explorer.ui.widgets.drawn import Drawn
 from explorer.ui.widgets.prompt import Prompt
 from explorer.workspace.logsearch import LogSearch
 from explorer.workspace.logview import LogView
 from explorer.workspace.matching import Query
 from explorer.workspace.views import Opened
-
-if TYPE_CHECKING:
-    from explorer.workspace.workspace import Workspace
+from explorer.workspace.workspace import Workspace
 
 POLL_SECONDS = 0.5
 WHEEL_ROWS = 3
@@ -48,7 +46,9 @@ class _Canvas(Drawn):
         return self.lines[y] if y < len(self.lines) else Text()
 
 
-class LogPane(Widget, can_focus=True):
+class LogPane(Pane[Spot], can_focus=True):
+    TITLE, DIGIT = "Log", "4"
+    OUTSIDE_KEYS = ("w",)
     ALLOW_SELECT = False
     DEFAULT_CSS = """
     LogPane { height: 1fr; layers: base prompt; background: $background; }
@@ -74,20 +74,13 @@ class LogPane(Widget, can_focus=True):
         Binding("w", "wrap", "Wrap long lines, or not"),
         Binding("r", "raw", "Show the log raw, or cleaned"),
     ]
-    HINTS: ClassVar[list[tuple[str, str]]] = [("/", "find"), ("n N", "hits"), ("w", "wrap"), ("r", "raw")]
-
-    @dataclass
-    class Checked(Message, bubble=False):
-        """A worker opened the file again, or found that it cannot."""
-
-        file: LogFile
-        outcome: Opened | ExploreError
+    HINTS = (("/", "find"), ("n N", "hits"), ("w", "wrap"), ("r", "raw"))
 
     class Searched(Message, bubble=False):
         """The search has more to show."""
 
-    def __init__(self, workspace: Workspace, *, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
         self.view: LogView | None = None
         self.search: LogSearch | None = None
         self._workspace = workspace
@@ -102,20 +95,29 @@ class LogPane(Widget, can_focus=True):
         self._jumps = 0
         self._from_hit = False
         """The view has not moved since the last hit, so `n` goes on from there and not from the top row."""
-        self._checking: LogFile | None = None
+        self._checking: Worker[None] | None = None
 
     def compose(self) -> ComposeResult:
         yield from (self._text, self._status, self._prompt)
 
-    def show(self, file: LogFile | None, offset: int = 0, spans: Sequence[Span] = ()) -> None:
-        """Show a file from `offset`, with `spans` marked."""
+    def applies(self, selection: Selection) -> bool:
+        return True
+
+    def key(self, selection: Selection) -> Hashable:
+        return selection.stamp if selection.node is None else selection.identity
+
+    def load(self, workspace: Workspace, selection: Selection, cancelled: Cancelled) -> Iterator[Spot]:
+        yield locate(workspace, selection.node, selection.failure)
+
+    def show(self, spot: Spot) -> None:
+        file, offset, spans = spot
         # While a log is followed its records are replaced, which must not move the reader.
         same_file = file is not None and self._file is not None and file.path == self._file.path
         same_place = same_file and offset == self._offset
-        self._file, self._offset, self._spans = file, offset, tuple(spans)
+        self._file, self._offset, self._spans = file, offset, spans
         if not same_file:
             self._close("")
-            self._check()
+            self._checking = self._check()
         if same_place:
             self._draw()
         else:
@@ -124,7 +126,6 @@ class LogPane(Widget, can_focus=True):
 
     def on_mount(self) -> None:
         self.set_interval(POLL_SECONDS, self._poll)
-        self._check()
 
     def on_unmount(self) -> None:
         if search := self.search:
@@ -139,29 +140,16 @@ class LogPane(Widget, can_focus=True):
         self.call_later(self._draw)
 
     def _poll(self) -> None:
-        if self.region.area:
-            self._check()
+        if self.region.area and (self._checking is None or self._checking.is_finished):
+            self._checking = self._check()
 
-    def _check(self) -> None:
-        if self._file and self._checking is not self._file and self.is_attached:
-            self._checking = self._file
-            self.run_worker(partial(self._open, self._file), group="log", thread=True, exit_on_error=False)
-
-    def _open(self, file: LogFile) -> None:
-        try:
-            self.post_message(self.Checked(file, self._workspace.opened(file)))
-        except ExploreError as error:
-            self.post_message(self.Checked(file, error))
-
-    def on_log_pane_checked(self, message: Checked) -> None:
-        if message.file is self._checking:
-            self._checking = None
-        if self._file is None or message.file.path != self._file.path:
+    @work(exclusive=True, group="log")
+    async def _check(self) -> None:
+        """Open the file again, in case it has grown or gone."""
+        if (file := self._file) is None:
             return
-        opened = message.outcome
         try:
-            if isinstance(opened, ExploreError):
-                raise opened
+            opened = await in_thread(lambda _: self._workspace.opened(file))
             view, before = self.view, self._opened
             if view is None or before is None or opened[1:] != before[1:] or opened.source.size < view.size:
                 self._close("")
@@ -266,14 +254,7 @@ class LogPane(Widget, can_focus=True):
         kind, other = ("regex", "text") if self._regex else ("text", "regex")
         self._prompt.open(f"{problem}Find {kind}:", value, f"Ctrl+R for {other} · a capital makes case count")
 
-    def on_prompt_changed(self, message: Prompt.Changed) -> None:
-        message.stop()
-
-    def on_prompt_cancelled(self, message: Prompt.Cancelled) -> None:
-        message.stop()
-
     def on_prompt_submitted(self, message: Prompt.Submitted) -> None:
-        message.stop()
         if message.value:
             self._end_search()
             self._wanted = Query(message.value, self._regex, smart_case=True)

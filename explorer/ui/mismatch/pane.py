@@ -1,6 +1,6 @@
 """The Mismatch pane: its keys, its prompts, and which of a failure's comparisons it shows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterator
 from typing import ClassVar
 
 from rich.text import Text
@@ -8,26 +8,31 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.timer import Timer
-from textual.widget import Widget
 
 from explorer.analysis.tolerance import parse_tolerance
 from explorer.errors import ExploreError
 from explorer.ui import styles
+from explorer.ui.background import Cancelled
 from explorer.ui.mismatch import facts
 from explorer.ui.mismatch.board import Board
 from explorer.ui.mismatch.canvas import Canvas
 from explorer.ui.mismatch.sides import comparison_lines
 from explorer.ui.mismatch.state import QUICK_CELLS, Study
 from explorer.ui.mismatch.view import FAR, WHEEL_LINES, Page, View, muted, working
+from explorer.ui.pane import Pane
+from explorer.ui.selection import Selection
 from explorer.ui.widgets.prompt import Prompt
 from explorer.workspace.views import Detail
+from explorer.workspace.workspace import Workspace
 
 _TITLE_LINES = 1
 REST_SECONDS = 0.15
 """Moves closer together than this count as a held key."""
 
 
-class MismatchPane(Widget, can_focus=True):
+class MismatchPane(Pane[Detail | None], can_focus=True):
+    TITLE, DIGIT = "Mismatch", "2"
+    LOADS_ON_THREAD = False
     DEFAULT_CSS = "MismatchPane { width: 1fr; height: 1fr; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("i", "view(1)", "Next view: table, arrays, map, histogram, details"),
@@ -59,7 +64,7 @@ class MismatchPane(Widget, can_focus=True):
         Binding("full_stop,greater_than_sign", "item(1)", "Next mismatch of this failure"),
         Binding("comma,less_than_sign", "item(-1)", "Previous mismatch of this failure"),
     ]
-    HINTS: ClassVar[list[tuple[str, str]]] = [
+    HINTS = (
         ("i", "view"),
         ("n", "next wrong"),
         ("s", "sort"),
@@ -67,10 +72,10 @@ class MismatchPane(Widget, can_focus=True):
         ("d", "axes"),
         ("[ ]", "slice"),
         (":", "index"),
-    ]
+    )
 
-    def __init__(self, *, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self) -> None:
+        super().__init__()
         self.canvas = Canvas(self._draw)
         self._prompt = Prompt()
         self._answer: Callable[[str], None] | None = None
@@ -91,11 +96,18 @@ class MismatchPane(Widget, can_focus=True):
         yield self.canvas
         yield self._prompt
 
+    def key(self, selection: Selection) -> Hashable:
+        return selection.detail_key
+
+    def load(self, workspace: Workspace, selection: Selection, cancelled: Cancelled) -> Iterator[Detail | None]:
+        yield selection.detail
+
+    def is_dimmed(self, selection: Selection) -> bool:
+        return not (selection.detail and (selection.detail.mismatches or selection.detail.comparisons))
+
     def show(self, detail: Detail | None) -> None:
-        before, self._detail = self._detail, detail
-        # A followed log hands over the same failure again and again, which must not move the cursor.
-        if before is None or detail is None or _identity(before) != _identity(detail):
-            self._open(0)
+        self._detail = detail
+        self._open(0)
 
     def _open(self, item: int) -> None:
         self._item, self._token, self._board = item, object(), None
@@ -129,7 +141,6 @@ class MismatchPane(Widget, can_focus=True):
     def _items(self) -> int:
         return 0 if self._detail is None else len(self._detail.mismatches) + bool(self._detail.comparisons)
 
-    @property
     def hints(self) -> list[tuple[str, str]]:
         """The keys that do something with what is on show."""
         detail, more = self._detail, [(".", "next mismatch")] if self._items > 1 else []
@@ -169,7 +180,7 @@ class MismatchPane(Widget, can_focus=True):
                 if views and self.view.name not in views:
                     self._chosen = next((name for name in views if name in board.views), self._chosen)
         except ExploreError as error:
-            self.notify(str(error), severity="warning", markup=False)
+            self.notify(str(error), severity="warning")
             self._refused = True
         self.canvas.redraw()
 
@@ -178,18 +189,11 @@ class MismatchPane(Widget, can_focus=True):
         self._prompt.open(label, hint=hint)
 
     def on_prompt_submitted(self, event: Prompt.Submitted) -> None:
-        event.stop()
         if self._answer is not None:
             self._refused = False
             self._answer(event.value.strip())
             if self._refused:  # It stays open, or the correction would run as commands.
                 self._prompt.open(self._prompt.label, event.value, self._prompt.hint)
-
-    def on_prompt_changed(self, event: Prompt.Changed) -> None:
-        event.stop()
-
-    def on_prompt_cancelled(self, event: Prompt.Cancelled) -> None:
-        event.stop()
 
     def action_view(self, step: int) -> None:
         def turn(board: Board) -> None:
@@ -321,7 +325,3 @@ class MismatchPane(Widget, can_focus=True):
     def _point(self, event: events.MouseEvent) -> tuple[int, int]:
         x, y = event.screen_offset - self.canvas.region.offset
         return x, y - _TITLE_LINES
-
-
-def _identity(detail: Detail) -> tuple[object, ...]:
-    return detail.failure.id, detail.failure.spans, len(detail.mismatches), len(detail.comparisons)

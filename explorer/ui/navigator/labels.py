@@ -1,10 +1,8 @@
 """Draws one row of the navigator."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -15,9 +13,7 @@ from explorer.ui import styles
 from explorer.ui.names import shorten, shorten_apart, shorten_title
 from explorer.ui.navigator.nodes import Node, Shard, Suite, count_tests, shards_of, status_of
 from explorer.ui.phrases import duration, shard_name, tally
-
-if TYPE_CHECKING:
-    from explorer.workspace.workspace import Workspace
+from explorer.workspace.workspace import Workspace
 
 MAX_STRIP = 12
 """More shards than this are counted by verdict instead of drawn one by one."""

@@ -1,15 +1,11 @@
 """The kinds of row in the navigator, and how each leads to attempts and failures."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from explorer.model.runs import FAILING, TABLE_KINDS, Attempt, Failure, Group, LogFile, Target, Test
-
-if TYPE_CHECKING:
-    from explorer.workspace.workspace import Workspace
+from explorer.workspace.workspace import Workspace
 
 
 class Shard(NamedTuple):
@@ -64,13 +60,22 @@ def failure_of(workspace: Workspace, node: Node) -> Failure | None:
     match node:
         case Group():
             return next(iter(node.rows), None)
-        case Failure():
-            return node
-        case Test():
-            return node.failure
-        case LogFile():
-            return None
+        case Failure() | Test() | LogFile():
+            return own_failure(node)
     return next((failure for attempt in attempts_of(workspace, node) for failure in attempt.failures), None)
+
+
+def own_failure(node: Node) -> Failure | None:
+    return node if isinstance(node, Failure) else node.failure if isinstance(node, Test) else None
+
+
+def same_case(one: Failure, other: Failure) -> bool:
+    return any(each.id == other.id for each in one.case.failures)
+
+
+def row_of(failure: Failure) -> Failure:
+    """Return the first of its attempts to show its symptom, which stands for them all."""
+    return next((each for each in failure.case.failures if each.group.id == failure.group.id), failure)
 
 
 def count_tests(attempts: Iterable[Attempt]) -> Counter[str]:

@@ -1,28 +1,25 @@
 """The navigator: one cursor in each of four views, kept on its row while records arrive."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from rich.text import Text
 from textual import events, work
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
-from explorer.model.runs import Failure, Target, Test
+from explorer.model.runs import Failure, Target
 from explorer.ui import styles
 from explorer.ui.background import in_thread
 from explorer.ui.keys import HoldKeys
 from explorer.ui.navigator import labels
-from explorer.ui.navigator.nodes import Node, key_of
+from explorer.ui.navigator.nodes import Node, key_of, own_failure, row_of
 from explorer.ui.navigator.outline import Branch, Outline, Path
 from explorer.ui.navigator.views import VIEWS, Place, Views
+from explorer.ui.widgets.bars import Hint
 from explorer.ui.widgets.rows import Rows
-
-if TYPE_CHECKING:
-    from explorer.workspace.views import Hit
-    from explorer.workspace.workspace import Workspace
+from explorer.workspace.views import Hit
+from explorer.workspace.workspace import Workspace
 
 
 class Navigator(Rows):
@@ -71,6 +68,16 @@ class Navigator(Rows):
             notes.append(f"{styles.glyph('mark')} {len(self.marks):,}")
         return ", ".join(notes)
 
+    def hints(self) -> list[Hint]:
+        hints = [("/", "find"), ("e", "next failure"), ("v", "view")]
+        if self.view == "Tests":
+            hints.append(("s", "sort"))
+        if self.view != "Groups":
+            hints.append(("f", "all" if self.views.failing_only else "failures"))
+        if self.view == "Files":
+            return [*hints, ("z", "zoom")]
+        return [*hints, ("x", "export"), ("y", "copy"), ("a", "attempt"), ("m", "mark"), ("p", "parameters")]
+
     def reload(self, *, to_top: bool = False) -> None:
         """Take the workspace's present records. The cursor stays on its row, unless `to_top`."""
         if to_top:
@@ -108,8 +115,7 @@ class Navigator(Rows):
         self._announce(failure, moved=moved)
 
     def reveal(self, failure: Failure) -> None:
-        row = next((each for each in failure.case.failures if each.group is failure.group), failure)
-        self.show_view("Groups", ([failure.group.id, row.id], (0, 0)), failure)
+        self.show_view("Groups", ([failure.group.id, row_of(failure).id], (0, 0)), failure)
 
     def reveal_hit(self, hit: Hit) -> None:
         if hit.kind != "target" and hit.failure is not None:
@@ -165,13 +171,8 @@ class Navigator(Rows):
     async def resort(self) -> None:
         if not self.by_duration:
             return
-        if self.views.failing_only:
-            failing = self.workspace.tests(failing_only=True)
-            tests = await in_thread(lambda _: sorted(failing, key=lambda test: -(test.seconds or 0)))
-            first, self.views.slowest = self.views.slowest is None, tests
-        else:
-            slowest = await in_thread(self.workspace.slowest)
-            first, self.views.slowest = self.views.slowest is None, slowest
+        slowest = await in_thread(self.views.by_duration)
+        first, self.views.slowest = self.views.slowest is None, slowest
         if self.view == "Tests":
             self.reload(to_top=first)
 
@@ -227,7 +228,7 @@ class Navigator(Rows):
         fold = " " if self._has_arrows and (len(path) == 1 or self.view == "Targets") else ""
         if fold and self.views.can_open(node):
             fold = styles.glyph("unfolded" if self.outline.is_open(path) else "folded")
-        failure = node if isinstance(node, Failure) else node.failure if isinstance(node, Test) else None
+        failure = own_failure(node)
         marked = failure is not None and any(each.id in self.marks for each in failure.case.failures)
         depth = len(path) if self.view == "Groups" and len(path) > 1 else len(path) - 1
         neighbours = self.outline.neighbours(path)

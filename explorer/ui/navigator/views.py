@@ -1,17 +1,23 @@
 """Which rows each view of the navigator holds."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from explorer.model.runs import FAILING, Attempt, Failure, Group, Target, Test
-from explorer.ui.navigator.nodes import Node, Shard, Suite, attempts_of, key_of, shards_of, status_of
+from explorer.ui.navigator.nodes import (
+    Node,
+    Shard,
+    Suite,
+    attempts_of,
+    key_of,
+    own_failure,
+    row_of,
+    same_case,
+    shards_of,
+    status_of,
+)
 from explorer.ui.navigator.outline import Branch, Path
-
-if TYPE_CHECKING:
-    from explorer.workspace.workspace import Workspace
+from explorer.workspace.workspace import Workspace
 
 VIEWS = ("Groups", "Targets", "Tests", "Files")
 MAX_REORDERED_TESTS = 5000
@@ -41,6 +47,11 @@ class Views:
             return Branch([file for file in workspace.files() if not self.failing_only or status_of(file) in FAILING])
         failing, others = self.suites()
         return Branch(failing, workspace.targets(failing_only=self.failing_only), [] if self.failing_only else others)
+
+    def by_duration(self, cancelled: Callable[[], bool]) -> Sequence[Test]:
+        if self.failing_only:
+            return sorted(self.workspace.tests(failing_only=True), key=lambda test: -(test.seconds or 0))
+        return self.workspace.slowest(cancelled)
 
     def suites(self) -> tuple[list[Suite], list[Suite]]:
         """Return the files that hold tests outside any target: those with failures, then the others."""
@@ -99,9 +110,9 @@ class Views:
             node = branch.node(index)
             rest = start[1:] if index == first else ()
             at_start = index == first and len(start) == 1
-            failure = node if isinstance(node, Failure) else node.failure if isinstance(node, Test) else None
+            failure = own_failure(node)
             if failure is not None:
-                if not at_start and _is_row(failure) and (shown is None or failure.case is not shown.case):
+                if not at_start and row_of(failure).id == failure.id and not (shown and same_case(failure, shown)):
                     return [key_of(node)], (index,)
             elif isinstance(node, Target) and node.status == "passed" and step > 0:
                 break  # Failing targets come first.
@@ -110,8 +121,3 @@ class Views:
                 if found is not None:
                     return [key_of(node), *found[0]], (index, *found[1])
         return None
-
-
-def _is_row(failure: Failure) -> bool:
-    """Whether it is the first of its attempts to show its symptom."""
-    return next((each for each in failure.case.failures if each.group is failure.group), failure) is failure

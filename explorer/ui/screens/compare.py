@@ -11,6 +11,7 @@ from textual.screen import ModalScreen
 from explorer.ui.mismatch.canvas import Canvas
 from explorer.ui.mismatch.versus import contrasts, versus_lines
 from explorer.ui.mismatch.view import FAR, WHEEL_LINES, Page, styled
+from explorer.ui.navigator.nodes import same_case
 from explorer.ui.widgets.bars import hint_line
 from explorer.workspace.views import Detail
 
@@ -45,7 +46,7 @@ class CompareScreen(ModalScreen[None]):
 
     def _draw(self, width: int, height: int) -> list[Text]:
         left, right = (detail.failure for detail in self._details)
-        title = styled("Two attempts of one failure" if left.case is right.case else "Two failures", "title")
+        title = styled("Two attempts of one failure" if same_case(left, right) else "Two failures", "title")
         body = self._page.draw(width, height - 2)
         return [title, *body, *[Text()] * (height - 2 - len(body)), hint_line(self.HINTS)]
 

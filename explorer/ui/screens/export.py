@@ -10,13 +10,12 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.message import Message
-from textual.strip import Strip
-from textual.widget import Widget
 
 from explorer.export.render import FORMATS, SUFFIXES, format_of
 from explorer.model.runs import Failure
 from explorer.ui import styles
 from explorer.ui.screens.dialog import Dialog
+from explorer.ui.widgets.drawn import Drawn
 from explorer.ui.widgets.prompt import Prompt
 
 _FORMAT_NAMES = {"md": "Markdown", "text": "Text", "junit": "JUnit"}
@@ -39,8 +38,7 @@ class Request(NamedTuple):
     path: Path
 
 
-class Choice(Widget):
-    ALLOW_SELECT = False
+class Choice(Drawn):
     DEFAULT_CSS = "Choice { height: 2; }"
 
     class Changed(Message):
@@ -56,11 +54,11 @@ class Choice(Widget):
         self.refresh()
         self.post_message(self.Changed())
 
-    def render_line(self, y: int) -> Strip:
+    def draw_line(self, y: int, width: int) -> Text:
         line = Text.assemble((f" {self._label}".ljust(_LABEL_WIDTH), styles.style("muted")))
         for index, option in enumerate(self._options):
             line.append(f" {option} ", styles.style("tab_focused" if index == self.index else "text"))
-        return styles.strip(Text() if y else line, self.size.width, self.rich_style)
+        return Text() if y else line
 
     def on_click(self, event: events.Click) -> None:
         edge = _LABEL_WIDTH

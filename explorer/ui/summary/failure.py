@@ -1,9 +1,6 @@
 """Writes one failure on the Summary page, the most telling facts first."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 
@@ -26,12 +23,10 @@ from explorer.text import counted, one_line, printable
 from explorer.ui import styles
 from explorer.ui.names import shorten
 from explorer.ui.phrases import duration, try_name
-from explorer.ui.selection_details import Numbers, Story
+from explorer.ui.summary.facts import Facts, Numbers
 from explorer.ui.widgets.page import LABEL_WIDTH, Sheet
-
-if TYPE_CHECKING:
-    from explorer.workspace.views import Detail
-    from explorer.workspace.workspace import Workspace
+from explorer.workspace.views import Detail
+from explorer.workspace.workspace import Workspace
 
 MAX_MESSAGE = 8000
 MAX_VALUE = 300
@@ -40,13 +35,9 @@ TALL = 40
 _LONG_PATH = re.compile(r"(?<![\w./:+-])/[\w./+-]{80,}")
 
 
-def write_title(sheet: Sheet, status: str, name: str) -> None:
-    sheet.add(one_line(name), "title", lead=styles.status_mark(status) + " ")
-
-
-def write_failure(sheet: Sheet, workspace: Workspace, story: Story, failure: Failure) -> None:
-    detail, tall = story.detail, sheet.height >= TALL
-    write_title(sheet, failure.status, failure.label)
+def write_failure(sheet: Sheet, workspace: Workspace, facts: Facts, failure: Failure) -> None:
+    detail, tall = facts.selection.detail, sheet.height >= TALL
+    sheet.add(one_line(failure.label), "title", lead=styles.status_mark(failure.status) + " ")
     outcome = dotted(styles.status_word(failure.status), try_name(failure), duration(failure.seconds))
     place = one_line(failure.attempt.target or "") if failure.test else ""
     fits = len(dotted(place, outcome)) <= sheet.width - 2
@@ -60,10 +51,10 @@ def write_failure(sheet: Sheet, workspace: Workspace, story: Story, failure: Fai
     lines, cut = sheet.excerpt(brief, 2 if detail and detail.mismatches else 18 if tall else 6)
     sheet.field("Message", lines)
     if detail is not None:
-        _write_detail(sheet, workspace, detail, story.numbers, 10 if tall else 3)
-    elif story.problem is None:
+        _write_detail(sheet, workspace, detail, facts.numbers, 10 if tall else 3)
+    elif facts.selection.problem is None:
         sheet.field("", ["Reading its text…"], "muted")
-    sheet.field("Problem", filter(None, [story.problem]), "warn")
+    sheet.field("Problem", filter(None, [facts.selection.problem]), "warn")
     sheet.field("Log", [one_line(failure.attempt.file.path)], "muted")
     sheet.field("Id", [failure.id], "muted")
     if cut or brief != message:

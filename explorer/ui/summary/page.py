@@ -1,9 +1,6 @@
 """Writes the Summary page for any row of the navigator."""
 
-from __future__ import annotations
-
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 
@@ -15,37 +12,35 @@ from explorer.ui.names import shorten
 from explorer.ui.navigator.labels import label, shard_strip
 from explorer.ui.navigator.nodes import Shard, Suite, attempts_of, shards_of, status_of
 from explorer.ui.phrases import duration, group_size, shard_name, tally
-from explorer.ui.selection_details import Story
+from explorer.ui.summary.facts import Facts
 from explorer.ui.summary.failure import write_failure
 from explorer.ui.widgets.page import Sheet
-
-if TYPE_CHECKING:
-    from explorer.workspace.workspace import Workspace
+from explorer.workspace.workspace import Workspace
 
 MAX_WARNINGS = 20
 MAX_FACTS = 6
 MAX_WORD = 44
 
 
-def write_story(sheet: Sheet, workspace: Workspace, story: Story) -> None:
-    node, failure = story.node, story.failure
+def write_summary(sheet: Sheet, workspace: Workspace, facts: Facts) -> None:
+    node, failure = facts.selection.node, facts.selection.failure
     cut: list[str] = []
     if failure is None and not isinstance(node, LogFile):
         _write_outcome(sheet, workspace, alone=node is None)
     if isinstance(node, Group) and node.distinct == 1 and failure is not None:
         node = failure  # Nothing was joined, so the failure says it all.
     if isinstance(node, Group):
-        cut = _write_group(sheet, workspace, node, story.shared)
+        cut = _write_group(sheet, workspace, node, facts.shared)
     elif isinstance(node, LogFile):
-        _write_file(sheet, node, story.counts)
+        _write_file(sheet, node, facts.counts)
     elif isinstance(node, Target | Shard | Suite | Attempt):
-        _write_container(sheet, workspace, node, story.counts)
+        _write_container(sheet, workspace, node, facts.counts)
     elif isinstance(node, Test) and failure is None:
         _write_test(sheet, node)
     if failure is not None:
         if not isinstance(node, Failure | Test):
             sheet.heading("First failure")
-        write_failure(sheet, workspace, story, failure)
+        write_failure(sheet, workspace, facts, failure)
     if cut:
         sheet.heading("What the group shares, in full")
         for fact in cut:

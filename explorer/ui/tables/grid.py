@@ -1,6 +1,5 @@
 """Draws a table's lines, with a cursor over its rows and another over its columns."""
 
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from rich.cells import cell_len
@@ -34,7 +33,6 @@ class Grid(Rows):
         Binding("h,left", "left", "Fold, or go to the previous column"),
     ]
 
-    @dataclass
     class HeaderClicked(Message):
         pass
 

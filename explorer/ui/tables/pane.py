@@ -1,18 +1,13 @@
 """A data file as one table: its heading, its rows, and the detail of the row under the cursor."""
 
-from __future__ import annotations
-
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 from pathlib import PurePath
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.message import Message
-from textual.widget import Widget
 from textual.worker import Worker
 
 from explorer.analysis.grouping import Order, RowGroup
@@ -21,22 +16,25 @@ from explorer.model.runs import LogFile
 from explorer.tables.table import Table
 from explorer.text import byte_size, one_line
 from explorer.ui import styles
-from explorer.ui.background import explain, in_thread
+from explorer.ui.background import Cancelled, explain, in_thread
 from explorer.ui.keys import HoldKeys
-from explorer.ui.tables import pages, saving
+from explorer.ui.navigator.nodes import is_data_file
+from explorer.ui.pane import Pane
+from explorer.ui.selection import Selection
+from explorer.ui.tables import pages
 from explorer.ui.tables.grid import Grid
 from explorer.ui.tables.layout import Slot
-from explorer.ui.tables.lines import Lines, rule
 from explorer.ui.tables.loading import laid_out, only_grew
 from explorer.ui.tables.parameters import ParametersScreen
+from explorer.ui.tables.saving import ChosenRows
 from explorer.ui.tables.view import Choice, View
+from explorer.ui.widgets.bars import rule
+from explorer.ui.widgets.lines import Lines
 from explorer.ui.widgets.page import Page
 from explorer.ui.widgets.prompt import Prompt
 from explorer.ui.widgets.rows import Rows
 from explorer.workspace.datafiles import open_preview, open_table
-
-if TYPE_CHECKING:
-    from explorer.workspace.workspace import Workspace
+from explorer.workspace.workspace import Workspace
 
 REST_SECONDS = 0.08
 """The detail waits this long for the cursor to rest, which keeps a held key cheap on a slow link."""
@@ -45,7 +43,10 @@ TYPING_SECONDS = 0.3
 LARGE_TABLE = 50_000
 
 
-class TablePane(Widget):
+class TablePane(Pane[LogFile]):
+    TITLE, DIGIT = "Table", "1"
+    OUTSIDE_KEYS = ("x", "y")
+    LOADS_ON_THREAD = False  # It reads the rows itself, since it shows the first while the rest come.
     DEFAULT_CSS = """
     TablePane { height: 1fr; }
     TablePane > Page { height: 26%; min-height: 3; max-height: 14; }
@@ -63,7 +64,7 @@ class TablePane(Widget):
         Binding("y", "copy", "Copy the marked rows, or all that are shown"),
         Binding("escape", "back", "Clear the filter or the marks"),
     ]
-    HINTS: ClassVar[list[tuple[str, str]]] = [
+    HINTS = (
         ("/", "filter"),
         ("b", "group"),
         ("s", "sort"),
@@ -72,18 +73,14 @@ class TablePane(Widget):
         ("m", "mark"),
         ("y", "copy"),
         ("i", "about"),
-    ]
+    )
 
-    @dataclass
-    class Unreadable(Message):
-        file: LogFile
-        message: str
-
-    def __init__(self, workspace: Workspace, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
         self._workspace = workspace
         self._file: LogFile | None = None
         self._stamp: str | None = None
+        self._unreadable: set[str] = set()
         self._following: Worker[None] | None = None
         self._outdated, self._problem = False, ""
         self._whole = False
@@ -99,6 +96,14 @@ class TablePane(Widget):
 
     def compose(self) -> ComposeResult:
         yield from (self._heading, self.grid, self._status, self.detail, self.prompt)
+
+    def applies(self, selection: Selection) -> bool:
+        node = selection.node
+        return isinstance(node, LogFile) and is_data_file(node) and node.path not in self._unreadable
+
+    def load(self, workspace: Workspace, selection: Selection, cancelled: Cancelled) -> Iterator[LogFile]:
+        if isinstance(selection.node, LogFile):
+            yield selection.node
 
     def show(self, file: LogFile) -> None:
         before, stamp = self._file, self._workspace.stamp(file)
@@ -144,7 +149,7 @@ class TablePane(Widget):
     def _whole_view(self) -> View | None:
         """Return the view for a command that needs every row, or say why there is none."""
         if not self._whole:
-            self.notify(self._reading_text() if self._file else self.grid.empty, markup=False)
+            self.notify(self._reading_text() if self._file else self.grid.empty)
         return self.grid.view if self._whole else None
 
     def _start(self, work: Callable[..., Awaitable[None]], *args: object) -> None:
@@ -160,7 +165,9 @@ class TablePane(Widget):
             self._file = None
             self.grid.empty = explain(error)
             self._present(None, [])
-            self.post_message(self.Unreadable(file, explain(error)))
+            self._unreadable.add(file.path)
+            self.notify(explain(error), severity="warning")
+            self.post_message(self.Changed())
             return
         self._choice = Choice.opening(table)
         await self._arrange(table, self._choice, None, loaded=True)
@@ -171,7 +178,7 @@ class TablePane(Widget):
         try:
             view, slots = await laid_out(table, choice, unfolded)
         except Exception as error:
-            self.notify(explain(error), severity="error", markup=False)
+            self.notify(explain(error), severity="error")
             return
         self.grid.empty = "No row matches. Esc clears the filter." if choice.query else "The file holds no values."
         self._whole = self._whole or loaded
@@ -237,13 +244,11 @@ class TablePane(Widget):
         self._write_detail()
         self.screen.set_focus(widget)
 
-    def on_rows_moved(self, event: Rows.Moved) -> None:
-        event.stop()
+    def on_rows_moved(self) -> None:
         self._about = False
         self._after(REST_SECONDS, "detail", self._write_detail)
 
     def on_rows_activated(self, event: Rows.Activated) -> None:
-        event.stop()
         self._go_to(self.detail if event.rows is self.grid else self.grid)
 
     def on_grid_header_clicked(self) -> None:
@@ -280,7 +285,7 @@ class TablePane(Widget):
         if (view := self._whole_view()) is None:
             return
         if not view.table.groupings:
-            self.notify("No column repeats its values. B groups by the column under the cursor anyway.", markup=False)
+            self.notify("No column repeats its values. B groups by the column under the cursor anyway.")
         cycle = [*view.table.groupings, None]
         at = cycle.index(self._choice.group) if self._choice.group in cycle else -1
         self._choose(self._choice._replace(group=cycle[(at + 1) % len(cycle)]))
@@ -305,7 +310,7 @@ class TablePane(Widget):
         if (view := self._whole_view()) is None or self._file is None:
             return
         if view.table.kind != "results":
-            self.notify("Parameters come from test names, and this file has none.", markup=False)
+            self.notify("Parameters come from test names, and this file has none.")
             return
         title = PurePath(self._file.path).name + (f", rows that match {view.choice.query}" if view.choice.query else "")
         self.app.push_screen(ParametersScreen(title, read=partial(Parameters.of_table, view.table, view.rows)))
@@ -316,7 +321,6 @@ class TablePane(Widget):
             self.prompt.open("Filter", self._choice.query, "words, column=value, column>number")
 
     def on_prompt_changed(self, event: Prompt.Changed) -> None:
-        event.stop()
         if self._submit is None and self.grid.view and len(self.grid.view.table) > LARGE_TABLE:
             self._after(TYPING_SECONDS, "filter", lambda: self._filter(event.value))
         elif self._submit is None:
@@ -328,25 +332,23 @@ class TablePane(Widget):
             self._choose(self._choice._replace(query=query.strip()))
 
     def on_prompt_submitted(self, event: Prompt.Submitted) -> None:
-        event.stop()
         (self._submit or self._filter)(event.value)
 
-    def on_prompt_cancelled(self, event: Prompt.Cancelled) -> None:
-        event.stop()
+    def on_prompt_cancelled(self) -> None:
         if self._submit is None:
             self._filter("")
 
-    def _selection(self) -> saving.Selection | None:
+    def _chosen_rows(self) -> ChosenRows | None:
         view, marks = self._whole_view(), self.grid.marks
         if view is None or self._file is None:
             return None
-        return saving.Selection(view.table, sorted(marks) if marks else view.rows, self._file.path)
+        return ChosenRows(view.table, sorted(marks) if marks else view.rows, self._file.path)
 
     def action_export(self) -> None:
-        if selection := self._selection():
-            self._submit = lambda name: saving.export(self.prompt, self._workspace, selection, name.strip())
-            self.prompt.open(f"Export {selection.size} (.md .csv .json) to", saving.unused_name(selection.title))
+        if chosen := self._chosen_rows():
+            self._submit = partial(chosen.export, self.prompt, self._workspace)
+            self.prompt.open(f"Export {chosen.size} (.md .csv .json) to", chosen.unused_name())
 
     def action_copy(self) -> None:
-        if selection := self._selection():
-            saving.copy(self, self._workspace, selection)
+        if chosen := self._chosen_rows():
+            self.run_worker(chosen.copy(self, self._workspace), group="copy")

@@ -20,8 +20,8 @@ from explorer.ui.background import explain, in_thread
 from explorer.ui.keys import HoldKeys
 from explorer.ui.names import shorten
 from explorer.ui.screens.dialog import Reading
-from explorer.ui.tables.lines import Lines, rule
-from explorer.ui.widgets.bars import Footer
+from explorer.ui.widgets.bars import Footer, rule
+from explorer.ui.widgets.lines import Lines
 from explorer.ui.widgets.page import Sheet
 from explorer.ui.widgets.rows import Rows
 
@@ -295,14 +295,10 @@ class ParametersScreen(Screen[None]):
         cells = await in_thread(lambda _: parameters.grid(down, across)) if across else {}
         self.pairs.show(parameters, down, across, cells)
 
-    def on_rows_moved(self, event: Rows.Moved) -> None:
-        event.stop()
+    def on_rows_moved(self) -> None:
         key, (down, across) = self.values.lines[self.values.cursor][0], self._axes
         if key != down:
             self._set_axes(key, down if key == across else across)
-
-    def on_rows_activated(self, event: Rows.Activated) -> None:
-        event.stop()
 
     def action_across(self, step: int) -> None:
         down, across = self._axes

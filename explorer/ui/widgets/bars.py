@@ -1,15 +1,16 @@
 """The one-line widgets around the panes: tabs and the footer."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rich.text import Text
 from textual import events
-from textual.geometry import Size
 from textual.message import Message
 
 from explorer.ui import styles
 from explorer.ui.widgets.drawn import Drawn
+from explorer.ui.widgets.lines import Lines
 
 MAX_NOTICE_LINES = 4
 ROOMY = 100
@@ -27,32 +28,46 @@ def hint_line(hints: Sequence[Hint], width: int = ROOMY) -> Text:
     )
 
 
+def rule(title: str, width: int, hint: Hint | None = None) -> Text:
+    """Return a horizontal line with a title at its left and a key at its right."""
+    dash = styles.glyph("rule")
+    left = Text.assemble(
+        (dash, styles.style("border")), (f" {styles.plain(title)} " * bool(title), styles.style("accent"))
+    )
+    right = Text.assemble(" ", hint_line([hint])) if hint else Text()
+    return Text.assemble(left, (dash * (width - left.cell_len - right.cell_len), styles.style("border")), right)
+
+
+class Tab(NamedTuple):
+    value: str
+    label: str
+    dimmed: bool = False
+
+
 class Tabs(Drawn):
     DEFAULT_CSS = "Tabs { height: 1; }"
 
     @dataclass
     class Chosen(Message):
         tabs: "Tabs"
-        index: int
+        value: str
 
     def __init__(self, id: str) -> None:
         super().__init__(id=id)
-        self._state: tuple[Sequence[str], int, bool, Collection[int], str] = ((), 0, False, (), "")
+        self._state: tuple[Sequence[Tab], str, bool, str] = ((), "", False, "")
 
-    def show(
-        self, names: Sequence[str], active: int, *, lit: bool, empty: Collection[int] = (), note: str = ""
-    ) -> None:
-        """`lit` says that the pane below has the focus. A tab with no name is left out; `empty` ones are dimmed."""
-        if (state := (names, active, lit, empty, note)) != self._state:
+    def show(self, tabs: Sequence[Tab], active: str, *, lit: bool, note: str = "") -> None:
+        """`lit` says that the pane below has the focus."""
+        if (state := (tabs, active, lit, note)) != self._state:
             self._state = state
             self.refresh()
 
     def draw_line(self, y: int, width: int) -> Text:
-        names, active, lit, empty, note = self._state
+        tabs, active, lit, note = self._state
         line = Text()
-        for index, name in enumerate(names):
-            style = ("tab_focused" if lit else "tab") if index == active else "border" if index in empty else "muted"
-            line.append(f" {name} " if name else "", styles.style(style))
+        for tab in tabs:
+            style = ("tab_focused" if lit else "tab") if tab.value == active else "border" if tab.dimmed else "muted"
+            line.append(f" {tab.label} ", styles.style(style))
         spare = width - line.cell_len - 2
         note = styles.fit(f" {note}", min(len(note) + 1, spare)) if note else ""
         line.append(f" {styles.glyph('rule') * (spare - len(note))}", styles.style("border"))
@@ -61,21 +76,21 @@ class Tabs(Drawn):
 
     def on_click(self, event: events.Click) -> None:
         edge = 0
-        for index, name in enumerate(self._state[0]):
-            edge += len(name) + 2 if name else 0
+        for tab in self._state[0]:
+            edge += len(tab.label) + 2
             if event.x < edge:
-                self.post_message(self.Chosen(self, index))
+                self.post_message(self.Chosen(self, tab.value))
                 return
 
 
-class Footer(Drawn):
+class Footer(Lines):
     """The keys that matter here or, until the next key, a notice. No timer clears it, so idle means silent."""
 
-    DEFAULT_CSS = "Footer { height: auto; background: $surface; }"
+    DEFAULT_CSS = "Footer { background: $surface; }"
     _ALWAYS: Sequence[Hint] = (("?", "help"), ("q", "quit"))
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(self._lines)
         self.notice = ""
         self._style = "text"
         self._hints: Sequence[Hint] = ()
@@ -83,12 +98,12 @@ class Footer(Drawn):
     def show_hints(self, hints: Sequence[Hint]) -> None:
         if hints != self._hints:
             self._hints = hints
-            self.refresh()
+            self.update()
 
     def say(self, notice: str, style: str = "text") -> None:
         if notice != self.notice:
             self.notice, self._style = notice, style
-            self.refresh(layout=len(self._lines(self.size.width)) != self.size.height)
+            self.update()
 
     def _fitting_hints(self, width: int) -> list[Hint]:
         hints = list(self._hints)
@@ -96,16 +111,10 @@ class Footer(Drawn):
             hints.pop()
         return [*hints, *self._ALWAYS]
 
-    def _lines(self, width: int) -> list[Text]:
+    def _lines(self, room: int) -> list[Text]:
         if not self.notice:
-            return [hint_line(self._fitting_hints(width), width)]
-        return styles.wrap(Text(styles.plain(self.notice), styles.style(self._style)), width - 2)[:MAX_NOTICE_LINES]
-
-    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return len(self._lines(width))
-
-    def draw_line(self, y: int, width: int) -> Text:
-        return Text.assemble(" ", *self._lines(width)[y : y + 1])
+            return [hint_line(self._fitting_hints(room + 2), room + 2)]
+        return styles.wrap(Text(styles.plain(self.notice), styles.style(self._style)), room)[:MAX_NOTICE_LINES]
 
     def on_click(self, event: events.Click) -> None:
         if self.notice:

@@ -1,20 +1,18 @@
 """The top line: what is open, its counts, how far the reading is, and whether there are warnings."""
 
-from __future__ import annotations
-
 import time
-from typing import TYPE_CHECKING
 
 from rich.text import Text
+from textual import work
 
 from explorer.text import byte_size, counted
 from explorer.ui import styles
+from explorer.ui.background import in_thread
 from explorer.ui.names import shorten
 from explorer.ui.phrases import tally
 from explorer.ui.widgets.drawn import Drawn
-
-if TYPE_CHECKING:
-    from explorer.workspace.views import Overview, Progress
+from explorer.workspace.views import Overview, Progress
+from explorer.workspace.workspace import Workspace
 
 MIN_ESTIMATE_SECONDS = 0.5
 _GAP = "   "
@@ -72,7 +70,9 @@ class Header(Drawn):
             self._progress = words
             self.refresh()
 
-    def show_retries(self, counts: dict[str, int]) -> None:
+    @work(exclusive=True)
+    async def judge_retries(self, workspace: Workspace) -> None:
+        counts = await in_thread(lambda _: workspace.retry_counts())
         if (verdict := retry_verdict(counts)) != self._retries:
             self._retries = verdict
             self.refresh()

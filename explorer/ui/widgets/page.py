@@ -66,13 +66,12 @@ class Page(Rows):
         self._room = Size(0, 0)
         """Its size when last on screen. A hidden page is laid out for that, so it is right when it comes back."""
 
-    def write(self, write: Callable[[Sheet], None], *, keep_scroll: bool = False) -> None:
+    def write(self, write: Callable[[Sheet], None]) -> None:
         self._write = write
-        self._lay_out()
-        if not keep_scroll:
-            self.scroll_top(0)
+        self.lay_out()
+        self.scroll_top(0)
 
-    def _lay_out(self) -> None:
+    def lay_out(self) -> None:
         if self._write is None or not self._room.width:
             return
         # The scrollbar's column is always left free, so that its coming and going never rewraps the text.
@@ -84,10 +83,10 @@ class Page(Rows):
     def on_resize(self) -> None:
         if self.size.width and self.size != self._room:
             self._room = self.size
-            self._lay_out()
+            self.lay_out()
 
     def on_mount(self) -> None:
-        self.app.theme_changed_signal.subscribe(self, lambda _: self._lay_out())
+        self.app.theme_changed_signal.subscribe(self, lambda _: self.lay_out())
 
     def render_row(self, index: int, width: int) -> Text:
         return Text.assemble(" " * self.MARGIN, self.lines[index])

@@ -26,20 +26,17 @@ class Prompt(Widget, can_focus=True):
 
     @dataclass
     class Changed(Message):
-        prompt: "Prompt"
         value: str
 
     @dataclass
     class Submitted(Message):
-        prompt: "Prompt"
         value: str
 
-    @dataclass
     class Cancelled(Message):
-        prompt: "Prompt"
+        pass
 
-    def __init__(self, label: str = "", *, hint: str = "", permanent: bool = False, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self, label: str = "", *, hint: str = "", permanent: bool = False) -> None:
+        super().__init__()
         self.label, self.hint, self.value = label, hint, ""
         self.display = self._permanent = permanent
         self._at = 0
@@ -73,7 +70,7 @@ class Prompt(Widget, can_focus=True):
     def on_key(self, event: events.Key) -> None:
         if event.key in ("enter", "escape"):
             self.close()
-            self.post_message(self.Submitted(self, self.value) if event.key == "enter" else self.Cancelled(self))
+            self.post_message(self.Submitted(self.value) if event.key == "enter" else self.Cancelled())
         elif event.is_printable and event.character:
             self._replace(self._at, self._at, event.character)
         elif not self._edit(event.key):
@@ -111,7 +108,7 @@ class Prompt(Widget, can_focus=True):
         self._at = min(start + len(text), len(value))
         if value != self.value:
             self.value = value
-            self.post_message(self.Changed(self, value))
+            self.post_message(self.Changed(value))
         self.refresh()
 
     def render_line(self, y: int) -> Strip:

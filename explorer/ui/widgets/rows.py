@@ -7,12 +7,11 @@ from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.binding import Binding, BindingType
-from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
-from textual.widget import Widget
 
 from explorer.ui import styles
+from explorer.ui.textual_internals import set_scroll_length
 from explorer.ui.widgets.drawn import Drawn
 
 
@@ -38,17 +37,14 @@ class Rows(Drawn, ScrollView, can_focus=True, inherit_bindings=False):
         Binding("enter", "activate", "Open"),
     ]
 
-    @dataclass
     class Moved(Message):
-        rows: "Rows"
-        index: int
+        """The cursor is on another row."""
 
     @dataclass
     class Activated(Message):
         """Enter, or a click on the row that has the cursor."""
 
         rows: "Rows"
-        index: int
 
     count = 0
     cursor = 0
@@ -69,10 +65,10 @@ class Rows(Drawn, ScrollView, can_focus=True, inherit_bindings=False):
         return Text()
 
     def cursor_moved(self) -> None:
-        self.post_message(self.Moved(self, self.cursor))
+        self.post_message(self.Moved())
 
     def activate(self) -> None:
-        self.post_message(self.Activated(self, self.cursor))
+        self.post_message(self.Activated(self))
 
     @property
     def page_height(self) -> int:
@@ -83,23 +79,12 @@ class Rows(Drawn, ScrollView, can_focus=True, inherit_bindings=False):
         line = self.cursor - self.scroll_offset.y
         self.count = count
         self.cursor = max(0, min(self.cursor if cursor is None else cursor, count - 1))
-        self._set_length(count + self.header_lines)
+        set_scroll_length(self, count + self.header_lines)
         if hold:
             self.scroll_top(self.cursor - line)
         elif cursor is not None:
             self._reveal()
         self.refresh()
-
-    def _set_length(self, lines: int) -> None:
-        size, height = Size(0, lines), self.styles.height
-        if not self.size.height or height is None or height.is_auto:
-            self.virtual_size = size
-            if self.size.height:
-                self._refresh_scrollbars()
-        elif size != self.virtual_size:
-            # Only the scrollbar changes, and assigning would have the whole screen laid out again.
-            self.set_reactive(Widget.virtual_size, size)
-            self._scroll_update(size)
 
     def move_to(self, index: int) -> None:
         index = max(0, min(index, self.count - 1))

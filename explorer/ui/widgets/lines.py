@@ -5,8 +5,6 @@ from collections.abc import Callable
 from rich.text import Text
 from textual.geometry import Size
 
-from explorer.ui import styles
-from explorer.ui.widgets.bars import Hint, hint_line
 from explorer.ui.widgets.drawn import Drawn
 
 
@@ -37,13 +35,3 @@ class Lines(Drawn):
 
     def draw_line(self, y: int, width: int) -> Text:
         return Text.assemble(" ", *self.lines(width)[y : y + 1])
-
-
-def rule(title: str, width: int, hint: Hint | None = None) -> Text:
-    """Return a horizontal line with a title at its left and a key at its right."""
-    dash = styles.glyph("rule")
-    left = Text.assemble(
-        (dash, styles.style("border")), (f" {styles.plain(title)} " * bool(title), styles.style("accent"))
-    )
-    right = Text.assemble(" ", hint_line([hint])) if hint else Text()
-    return Text.assemble(left, (dash * (width - left.cell_len - right.cell_len), styles.style("border")), right)

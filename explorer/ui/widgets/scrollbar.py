@@ -1,22 +1,11 @@
-"""Changes to how Textual itself draws: ASCII output, and a thin scrollbar."""
+"""A thin scrollbar in place of Textual's."""
 
 from rich.color import Color as RichColor
 from rich.segment import Segment, Segments
 from rich.style import Style
-from textual.color import Color
-from textual.filter import LineFilter
 from textual.scrollbar import ScrollBarRender
 
 from explorer.ui import styles
-
-
-class AsciiOnly(LineFilter):
-    """Covers borders, scrollbars and log text alike, so that no widget has to."""
-
-    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
-        return [
-            each if each.text.isascii() else Segment(styles.ascii_cells(each.text), each.style) for each in segments
-        ]
 
 
 class ThinScrollBar(ScrollBarRender):

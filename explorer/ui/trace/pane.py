@@ -1,6 +1,6 @@
 """The Trace pane: a failure's exceptions and crashes, with the user's own frames in view."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import ClassVar
 
@@ -11,40 +11,50 @@ from textual.binding import Binding, BindingType
 from explorer.analysis.sources import source_lines
 from explorer.model.evidence import Frame
 from explorer.ui import styles
-from explorer.ui.background import in_thread
+from explorer.ui.background import Cancelled, in_thread
+from explorer.ui.pane import Pane
 from explorer.ui.phrases import failure_title
+from explorer.ui.selection import Selection
+from explorer.ui.trace.rows import Key, Layout, Row
 from explorer.ui.widgets.rows import Rows
-from explorer.ui.widgets.trace_rows import Key, Layout, Row
 from explorer.workspace.views import Detail
+from explorer.workspace.workspace import Workspace
 
 _HIDDEN_WIDTH = 80
 """The width to lay out for while the pane is not on screen."""
 
 
-class TracePane(Rows):
+class TracePane(Rows, Pane[Detail | None]):
+    TITLE, DIGIT = "Trace", "3"
+    LOADS_ON_THREAD = False
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("l,right", "unfold", "Unfold frames, or show a frame's source"),
         Binding("h,left", "fold", "Fold frames, or hide a frame's source"),
     ]
-    HINTS: ClassVar[list[tuple[str, str]]] = [("Enter", "unfold"), ("o", "editor")]
+    HINTS = (("Enter", "unfold"), ("o", "editor"))
     header_lines = 1
 
-    def __init__(self, source_roots: Sequence[Path] = (), *, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self, source_roots: Sequence[Path] = ()) -> None:
+        super().__init__()
         self._roots = [*source_roots, Path()]
         self._detail: Detail | None = None
         self._rows: list[Row] = []
         self._opened: set[Key] = set()
         self._sources: dict[Key, list[tuple[int, str]]] = {}
 
-    @property
+    def key(self, selection: Selection) -> Hashable:
+        return selection.detail_key
+
+    def load(self, workspace: Workspace, selection: Selection, cancelled: Cancelled) -> Iterator[Detail | None]:
+        yield selection.detail
+
+    def is_dimmed(self, selection: Selection) -> bool:
+        return not (selection.detail and selection.detail.traces)
+
     def frame(self) -> Frame | None:
-        """The frame under the cursor."""
         return self._rows[self.cursor].frame if self._rows else None
 
     def show(self, detail: Detail | None) -> None:
-        if detail is self._detail and detail:
-            return
         self.workers.cancel_group(self, "source")
         self._detail, self._opened, self._sources = detail, set(), {}
         self._rows = self._layout()
@@ -80,9 +90,9 @@ class TracePane(Rows):
             self._sources[row.key] = lines
             self._redraw()
         elif asked and frame.file and frame.line:
-            self.notify("That line is not on this machine. --source-root names a checkout.", markup=False)
+            self.notify("That line is not on this machine. --source-root names a checkout.")
         elif asked:
-            self.notify("The log gives no file and line for this frame.", markup=False)
+            self.notify("The log gives no file and line for this frame.")
 
     def _owner(self) -> Row | None:
         """Return the row under the cursor, or for a source line the row of its frame."""
