@@ -15,6 +15,7 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python -m scripts.circles
 
 bench: $(VENV)/.dev
 	$(BIN)/python -m bench $(ARGS)

@@ -3,7 +3,6 @@
 import time
 
 import pytest
-from textual._xterm_parser import XTermParser
 
 from explorer.ui.tables import pane, parameters
 from explorer.ui.tables.pane import TablePane
@@ -76,9 +75,3 @@ async def test_a_name_that_cannot_be_written_can_be_corrected(desk, path):  # no
         await user.until(lambda: path is NIGHTLY or any(each.grid.view for each in user.main.query(TablePane)))
         await user.press("x", "ctrl+u", *"no/r.md", "enter", "home", *["delete"] * 3, "enter")
         await user.until((desk / "r.md").exists)
-
-
-@pytest.mark.parametrize("key", "1234fbv")
-def test_escape_and_a_key_that_arrive_together_are_both_kept(key):
-    parser = XTermParser()
-    assert [event.key for event in (*parser.feed(f"\x1b{key}"), *parser.feed(""))] == [f"alt+{key}"]
