@@ -1,7 +1,6 @@
 """Every command, read from the widgets' own bindings, so that the help and the palette cannot fall behind them."""
 
 from collections.abc import Sequence
-from itertools import groupby
 from typing import Any, NamedTuple
 
 from rich.text import Text
@@ -52,9 +51,11 @@ def _commands(section: str, bindings: Sequence[BindingType], pane: Pane[Any] | N
 
 def all_commands(general: Sequence[DOMNode], panes: Sequence[Pane[Any]]) -> list[Command]:
     """The keys of the `general` nodes work in every pane."""
-    found = [command for node in general for command in _commands(ANYWHERE, node.BINDINGS)]
-    for digit, sharing in groupby(panes, lambda pane: pane.DIGIT):
-        found.append(Command(ANYWHERE, digit, digit, " or ".join(pane.TITLE for pane in sharing) + " pane"))
+    found = []
+    for digit in dict.fromkeys(pane.DIGIT for pane in panes):
+        titles = " or ".join(pane.TITLE for pane in panes if digit == pane.DIGIT)
+        found.append(Command(ANYWHERE, digit, digit, f"{titles} pane"))
+    found += [command for node in general for command in _commands(ANYWHERE, node.BINDINGS)]
     found += _commands(MOVING, Rows.BINDINGS) + _commands(NAVIGATOR, Navigator.BINDINGS)
     # A pane lists only the keys of its own class, since those that it inherits are under Moving.
     own = [pane for pane in panes if pane.BINDINGS is not Rows.BINDINGS]

@@ -38,7 +38,7 @@ class Details(Clear):
         super().__init__()
         self.workspace, self.panes, self.pane = workspace, panes, panes[0]
         self.chosen = self.pane.DIGIT
-        self.tabs = Tabs(id="panes")
+        self.tabs = Tabs()
         self.wanted = self.selection = Selection()
         """What the cursor is on, and what the panes were last given."""
         self.reading: Worker[None] | None = None

@@ -14,4 +14,4 @@ from explorer.workspace.workspace import Workspace
 
 def make_panes(workspace: Workspace, source_roots: list[Path]) -> tuple[Pane[Any], ...]:
     """The app opens on the first, and keeps it filled while another shows."""
-    return SummaryPane(workspace), TablePane(workspace), MismatchPane(), TracePane(source_roots), LogPane(workspace)
+    return SummaryPane(workspace), MismatchPane(), TracePane(source_roots), TablePane(workspace), LogPane(workspace)

@@ -16,7 +16,6 @@ from explorer.text import byte_size, one_line
 from explorer.ui.background import in_thread
 from explorer.ui.clipboard import copy_text
 from explorer.ui.keys import HoldKeys
-from explorer.ui.screens.dialog import Confirm
 from explorer.workspace.workspace import Workspace
 
 
@@ -55,6 +54,8 @@ def export(
         try:
             saved = await in_thread(write)
         except FileExistsError:
+            from explorer.ui.screens.dialog import Confirm  # The first frame need not wait for dialogs.
+
             widget.notify("")
             await widget.app.push_screen(Confirm(f"{one_line(str(path))} exists."), answered)
         except ExploreError as error:

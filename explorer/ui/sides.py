@@ -31,7 +31,7 @@ class Sides(Clear):
     def __init__(self, workspace: Workspace, source_roots: list[Path], footer: Footer) -> None:
         super().__init__()
         self.workspace, self.source_roots, self._footer = workspace, source_roots, footer
-        self.view_tabs = Tabs(id="views")
+        self.view_tabs = Tabs()
         self.navigator = Navigator(workspace)
         self.left = Clear(self.view_tabs, self.navigator, Divider(), id="left")
         self.details = Details(workspace, make_panes(workspace, source_roots))

@@ -122,6 +122,15 @@ def glyph(name: str) -> str:
     return _GLYPHS[name][_ascii]
 
 
+def styled(text: str, name: str) -> Text:
+    """Return our own words in a named style. It is a span, so it survives joining and takes part in comparisons."""
+    return Text.assemble((plain(text), style(name)))
+
+
+def muted(text: str) -> Text:
+    return styled(text, "muted")
+
+
 def status_style(status: str) -> Style:
     return style(_STATUS_STYLES.get(status, "muted"))
 

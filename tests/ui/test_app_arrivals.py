@@ -155,7 +155,7 @@ async def test_a_workers_exception_is_said_and_the_app_goes_on():
 async def test_a_pane_that_is_due_while_the_app_exits_is_not_made():
     async with exploring(workspace=Staged(), wait=False) as user:
         user.app.exit()
-        await user.details._add_pane(table := user.details.panes[1])
+        await user.details._add_pane(table := user.details.panes[3])
     assert table.parent is None
 
 
@@ -164,7 +164,7 @@ async def test_a_pane_that_is_asked_for_while_it_is_being_made_shows(monkeypatch
     staged = Staged()
     staged.finish()
     async with exploring(workspace=staged) as user:
-        await asyncio.gather(user.details._add_pane(user.details.panes[3]), user.details.choose("3"))
+        await asyncio.gather(user.details._add_pane(user.details.panes[2]), user.details.choose("3"))
         assert user.details.pane.display and user.details.pane.TITLE == "Trace"
 
 

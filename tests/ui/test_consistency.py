@@ -90,3 +90,14 @@ def test_shortening_keeps_enough_to_recognise():
 def test_a_crash_under_session_run_points_at_the_caller():
     frames = Frame("tensorflow/python/client/session.py", 9, "run"), Frame("tests/conv_test.py", 4, "test_conv")
     assert own_frame([Trace("python", "SIGSEGV", "", frames)]) is frames[1]
+
+
+async def test_the_export_dialog_follows_clicks_and_keys_and_keeps_a_typed_name():
+    async with exploring(NIGHTLY) as user:
+        await user.press("x", "down", "down")
+        await user.sees("failures.md")
+        formats = user.app.screen.query("Tabs").last()
+        await user.pilot.click(formats, offset=(formats.draw_line(0, 70).plain.index("CSV"), 0))
+        await user.sees("failures.csv")
+        await user.press("home", *"my-", "up", "tab")
+        await user.sees("my-failures.html")

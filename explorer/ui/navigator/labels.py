@@ -37,12 +37,8 @@ def shard_strip(attempts: Sequence[Attempt]) -> Text:
     if len(places) > MAX_STRIP:
         return tally(Counter(statuses.values()), brief=True)
     return Text().join(
-        styles.status_mark(statuses[at]) if at in statuses else _muted(styles.glyph("dot")) for at in places
+        styles.status_mark(statuses[at]) if at in statuses else styles.muted(styles.glyph("dot")) for at in places
     )
-
-
-def _muted(text: str) -> Text:
-    return Text.assemble((text, styles.style("muted")))
 
 
 def _badge(change: str | None) -> Text:
@@ -61,7 +57,7 @@ def _group_badge(workspace: Workspace, group: Group) -> Text:
 def _counts(attempt: Attempt) -> Text:
     counts = count_tests([attempt])
     failed, total = sum(counts[status] for status in FAILING), counts.total()
-    return _muted(f"{failed:,} of {total:,}" if failed else f"{total:,}" if total else "")
+    return styles.muted(f"{failed:,} of {total:,}" if failed else f"{total:,}" if total else "")
 
 
 def _target(workspace: Workspace, target: Target) -> Text:
@@ -69,8 +65,8 @@ def _target(workspace: Workspace, target: Target) -> Text:
     if any(attempt.shard or attempt.run for attempt in attempts):
         return shard_strip(attempts)
     if target.status in ("passed", "failed"):
-        return _muted(duration(target.seconds))
-    return _muted(styles.status_word(target.status))
+        return styles.muted(duration(target.seconds))
+    return styles.muted(styles.status_word(target.status))
 
 
 def _file_name(workspace: Workspace, file: LogFile) -> str:
@@ -80,10 +76,10 @@ def _file_name(workspace: Workspace, file: LogFile) -> str:
 
 def _file(file: LogFile, name: str) -> Label:
     if file.skipped:
-        return Label(styles.status_mark("skipped"), name, _muted(f"skipped: {one_line(file.skipped, 28)}"))
-    mark = styles.status_mark(status_of(file)) if file.attempts else _muted(styles.glyph("dot"))
+        return Label(styles.status_mark("skipped"), name, styles.muted(f"skipped: {one_line(file.skipped, 28)}"))
+    mark = styles.status_mark(status_of(file)) if file.attempts else styles.muted(styles.glyph("dot"))
     note = Text.assemble((f"{styles.glyph('warning')} " if file.warnings else "", styles.style("warn")))
-    return Label(mark, name, note + _muted(f"{file.kind or 'reading'} {byte_size(file.size):>8}"))
+    return Label(mark, name, note + styles.muted(f"{file.kind or 'reading'} {byte_size(file.size):>8}"))
 
 
 def label(workspace: Workspace, node: Node) -> Label:
@@ -95,11 +91,11 @@ def label(workspace: Workspace, node: Node) -> Label:
             return Label(mark, node.title, _group_badge(workspace, node) + f"{node.distinct:,}")
         case Failure():
             times = len(node.case.failures)
-            note = _badge(workspace.change(node)) + _muted(f"×{times}" if times > 1 else "")
+            note = _badge(workspace.change(node)) + styles.muted(f"×{times}" if times > 1 else "")
             return Label(mark, node.label, note)
         case Test():
             badge = _badge(workspace.change(node.failure) if node.failure else None)
-            return Label(mark, node.name, badge + _muted(duration(node.seconds)))
+            return Label(mark, node.name, badge + styles.muted(duration(node.seconds)))
         case Target():
             return Label(mark, node.name, _target(workspace, node))
         case Shard():
@@ -139,6 +135,6 @@ def draw(
     target = node.attempt.target if isinstance(node, Failure) and node.test else None
     if target and (spare := room - cell_len(name) - 2) >= MIN_TARGET:
         # Tests of one name often fail in several targets.
-        note = _muted(shorten(target.rpartition(":")[2], spare) + " " * bool(note)) + note
+        note = styles.muted(shorten(target.rpartition(":")[2], spare) + " " * bool(note)) + note
     line.pad_right(max(0, width - line.cell_len - note.cell_len - 1))
     return line + note

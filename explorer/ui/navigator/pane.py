@@ -241,4 +241,4 @@ class Navigator(Rows):
             words = "No failures."
         else:
             words = f"No {'failing ' * self.views.failing_only}{self.view.lower()}."
-        return Text(styles.plain(f" {words}"), styles.style("muted"))
+        return styles.muted(f" {words}")

@@ -52,7 +52,7 @@ class Results(Rows, Generic[T], can_focus=False):
         return self._draw(self.items[index], width)
 
     def render_empty(self) -> Text:
-        return Text(styles.plain(f" {self.note}"), styles.style("muted"))
+        return styles.muted(f" {self.note}")
 
     def cursor_style(self) -> str:
         return "cursor"

@@ -37,7 +37,7 @@ def heading(table: Table, width: int, height: int) -> list[Text]:
     paragraphs = [first]
     if table.facts:
         facts = "; ".join(table.facts) if table.kind == "results" else ". ".join(table.facts)
-        paragraphs.append(Text(styles.plain(one_line(facts.replace("; No ", ". No "))), styles.style("accent")))
+        paragraphs.append(styles.styled(one_line(facts.replace("; No ", ". No ")), "accent"))
     if table.notes:
         label = "Text in the file: " if len(table.notes) == 1 else f"Text in the file, last of {len(table.notes):,}: "
         paragraphs.append(Text.assemble((label, styles.style("muted")), one_line(table.notes[-1], 300)))

@@ -25,7 +25,6 @@ from explorer.ui.tables import pages
 from explorer.ui.tables.grid import Grid
 from explorer.ui.tables.layout import Slot
 from explorer.ui.tables.loading import laid_out, only_grew
-from explorer.ui.tables.parameters import ParametersScreen
 from explorer.ui.tables.saving import ChosenRows
 from explorer.ui.tables.view import Choice, View
 from explorer.ui.widgets.bars import rule
@@ -206,9 +205,7 @@ class TablePane(Pane[LogFile]):
     def _heading_lines(self, width: int) -> list[Text]:
         view = self.grid.view
         if view and not self._whole:
-            return [
-                Text(styles.plain(f"The first {view.table.size_text()}. {self._reading_text()}"), styles.style("warn"))
-            ]
+            return [styles.styled(f"The first {view.table.size_text()}. {self._reading_text()}", "warn")]
         return pages.heading(view.table, width, max(3, min(self.app.size.height // 5 + 1, 7))) if view else []
 
     def _status_lines(self, width: int) -> list[Text]:
@@ -307,6 +304,8 @@ class TablePane(Pane[LogFile]):
             self._go_to(self.detail, about=True)
 
     def action_parameters(self) -> None:
+        from explorer.ui.tables.parameters import ParametersScreen  # The first frame need not wait for it.
+
         if (view := self._whole_view()) is None or self._file is None:
             return
         if view.table.kind != "results":

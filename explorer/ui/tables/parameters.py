@@ -254,7 +254,7 @@ class ParametersScreen(Screen[None]):
     def _fact_lines(self, width: int) -> list[Text]:
         study = self._study
         if study is None:
-            return [_title(one_line(self._subject)), Text(styles.plain(self._state), styles.style("muted"))]
+            return [_title(one_line(self._subject)), styles.muted(self._state)]
         parameters = study.parameters
         counts = [
             counted(parameters.failures.total(), "failing test"),
@@ -279,7 +279,7 @@ class ParametersScreen(Screen[None]):
         lines = [
             Text.assemble((styles.fit(lead * (not number), 3), styles.style("accent")), line)
             for lead, sentence, style in notes
-            for number, line in enumerate(styles.wrap(Text(styles.plain(sentence), styles.style(style)), width - 3))
+            for number, line in enumerate(styles.wrap(styles.styled(sentence, style), width - 3))
         ][: max(3, self.app.size.height // 3)]
         if last:
             lines += styles.wrap(Text(f"{last}.", styles.style("warn")), width)

@@ -52,11 +52,13 @@ class Tabs(Drawn):
         tabs: "Tabs"
         value: str
 
-    def __init__(self, id: str) -> None:
-        super().__init__(id=id)
+    def __init__(self, caption: str = "") -> None:
+        """With a caption it is a row of choices, and no rule follows it."""
+        super().__init__()
+        self._caption = caption and f" {caption}"
         self._state: tuple[Sequence[Tab], str, bool, str] = ((), "", False, "")
 
-    def show(self, tabs: Sequence[Tab], active: str, *, lit: bool, note: str = "") -> None:
+    def show(self, tabs: Sequence[Tab], active: str, *, lit: bool = True, note: str = "") -> None:
         """`lit` says that the pane below has the focus."""
         if (state := (tabs, active, lit, note)) != self._state:
             self._state = state
@@ -64,10 +66,12 @@ class Tabs(Drawn):
 
     def draw_line(self, y: int, width: int) -> Text:
         tabs, active, lit, note = self._state
-        line = Text()
+        line = styles.muted(self._caption)
         for tab in tabs:
             style = ("tab_focused" if lit else "tab") if tab.value == active else "border" if tab.dimmed else "muted"
             line.append(f" {tab.label} ", styles.style(style))
+        if self._caption:
+            return line
         spare = width - line.cell_len - 2
         note = styles.fit(f" {note}", min(len(note) + 1, spare)) if note else ""
         line.append(f" {styles.glyph('rule') * (spare - len(note))}", styles.style("border"))
@@ -75,12 +79,10 @@ class Tabs(Drawn):
         return line
 
     def on_click(self, event: events.Click) -> None:
-        edge = 0
+        edge = len(self._caption)
         for tab in self._state[0]:
-            edge += len(tab.label) + 2
-            if event.x < edge:
+            if edge <= event.x < (edge := edge + len(tab.label) + 2):
                 self.post_message(self.Chosen(self, tab.value))
-                return
 
 
 class Footer(Lines):
@@ -114,7 +116,7 @@ class Footer(Lines):
     def _lines(self, room: int) -> list[Text]:
         if not self.notice:
             return [hint_line(self._fitting_hints(room + 2), room + 2)]
-        return styles.wrap(Text(styles.plain(self.notice), styles.style(self._style)), room)[:MAX_NOTICE_LINES]
+        return styles.wrap(styles.styled(self.notice, self._style), room)[:MAX_NOTICE_LINES]
 
     def on_click(self, event: events.Click) -> None:
         if self.notice:

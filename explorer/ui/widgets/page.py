@@ -40,7 +40,7 @@ class Sheet:
         lines = [line for line in whole.lines if line.plain.strip()]
         if len(lines) <= most:
             return lines, False
-        last, more = lines[most - 1], Text(styles.plain(" …"), styles.style("muted"))
+        last, more = lines[most - 1], styles.muted(" …")
         last.truncate(whole.width - more.cell_len)
         last.rstrip()
         return [*lines[: most - 1], last + more], True

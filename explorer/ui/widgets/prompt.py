@@ -6,22 +6,21 @@ from rich.cells import cell_len
 from rich.text import Text
 from textual import events
 from textual.message import Message
-from textual.strip import Strip
 from textual.widget import Widget
 
 from explorer.text import one_line
 from explorer.ui import styles
+from explorer.ui.widgets.drawn import Drawn
 
 MAX_LENGTH = 1000
 
 
-class Prompt(Widget, can_focus=True):
+class Prompt(Drawn, can_focus=True):
     """Hidden until `open`. Enter and Esc hide it again and give the focus back, unless it is `permanent`.
 
     Keys that it has no use for, such as Up and Down, go on to its parent.
     """
 
-    ALLOW_SELECT = False
     DEFAULT_CSS = "Prompt { height: 1; width: 1fr; background: $surface; }"
 
     @dataclass
@@ -111,15 +110,15 @@ class Prompt(Widget, can_focus=True):
             self.post_message(self.Changed(value))
         self.refresh()
 
-    def render_line(self, y: int) -> Strip:
+    def draw_line(self, y: int, width: int) -> Text:
         line = Text.assemble((f" {styles.plain(self.label)} ", styles.style("key")))
-        room = max(1, self.size.width - line.cell_len - 2)
+        room = max(1, width - line.cell_len - 2)
         before = self.value[max(0, self._at - room) : self._at]
         while cell_len(before) > room:
             before = before[1:]
         line.append(before)
-        line.append(self.value[self._at : self._at + 1] or " ", "reverse" if self.has_focus else "")
+        line.append(self.value[self._at : self._at + 1] or " ", "reverse")
         line.append(self.value[self._at + 1 :])
         if not self.value:
             line.append(styles.plain(self.hint), styles.style("muted"))
-        return styles.strip(line, self.size.width, self.rich_style)
+        return line
