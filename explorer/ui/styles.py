@@ -131,6 +131,11 @@ def muted(text: str) -> Text:
     return styled(text, "muted")
 
 
+def with_changes(text: str, ranges: Iterable[tuple[int, int]]) -> Text:
+    """Return text with the digits or words that differ from another marked."""
+    return Text(text, spans=[Span(start, end, style("changed")) for start, end in ranges])
+
+
 def status_style(status: str) -> Style:
     return style(_STATUS_STYLES.get(status, "muted"))
 
@@ -187,6 +192,14 @@ def fit(text: str, width: int, *, right: bool = False) -> str:
 def wrap(text: Text, width: int) -> list[Text]:
     """Break text into lines of at most `width` cells, between words where it can."""
     return list(text.wrap(_console, max(width, 2), overflow="fold"))
+
+
+def ruled(title: Text, width: int, end: Text | None = None) -> Text:
+    """Return a title set in a horizontal rule, with `end` at its right when there is room."""
+    rule = glyph("rule")
+    line = styled(rule, "border") + (Text.assemble(" ", title, " ") if title else "")
+    tail = Text.assemble(" ", end) if end and line.cell_len + end.cell_len + 2 <= width else Text()
+    return line + styled(rule * (width - line.cell_len - tail.cell_len), "border") + tail
 
 
 def strip(text: Text, width: int, base: Style, over: Style | None = None) -> Strip:

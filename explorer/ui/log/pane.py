@@ -17,9 +17,9 @@ from explorer.ui import styles
 from explorer.ui.background import Cancelled, in_thread
 from explorer.ui.log.paint import GUTTER, painted_row, status_line
 from explorer.ui.log.spot import Spot, locate
+from explorer.ui.mismatch.canvas import Canvas
 from explorer.ui.pane import Pane
 from explorer.ui.selection import Selection
-from explorer.ui.widgets.drawn import Drawn
 from explorer.ui.widgets.prompt import Prompt
 from explorer.workspace.logsearch import LogSearch
 from explorer.workspace.logview import LogView
@@ -31,28 +31,12 @@ POLL_SECONDS = 0.5
 WHEEL_ROWS = 3
 
 
-class _Canvas(Drawn):
-    """Shows the lines that it is given, and sends only those that changed."""
-
-    lines: Sequence[Text] = ()
-
-    def set_lines(self, lines: Sequence[Text]) -> None:
-        old, self.lines = self.lines, lines
-        for y in range(max(len(old), len(lines))):
-            if old[y : y + 1] != lines[y : y + 1]:
-                self.refresh(self.size.region.crop_size((self.size.width, 1)).translate((0, y)))
-
-    def draw_line(self, y: int, width: int) -> Text:
-        return self.lines[y] if y < len(self.lines) else Text()
-
-
 class LogPane(Pane[Spot], can_focus=True):
     TITLE, DIGIT = "Log", "4"
     OUTSIDE_KEYS = ("w",)
     ALLOW_SELECT = False
     DEFAULT_CSS = """
     LogPane { height: 1fr; layers: base prompt; background: $background; }
-    LogPane > .text { height: 1fr; }
     LogPane > .status { height: 1; background: $surface; }
     LogPane > Prompt { layer: prompt; dock: bottom; }
     """
@@ -84,7 +68,10 @@ class LogPane(Pane[Spot], can_focus=True):
         self.view: LogView | None = None
         self.search: LogSearch | None = None
         self._workspace = workspace
-        self._text, self._status, self._prompt = _Canvas(classes="text"), _Canvas(classes="status"), Prompt()
+        self._lines: list[Text] = []
+        self._status_line = Text()
+        self._text, self._status = Canvas(lambda *_: self._lines), Canvas(lambda *_: [self._status_line])
+        self._prompt = Prompt()
         self._file: LogFile | None = None
         self._opened: Opened | None = None
         self._offset, self._part = 0, 0
@@ -98,7 +85,7 @@ class LogPane(Pane[Spot], can_focus=True):
         self._checking: Worker[None] | None = None
 
     def compose(self) -> ComposeResult:
-        yield from (self._text, self._status, self._prompt)
+        yield from (self._text, self._status.add_class("status"), self._prompt)
 
     def applies(self, selection: Selection) -> bool:
         return True
@@ -191,8 +178,12 @@ class LogPane(Pane[Spot], can_focus=True):
             self._close(str(error))
         words = self._problem or ("" if self._file else "Select something to see its log.")
         lines = styles.wrap(Text(one_line(words), styles.style("warn" if self._problem else "muted")), width - GUTTER)
-        self._text.set_lines([Text.assemble(" " * GUTTER, line) for line in lines])
-        self._status.set_lines([])
+        self._set_lines([Text.assemble(" " * GUTTER, line) for line in lines], Text())
+
+    def _set_lines(self, lines: list[Text], status: Text) -> None:
+        self._lines, self._status_line = lines, status
+        self._text.redraw()
+        self._status.redraw()
 
     def _paint(self, view: LogView, file: LogFile, width: int) -> None:
         rows, search = view.rows(), self.search
@@ -200,8 +191,8 @@ class LogPane(Pane[Spot], can_focus=True):
         hits = search.between(start, end) if search else []
         spans = [span for span in self._spans if span[0] < end and span[1] > start]
         lines = [painted_row(view, row, spans, hits, search.current if search else None) for row in rows]
-        self._text.set_lines(lines if view.size else [Text(" " * GUTTER + "The file is empty.", styles.style("muted"))])
-        self._status.set_lines([status_line(file.path, view, start, search, self._note, width)])
+        empty = [styles.muted(" " * GUTTER + "The file is empty.")]
+        self._set_lines(lines if view.size else empty, status_line(file.path, view, start, search, self._note, width))
 
     def action_scroll_rows(self, count: int) -> None:
         self._move(lambda view: view.scroll(count))

@@ -1,19 +1,17 @@
 """A widget that shows the lines a function draws, and sends only those that changed."""
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, TypeVar, cast
 
 from rich.segment import Segment
 from rich.text import Text
 from textual.geometry import Region
-from textual.message import Message
 from textual.strip import Strip
 
 from explorer.errors import ExploreError
 from explorer.ui import styles
-from explorer.ui.background import explain
+from explorer.ui.background import explain, in_thread
 from explorer.ui.widgets.drawn import Drawn
 
 T = TypeVar("T")
@@ -23,12 +21,6 @@ class Canvas(Drawn):
     """`draw(width, height)` returns the visible lines. It asks `fetch` for whatever is slow to work out."""
 
     DEFAULT_CSS = "Canvas { width: 1fr; height: 1fr; background: $background; }"
-
-    @dataclass
-    class Fetched(Message, bubble=False):
-        slot: str
-        key: Hashable
-        result: object
 
     def __init__(self, draw: Callable[[int, int], list[Text]]) -> None:
         super().__init__()
@@ -48,9 +40,7 @@ class Canvas(Drawn):
             if not quick:
                 if not self.busy:
                     self.busy = True
-                    self.run_worker(
-                        lambda: self.post_message(self.Fetched(slot, key, _attempt(work))), group=slot, thread=True
-                    )
+                    self.run_worker(self._fetch_on_thread(slot, key, work), group=slot)
                 return None
             self._results[slot] = key, _attempt(work)
         result = self._results[slot][1]
@@ -58,9 +48,9 @@ class Canvas(Drawn):
             raise result.with_traceback(None)
         return cast(T, result)
 
-    def on_canvas_fetched(self, event: Fetched) -> None:
+    async def _fetch_on_thread(self, slot: str, key: Hashable, work: Callable[[], object]) -> None:
+        self._results[slot] = key, await in_thread(lambda _: _attempt(work))
         self.busy = False
-        self._results[event.slot] = event.key, event.result
         self.redraw()
 
     def redraw(self) -> None:

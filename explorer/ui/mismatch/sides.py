@@ -5,7 +5,6 @@ from itertools import zip_longest
 
 from rich.text import Text
 
-from explorer.analysis.digits import Marks
 from explorer.analysis.word_diff import aligned_lines
 from explorer.model.evidence import Comparison
 from explorer.text import counted, one_line, printable
@@ -35,9 +34,9 @@ def text_lines(left: str, right: str, width: int, *, steady: bool = False) -> li
     """Return two texts with their like lines level. When `steady`, timestamps and addresses are not differences."""
     lines = []
     for pair in aligned_lines(printable(left[:LONGEST_TEXT]), printable(right[:LONGEST_TEXT]), steady=steady):
-        lines += beside(
-            _marked(pair.left, pair.left_marks), _marked(pair.right, pair.right_marks), width, differ=pair.differ
-        )
+        left_line = styles.with_changes(pair.left, pair.left_marks)
+        right_line = styles.with_changes(pair.right, pair.right_marks)
+        lines += beside(left_line, right_line, width, differ=pair.differ)
     if (rest := max(len(left), len(right)) - LONGEST_TEXT) > 0:
         lines.append(muted(f"… and {counted(rest, 'more character')}, which Log has."))
     return lines
@@ -51,10 +50,3 @@ def comparison_lines(comparisons: Sequence[Comparison], width: int) -> list[Text
         lines += beside(styled(one_line(one.lhs_label), "header"), styled(one_line(one.rhs_label), "header"), width)
         lines += text_lines(one.lhs, one.rhs, width)
     return lines
-
-
-def _marked(text: str, marks: Marks) -> Text:
-    line = Text(text)
-    for start, end in marks:
-        line.stylize(styles.style("changed"), start, end)
-    return line

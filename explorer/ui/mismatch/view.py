@@ -5,6 +5,9 @@ from collections.abc import Callable
 from rich.text import Text
 
 from explorer.ui import styles
+from explorer.ui.styles import muted as muted
+from explorer.ui.styles import ruled as ruled
+from explorer.ui.styles import styled as styled
 
 WHEEL_LINES = 3
 FAR = 1 << 200
@@ -74,15 +77,6 @@ def follow(first: int, at: int, visible: int, count: int) -> int:
     return max(0, min(first, count - visible))
 
 
-def styled(text: str, style: str) -> Text:
-    """Return our own words in a named style. It is a span, so it survives joining and takes part in comparisons."""
-    return Text.assemble((styles.plain(text), styles.style(style)))
-
-
-def muted(text: str) -> Text:
-    return styled(text, "muted")
-
-
 def working() -> Text:
     return muted("Working…")
 
@@ -91,11 +85,3 @@ def padded(line: Text, width: int) -> Text:
     line = line.copy()
     line.truncate(width, overflow="ellipsis", pad=True)
     return line
-
-
-def ruled(title: Text, width: int, end: Text | None = None) -> Text:
-    """Return a title set in a horizontal rule, with `end` at its right when there is room."""
-    rule = styles.glyph("rule")
-    line = Text.assemble(styled(rule, "border"), " ", title, " ")
-    tail = Text.assemble(" ", end) if end and line.cell_len + end.cell_len + 2 <= width else Text()
-    return line + styled(rule * (width - line.cell_len - tail.cell_len), "border") + tail

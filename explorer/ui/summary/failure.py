@@ -23,6 +23,7 @@ from explorer.text import counted, one_line, printable
 from explorer.ui import styles
 from explorer.ui.names import shorten
 from explorer.ui.phrases import duration, try_name
+from explorer.ui.styles import with_changes
 from explorer.ui.summary.facts import Facts, Numbers
 from explorer.ui.widgets.page import LABEL_WIDTH, Sheet
 from explorer.workspace.views import Detail
@@ -97,20 +98,15 @@ def _frame(frame: Frame) -> list[Text]:
     return [place, Text(one_line(frame.code, MAX_VALUE), styles.style("code"))] if frame.code else [place]
 
 
-def _marked(text: str, ranges: list[tuple[int, int]]) -> Text:
-    line = Text(text)
-    for start, end in ranges:
-        line.stylize(styles.style("changed"), start, end)
-    return line
-
-
 def _comparison(comparison: Comparison, width: int) -> list[Text]:
     values = one_line(comparison.lhs, MAX_VALUE), one_line(comparison.rhs, MAX_VALUE)
     labels = one_line(comparison.lhs_label, 40), one_line(comparison.rhs_label, 40)
     indent = max(map(len, labels)) + 2
     beside = indent + max(map(len, values)) <= width
     return [
-        Text.assemble((label.ljust(indent) if beside else f"{label}\n", styles.style("muted")), _marked(value, ranges))
+        Text.assemble(
+            (label.ljust(indent) if beside else f"{label}\n", styles.style("muted")), with_changes(value, ranges)
+        )
         for label, value, ranges in zip(labels, values, differing_words(*values), strict=True)
     ]
 
@@ -121,7 +117,7 @@ def _worst(mismatch: Mismatch, numbers: Numbers, rows: int, width: int) -> list[
     table = [[Text.assemble((one_line(title, 16), styles.style("muted"))) for title in element_titles(mismatch)]]
     for element in numbers.worst[:rows]:
         index, lhs, rhs, *rest = map(printable, element_cells(element))
-        sides = _marked(lhs, differing_digits(lhs, rhs)), _marked(rhs, differing_digits(rhs, lhs))
+        sides = with_changes(lhs, differing_digits(lhs, rhs)), with_changes(rhs, differing_digits(rhs, lhs))
         table.append([Text(index), *sides, *map(Text, rest)])
     for row in table:
         del row[4]  # The tolerance, which the last column stands for.

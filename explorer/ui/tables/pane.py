@@ -27,7 +27,7 @@ from explorer.ui.tables.layout import Slot
 from explorer.ui.tables.loading import laid_out, only_grew
 from explorer.ui.tables.saving import ChosenRows
 from explorer.ui.tables.view import Choice, View
-from explorer.ui.widgets.bars import rule
+from explorer.ui.widgets.bars import hint_line
 from explorer.ui.widgets.lines import Lines
 from explorer.ui.widgets.page import Page
 from explorer.ui.widgets.prompt import Prompt
@@ -220,8 +220,8 @@ class TablePane(Pane[LogFile]):
             "working…" * (choice != view.choice),
             self._problem,
         ]
-        hint = ("p", "failures by parameter") if view.table.kind == "results" else None
-        return [rule(f" {styles.glyph('dot')} ".join(filter(None, states)), width, hint)]
+        hint = hint_line([("p", "failures by parameter")]) if view.table.kind == "results" else None
+        return [styles.ruled(styles.styled(" · ".join(filter(None, states)), "accent"), width, hint)]
 
     def _write_detail(self) -> None:
         self._delayed.pop("detail", None)

@@ -20,7 +20,7 @@ from explorer.ui.background import explain, in_thread
 from explorer.ui.keys import HoldKeys
 from explorer.ui.names import shorten
 from explorer.ui.screens.dialog import Reading
-from explorer.ui.widgets.bars import Footer, rule
+from explorer.ui.widgets.bars import Footer
 from explorer.ui.widgets.lines import Lines
 from explorer.ui.widgets.page import Sheet
 from explorer.ui.widgets.rows import Rows
@@ -283,7 +283,8 @@ class ParametersScreen(Screen[None]):
         ][: max(3, self.app.size.height // 3)]
         if last:
             lines += styles.wrap(Text(f"{last}.", styles.style("warn")), width)
-        return [title, *lines, rule("failed/all by value" if parameters.passes else "failures by value", width)]
+        caption = "failed/all by value" if parameters.passes else "failures by value"
+        return [title, *lines, styles.ruled(styles.styled(caption, "accent"), width)]
 
     def _set_axes(self, down: str, across: str) -> None:
         if self._study is not None:

@@ -28,16 +28,6 @@ def hint_line(hints: Sequence[Hint], width: int = ROOMY) -> Text:
     )
 
 
-def rule(title: str, width: int, hint: Hint | None = None) -> Text:
-    """Return a horizontal line with a title at its left and a key at its right."""
-    dash = styles.glyph("rule")
-    left = Text.assemble(
-        (dash, styles.style("border")), (f" {styles.plain(title)} " * bool(title), styles.style("accent"))
-    )
-    right = Text.assemble(" ", hint_line([hint])) if hint else Text()
-    return Text.assemble(left, (dash * (width - left.cell_len - right.cell_len), styles.style("border")), right)
-
-
 class Tab(NamedTuple):
     value: str
     label: str
