@@ -10,10 +10,10 @@ from explorer.model.evidence import Comparison, Frame, Trace
 from explorer.model.mismatch import PASSED, Bar, Finding, Histogram
 from explorer.model.runs import Attempt, Case, Group, LogFile, packed
 from explorer.ui import styles
-from explorer.ui.mismatch.canvas import Canvas
 from explorer.ui.mismatch.pane import MismatchPane
 from explorer.ui.screens.compare import CompareScreen
 from explorer.ui.theme import built_in
+from explorer.ui.widgets.canvas import Canvas
 from explorer.workspace.views import Detail
 from tests.analysis.mismatch_records import full, sparse
 from tests.support import NamedFailure, reference

@@ -17,9 +17,9 @@ from explorer.ui import styles
 from explorer.ui.background import Cancelled, in_thread
 from explorer.ui.log.paint import GUTTER, painted_row, status_line
 from explorer.ui.log.spot import Spot, locate
-from explorer.ui.mismatch.canvas import Canvas
 from explorer.ui.pane import Pane
 from explorer.ui.selection import Selection
+from explorer.ui.widgets.canvas import Canvas
 from explorer.ui.widgets.prompt import Prompt
 from explorer.workspace.logsearch import LogSearch
 from explorer.workspace.logview import LogView

@@ -7,7 +7,8 @@ from explorer.text import one_line
 from explorer.ui import styles
 from explorer.ui.mismatch.cells import Column, heat_mark
 from explorer.ui.mismatch.state import Study
-from explorer.ui.mismatch.view import View, follow, muted, padded, styled
+from explorer.ui.mismatch.view import View, follow, padded
+from explorer.ui.styles import muted, styled
 
 SIDE_BY_SIDE = 100
 """From this width the sides stay beside each other even when their columns must scroll."""

@@ -7,7 +7,7 @@ from rich.text import Text
 from explorer.model.mismatch import Histogram
 from explorer.text import one_line
 from explorer.ui import styles
-from explorer.ui.mismatch.view import styled
+from explorer.ui.styles import styled
 
 _LONGEST_BAR = 80
 _LONGEST_LABEL = 40

@@ -20,7 +20,8 @@ from explorer.ui.mismatch.bars import histogram_lines
 from explorer.ui.mismatch.heat import Map
 from explorer.ui.mismatch.state import Study
 from explorer.ui.mismatch.table import Table
-from explorer.ui.mismatch.view import Page, View, muted, padded, ruled, styled
+from explorer.ui.mismatch.view import Page, View, padded
+from explorer.ui.styles import muted, ruled, styled
 
 _COMPANIONS = {
     "Table": ("Map", "Arrays", "Histogram", "Details"),

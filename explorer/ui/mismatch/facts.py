@@ -16,8 +16,8 @@ from explorer.text import counted, one_line
 from explorer.ui import styles
 from explorer.ui.mismatch.cells import Column, heat_mark
 from explorer.ui.mismatch.state import Study
-from explorer.ui.mismatch.view import muted, styled
 from explorer.ui.phrases import failure_title
+from explorer.ui.styles import muted, styled
 
 _RULES = {
     "sum": "|{lhs} - {rhs}| ≤ atol + rtol × |{rhs}|",

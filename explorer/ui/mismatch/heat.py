@@ -9,7 +9,8 @@ from explorer.ui import styles
 from explorer.ui.mismatch.arrays import slice_label
 from explorer.ui.mismatch.cells import heat_mark
 from explorer.ui.mismatch.state import Study
-from explorer.ui.mismatch.view import View, muted, styled, working
+from explorer.ui.mismatch.view import View, working
+from explorer.ui.styles import muted, styled
 
 _WIDEST_BLOCK = 3
 _TICK_STEPS = (1, 2, 5, 10, 20, 50)

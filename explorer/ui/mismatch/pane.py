@@ -15,12 +15,13 @@ from explorer.ui import styles
 from explorer.ui.background import Cancelled
 from explorer.ui.mismatch import facts
 from explorer.ui.mismatch.board import Board
-from explorer.ui.mismatch.canvas import Canvas
 from explorer.ui.mismatch.sides import comparison_lines
 from explorer.ui.mismatch.state import QUICK_CELLS, Study
-from explorer.ui.mismatch.view import FAR, WHEEL_LINES, Page, View, muted, working
+from explorer.ui.mismatch.view import FAR, WHEEL_LINES, Page, View, working
 from explorer.ui.pane import Pane
 from explorer.ui.selection import Selection
+from explorer.ui.styles import muted
+from explorer.ui.widgets.canvas import Canvas
 from explorer.ui.widgets.prompt import Prompt
 from explorer.workspace.views import Detail
 from explorer.workspace.workspace import Workspace

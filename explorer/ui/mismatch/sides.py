@@ -9,7 +9,8 @@ from explorer.analysis.word_diff import aligned_lines
 from explorer.model.evidence import Comparison
 from explorer.text import counted, one_line, printable
 from explorer.ui import styles
-from explorer.ui.mismatch.view import muted, padded, ruled, styled
+from explorer.ui.mismatch.view import padded
+from explorer.ui.styles import muted, ruled, styled
 
 NARROWEST = 60
 """Below this width the second text goes under the first."""

@@ -10,7 +10,7 @@ from explorer.analysis.heatmap import Axes, Scale
 from explorer.analysis.layout import default_axes
 from explorer.errors import ExploreError
 from explorer.model.mismatch import Index, Mismatch, index_at
-from explorer.ui.mismatch.canvas import Canvas
+from explorer.ui.widgets.canvas import Canvas
 
 QUICK_CELLS = 1000
 """Up to this many cells, work takes a few milliseconds and is done without a thread."""

@@ -13,7 +13,8 @@ from explorer.text import one_line
 from explorer.ui import styles
 from explorer.ui.mismatch.cells import Column, heat_mark
 from explorer.ui.mismatch.state import Study
-from explorer.ui.mismatch.view import View, follow, muted, padded
+from explorer.ui.mismatch.view import View, follow, padded
+from explorer.ui.styles import muted
 
 _GAP = 2
 _MARK = 2

@@ -15,7 +15,7 @@ from explorer.ui import styles
 from explorer.ui.mismatch import facts
 from explorer.ui.mismatch.cells import Column
 from explorer.ui.mismatch.sides import beside, text_lines
-from explorer.ui.mismatch.view import muted, ruled, styled
+from explorer.ui.styles import muted, ruled, styled
 from explorer.workspace.views import Detail
 
 _SHORT_TRACE = 12

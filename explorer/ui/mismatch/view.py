@@ -5,9 +5,7 @@ from collections.abc import Callable
 from rich.text import Text
 
 from explorer.ui import styles
-from explorer.ui.styles import muted as muted
-from explorer.ui.styles import ruled as ruled
-from explorer.ui.styles import styled as styled
+from explorer.ui.styles import muted
 
 WHEEL_LINES = 3
 FAR = 1 << 200

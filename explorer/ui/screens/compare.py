@@ -8,11 +8,12 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import ModalScreen
 
-from explorer.ui.mismatch.canvas import Canvas
 from explorer.ui.mismatch.versus import contrasts, versus_lines
-from explorer.ui.mismatch.view import FAR, WHEEL_LINES, Page, styled
+from explorer.ui.mismatch.view import FAR, WHEEL_LINES, Page
 from explorer.ui.navigator.nodes import same_case
+from explorer.ui.styles import styled
 from explorer.ui.widgets.bars import hint_line
+from explorer.ui.widgets.canvas import Canvas
 from explorer.workspace.views import Detail
 
 
