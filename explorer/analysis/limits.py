@@ -1,22 +1,30 @@
 """The smallest atol and the smallest rtol under which a failed comparison would pass."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from explorer.analysis.elements import Elements, Measured
 from explorer.analysis.ulps import ulps
-from explorer.model.arrays import Array, np, quietly
-from explorer.model.mismatch import Mismatch, Number
-from explorer.model.numbers import epsilon, magnitude
+from explorer.model.arrays import EXACT_INTEGERS, Array, Pairs, nearest, np, parse_values, quietly
+from explorer.model.mismatch import Mismatch
+from explorer.model.numbers import epsilon, float_format, magnitude, resolution
 
 WITH_RTOL = ("sum", "sum_lhs", "either", "exact")
 WITH_ATOL = (*WITH_RTOL, "absolute", "below")
 # numpy leaves zero references out of its largest relative difference, and pytest divides by the other side.
 _TRUE_MAX_REL = ("torch", "xla")
-_WRAPPING = ("int8", "int16")
 _MAXIMUM_DIGITS = 1e-4
 """The share by which numpy's printed maximum, with its eight decimals, may be too small."""
+_TYPE_SAMPLES = 32
+"""Wrong values that are looked at to tell which types can have held them."""
+_EIGHT_DECIMALS = 5e-9
+_LEAST_POSITIONAL = 1e-4
+"""numpy prints a smaller number with an exponent."""
+_DOUBLE_STEP = 2.0**-52
+_LARGEST_HALF = 65504
 
 
 class Bound(NamedTuple):
@@ -47,10 +55,6 @@ def current_bounds(mismatch: Mismatch) -> tuple[float | None, float | None]:
     return mismatch.rtol if mismatch.rule in WITH_RTOL else 0.0, mismatch.atol
 
 
-def finite_size(printed: Number | None) -> float | None:
-    return magnitude(printed) if printed is not None and 0 < magnitude(printed) < math.inf else None
-
-
 @quietly
 def limits(elements: Elements) -> Limits:
     mismatch = elements.mismatch
@@ -68,19 +72,27 @@ def limits(elements: Elements) -> Limits:
             needs.add(cells if sized.all() else cells.where(sized))
     partial = not mismatch.complete or measured + nonfinite < elements.wrong_count
 
-    def bound(low: float, high: float, held: float | None, printed: Number | None) -> Bound:
-        least = low if held is not None and low > 0 else None
-        if least == math.inf or (measured and not partial and high < math.inf):
-            return Bound(least, high)
-        enough = finite_size(printed) if partial else None
-        rounded = _MAXIMUM_DIGITS * any(mismatch.rounding)
-        return Bound(least, None if enough is None else max(enough * (needs.margin + rounded), least or 0.0))
+    def bound(low: float, high: float, held: float | None, stated: float | None) -> Bound:
+        least = low / mismatch.bound_scale if held is not None and low > 0 else None
+        if least == math.inf:
+            return Bound(least, least)
+        if measured and not partial and not mismatch.unbounded and high < math.inf:
+            return Bound(least, _unscaled(high, mismatch.bound_scale))
+        if stated is None or not partial:
+            return Bound(least)
+        return Bound(least, _unscaled(max(stated, low), mismatch.bound_scale))
 
-    max_rel = mismatch.max_rel if mismatch.producer in _TRUE_MAX_REL else None
-    max_abs = None if mismatch.producer == "numpy" and mismatch.dtype in _WRAPPING else mismatch.max_abs
-    by_atol = bound(needs.least_atol, needs.enough_atol, rtol, max_abs)
-    by_rtol = bound(needs.least_rtol, needs.enough_rtol, atol, max_rel) if mismatch.rule in WITH_RTOL else Bound()
-    return Limits(by_atol, by_rtol, _worst_ulps(elements), nonfinite, partial)
+    by_atol = bound(needs.least_atol, needs.enough_atol, rtol, needs.stated_atol())
+    by_rtol = bound(needs.least_rtol, needs.enough_rtol, atol, needs.stated_rtol())
+    if by_rtol.enough and _LARGEST_HALF < by_rtol.enough < math.inf and "float16" in needs.types:
+        by_rtol = Bound(by_rtol.least)  # as a float16 it is infinite, and that times a zero is NaN
+    return Limits(
+        by_atol, by_rtol if mismatch.rule in WITH_RTOL else Bound(), _worst_ulps(elements), nonfinite, partial
+    )
+
+
+def _unscaled(enough: float, scale: int) -> float:
+    return enough if scale == 1 else math.nextafter(enough / scale, math.inf)
 
 
 class _Needs:
@@ -91,7 +103,8 @@ class _Needs:
         self.least_atol = self.least_rtol = self.enough_atol = self.enough_rtol = 0.0
         # The shortest print of a value is within half a step of it, and the producer's arithmetic rounds too.
         self._step = epsilon(elements.mismatch.dtype) or 0.0
-        self.margin = 1 + 2 * self._step + 1e-9 * (elements.mismatch.rule == "below")
+        self._margin = 1 + 2 * self._step + 1e-9 * (elements.mismatch.rule == "below")
+        self.types = _possible_types(elements)
 
     def add(self, cells: Measured) -> None:
         elements, check = self._elements, self._elements.mismatch.check
@@ -103,8 +116,118 @@ class _Needs:
             large, small = (sizes + blurs / 2) * (sizes > 0), np.maximum(sizes - blurs / 2, 0)
             self.least_atol = _most(low - self._rtol * large, self.least_atol)
             self.least_rtol = _most((low - self._atol) / large, self.least_rtol)
-            self.enough_atol = _most((high - self._rtol * small) * self.margin, self.enough_atol)
-            self.enough_rtol = _most((high - self._atol) / small * self.margin, self.enough_rtol)
+            self.enough_atol = _most((high - self._rtol * small) * self._margin, self.enough_atol)
+            self.enough_rtol = _most((high - self._atol) / small * self._margin, self.enough_rtol)
+            self._check_types(side, blurs > 0, high)
+
+    def _check_types(self, side: Pairs, rounded: Array, high: Array) -> None:
+        """Work the comparison out as the producer may have, and raise what is called enough where that fails."""
+        mismatch = self._elements.mismatch
+        absolute, relative = mismatch.rounding
+        if len(mismatch.held_in) == 1:  # `rounding` includes a step of the second type, which is allowed for below.
+            relative = max(relative - _step_of(mismatch.held_in[0]), 0)
+        blurs = [rounded * (absolute + relative * abs(values)) for values in (side.lhs, side.rhs)]
+        difs, sizes = side.difs.astype(float), mismatch.check.sizes(side).astype(float)
+        difs *= 1 + 4 * _DOUBLE_STEP * ((difs >= EXACT_INTEGERS) | (side.lhs.dtype.kind == "c"))  # abs() rounded these
+        for dtype, (in_lhs, in_rhs) in self.types.items():
+            lhs, rhs = blurs[0] + _moved(side.lhs, dtype) * in_lhs, blurs[1] + _moved(side.rhs, dtype) * in_rhs
+            most = np.minimum(difs + lhs + rhs, np.maximum(high, self._ceiling(dtype)))
+            for arithmetic in {dtype, "float64"}:
+                self._make_sure(arithmetic, most, np.maximum(sizes - rhs, 0))
+
+    def _ceiling(self, dtype: str) -> float:
+        """Return what no difference exceeds by numpy's maximum, which has more digits than its arrays."""
+        mismatch = self._elements.mismatch
+        if mismatch.producer not in ("numpy", "tensorflow") or (largest := mismatch.largest_error) is None:
+            return math.inf
+        return largest * (1 + _step_of(dtype) + _EIGHT_DECIMALS) + _EIGHT_DECIMALS * (largest >= _LEAST_POSITIONAL)
+
+    def _make_sure(self, dtype: str, difs: Array, sizes: Array) -> None:
+        """Raise what is called enough until it passes these differences in the arithmetic of a type."""
+        step, either = epsilon(dtype) or 0.0, self._elements.mismatch.rule == "either"
+
+        def allowed(rtol: float, atol: float) -> Array:
+            bounds = nearest(np.array([rtol, atol]), dtype)
+            relative = nearest(bounds[0] * nearest(sizes, dtype), dtype)
+            return np.maximum(relative, bounds[1]) if either else nearest(relative + bounds[1], dtype)
+
+        self.enough_atol = _raised(self.enough_atol, step, lambda atol: allowed(self._rtol, atol) < difs)
+        self.enough_rtol = _raised(self.enough_rtol, step, lambda rtol: allowed(rtol, self._atol) < difs)
+
+    def stated_atol(self) -> float | None:
+        """Return the atol that is enough by the producer's own maximum."""
+        mismatch = self._elements.mismatch
+        if (largest := mismatch.largest_error) is None:
+            return None
+        # pytest subtracts in the array's type for its maximum, and may compare as Python floats.
+        step = max(map(_step_of, self.types)) if mismatch.producer == "pytest" else 0.0
+        largest *= 1 + 2 * step
+        enough = largest * (self._margin + _MAXIMUM_DIGITS * any(mismatch.rounding))
+        for dtype in self.types:
+            enough = _raised(enough, _step_of(dtype), partial(_rounds_below, largest, dtype))
+        return enough
+
+    def stated_rtol(self) -> float | None:
+        mismatch = self._elements.mismatch
+        largest = magnitude(mismatch.max_rel or 0)
+        if mismatch.producer not in _TRUE_MAX_REL or not 0 < largest < math.inf:
+            return None
+        if mismatch.producer == "xla":  # Its maximum has three digits, and is that of a row that it prints.
+            return max(largest * self._margin, self.enough_rtol)
+        # torch rounded the quotient, perhaps down, unless atol makes up for that.
+        step = 2 * max(map(_step_of, self.types))
+        return largest if self._atol >= step * (mismatch.largest_error or math.inf) else largest * (1 + step)
+
+
+def _step_of(dtype: str) -> float:
+    return epsilon(dtype) or 0.0
+
+
+def _rounds_below(needed: float, dtype: str, atol: float) -> Array:
+    return nearest(np.array([atol]), dtype) < needed
+
+
+def _raised(bound: float, step: float, fails: Callable[[float], Array]) -> float:
+    """Return a bound that leaves nothing failing, and is little more than the given one needs to be."""
+    more = (bound or math.ulp(0)) * step / 2 or math.ulp(0)
+    while bound < math.inf and fails(bound).any():
+        bound, more = bound + more, 2 * more
+    return bound
+
+
+def _moved(values: Array, dtype: str) -> Array:
+    """Return how far each value lies from the one that a type holds for it."""
+    if values.dtype.kind not in "fc" or dtype == "float64":  # numpy.isclose turns integers into floats
+        rough: Array = abs(values.astype(complex)) / EXACT_INTEGERS
+        return rough * (rough >= 1)
+    values = values.astype(np.result_type(values, float))
+    moved: Array = abs(nearest(values, dtype) - values)
+    return moved
+
+
+def _possible_types(elements: Elements) -> dict[str, tuple[bool, ...]]:
+    """Return the types that the producer may have computed in, each with which of the two sides can be of it."""
+    mismatch = elements.mismatch
+    rows = elements.sample().positions[:_TYPE_SAMPLES].tolist() or range(min(len(elements), _TYPE_SAMPLES))
+    sides = [[texts[row] for row in rows] for texts in (mismatch.cells.lhs, mismatch.cells.rhs)]
+    is_torch = mismatch.producer == "torch"
+    if is_torch and not any(sides[0]):  # Its maxima are values of the tensors' type.
+        sides = [[repr(mismatch.max_abs), repr(mismatch.max_rel)]] * 2
+    types: dict[str, tuple[bool, ...]] = {"float64": (True, True)}
+    # TensorFlow's tolerances are results of the very arithmetic in question.
+    tols = [mismatch.cells.tol[row] for row in rows] if mismatch.cells.tol and mismatch.producer == "tensorflow" else []
+    for dtype in (mismatch.dtype or "", *(other for other in mismatch.held_in if _can_print(other, tols, whole=False))):
+        if float_format(dtype) and any(held := tuple(_can_print(dtype, texts, whole=is_torch) for texts in sides)):
+            # A Python float takes the type of the numpy value that pytest subtracts it from.
+            types[dtype] = (True, True) if mismatch.producer == "pytest" else held
+    return types
+
+
+def _can_print(dtype: str, texts: Sequence[str | None], *, whole: bool) -> bool:
+    """Tell whether a type has values that print as these do, within their last digit unless printed `whole`."""
+    values, known = parse_values(texts)
+    digits = np.array([0.0 if whole else resolution(text or "") for text in texts])
+    return not (known & (abs(nearest(values, dtype) - values) > 3 * digits)).any()
 
 
 def _most(values: Array, so_far: float) -> float:

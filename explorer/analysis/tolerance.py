@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from explorer.analysis.digits import format_bound, format_number, format_times
 from explorer.analysis.elements import Elements
-from explorer.analysis.limits import WITH_ATOL, WITH_RTOL, Bound, current_bounds, finite_size, limits
+from explorer.analysis.limits import WITH_ATOL, WITH_RTOL, Bound, current_bounds, limits
 from explorer.analysis.once import Once
 from explorer.errors import ExploreError
 from explorer.model.arrays import MISSING, np, quietly
@@ -52,8 +52,12 @@ def _advice(elements: Elements) -> list[str]:
     if known:
         opening = "As a closeness test it " if mismatch.rule == "exact" else ""
         opening = "Otherwise it " if sentences else opening
-        sentence = opening + _passing(known)
+        sentence = opening + _passing(known, partial=found.partial)
         sentences.append(f"{sentence[0].upper()}{sentence[1:]}.")
+    if mismatch.unbounded:
+        sentences.append(mismatch.unbounded)
+    if mismatch.producer == "pytest" and known and (mismatch.total or 0) > (mismatch.mismatched or 0):
+        sentences.append("Give approx its rel too: abs alone turns the default rel off.")
     if found.rtol.least == math.inf:
         side = mismatch.lhs_label if mismatch.rule == "sum_lhs" else mismatch.rhs_label
         sentences.append(f"No rtol is enough, as {side} is 0 at a wrong element.")
@@ -88,20 +92,20 @@ def parse_tolerance(text: str, mismatch: Mismatch) -> tuple[float, float]:
     if not all(names) or len(set(names)) < len(names):
         raise ExploreError("Name one value rtol and the other atol")
     given = dict(zip(names, values, strict=True))
-    rtol, atol = current_bounds(mismatch)
-    return given.get("r", rtol or 0.0), given.get("a", atol or 0.0)
+    rtol, atol = ((bound or 0.0) / mismatch.bound_scale for bound in current_bounds(mismatch))
+    return given.get("r", rtol), given.get("a", atol)
 
 
 @quietly
 def try_tolerance(elements: Elements, rtol: float, atol: float) -> Trial:
     """Count the elements that would fail under the producer's rule with other bounds."""
     mismatch = elements.mismatch
-    old_rtol, old_atol = current_bounds(mismatch)
+    old_rtol, old_atol = (bound and bound / mismatch.bound_scale for bound in current_bounds(mismatch))
     looser = old_rtol is not None and old_atol is not None and rtol >= old_rtol and atol >= old_atol
     tighter = old_rtol is not None and old_atol is not None and rtol <= old_rtol and atol <= old_atol
-    margin = math.nextafter(atol, -1) if mismatch.rule == "below" else atol
+    margin = math.nextafter(atol, -1) if mismatch.rule == "below" else atol * mismatch.bound_scale
     rule = mismatch.rule if mismatch.rule in ("sum_lhs", "either") else "sum"
-    tried = mismatch.check._replace(rule=rule, rtol=rtol, atol=margin)
+    tried = mismatch.check._replace(rule=rule, rtol=rtol * mismatch.bound_scale, atol=margin)
     failing = seen_wrong = seen_passed = 0
     nonfinite = mismatch.nonfinite
     for cells, states in elements.every():
@@ -121,7 +125,7 @@ def try_tolerance(elements: Elements, rtol: float, atol: float) -> Trial:
     least = failing + (hidden_wrong if tighter else 0)
     least = max(least, int(nonfinite))
     # Producers leave NaN and infinities out of their largest difference.
-    largest = None if nonfinite else finite_size(mismatch.max_abs)
+    largest = None if nonfinite else mismatch.largest_error
     if looser and not tighter and largest is not None and margin >= largest:
         return Trial(rtol, atol, least, least)
     if looser and wrong is not None:
@@ -144,7 +148,7 @@ def describe_trial(trial: Trial, mismatch: Mismatch) -> str:
     return f"At {setting}, {count}{of_total} would still fail; the log does not print {lacking}."
 
 
-def _passing(bounds: dict[str, Bound]) -> str:
+def _passing(bounds: dict[str, Bound], *, partial: bool) -> str:
     """Return what passes, as the predicate of a sentence."""
     enough = " or ".join(
         f"{name} ≥ {format_bound(bound.enough, up=True)}" for name, bound in bounds.items() if bound.enough is not None
@@ -156,4 +160,5 @@ def _passing(bounds: dict[str, Bound]) -> str:
         return f"passes only at {enough}"
     if not least:
         return f"passes at {enough}; less may do"
-    return f"needs at least {least}" + (f"; {enough} is enough" if enough else "; unprinted elements may need more")
+    rest = f"; {enough} is enough" if enough else "; unprinted elements may need more" if partial else ""
+    return f"needs at least {least}{rest}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
@@ -30,7 +31,7 @@ def json_line(record: dict[str, Any]) -> str:
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
 
 
-def _mismatch(mismatch: Mismatch, patterns: list[Finding]) -> dict[str, Any]:
+def mismatch_record(mismatch: Mismatch, patterns: list[Finding]) -> dict[str, Any]:
     # Commands that only need `json_line` should not pay for these.
     from explorer.analysis.elements import elements
     from explorer.analysis.limits import limits
@@ -42,6 +43,11 @@ def _mismatch(mismatch: Mismatch, patterns: list[Finding]) -> dict[str, Any]:
 
     found = elements(mismatch)
     passing = limits(found)
+
+    def bound(least: float | None, enough: float | None) -> dict[str, Any]:
+        mendable = enough == math.inf or not (passing.nonfinite or mismatch.nonfinite)
+        return {"least": number(least), "enough": number(enough) if mendable else None}
+
     return {
         "producer": mismatch.producer,
         "lhs_label": mismatch.lhs_label,
@@ -61,8 +67,8 @@ def _mismatch(mismatch: Mismatch, patterns: list[Finding]) -> dict[str, Any]:
         "findings": [{"kind": finding.kind, "text": finding.text} for finding in patterns],
         "rule": mismatch.rule,
         "max_rel": number(mismatch.max_rel),
-        "passing_atol": {"least": number(passing.atol.least), "enough": number(passing.atol.enough)},
-        "passing_rtol": {"least": number(passing.rtol.least), "enough": number(passing.rtol.enough)},
+        "passing_atol": bound(*passing.atol),
+        "passing_rtol": bound(*passing.rtol),
         "nonfinite": passing.nonfinite,
         "ulps": passing.ulps,
         "advice": advice(found),
@@ -122,7 +128,7 @@ def failure_record(workspace: Workspace, failure: Failure) -> dict[str, Any]:
         "group": failure.group.id,
         "retries": detail.retries,
         "rerun": detail.rerun,
-        "mismatches": [_mismatch(*pair) for pair in zip(detail.apart or detail.mismatches, found, strict=True)],
+        "mismatches": [mismatch_record(*pair) for pair in zip(detail.apart or detail.mismatches, found, strict=True)],
         "traces": [_trace(trace) for trace in detail.traces],
         "comparisons": [
             {key: getattr(comparison, key) for key in ("producer", "lhs_label", "rhs_label", "lhs", "rhs")}

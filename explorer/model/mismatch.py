@@ -1,12 +1,13 @@
 """One failed numeric comparison, as far as the log shows it."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol, overload
 
 from explorer.model.arrays import Array, Check, Pairs
 from explorer.model.numbers import Number as Number
-from explorer.model.numbers import parse_number
+from explorer.model.numbers import magnitude, parse_number
 
 Index = tuple[int, ...]
 
@@ -163,10 +164,22 @@ class Mismatch:
     """The ends of the failing elements in index order, where a shortened list still gives them."""
     by_parts: bool = False
     """The real and the imaginary part of a complex number are each held to the rule alone."""
+    held_in: tuple[str, ...] = ()
+    """Floating-point types besides `dtype` that a side may have had, and so the producer's arithmetic."""
+    unbounded: str | None = None
+    """A sentence on why the producer's own arithmetic keeps its figures from showing which tolerance is enough."""
+    bound_scale: int = 1
+    """What the test's own rtol and atol were multiplied by to give those above."""
 
     @property
     def check(self) -> Check:
         return Check(self.rule, self.rtol, self.atol, self.by_parts)
+
+    @property
+    def largest_error(self) -> float | None:
+        """`max_abs`, where it is finite and no element can differ by more."""
+        size = magnitude(self.max_abs or 0)
+        return size if 0 < size < math.inf and not self.unbounded else None
 
     def repeats(self, other: "Mismatch") -> bool:
         """Say whether two reports tell the same, wherever they lie. A NaN figure equals a NaN figure here."""

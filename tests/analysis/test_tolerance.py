@@ -117,9 +117,3 @@ def test_ulps_of_other_types():
     assert ulps("bf16", 1.0, 1.008) == ulps("torch.bfloat16", 256, 258) == 1
     assert ulps("complex64", 1 + 1j, complex(1, 1 + 2**-22)) == 2
     assert ulps("int32", 1, 2) is ulps("f32", 1.0, math.nan) is ulps("f32", 1.0, math.inf) is None
-
-
-@pytest.mark.parametrize(("dtype", "known"), [("int8", False), ("int64", True)])
-def test_a_printed_maximum_that_may_have_overflowed_is_not_called_enough(dtype, known):
-    mismatch = sparse([((0,), "0", "1")], mismatched=7, complete=False, max_abs=56, dtype=dtype)
-    assert (limits(elements(mismatch)).atol.enough is not None) == known

@@ -87,8 +87,8 @@ def _bound(mismatch: Mismatch) -> float:
     if mismatch.rule not in ("sum", "either", "below") or (mismatch.mismatched or 0) < 1:
         return math.inf
     bounds = [math.inf]
-    if mismatch.atol and mismatch.max_abs is not None:
-        bounds.append(magnitude(mismatch.max_abs) / mismatch.atol)
+    if mismatch.atol and mismatch.largest_error is not None:
+        bounds.append(mismatch.largest_error / mismatch.atol)
     # numpy's relative maximum skips a zero reference, so it bounds nothing.
     if mismatch.rtol and mismatch.max_rel is not None and mismatch.producer in ("torch", "xla"):
         # XLA prints three digits of it.

@@ -229,20 +229,21 @@ def settle(mismatch: Mismatch, table: Table, lists: Sequence[Listed] = (), why: 
     """Return the mismatch with its cells, held to the printed count. `why` explains elements that are left out."""
     for listed in lists:
         table = overlay(table, listed)
-    notes, count = list(mismatch.notes), mismatch.mismatched
+    notes, count, overlisted = list(mismatch.notes), mismatch.mismatched, False
     if count is not None and table.state.count(WRONG) > count:
         notes.append("More printed values look wrong than the log counts, so only those that it lists are marked.")
         table.state = table.state.replace(bytes([WRONG]), bytes([UNDECIDED]))
         table.whole = False
         rows = {row_of(table, index) for listed in lists for index in listed.places}
+        overlisted = len(rows - {None}) > count
         for row in sorted(row for row in rows if row is not None)[:count]:
             table.state[row] = WRONG
     wrong, undecided = table.state.count(WRONG), table.state.count(UNDECIDED)
-    if wrong == count:
+    if wrong == count and not overlisted:
         table.state = table.state.replace(bytes([UNDECIDED]), bytes([PASSED]))
     elif table.whole and wrong + undecided == count:
         table.state, wrong = table.state.replace(bytes([UNDECIDED]), bytes([WRONG])), count
-    complete = wrong == count if count is not None else table.whole and wrong > 0 and not undecided
+    complete = wrong == count and not overlisted if count is not None else table.whole and wrong > 0 and not undecided
     if not complete:
         if table.whole and undecided:
             notes.append(f"Rounding in print hides whether {counted(undecided, 'element')} passed.")
@@ -257,7 +258,9 @@ def settle(mismatch: Mismatch, table: Table, lists: Sequence[Listed] = (), why: 
     cells = Cells(
         index, table.lhs, table.rhs, bytes(table.state), table.tol, frozenset(row for row in exact if row is not None)
     )
-    max_abs = _max_abs(cells) if mismatch.max_abs is None and complete else mismatch.max_abs
+    max_abs = _max_abs(cells) if complete and (mismatch.max_abs is None or mismatch.unbounded) else mismatch.max_abs
+    if complete and mismatch.unbounded:  # Every wrong element is known, so a maximum that wrapped around is replaced.
+        mismatch = replace(mismatch, unbounded=None, max_rel=mismatch.max_rel if max_abs == mismatch.max_abs else None)
     return replace(mismatch, cells=cells, complete=complete, max_abs=max_abs, notes=tuple(notes))
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from explorer.model.arrays import MISSING, Array, Check, Pairs, nearest, np, parse_pairs, quietly
+from explorer.model.arrays import EXACT_INTEGERS, MISSING, Array, Check, Pairs, nearest, np, parse_pairs, quietly
 from explorer.model.mismatch import PASSED, UNDECIDED, WRONG, Rounding
 from explorer.model.numbers import epsilon
 from explorer.pacing import give_way
@@ -65,6 +65,8 @@ def _judge_numbers(check: Check, pairs: Pairs, blur: Rounding, arithmetic: float
         undecided = finite & (slack > 0) & (pairs.difs <= slack)
     else:
         allowed = check.allowed(pairs)
+        if check.rule != "exact":  # numpy.isclose turns integers into floats
+            slack += np.where(abs(pairs.rhs) < EXACT_INTEGERS, 0, 2 * abs(pairs.rhs) / EXACT_INTEGERS)
         slack = np.where(finite, slack * (1 + (check.rtol or 0.0)) + arithmetic * allowed, 0)
         wrong = np.where(finite, check.fails(pairs, slack), pairs.difs == math.inf)
         undecided = finite & (~(allowed >= 0) | (wrong != check.fails(pairs, -slack)))

@@ -11,7 +11,9 @@ from explorer.evidence.mismatches.report import (
     COUNT,
     DIMENSIONS,
     GAP,
+    NARROW_FLOATS,
     REAL,
+    WRAPS,
     Brief,
     Form,
     Report,
@@ -33,6 +35,8 @@ MAX_MESSAGE = 1 << 16
 """Characters of the caller's own message between the header and the figures."""
 MAX_OBJECT = 2000
 """Characters of a compared object that is not an array."""
+MAX_TRACEBACK = 4000
+"""Characters before the header in which the frames that called numpy are looked for."""
 DECIMALS = 6
 """The precision of the printed arrays, unless the assertion has a number of decimals."""
 
@@ -66,6 +70,9 @@ _FIGURES = lazy(
 _LHS_LABEL = lazy(rf"{GAP}(x|ACTUAL): ")
 _RHS_LABEL = lazy(r"\s(y|DESIRED): ")
 _NEAR_RHS_LABEL = lazy(rf"(?:\.\.\.)?{GAP}(y|DESIRED): ")
+# The message of JAX's gradient checks, and the line of jax.test_util.check_close that scales the bounds.
+_JAX_CHECK = lazy(r"\b(?:JVP|VJP)\b.{0,80}?\b(?:primal|tangent|cotangent projection)\b")
+_JAX_SCALING = lazy(r"_assert_numpy_close\b|atol=atol \* a\.size")
 _LEFT_OUT = "numpy shortens long arrays and hides masked values, so the log does not hold every wrong element."
 
 
@@ -176,7 +183,7 @@ class NumpyReport(Report):
         )
         if self._figure("lhs_shape") is not None:
             return replace(mismatch, notes=(shape_note(self._shapes()),))
-        mismatch, table = self._read_arrays(mismatch, check)
+        mismatch, table = self._read_arrays(replace(mismatch, held_in=NARROW_FLOATS), check)
         if self._figure("special_kind") == "values":
             # Its arrays hold only the infinities, so their places are not those in the compared arrays.
             table.index, table.whole = [(-1,)] * len(table.state), False
@@ -191,7 +198,21 @@ class NumpyReport(Report):
             mismatch = replace(mismatch, first_wrong=index[0])
         if mismatch.mismatched is None:
             mismatch = replace(mismatch, mismatched=self._count_from_share(mismatch.total))
+        if isinstance(mismatch.max_abs, int) and epsilon(mismatch.dtype) is None:
+            mismatch = replace(mismatch, unbounded=WRAPS)
+        mismatch = self._with_jax_scale(mismatch)
         return settle(mismatch, table, listed, _LEFT_OUT if self.arrays else "The log does not print the arrays.")
+
+    def _with_jax_scale(self, mismatch: Mismatch) -> Mismatch:
+        text, size = self.text, mismatch.total or 1
+        if size == 1 or not self.header["rtol"]:
+            return mismatch
+        frames = max(0, self.start - MAX_TRACEBACK)
+        frames = max(frames, text.rfind("Not equal to tolerance", frames, self.start))
+        if not (_JAX_CHECK().search(text, self.start, self.body) or _JAX_SCALING().search(text, frames, self.start)):
+            return mismatch
+        note = f"JAX multiplied the test's rtol and atol by the {size:,} elements. The advice is for the test's own."
+        return replace(mismatch, bound_scale=size, notes=(*mismatch.notes, note))
 
     def _read_arrays(self, mismatch: Mismatch, check: Check) -> tuple[Mismatch, Table]:
         if self.arrays is None:
@@ -215,6 +236,8 @@ class NumpyReport(Report):
         rounding = roundings[0].widened(roundings[1])
         if rhs.dtype != lhs.dtype:  # the mismatch names only one type
             rounding = Rounding(rounding.absolute, rounding.relative + (epsilon(rhs.dtype) or 0.0))
+        if lhs.dtype and rhs.dtype:
+            mismatch = replace(mismatch, held_in=(rhs.dtype,) if rhs.dtype != lhs.dtype else ())
         return replace(mismatch, dtype=lhs.dtype or rhs.dtype, shape=shape, total=total, rounding=rounding), table
 
     def _rounding(self, side: Printed, extent: Extent) -> Rounding:

@@ -18,6 +18,9 @@ COUNT = r"\d{1,18}"
 MAX_RANK = 64
 DIMENSIONS = r"[\d, L<=]{0,800}"
 """The inside of a shape or an index, with Python 2's `3L` and XLA's dynamic `<=3`."""
+NARROW_FLOATS = ("float32", "float16", "bfloat16")
+"""What an array of floats may hold, besides float64, when the log does not name its type."""
+WRAPS = "The integers were subtracted in their own type, which can wrap around, so no bound is sure to pass."
 
 _UNHASHED = b" \t\n\r\f\vE|"
 _INTEGER = lazy(r"\d{1,18}")

@@ -44,6 +44,7 @@ def _find(text: str, at: int) -> Report | None:
         notes=("TensorFlow reports each wrong element by itself, at its flat index, and stops at ten.",),
         offset=before.start(),
         rounding=STREAMED,
+        by_parts=True,
     )
     title = "ExpectClose mismatch" if is_close else "ExpectEqual mismatch"
     return Brief(text, after.end(), title, f"wrong at [{after['index']}]: x {lhs}, y {rhs}", mismatch)

@@ -6,6 +6,7 @@ from explorer.evidence.mismatches.report import (
     COUNT,
     DIMENSIONS,
     GAP,
+    NARROW_FLOATS,
     REAL,
     Brief,
     Form,
@@ -66,6 +67,7 @@ def _mismatch(found: re.Match[str], cells: Cells, *notes: str) -> Mismatch:
         notes=notes,
         offset=found.start(),
         nonfinite=figures["max_abs"] in ("nan", "inf"),
+        held_in=NARROW_FLOATS,
     )
 
 

@@ -24,6 +24,7 @@ from explorer.evidence.mismatches.report import (
     symptom,
 )
 from explorer.evidence.mismatches.xla_literals import (
+    COMPLEX_TYPES,
     SHAPE,
     Leaf,
     complex_text,
@@ -77,6 +78,7 @@ _BITWISE = lazy(
 )
 _RANKS = lazy(r"want rank of (\S{1,200}) got rank of (\w{1,16}(?:\[[^\]]{0,200}\])?)")
 _DIMENSION = lazy(r"mismatch in dimension #\d{1,2} expected: (\S{1,200}) actual: (\w{1,16}(?:\[[^\]]{0,200}\])?)")
+_ONE_PART = "XLA judges the real and the imaginary part alone. Each value here is the part that failed."
 _NO_LITERALS = "The log does not hold the literals in full; XLA prints them only below 1,000 elements"
 
 
@@ -112,9 +114,16 @@ class LiteralReport(Report):
 def _holds(table: Table, listed: Listed) -> bool:
     rows = [row_of(table, index) for index in listed.places]
     return all(
-        row is not None and looks_like(table.lhs[row], lhs) and looks_like(table.rhs[row], rhs)
+        row is not None and _shows(table.lhs[row], lhs) and _shows(table.rhs[row], rhs)
         for row, lhs, rhs in zip(rows, listed.lhs, listed.rhs, strict=True)
     )
+
+
+def _shows(value: str | None, row: str) -> bool:
+    """Tell whether a row's number can be a literal's value, or one part of it."""
+    number = parse_number(value or "")
+    parts = (repr(number.real), repr(number.imag)) if isinstance(number, complex) else ()
+    return any(looks_like(text, row) for text in (value, *parts))
 
 
 def _find_literals(text: str, at: int) -> tuple[int, int] | None:
@@ -148,9 +157,11 @@ class NearReport(LiteralReport):
         text, header = self.text, self.header
         stop = _end_of_figures(text, header.end())
         found = _ROWS().findall(text, header.end(), stop)
-        rows = sorted({integers(row[4]): (_value(*row[:2]), _value(*row[2:4])) for row in found}.items())
+        # Both parts of a complex element can have a row. The worse one comes first.
+        rows = sorted({integers(row[4]): _values(*row[:4]) for row in reversed(found)}.items())
         listed = Listed([row[0] for row in rows], [row[1][0] for row in rows], [row[1][1] for row in rows])
-        check = Check("either", real(header["rtol"]), real(header["atol"]))
+        is_complex = header["dtype"] in COMPLEX_TYPES
+        check = Check("either", real(header["rtol"]), real(header["atol"]), is_complex)
         leaf = ending_at(_OWN_LEAF(), text, self.start, 200)
         path = integers(leaf[1]) if leaf else ()
         table, _ = self._table(self.literals or (_after_leaves(text, stop) if leaf else None), listed, path)
@@ -173,12 +184,29 @@ class NearReport(LiteralReport):
             notes=(f"This is the array at shape index {{{leaf[1]}}} of a tuple.",) if leaf else (),
             offset=self.start,
             nonfinite=bool(header["nans"]),
+            by_parts=is_complex,
         )
-        return settle(mismatch, table, [listed], f"{_NO_LITERALS}. These have the largest relative errors.")
+        if is_complex and table.whole:
+            listed = _from_table(table, listed)
+        mismatch = settle(mismatch, table, [listed], f"{_NO_LITERALS}. These have the largest relative errors.")
+        if is_complex and not all(text.endswith("j") for text in listed.lhs):
+            # The other part of each may be wrong too, by more.
+            return replace(mismatch, complete=False, max_abs=None, notes=(_ONE_PART, *mismatch.notes))
+        return mismatch
 
 
-def _value(first: str, second: str) -> str:
-    return complex_text(first, second) if second else first
+def _values(lhs: str, lhs_imaginary: str, rhs: str, rhs_imaginary: str) -> tuple[str, str]:
+    """Return a row's two values. For a complex element, XLA prints the part that failed as `PART + 0`."""
+    if lhs_imaginary in ("", "0") and rhs_imaginary in ("", "0"):
+        return lhs, rhs
+    return complex_text(lhs, lhs_imaginary or "0"), complex_text(rhs, rhs_imaginary or "0")
+
+
+def _from_table(table: Table, listed: Listed) -> Listed:
+    """Return the listed places with the whole values that the literals give them."""
+    rows = {place: row for place in listed.places if (row := row_of(table, place)) is not None}
+    lhs, rhs = ([side[row] or "" for row in rows.values()] for side in (table.lhs, table.rhs))
+    return Listed(list(rows), lhs, rhs)
 
 
 def _end_of_figures(text: str, at: int) -> int:

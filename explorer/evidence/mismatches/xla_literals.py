@@ -10,6 +10,7 @@ from explorer.pacing import list_for
 from explorer.patterns import lazy
 
 SHAPE = rf"(?P<dtype>[a-z]\w{{1,15}})\[(?P<sizes>{DIMENSIONS})\](?:\{{[^{{}}\s]{{0,200}}\}})?"
+COMPLEX_TYPES = ("c64", "c128")
 MAX_TUPLE_TOKENS = 1000
 """Brackets and leaves that are walked to reach one leaf of a tuple."""
 MAX_LAYOUTS = 64
@@ -120,7 +121,7 @@ def _walk(text: str, at: int, path: Index | None) -> tuple[Leaf | None, int]:
 def read_leaf(text: str, leaf: Leaf) -> list[str | None] | None:
     """Return a leaf's values in row-major order, or None if they do not fill its shape."""
     values: list[str | None] = list_for((leaf.end - leaf.start) // USUAL_WIDTH)
-    if leaf.dtype in ("c64", "c128"):
+    if leaf.dtype in COMPLEX_TYPES:
         for piece in pieces(text, leaf.start, leaf.end, ")"):
             values += [complex_text(*parts) for parts in _PAIR().findall(piece)]
     else:
