@@ -58,7 +58,8 @@ def current_bounds(mismatch: Mismatch) -> tuple[float | None, float | None]:
 @quietly
 def limits(elements: Elements) -> Limits:
     mismatch = elements.mismatch
-    if mismatch.rule not in WITH_ATOL:
+    # ONNX Runtime's bound is a sum, so it does not tell what either of the test's settings would have to be.
+    if mismatch.rule not in WITH_ATOL or (mismatch.producer, mismatch.rule) == ("onnxruntime", "absolute"):
         return Limits(Bound(), Bound(), _worst_ulps(elements), 0, not mismatch.complete)
     # Under `either` each bound must cover the whole error alone.
     rtol, atol = (0.0, 0.0) if mismatch.rule == "either" else current_bounds(mismatch)
@@ -124,7 +125,8 @@ class _Needs:
         """Work the comparison out as the producer may have, and raise what is called enough where that fails."""
         mismatch = self._elements.mismatch
         absolute, relative = mismatch.rounding
-        if len(mismatch.held_in) == 1:  # `rounding` includes a step of the second type, which is allowed for below.
+        # `rounding` includes a step of a second or unnamed type, which is allowed for below.
+        if mismatch.held_in and (len(mismatch.held_in) == 1 or relative <= _step_of("float32")):
             relative = max(relative - _step_of(mismatch.held_in[0]), 0)
         blurs = [rounded * (absolute + relative * abs(values)) for values in (side.lhs, side.rhs)]
         difs, sizes = side.difs.astype(float), mismatch.check.sizes(side).astype(float)

@@ -67,9 +67,9 @@ def test_advice_for_a_jax_gradient_check_is_in_the_tests_own_units(without):
         assert try_tolerance(elements(mismatch), *parse_tolerance(f"atol={atol}", mismatch)).most == failing
 
 
-def test_onnx_runtimes_bound_is_not_called_atol():
+def test_onnx_runtimes_bound_gives_no_advice_on_atol():
     found = record(log("onnxruntime_bound"))
-    assert (found["atol"], found["passing_atol"]["least"]) == (None, None)
+    assert found["passing_atol"] == {"least": None, "enough": None}
     assert found["elements"][0]["tol"] == pytest.approx(0.20001) and "relative" in found["notes"][1]
 
 

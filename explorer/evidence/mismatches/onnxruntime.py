@@ -1,7 +1,7 @@
 """ONNX Runtime's operator tests: one GoogleTest failure for each wrong element, ending in its flat index."""
 
 from explorer.evidence.mismatches.gtest import NEAR_OPENING, read_near
-from explorer.evidence.mismatches.report import COUNT, GAP, REAL, Brief, Form, Report, one_cell
+from explorer.evidence.mismatches.report import COUNT, GAP, REAL, Brief, Form, Report, one_cell, real
 from explorer.model.mismatch import Mismatch
 from explorer.model.numbers import parse_number
 from explorer.patterns import lazy
@@ -15,7 +15,7 @@ _EQUALITY = lazy(
 )
 _NOT_NAN = lazy(rf"Expected NaN\. i:(?P<index>{COUNT})")
 _EACH = "ONNX Runtime reports each wrong element by itself, at its flat index."
-_BOUND = "Its bound is an absolute error plus a relative one times |expected|, and the log gives only that sum."
+_BOUND = "The atol shown is its absolute error plus its relative error times |expected|: it prints only that sum."
 
 
 def _report(
@@ -23,11 +23,12 @@ def _report(
 ) -> Report:
     mismatch = Mismatch(
         "onnxruntime",
-        "sum" if bound else "exact",
+        "absolute" if bound else "exact",
         "actual",
         "expected",
+        atol=real(bound),
         max_abs=parse_number(gap),
-        cells=one_cell((int(index),), lhs, rhs, bound),
+        cells=one_cell((int(index),), lhs, rhs),
         notes=(_EACH, _BOUND) if bound else (_EACH,),
         offset=span[0],
         nonfinite=lhs is None,
