@@ -10,7 +10,7 @@ from bench.rig import EXPLORE, Rig
 from bench.table import Row, at_most
 from explorer.text import byte_size
 
-RIPGREP_LIMITS = {"flat": 8, "dense": 2, "ci": 20}
+RIPGREP_LIMITS = {"flat": 8, "dense": 2, "ci": 20, "lit": None, "ctest": None, "xdist": None}
 MARKERS = (
     *("Test output for ", "[ RUN ", " OK ] ", " FAILED ] ", " FAILED  ] ", "SKIPPED ] ", "[==========]", ": Failure"),
     *(" PASSED in ", " FAILED in ", " TIMEOUT in ", "FLAKY, ", "FAILED TO BUILD", "NO STATUS", "Executed ", "FAIL: "),
@@ -39,7 +39,8 @@ def index(rig: Rig, kind: str) -> Iterator[Row]:
     if theirs:
         ratio = statistics.median(run.seconds / other for run, other in zip(ours, theirs, strict=True))
         more = f"{speed}; ripgrep {statistics.median(theirs):.2f} s"
-        yield at_most(f"{name}: time over ripgrep's", ratio, RIPGREP_LIMITS[kind], "x", more)
+        what, limit = f"{name}: time over ripgrep's", RIPGREP_LIMITS[kind]
+        yield at_most(what, ratio, limit, "x", more) if limit else Row(what, f"{ratio:.1f}x ({more})")
     else:
         yield Row(f"{name}: time", f"{speed}; ripgrep is not installed")
     yield at_most(f"{name}: largest process", max(run.megabytes for run in ours), 150, " MB")

@@ -1,13 +1,14 @@
 """Writes the benchmark's inputs. Each function returns the number of passing tests that it wrote."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import count
 from pathlib import Path
 
 import numpy as np
 
-from scripts.samples import faults
+from scripts.samples import faults, harnesses
 from scripts.samples.arrays import xla_near
 from scripts.samples.bazel import banner, log_head
 from scripts.samples.project import nightly
@@ -67,6 +68,14 @@ def ci(path: Path, size: int) -> int:
     return _repeat(path, size, ci_stamped(pytest_verbose([Result(name, ms=3) for name in names]).text), 1000)
 
 
+def _long_run(write: Callable[[int], Iterator[str]], path: Path, size: int) -> int:
+    """One run with skips and failures among its passes, at about 120 bytes a test."""
+    tests = max(size // 120, harnesses.WORKERS)
+    with open(path, "w") as file:
+        file.writelines(write(tests))
+    return sum(harnesses.result_of(number + 1) == harnesses.PASSED for number in range(tests))
+
+
 def blank(path: Path, size: int) -> int:
     """One line with no markers. A word to look for lies far from the start, and another one ends it."""
     rng = random.Random(2)
@@ -103,5 +112,6 @@ def pair(path: Path, size: int) -> int:
 
 
 WRITERS: dict[str, Callable[[Path, int], int]] = {
-    write.__name__: write for write in (flat, dense, ci, blank, folder, pair)
+    **{write.__name__: write for write in (flat, dense, ci, blank, folder, pair)},
+    **{write.__name__: partial(_long_run, write) for write in (harnesses.lit, harnesses.ctest, harnesses.xdist)},
 }

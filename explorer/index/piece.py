@@ -3,13 +3,12 @@
 import pickle
 from collections.abc import Iterator
 from functools import reduce
-from operator import ne
 
 from explorer.errors import ExploreError
 from explorer.index.blocks import BlockSource
 from explorer.index.describe import Describer
 from explorer.index.fingerprint import fingerprint
-from explorer.index.task import Outcome, Shape, Task
+from explorer.index.task import Outcome, Task
 from explorer.index.tuning import CHUNK
 from explorer.model.runs import FAILING
 from explorer.runners import junit
@@ -73,17 +72,18 @@ def _read(source: Source, task: Task) -> Outcome:
 def _scan(source: Source, dialect: Dialect, task: Task) -> Outcome:
     states = (pickle.loads(state) for state in (task.state, *task.forks) if state)
     state: State = reduce(speculation.join, states) if task.state else State(resume=task.start)
-    presumed = Shape(speculation.shape(state), speculation.marks(state)) if task.guess else None
-    forked = speculation.fork(state, task.start) if task.guess else []
+    presumed, forked = None, []
+    if task.guess:
+        lead_in = window(source, dialect, max(0, task.start - speculation.LEAD_IN), task.start)
+        Scanner(state, all_runners(), bulk=task.bulk).feed(lead_in)
+        forked, presumed = speculation.fork(state), speculation.shape(state)
+        if not presumed:
+            return Outcome([])
     scanner = Scanner(state, all_runners(), bulk=task.bulk)
     if task.label and not task.start and not task.state:
         open_test_log(scanner.scan, task.label, 0)
-    first, stop = task.start, task.stop + (task.then == "split")
-    if presumed and presumed.marks:
-        scanner.feed(window(source, dialect, first, first := first + 1))
-        if all(map(ne, speculation.marks(state), presumed.marks)):
-            presumed = presumed._replace(marks=None)
-    for start in range(first, max(stop, first + 1), task.chunk):
+    stop = task.stop + (task.then == "split")
+    for start in range(task.start, max(stop, task.start + 1), task.chunk):
         scanner.feed(window(source, dialect, start, min(start + task.chunk, stop)))
         if not speculation.survived(state, forked):
             return Outcome([])
@@ -92,8 +92,7 @@ def _scan(source: Source, dialect: Dialect, task: Task) -> Outcome:
     if task.then in ("finish", "running"):
         scanner.finish(task.size, running=task.then == "running")
     elif task.then == "pause" or not scanner.split(task.stop):
-        carried, scopes = pickle.dumps(state), speculation.shape(state)
-        shape = Shape(scopes, speculation.marks(state)) if scopes and state.resume <= task.stop else None
+        carried, shape = pickle.dumps(state), speculation.shape(state)
     batch = Describer(source, dialect).batch(scanner.records)
     return Outcome([batch], carried, None, dialect, unfinished, shape=shape, presumed=presumed)
 

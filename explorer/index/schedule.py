@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 
 from explorer.errors import ExploreError
 from explorer.index.pool import Pool
-from explorer.index.task import Outcome, Shape, Task
+from explorer.index.task import Outcome, Task
 from explorer.index.tuning import Tuning
 from explorer.runners.registry import all_runners
 from explorer.source.reader import open_source
@@ -43,9 +43,15 @@ def read_here(task: Task) -> Outcome:
     return read_piece(task)
 
 
-def _first(text: bytes, markers: Iterable[tuple[bytes, ...]]) -> int | None:
-    """Return where the first of the markers that a text holds is."""
-    return next((at for marker in chain.from_iterable(markers) if (at := text.find(marker)) >= 0), None)
+def _run_start(text: bytes) -> int | None:
+    """Return where a run seems to begin, by the outermost runner that a text shows."""
+    for runner in sorted(all_runners(), key=lambda runner: runner.level):
+        if any(sign in text for sign in runner.entry_signs):
+            return None
+        for marker in runner.cut_at:
+            if (at := text.find(marker)) >= 0:
+                return at
+    return None
 
 
 def _pieces(whole: Task, tuning: Tuning) -> Iterator[tuple[Task, bool]]:
@@ -56,9 +62,8 @@ def _pieces(whole: Task, tuning: Tuning) -> Iterator[tuple[Task, bool]]:
         try:
             while not whole.echo and whole.stop - start > step:
                 ahead = source.read(start + step, min(tuning.first_piece, whole.stop - start - step))
-                found = _first(ahead, (runner.cut_at for runner in all_runners()))
-                later = found or _first(ahead, (runner.test_starts for runner in all_runners())) or 0
-                stop, state = start + step + (0 if found == 0 else later), whole.state if start == whole.start else None
+                found = _run_start(ahead)
+                stop, state = start + step + (found or 0), whole.state if start == whole.start else None
                 yield (
                     whole._replace(start=start, stop=stop, then="pause" if found is None else "split", state=state),
                     afresh,
@@ -98,7 +103,7 @@ class _Reading:
         self.number = number
         self.state: bytes | None = None
         self.forks: tuple[bytes, ...] = ()
-        self.shape: Shape | None = None
+        self.shape: str | None = None
         self.misses = self.rest = 0
         """A wrong guess keeps a worker from useful work, so each one in a row doubles the pieces read without."""
 
@@ -149,7 +154,7 @@ def _awaited(
     """Return a job's outcomes, keeping the other workers busy meanwhile."""
     if job.future and tasks is not job.tasks:
         guessed = None if job.afresh or not reading.shape else job.future.result()
-        right = bool(guessed and reading.shape and reading.shape.allows(guessed[0].presumed))
+        right = bool(guessed and guessed[0].presumed == reading.shape)
         reading.judge(right=right)
         if not right:
             job.withdraw()

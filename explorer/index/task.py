@@ -28,16 +28,6 @@ class Task(NamedTuple):
     """`state` is that of some earlier place, and is only presumed to hold here."""
 
 
-class Shape(NamedTuple):
-    """What must be true at a cut for a guess to stand."""
-
-    scopes: str | None
-    marks: list[int] | None
-
-    def allows(self, presumed: "Shape | None") -> bool:
-        return presumed is not None and self.scopes == presumed.scopes and presumed.marks in (None, self.marks)
-
-
 class Outcome(NamedTuple):
     batches: list[Batch]
     state: bytes | None = None
@@ -49,7 +39,7 @@ class Outcome(NamedTuple):
     """A run was still open at the end of the file."""
     error: str | None = None
     fingerprint: int | None = None
-    shape: Shape | None = None
+    shape: str | None = None
     """Of `state`, when a guess may be made from it."""
-    presumed: Shape | None = None
-    """Set when this was a guess that may stand."""
+    presumed: str | None = None
+    """For a guess that may stand, the shape in which the piece before must have ended."""

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from operator import eq
 
 from explorer.model.runs import FAILING
-from explorer.patterns import lazy
+from explorer.patterns import TOKEN, lazy
 from explorer.runners.ctest_tags import untag_gtest
 from explorer.runners.harness import Entry, Harness, current
 from explorer.runners.rerun import exactly
 from explorer.scan import fallbacks
+from explorer.scan.events import STATUS_CODES, milliseconds
 from explorer.scan.runner import Runner, Subject, Words
-from explorer.scan.scopes import LOOK_AHEAD, Level, Scan
+from explorer.scan.scopes import LOOK_AHEAD, Level, Scan, series_of
 
 _RESULT = lazy(
     rb" Test {1,9}#(\d{1,9}): ((?:(?! Test {1,9}#\d)[^\n]){1,2000}?)(?: \.{0,500}|\.{3,500})"
@@ -18,6 +20,12 @@ _RESULT = lazy(
     rb"((?s:.){0,2000}?)(\d{1,9}\.\d\d) sec"
 )
 _START = lazy(rb"Start {1,9}(\d{1,9}): (?=([^\n]{1,2000}))")
+_CODES = {b" Passed": STATUS_CODES["passed"], b"***Skipped": STATUS_CODES["skipped"]}
+_UNEVENTFUL = series_of(
+    rb"\s{1,30}Start {1,9}(\d{1,9}): [^\n#:]{1,2000}(?:::[^\n#:]{1,2000}){0,20}\s{1,9}\d{1,9}/\d{1,9} Test {1,9}"
+    rb"#(\d{1,9}): (" + TOKEN + rb"{1,2000}(?: [^\s.*#]\S{0,200}){0,40}) \.{1,500} {0,8}( Passed|\*\*\*Skipped)"
+    rb" {1,9}(\d{1,9}\.\d\d) sec(?=\s{1,30}Start {1,9}\d{1,9}: .)"
+)
 _PROGRESS = lazy(rb"\s0/\d{1,9} Test {1,9}#\d")
 """On a terminal, --progress prints this in place of `Start`, and no result for an entry that passes."""
 _TOTALS = lazy(rb"% tests passed(?:, (\d{1,9}) tests failed)? out of (\d{1,9})")
@@ -55,12 +63,10 @@ def _entry_before(text: bytes, stream: str) -> bytes | None:
 
 def _project(scan: Scan, at: int) -> int:
     """A test may run CTest itself, so a project begins only where none is live."""
-    scope = scan.find(CTest)
-    if scan.text[at - 1 : at].strip() or (scope and not scope.ended):
+    if scan.text[at - 1 : at].strip() or scan.live(CTest):
         return 0
     progress = _PROGRESS().search(scan.text, at, at + 2000)
     if (progress or scan.text.find(b"Start ", at, at + 2000) >= 0) and (opened := current(scan, CTest, at)):
-        assert isinstance(opened, CTest)
         opened.headed, opened.hides_passes = True, bool(progress)
     return 0
 
@@ -70,15 +76,13 @@ def _project_in_line(scan: Scan, at: int) -> int:
 
 
 def _start(scan: Scan, at: int) -> int:
-    match, scope = _START().match(scan.text, at), scan.find(CTest)
-    if not match or not scope or scope.ended or scan.stream != scope.stream:
+    match, scope = _START().match(scan.text, at), scan.live(CTest)
+    if not match or not scope or scan.stream != scope.stream:
         return 0
-    start, flat = scan.raw(at), scan.is_flat(at)
-    scope.finish(scan, start)
-    scope.run.repeats |= match[1] in scope.seen
-    scope.seen.add(match[1])
-    scope.started[match[1]] = (match[2].split()[0] if flat else match[2].rstrip(), start)
-    scope.run.last = start
+    scope.finish(scan, scan.raw(at))
+    scope.run.repeats |= match[1] == scope.last_judged
+    scope.begin(scan, match)
+    scope.run.last = scan.raw(at)
     return match.start(2)
 
 
@@ -92,7 +96,7 @@ def _result(scan: Scan, at: int) -> int:
     match = _RESULT().match(scan.text, at)
     begin = scan.line_start(at) if match else 0
     scope = current(scan, CTest, begin) if match else None
-    if not match or not isinstance(scope, CTest):
+    if not match or not scope:
         return 0
     number, name, passed, cause, word, detail, seconds = match.groups()
     line, status = (scan.raw(begin), scan.raw(match.end())), _STATUSES[passed or word]
@@ -100,9 +104,11 @@ def _result(scan: Scan, at: int) -> int:
     if scope.hides_passes and status in FAILING:
         scope.run.repeats |= number in scope.failing
         scope.failing[number] = name
-    scope.judged.add(number)
-    scope.disabled += word == _DISABLED
-    _, start = scope.started.pop(number, (name, line[0]))
+    if scope.hides_passes or not scope.headed:
+        scope.judged.add(number)
+        scope.disabled += word == _DISABLED
+    scope.last_judged = number
+    _, start = scope.tallies.end(number) or (name, line[0])
     entry = scope.entry = Entry(name, status, float(seconds), line, line[0], scope.stream)
     said = b" ".join((cause or b"").split() + detail.strip(b": ").split()).decode(errors="replace")[:200]
     if status == "timeout":
@@ -113,7 +119,25 @@ def _result(scan: Scan, at: int) -> int:
         entry.start, entry.stream = start, scope.stream if scan.is_flat(at) else number.decode()
         scope.finish(scan, line[0])
     scope.run.last = line[1]
-    return match.end()
+    in_bulk = status not in FAILING and scope.headed and not (scope.verbose or scope.hides_passes)
+    return _take_passes(scan, scope, match.end()) if in_bulk else match.end()
+
+
+def _take_passes(scan: Scan, scope: "CTest", at: int) -> int:
+    """Take in bulk the lines in which an entry starts and then one, in parallel runs another, ends without output."""
+    columns, end = scan.series(_UNEVENTFUL, at)
+    if not columns:
+        return at
+    begun, judged, names, words, seconds = columns
+    times = {said: milliseconds(float(said)) for said in set(seconds)}
+    scope.add_entries(scan, names, b"".join(map(_CODES.__getitem__, words)), list(map(times.__getitem__, seconds)), end)
+    scope.run.repeats |= any(map(eq, begun, (scope.last_judged, *judged)))
+    scope.last_judged = judged[-1]
+    for number in scope.tallies.still_running(begun, judged):
+        at = scan.text.index(b" %b: " % number, at)
+        if line := _START().match(scan.text, scan.text.rindex(b"Start ", 0, at + 1)):
+            scope.begin(scan, line)
+    return end
 
 
 def _closing_list(text: bytes, at: int) -> Iterator[re.Match[bytes]]:
@@ -145,16 +169,15 @@ def _hidden_retries(scan: Scan, scope: "CTest", at: int, failed: int) -> None:
 
 def _totals(scan: Scan, at: int) -> int:
     match, scope, begin = _TOTALS().match(scan.text, at), scan.find(CTest), scan.word_start(at)
-    if match and not scope and not scan.quoted():
-        current(scan, CTest, begin)
-        scope = scan.find(CTest)
+    if match and not scope:
+        scope = current(scan, CTest, begin)
     if not match or not scope or scope.ended or scan.stream != scope.stream:
         return 0
     scope.finish(scan, scan.raw(begin))
     if not scope.headed and len(scope.judged) < int(match[2]):
         scan.note("cut", "a ctest run has no beginning: the log was cut", scope.start)
         _only_listed(scan, scope, match.end())
-    scope.run.last, scope.ended, scope.started = scan.raw(match.end()), True, {}
+    scope.run.last, scope.ended, scope.tallies.running = scan.raw(match.end()), True, {}
     failed, totals = int(match[1] or 0), {}
     if scope.hides_passes:
         _hidden_retries(scan, scope, match.end(), failed)
@@ -176,16 +199,24 @@ class CTest(Harness):
 
     def __init__(self, start: int) -> None:
         super().__init__(start)
-        self.started: dict[bytes, tuple[bytes, int]] = {}
-        self.seen: set[bytes] = set()
+        self.last_judged = b""
+        """CTest starts an entry again straight after its result."""
         self.judged: set[bytes] = set()
+        """Kept only where the closing list may name entries that have no result line."""
         self.verbose = self.hides_passes = False
         self.failing: dict[bytes, bytes] = {}
         self.disabled = 0
 
+    def can_fork(self) -> bool:
+        return not self.verbose  # an entry's text then runs from its start, which may lie in an earlier piece
+
+    def begin(self, scan: Scan, line: re.Match[bytes]) -> None:
+        name = b"".join(line[2].split()[:1]) if scan.is_flat(line.start()) else line[2].rstrip()
+        self.tallies.running[line[1]] = (name, scan.raw(line.start()))
+
     def close(self, scan: Scan, end: int, why: str) -> None:
         super().close(scan, end, why)
-        for name, start in self.started.values():
+        for name, start in self.tallies.running.values():
             scan.interrupted(self, name, start, start + len(name), why)
 
 
@@ -210,6 +241,7 @@ RUNNER = Runner(
         (b" Test ", _result),
         (b"% tests passed", _totals),
     ),
+    entry_signs=(b" Test #", b"  Passed  "),
     signs=(rb"Test +#\d+: ",),
     line_starts=(rb"\d{1,6}/\d{1,6} Test +#|Start +\d{1,6}: ",),
     unwrap=untag_gtest,

@@ -1,12 +1,13 @@
 """What CTest and lit share: entries that are tests themselves, and that may hold another runner's output."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from explorer.model.evidence import Symptom
 from explorer.model.runs import FAILING, Span
 from explorer.scan import fallbacks
 from explorer.scan.events import Inner, milliseconds
-from explorer.scan.scopes import Level, Scan, Scope
+from explorer.scan.scopes import Level, Scan, Scope, ScopeT
 
 
 @dataclass(slots=True)
@@ -35,6 +36,12 @@ class Harness(Scope):
         draft = scan.draft(self, name, status, scan.raw(start), scan.raw(end), fallbacks.ONLY_LISTED)
         draft.final = True
         scan.fail(self, draft)
+
+    def add_entries(self, scan: Scan, names: Sequence[bytes], codes: bytes, times: Sequence[bytes], end: int) -> None:
+        """Report in bulk the entries that follow the current one. None of them failed or printed anything."""
+        self.finish(scan, self.run.last)
+        scan.add_all(self, names, times, codes)
+        self.run.last = scan.raw(end)
 
     def finish(self, scan: Scan, end: int, why: str = "died") -> None:
         """End the current entry, and whatever ran inside it."""
@@ -70,7 +77,7 @@ class Harness(Scope):
         self.run.inner = None
 
 
-def current(scan: Scan, kind: type[Harness], at: int, *, fresh: bool = False) -> Harness | None:
+def current(scan: Scan, kind: type[ScopeT], at: int, *, fresh: bool = False) -> ScopeT | None:
     """Return the live run of a harness, opening one if need be. Its own lines are never taken for quotes."""
     scope = scan.find(kind)
     if scope and not scope.ended and not fresh:

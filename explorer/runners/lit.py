@@ -2,12 +2,14 @@
 
 import re
 
-from explorer.patterns import lazy
+from explorer.model.runs import FAILING
+from explorer.patterns import TOKEN, lazy
 from explorer.runners.harness import Entry, Harness, current
 from explorer.runners.rerun import exactly
 from explorer.scan import fallbacks
+from explorer.scan.events import STATUS_CODES
 from explorer.scan.runner import Runner
-from explorer.scan.scopes import LOOK_AHEAD, Level, Scan
+from explorer.scan.scopes import LOOK_AHEAD, Level, Scan, series_of
 
 _STATUSES = {
     b"PASS": "passed",
@@ -39,6 +41,12 @@ _TOTALS = {
 }
 _CODE = lazy(rb"(?<![A-Z])(" + b"|".join(_STATUSES) + rb"): ([^\n:]{1,200})\Z")
 _REST = lazy(rb" :: ((?:(?!: )[^\n]){1,2000}?) \(\d{1,9} of \d{1,9}(?:, \d{1,9} of \d{1,9} attempts)?\)")
+_CODES = {word: STATUS_CODES[status] for word, status in _STATUSES.items() if status not in FAILING}
+_UNEVENTFUL = series_of(
+    rb"\s(" + b"|".join(_CODES) + rb"): ([ -9;-\xff]{1,200} :: " + TOKEN + rb"{1,2000})(?<!:) \(\d{1,9} of \d{1,9}\)"
+    rb"(?=\s(?:" + b"|".join(_STATUSES) + rb"): [ -9;-\xff]{1,200} :: )"
+)
+"""Results that did not fail, and that the next result follows at once."""
 _BEGIN = lazy(rb"-- Testing: \d")
 _LIST = lazy(rb" Tests \((\d{1,9})\):")
 _FAILED_LISTS = {b"Failed": "failed", b"Failing": "failed", b"Unresolved": "error", b"Timed Out": "timeout"}
@@ -55,10 +63,9 @@ def _unwrap(text: str) -> str:
 
 def _begin(scan: Scan, at: int) -> int:
     scope = scan.find(Lit)
-    if _BEGIN().match(scan.text, at) and not (scope and scope.entry and scope.entry.status != "passed"):
-        opened = current(scan, Lit, at, fresh=True)
-        if opened:
-            opened.headed = True
+    quoted = scope and scope.entry and scope.entry.status != "passed"
+    if _BEGIN().match(scan.text, at) and not quoted and (scope := current(scan, Lit, at, fresh=True)):
+        scope.headed = True
     return 0
 
 
@@ -73,10 +80,14 @@ def _result(scan: Scan, at: int) -> int:
     scope.finish(scan, line[0])
     fallback = fallbacks.TIMED_OUT if status == "timeout" else fallbacks.NO_MESSAGE
     scope.entry = Entry(text[code.start(2) : rest.end(1)], status, None, line, line[0], scope.stream, fallback)
-    if isinstance(scope, Lit) and not scope.headed and status in _FAILED_LISTS.values():
+    if not scope.headed and status in _FAILED_LISTS.values():
         scope.failed.setdefault(status, set()).add(scope.entry.name)
     scope.run.last = line[1]
-    return rest.end()
+    columns, end = scan.series(_UNEVENTFUL, rest.end()) if status not in FAILING else ([], 0)
+    if not columns:
+        return rest.end()
+    scope.add_entries(scan, columns[1], b"".join(map(_CODES.__getitem__, columns[0])), [b""] * len(columns[0]), end)
+    return end
 
 
 def _lists(scan: Scan, at: int) -> int:
@@ -85,9 +96,8 @@ def _lists(scan: Scan, at: int) -> int:
     if not (title := _LIST().match(text, at)):
         return 0
     status = next((status for word, status in _FAILED_LISTS.items() if text.endswith(word, 0, at)), None)
-    if status and not scope and not scan.quoted() and _LISTED().match(text, title.end()):
-        current(scan, Lit, scan.line_start(at))
-        scope = scan.find(Lit)
+    if status and not scope and _LISTED().match(text, title.end()):
+        scope = current(scan, Lit, scan.line_start(at))
     if not scope:
         return 0
     scope.finish(scan, scan.raw(scan.line_start(at)))
@@ -138,6 +148,7 @@ RUNNER = Runner(
     "lit",
     Level.ENTRY,
     markers=((b"-- Testing: ", _begin), (b" :: ", _result), (b" Tests (", _lists)),
+    entry_signs=(b" :: ",),
     signs=(rb"-- Testing: ",),
     whole_lines=(rb"\*{20}(?! TEST)",),
     line_starts=(rb"(?:PASS|XFAIL|UNSUPPORTED): ",),

@@ -37,12 +37,14 @@ class Runner(NamedTuple):
     # Finding its output
     markers: Markers = ()
     """Looked for everywhere. Handlers that share a marker are tried in the order of the runners."""
+    announce: Markers = ()
+    """Looked for only where no runner of cases is open, so they cost other logs little. They open its scope."""
     until_seen: Callable[[], Markers] = tuple
     """Gives the markers that are looked for only until a log is known to have a runner."""
     cut_at: tuple[bytes, ...] = ()
     """Markers that begin a run, at which a large log is divided between workers."""
-    test_starts: tuple[bytes, ...] = ()
-    """Where a run too long for one piece is divided."""
+    entry_signs: tuple[bytes, ...] = ()
+    """Near these, the `cut_at` of a runner further in begins no run: it lies inside one of this runner's entries."""
     signs: tuple[bytes, ...] = ()
     """Patterns for what only it prints. They tell a log that is quoted, or wrapped in JSON, from data."""
 

@@ -1,37 +1,15 @@
 """Finds literal markers in clean text and hands each to the runners that know it."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
-from functools import cache
-
-from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
+from collections.abc import Iterator, Sequence
 
 from explorer.scan.events import Records
+from explorer.scan.markers import MarkerSet, marker_set
 from explorer.scan.runner import Runner
-from explorer.scan.scopes import CleanText, Handler, Markers, Scan, State
+from explorer.scan.scopes import CleanText, Handler, Scan, State, in_cases
 
 FIRST_SLICE, LARGEST_SLICE = 4 << 10, 128 << 10
 """Text is searched a slice at a time, so that what a runner takes in bulk is not searched at all."""
-LONGEST_MARKER = 128
-
-
-@cache
-def _automaton(*groups: Markers) -> tuple[BytesAhoCorasick, list[Handler]]:
-    handlers: dict[bytes, list[Handler]] = {}
-    for markers in groups:
-        for marker, handler in markers:
-            handlers.setdefault(marker, []).append(handler)
-    ordered = sorted(handlers, key=len, reverse=True)
-    # Only the longest marker at a place is reported, so it also stands for those that it begins with.
-    tried = [[each for other in ordered if marker.startswith(other) for each in handlers[other]] for marker in ordered]
-    return BytesAhoCorasick(ordered, MatchKind.LeftmostFirst, Implementation.DFA), [_in_turn(*own) for own in tried]
-
-
-def _in_turn(first: Handler, *others: Handler) -> Handler:
-    if not others:
-        return first
-    rest = _in_turn(*others)
-    return lambda scan, at: first(scan, at) or rest(scan, at)
 
 
 class Scanner:
@@ -40,10 +18,11 @@ class Scanner:
     def __init__(self, state: State, runners: Sequence[Runner], *, bulk: bool = True) -> None:
         self._runners = runners
         self._always = tuple(pair for runner in runners for pair in runner.markers)
-        self._known: dict[tuple[object, ...], tuple[BytesAhoCorasick, list[Handler]]] = {}
+        self._announcing = marker_set(*(runner.announce for runner in runners))
+        self._known: dict[tuple[object, ...], MarkerSet] = {}
         self.records = Records()
         self.scan = Scan(state, self.records, bulk=bulk)
-        self._chosen: tuple[BytesAhoCorasick, list[Handler]]
+        self._chosen: MarkerSet
 
     def feed(self, window: CleanText) -> None:
         scan, text, end = self.scan, window.text, window.end
@@ -53,15 +32,13 @@ class Scanner:
         at, size = max(window.begin, window.to_clean(scan.state.resume)), FIRST_SLICE
         self._choose()
         while at < end:
-            automaton, handlers = self._chosen
             base, stop, size = at, min(at + size, end), min(size * 2, LARGEST_SLICE)
             edge = min(stop, next_change)
-            for marker, start, finish in automaton.find_matches_as_indexes(view[base : stop + LONGEST_MARKER]):
-                start += base
+            for handler, start, finish in self._hits(view, base, stop):
                 if start < at:
                     if at >= stop:
                         break
-                    if finish + base <= at:
+                    if finish <= at:
                         continue
                     stop, size = at, FIRST_SLICE  # this stale hit may hide a marker that overlaps it
                     break
@@ -76,10 +53,11 @@ class Scanner:
                         next_change = starts[line]
                     scan.enter(stream)
                     scan.limit, edge = min(next_change, end), min(next_change, stop)
-                scan.at = start
-                at = finish + base
+                if finish == start and in_cases(scan.scopes):  # an announcement, in a stream with a runner of its own
+                    continue
+                scan.at, at = start, finish
                 try:
-                    if (used := handlers[marker](scan, start)) > at:
+                    if (used := handler(scan, start)) > at:
                         at = used
                 except Exception as error:
                     scan.note("unread", f"one record could not be read ({error!r:.80})", scan.raw(start))
@@ -91,6 +69,17 @@ class Scanner:
             at = max(at, stop)
         scan.state.resume = max(scan.state.resume, window.to_raw(min(at, len(text))))
         scan.at = end
+
+    def _hits(self, text: memoryview, base: int, stop: int) -> Iterator[tuple[Handler, int, int]]:
+        """Yield the markers of a slice. An announcement is given no length, so that it hides no other marker."""
+        main, announcing = self.scan.state.stacks[""], self._announcing
+        for hit in (*self._chosen.find(text, base, stop), None):
+            start = hit[1] if hit and hit[1] < stop else stop
+            if base <= start and announcing.automata and not in_cases(main):
+                yield from ((handler, at, at) for handler, at, _ in announcing.find(text, base, start) if at <= start)
+            if hit:
+                yield hit
+            base = start + 1
 
     def finish(self, size: int, *, running: bool) -> None:
         """End the log. Call it after feeding the last window."""
@@ -113,6 +102,6 @@ class Scanner:
         inside = {scope.INSIDE: None for stack in state.stacks.values() for scope in stack if scope.INSIDE}
         if (key := (state.runner_seen, *inside)) not in self._known:
             idle = () if state.runner_seen else (runner.until_seen() for runner in self._runners)
-            self._known[key] = _automaton(self._always, *inside, *idle)
+            self._known[key] = marker_set(self._always, *inside, *idle)
         self._chosen, self.scan.changed = self._known[key], False
         return self._chosen is not before

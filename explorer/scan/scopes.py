@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import TYPE_CHECKING, ClassVar, Protocol, TypeVar, cast
+from typing import ClassVar, Protocol, TypeVar, cast
 
 from explorer.model.evidence import Symptom
+from explorer.patterns import lazy
 from explorer.scan import fallbacks
 from explorer.scan.events import STATUS_CODES, Draft, Inner, Keep, Note, Records, Run
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from typing_extensions import Self
+from explorer.scan.tallies import Tallies
 
 LOOK_BACK = 8 << 10
 LOOK_AHEAD = 12 << 10
@@ -57,24 +54,6 @@ class _ScopeLookup(Protocol):
     def __call__(self, kind: type[ScopeT], /) -> ScopeT | None: ...
 
 
-class Tallies:
-    """What a scope has counted or set aside. It is read only when the scope ends, so pieces can add it up apart."""
-
-    def __init__(self) -> None:
-        self.counts: dict[str, int] = {}
-        self.waiting: list[Draft] = []
-        """Failures whose reports come after the last test."""
-
-    def count(self, status: str, more: int = 1) -> None:
-        self.counts[status] = self.counts.get(status, 0) + more
-
-    def merge(self, earlier: Self) -> None:
-        """Take in the tallies of the text before."""
-        for status, count in earlier.counts.items():
-            self.count(status, count)
-        self.waiting[:0] = earlier.waiting
-
-
 class Scope:
     """A runner that has begun and not ended. It outlives windows and moves between processes, so it holds no text."""
 
@@ -99,8 +78,20 @@ class Scope:
         self.displaced = -1
         """Where another runner began beside it. If it says no more, that is where it died."""
 
+    def can_fork(self) -> bool:
+        """Say whether a later piece may be read from a copy of it with empty tallies."""
+        return True
+
     def close(self, scan: Scan, end: int, why: str) -> None:
         """Report what is still held. `why` is `died`, `timeout`, `cut` or `running`."""
+
+
+def in_cases(scopes: list[Scope]) -> bool:
+    """Say whether a runner of cases is live. It is asked for every marker, and a generator takes four times as long."""
+    for scope in scopes:  # noqa: SIM110
+        if scope.LEVEL is _CASES and not (scope.ended or scope.STAND_IN):
+            return True
+    return False
 
 
 @dataclass
@@ -157,6 +148,11 @@ class Scan:
             for scope in self.state.stacks[""]:
                 if scope.LEVEL == _ATTEMPT:
                     by_kind.setdefault(type(scope), scope)
+
+    def live(self, kind: type[ScopeT]) -> ScopeT | None:
+        """Return the open scope of a kind, unless it has printed its totals."""
+        scope = self.find(kind)
+        return None if not scope or scope.ended else scope
 
     @property
     def floor(self) -> int:
@@ -297,25 +293,30 @@ class Scan:
     # Results
 
     def add(self, scope: Scope, name: bytes, status: str, time: bytes = b"") -> None:
-        run = scope.run
-        rows = self.records.tests.get(run) or self.records.touch(run)
+        rows = self.records.touch(scope.run)
         rows.names.append(name)
         rows.statuses += STATUS_CODES[status]
         rows.times.append(time)
-        run.rows += 1
+        scope.run.rows += 1
         scope.tallies.count(status)
-        if run.inner is not None:
-            self._count_inner(scope, 1, name)
+        self._count_inner(scope, 1, name)
 
-    def add_all(self, scope: Scope, names: Sequence[bytes], status: str, times: Sequence[bytes]) -> None:
-        self.records.add_tests(scope.run, names, status, times)
-        scope.tallies.count(status, len(names))
+    def add_all(self, scope: Scope, names: Sequence[bytes], times: Sequence[bytes], codes: bytes = b"") -> None:
+        """Report tests that passed or, with `codes`, that have those of `STATUS_CODES`."""
+        rows, codes = self.records.touch(scope.run), codes or STATUS_CODES["passed"] * len(names)
+        rows.names += names
+        rows.statuses += codes
+        rows.times += times
+        scope.run.rows += len(names)
+        for status, code in STATUS_CODES.items():
+            if code in codes:
+                scope.tallies.count(status, codes.count(code))
         self._count_inner(scope, len(names), names[-1])
 
-    def _count_inner(self, scope: Scope, count: int, name: bytes) -> None:
+    def _count_inner(self, scope: Scope, count: int, name: bytes, failures: int = 0) -> None:
         if scope.run.inner is not None and scope.LEVEL == _CASES:
             inner = scope.run.inner.setdefault(scope.stream, Inner())
-            inner.tests, inner.name = inner.tests + count, name
+            inner.tests, inner.failures, inner.name = inner.tests + count, inner.failures + failures, name
 
     def draft(
         self,
@@ -327,24 +328,15 @@ class Scan:
         fallback: Symptom = fallbacks.NO_MESSAGE,
     ) -> Draft:
         test = None if name is None else name.decode("utf-8", "replace")
-        return Draft(
-            scope.run,
-            scope.NAME,
-            test,
-            status,
-            [(start, end if end > start else start)],
-            scope.stream,
-            fallback,
-            scope.run.rows,
-        )
+        spans = [(start, max(start, end))]
+        return Draft(scope.run, scope.NAME, test, status, spans, scope.stream, fallback, scope.run.rows)
 
     def fail(self, scope: Scope, draft: Draft) -> None:
         self.records.add_failure(draft)
         if draft.test is not None:
             scope.tallies.count("failed")
-        if scope.run.inner is not None and scope.LEVEL == _CASES and draft.keep is Keep.ALWAYS:
-            inner = scope.run.inner.setdefault(scope.stream, Inner())
-            inner.tests, inner.failures, inner.name = inner.tests + 1, inner.failures + 1, (draft.test or "").encode()
+        if draft.keep is Keep.ALWAYS:
+            self._count_inner(scope, 1, (draft.test or "").encode(), 1)
 
     def interrupted(self, scope: Scope, name: bytes, start: int, end: int, why: str) -> None:
         """Report the test that was running when its scope ended."""
@@ -414,22 +406,22 @@ class Scan:
         low = max(0, at - FLAT_LINE)
         return max(self.text.rfind(b"\n", low, at) + 1, low)
 
-    def series(self, pattern: re.Pattern[bytes], at: int) -> tuple[list[tuple[bytes, ...]], int]:
+    def series(self, pattern: Callable[[], re.Pattern[bytes]], at: int) -> tuple[list[list[bytes]], int]:
         """Take back-to-back matches of a `series_of` pattern in bulk. Return their groups in columns, and their end."""
-        found: list[tuple[bytes, ...]] = []
-        step = 2048
+        found: list[bytes] = []
+        step, width = 2048, pattern().groups + 1
         while self.bulk and at < self.limit:
             stop = min(at + step, self.limit)
-            more = pattern.findall(self.text, at, stop)
-            rest = len(more.pop()[-1]) if more[-1][-1] else 0
-            found += more
+            parts = pattern().split(self.text[at:stop])  # unlike `findall`, this makes no object for each match
+            rest = len(parts[-2] or b"")
+            found += parts[: -1 - width] if rest else parts[:-1]
             at = stop - rest
-            if not more or rest > 512:
+            if rest > 512 or stop == self.limit:
                 break
             step = min(step * 4, 1 << 18)
-        return list(zip(*found, strict=True)), at
+        return [found[column::width] for column in range(1, width - 1)] if found else [], at
 
 
-def series_of(item: bytes) -> re.Pattern[bytes]:
-    """Compile a pattern whose first miss swallows the remaining text, so that `findall` skips nothing."""
-    return re.compile(item + rb"|((?s:.+))")
+def series_of(item: bytes) -> Callable[[], re.Pattern[bytes]]:
+    """Return a lazy pattern whose first miss swallows the remaining text, so that a search skips nothing."""
+    return lazy(item + rb"|((?s:.+))")

@@ -11,7 +11,7 @@ from scripts.fuzz import check, corpus, damaged
 from tests.reading import loaded
 from tests.support import ROOT
 
-ALWAYS = [pair for runner in all_runners() for pair in runner.markers]
+ALWAYS = [pair for runner in all_runners() for pair in (*runner.markers, *runner.announce)]
 FOUND = ROOT / "tests" / "index" / "fuzzed"
 
 

@@ -1,9 +1,16 @@
 """One long run is read in parallel from guesses at its state, and gives the records of a reading in one piece."""
 
+from collections import Counter
+
 import pytest
 
 from explorer.index import schedule
 from explorer.index.tuning import Tuning
+from explorer.runners.pytest.session import Session
+from explorer.runners.registry import all_runners
+from explorer.scan import markers, speculation
+from explorer.scan.scopes import Scan
+from scripts.samples import harnesses
 from tests.index.test_builds import TRACEBACK, attempt, gtest
 from tests.reading import everything, flatten, loaded
 
@@ -35,6 +42,11 @@ LOGS = {
     "one chatty test": gtest(x=1, y=0).replace("a.cc:1", CHATTER + "a.cc:1"),
     "absltest": absltest(),
     "pytest": pytest_run(),
+    **{write.__name__: "".join(write(1100)) for write in (harnesses.lit, harnesses.ctest, harnesses.xdist)},
+    **{f"cut {write.__name__}": "".join([*write(1100)][:-40]) for write in (harnesses.ctest, harnesses.xdist)},
+    "unittest": "".join(f"test_{number} (m.S) ... ok\n" for number in range(1500)),
+    "pytest -s": "=== test session starts ===\n" + "".join(f"t.py::test_{n} loss 0.1\nPASSED\n" for n in range(1500)),
+    "ranks": "".join(f"[rank{rank}]:{line}" for line in gtest(**WRONG).splitlines(True) for rank in range(2)),
     "no runner": CHATTER + TRACEBACK + CHATTER + TRACEBACK,
 }
 
@@ -42,8 +54,11 @@ LOGS = {
 @pytest.mark.parametrize("form", [bytes, flatten], ids=["lines", "flat"])
 @pytest.mark.parametrize("name", LOGS)
 def test_guesses_stand_and_change_nothing(name, form, tmp_path, monkeypatch):
+    if (name, form) == ("ranks", flatten):
+        pytest.skip("flattened ranks are not told apart")
+    monkeypatch.setattr(speculation, "LEAD_IN", 700)
     (log := tmp_path / "long.log").write_bytes(form(LOGS[name].encode()))
-    with loaded(log) as workspace:
+    with loaded(log, tuning=Tuning(bulk=False)) as workspace:
         expected = everything(workspace)
     verdicts, judge = [], schedule._Reading.judge
     monkeypatch.setattr(
@@ -53,3 +68,26 @@ def test_guesses_stand_and_change_nothing(name, form, tmp_path, monkeypatch):
     with loaded(log, tuning=Tuning(2, piece=2003, first_piece=1009, in_process=0)) as workspace:
         assert everything(workspace) == expected
     assert verdicts.count(True) > 2 * verdicts.count(False) + 5
+
+
+@pytest.mark.parametrize("form", [bytes, flatten], ids=["lines", "flat"])
+@pytest.mark.parametrize("name", ["lit", "ctest", "xdist"])
+def test_passes_and_skips_are_taken_in_bulk(name, form, tmp_path, monkeypatch):
+    (log := tmp_path / "long.log").write_bytes(form(LOGS[name].encode()))
+    singly, add = [], Scan.add
+    monkeypatch.setattr(Scan, "add", lambda *given: singly.append(add(*given)))
+    with loaded(log) as workspace:
+        results = Counter(map(harnesses.result_of, range(1, 1101)))
+        counts = Counter(test.status for test in workspace.tests())
+        assert (counts["passed"], counts["skipped"]) == (results[harnesses.PASSED], results[harnesses.SKIPPED])
+        assert not workspace.overview().warnings
+    assert len(singly) < 30
+
+
+@pytest.mark.parametrize("inside", [(), Session.INSIDE], ids=["idle", "pytest"])
+def test_no_automaton_has_more_than_64_markers(inside, monkeypatch):
+    sizes = []
+    monkeypatch.setattr(markers, "BytesAhoCorasick", lambda literals, *_: sizes.append(len(literals)))
+    groups = [inside, *(runner.markers for runner in all_runners()), *(runner.until_seen() for runner in all_runners())]
+    markers.MarkerSet(*groups)
+    assert max(sizes) <= 64 < sum(sizes) == len({marker for group in groups for marker, _ in group})

@@ -16,7 +16,6 @@ RUNNER = Runner(
     "gtest",
     markers=(*tags.MARKERS, *totals.MARKERS),
     cut_at=(tags.HEADER,),
-    test_starts=(tags.RUN,),
     signs=(rb"\[ RUN +\]", rb"\[=+\] Running"),
     whole_lines=(
         rb"\[ (?:RUN|OK|FAILED|SKIPPED) \] [\w/]{1,200}\.[^ ,]{1,400}(?: \(\d+ ms\))?",

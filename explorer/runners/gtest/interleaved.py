@@ -49,7 +49,7 @@ def _lines(text: bytes, at: int, end: int) -> Iterator[Iterator[tuple[bytes | No
     """Yield the groups of consecutive lines in growing steps, so that little is matched that is not used."""
     step = _FIRST_STEP
     while (stop := text.rfind(b"\n", at, min(at + step, end))) > at:
-        parts = _LINES.split(text[at:stop])  # unlike `findall`, this makes no object for each line
+        parts = _LINES().split(text[at:stop])  # unlike `findall`, this makes no object for each line
         if missed := parts[-2]:
             del parts[-5:]
         yield zip(parts[1::5], parts[2::5], parts[3::5], strict=True)
@@ -73,7 +73,7 @@ def _leave(scan: Scan, program: _Program, start: int) -> int:
     """Put a scope in the state that its last line leaves. Return where that line ends."""
     scope, end = program.scope, scan.text.index(b"\n", start)
     if program.names:
-        scan.add_all(scope, program.names, "passed", program.times)
+        scan.add_all(scope, program.names, program.times)
     last = scan.raw(start if program.test else end)
     scope.test = (program.test, b"", last) if program.test else None
     scope.tagged, scope.run.last = True, max(last, scope.run.last)

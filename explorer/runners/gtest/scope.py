@@ -3,7 +3,8 @@
 from explorer.patterns import TOKEN, lazy
 from explorer.scan import fallbacks
 from explorer.scan.events import Draft
-from explorer.scan.scopes import Scan, Scope, Tallies
+from explorer.scan.scopes import Scan, Scope
+from explorer.scan.tallies import Tallies
 
 NAME = rb"(" + TOKEN + rb"{1,2000})"
 LONGEST_PARAMETER = 8000
@@ -39,7 +40,7 @@ class GTest(Scope):
         """The running test: the first word of its name, the text after that word, and where it began."""
         self.report: int | None = None
         """Where the first failure since the last tag began. Brief mode and a suite's set-up print it with no RUN."""
-        self.tagged = False
+        self.tagged, self.just_failed = False, b""
         self.sentences = False
         """Its RUN lines carry their own verdicts."""
         self.ran = 0
@@ -85,7 +86,4 @@ class GTest(Scope):
 
 def current(scan: Scan, at: int) -> GTest | None:
     """Return the live scope, opening one for a run that printed no header."""
-    scope = scan.find(GTest)
-    if scope and not scope.ended:
-        return scope
-    return None if scan.quoted() else scan.open(GTest(scan.raw(at)))
+    return scan.live(GTest) or (None if scan.quoted() else scan.open(GTest(scan.raw(at))))

@@ -9,7 +9,7 @@ from explorer.runners.gtest.sentences import read_sentence
 from explorer.runners.gtest.totals import trailer
 from explorer.scan.scopes import LOOK_AHEAD, TAIL, Handler, Markers, Scan, series_of
 
-HEADER, RUN = b"[==========] Running ", b"[ RUN "
+HEADER = b"[==========] Running "
 GREETING = b"Running tests under Python "
 """absltest's first line."""
 _OK, _DISABLED, _FAILED = b" OK ] ", b" DISABLED ] ", (b" FAILED ] ", b" FAILED  ] ")
@@ -148,8 +148,7 @@ def _lone_verdict(tag: bytes, scan: Scan, at: int, scope: GTest | None) -> int:
     if scope and scope.ended and after[1] is None:
         return trailer(scan, scope, at, name, after.end())
     time, end = _where(text, after.end()) if after[2] else (after[1], after.end())
-    waiting = scope.tallies.waiting if scope else ()
-    if time is None and waiting and waiting[-1].test == name.decode(errors="replace"):
+    if time is None and scope and scope.just_failed == name:
         return end  # absltest says FAILED again when tearDown fails too
     floor, here = scan.floor, scan.raw(at)
     if b"." not in name or not text[max(0, at - 8) : at].rstrip().endswith(b"[") or not (scope := current(scan, at)):
@@ -159,18 +158,20 @@ def _lone_verdict(tag: bytes, scan: Scan, at: int, scope: GTest | None) -> int:
 
 
 def _judge(scan: Scan, scope: GTest, tag: bytes, name: bytes, time: bytes | None, start: int, at: int, end: int) -> int:
+    scope.just_failed = b""
     if tag is _OK:
         scan.add(scope, name, "passed", time or b"")
         if _PASSES_AT_ONCE.match(scan.text, end + 1):
             columns, end = scan.series(_UNTIMED_PASSED if time is None else _PASSED, end)
             if columns:
                 scope.tagged = True
-                scan.add_all(scope, columns[0], "passed", columns[1])
+                scan.add_all(scope, columns[0], columns[1])
     elif tag not in _FAILED:
         scope.tallies.disabled += tag is _DISABLED
         scan.add(scope, name, "skipped", time or b"")
     elif time is None and not scope.headed and (scope.tagged or scan.text.startswith(_AFTER_ABSL, end + 1)):
         scope.hold(scan, name, start, scan.raw(end))
+        scope.just_failed = name
     else:
         draft = scan.draft(scope, name, "failed", start, scan.raw(end))
         draft.seconds = None if time is None else int(time) / 1000
@@ -214,7 +215,7 @@ def _end_suite(scan: Scan, scope: GTest, at: int) -> bool:
 MARKERS: Markers = (
     (HEADER, _header),
     (GREETING, _python),
-    (RUN, _run),
+    (b"[ RUN ", _run),
     *((tag, _verdict(tag)) for tag in (_OK, *_FAILED, b" SKIPPED ] ", _DISABLED)),
     (b": Failure", _failure),
 )

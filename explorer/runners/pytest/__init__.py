@@ -52,7 +52,6 @@ RUNNER = Runner(
     "pytest",
     markers=bounds.MARKERS,
     cut_at=(bounds.HEADER,),
-    test_starts=(b".py::",),
     signs=(rb"test session starts|short test summary info", rb"\.py::[^\s\"]{1,200} (?:PASSED|FAILED)"),
     whole_lines=(
         rb"={2,80} [^=]{1,200} ={2,80}|_{2,80} [^ _][^ ]{0,300} _{2,80}|-{2,80} Captured [\w ]{1,30} -{2,80}",

@@ -35,7 +35,7 @@ def _session(scan: Scan, at: int) -> int:
             scope.root = root[1]
         head = text[at:reach]
         if (b" worker" in head or b"gw0 [" in head or b"scheduling " in head) and _WORKERS().search(head):
-            scope.scheduled = {}
+            scope.distributed = True
     return at + len(HEADER)
 
 
@@ -81,8 +81,7 @@ def _no_tests(scan: Scan, at: int) -> int:
 
 def _stopped(scan: Scan, at: int) -> int:
     """The totals of a session that was stopped look like any others, though tests were left out."""
-    scope = scan.find(Session)
-    if scope and not scope.ended and not scope.depth and not scope.stopped:
+    if (scope := scan.live(Session)) and not scope.depth and not scope.stopped:
         scope.stopped = True
         scan.note("cut", "pytest was stopped before it had run every test", scan.raw(at))
     return 0

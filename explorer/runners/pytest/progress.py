@@ -1,12 +1,15 @@
 """What pytest prints while tests run: node ids, verdicts, and the stacks of tests that end the process."""
 
 import re
+from itertools import compress
+from operator import not_
 
 from explorer.patterns import TOKEN, lazy
 from explorer.runners.ctest_tags import TAGS
 from explorer.runners.fatal_lines import crash_start
 from explorer.runners.pytest.ids import SPACED, id_end, id_from_stack
-from explorer.runners.pytest.session import Said, Session, current
+from explorer.runners.pytest.session import STATUSES, Said, Session, current
+from explorer.scan.events import STATUS_CODES
 from explorer.scan.scopes import LOOK_AHEAD, Markers, Scan, series_of
 
 WORD = rb"(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN|SUB[A-Z]{4,7})"
@@ -32,7 +35,13 @@ _NEXT = (
 _SHOWN_CALL = lazy(rb" \(fixtures used: | ?[.FERsxX]{1,200}(?!\S)")
 _COLLECTED = (b" item ", b" items ", b" selected ")
 _LATE = lazy(_VERDICT + rb"(?:" + _REASON + rb"(?:(" + _PERCENT + rb"|" + _NEXT + rb")|([ \t]{0,9}(?:\n|\Z))))?")
-_PASSED = series_of(rb"\s([!-9;-\xff]{1,1000}(?<=\.py)::" + TOKEN + rb"{1,2000}) PASSED {1,500}\[[ \d]{3}%\]")
+_FILE = rb"[!-9;-\xff]{1,1000}(?<=\.py)::"
+_PASSED = series_of(rb"\s(" + _FILE + TOKEN + rb"{1,2000}) PASSED {1,500}\[[ \d]{3}%\]")
+_CODES = {word: STATUS_CODES[status] for word, status in STATUSES.items() if status in STATUS_CODES}
+_XDIST_LINES = series_of(
+    rb"\s{1,3}(?:\[gw\d{1,4}\] \[[ \d]{3}%%\] (PASSED|SKIPPED|XFAIL|XPASS) |)"
+    rb"(%b[!-Z\\-\xff]{1,2000}(?:\[[^\n\[\]]{0,4000}\]|(?<!,)))(?= ?\n| \[gw| %b)" % (_FILE, _FILE)
+)
 _XDIST_LEAD = lazy(
     rb"\[gw\d{1,4}\](?: \[[ \d%/]{3,20}\]| [\d.]{1,9}[mu]?s)? (?:\(')?"
     + WORD
@@ -83,8 +92,8 @@ def _node(scan: Scan, at: int) -> int:
     # Without the percentage, as under -s, the word after a name may be the test's own.
     if direct and (progress or direct[2].startswith(b"SUB") or _NEXT_TEST().match(text, direct.end())):
         return _judged(scan, scope, name, start, direct, (progress or direct).end())
-    if scope.scheduled is not None and not direct:
-        scope.scheduled[name] = start
+    if scope.distributed and not direct:
+        scope.tallies.running[name] = (name, start)
     else:
         scope.test = (name, start)
         scope.said = Said(0, direct[2], direct[3], whole=False) if direct else None
@@ -102,7 +111,7 @@ def _judged(scan: Scan, scope: Session, name: bytes, start: int, direct: re.Matc
     if not (direct[2].startswith(b"SUB") or scope.doubtful.get(name, b"") is None):
         columns, end = scan.series(_PASSED, end)
         if columns:
-            scan.add_all(scope, columns[0], "passed", [b""] * len(columns[0]))
+            scan.add_all(scope, columns[0], [b""] * len(columns[0]))
             scope.run.last = scan.raw(end)
     return end
 
@@ -129,29 +138,41 @@ def _xdist_verdict(scan: Scan, begin: int, at: int, lead: re.Match[bytes]) -> in
         return 0
     end = id_end(text, at)
     name = text[begin - len(lead[3]) : end]
-    if scope.scheduled is None:
-        scope.scheduled, scope.test = {}, None
-    scope.scheduled.pop(name, None)
-    scope.scheduled.pop(text[begin:end], None)
+    if not scope.distributed:
+        scope.distributed, scope.test = True, None
+    for known_as in {name, text[begin:end]}:
+        scope.tallies.end(known_as)
     scope.verdict(scan, name, lead[1], lead[2], scan.raw(line), scan.raw(end))
+    return (
+        end if scope.test or scope.reports or scope.doubtful or scope.with_subtests else _take_xdist(scan, scope, end)
+    )
+
+
+def _take_xdist(scan: Scan, scope: Session, at: int) -> int:
+    """Take in bulk the lines that hand a test to a worker, and those of the tests that did not fail."""
+    text, (columns, end) = scan.text, scan.series(_XDIST_LINES, at)
+    if not columns:
+        return at
+    words, names = columns
+    if judged := list(compress(names, words)):
+        scan.add_all(scope, judged, [b""] * len(judged), b"".join(map(_CODES.__getitem__, filter(None, words))))
+    for name in scope.tallies.still_running(list(compress(names, map(not_, words))), judged):
+        while text[(at := text.index(name, at)) + len(name)] > 32:  # a longer name begins with it
+            at += 1
+        scope.tallies.running[name] = (name, scan.raw(at))
+    scope.run.last = scan.raw(end if words[-1] else end - len(names[-1]))
     return end
 
 
 def _fatal(scan: Scan, at: int) -> int:
     """faulthandler's stack is all that names a test that crashes among dots."""
-    scope = scan.find(Session)
-    stack = scan.text[at : at + LOOK_AHEAD]
-    if (
-        (not scope or scope.ended)
-        and b"_pytest" in stack
-        and not any(s.LEVEL == Session.LEVEL and not s.ended for s in scan.scopes)
-    ):
+    scope, stack = scan.live(Session), scan.text[at : at + LOOK_AHEAD]
+    if b"_pytest" in stack and not any(other.LEVEL == Session.LEVEL and not other.ended for other in scan.scopes):
         scope = current(scan, at)
-    if not scope or scope.section or scope.ended:
+    if not scope or scope.section:
         return 0
-    if scope.scheduled is None and not scope.test and b"xdist/remote.py" in stack:
-        scope.scheduled = {}
-    if scope.scheduled is not None:
+    scope.distributed |= not scope.test and b"xdist/remote.py" in stack
+    if scope.distributed:
         scope.dumps.append([scan.raw(at)])
     else:
         _died_among_dots(scan, scope, at)
@@ -180,7 +201,7 @@ def _node_down(scan: Scan, at: int) -> int:
 def _timeout(scan: Scan, at: int) -> int:
     """pytest-timeout's thread method prints this rule and the stacks, and then ends the process."""
     scope = scan.find(Session)
-    if not scope or scope.section or scope.ended or scope.scheduled is not None:
+    if not scope or scope.section or scope.ended or scope.distributed:
         return 0
     _died_among_dots(scan, scope, at)
     scope.timed_out = bool(scope.test)

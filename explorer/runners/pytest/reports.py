@@ -57,10 +57,7 @@ def _section(scan: Scan, at: int) -> int:
 
 def _side_section(scan: Scan, at: int) -> int:
     """Under -q this may be a session's first section, and it need not follow any report."""
-    scope = scan.find(Session)
-    return (
-        _section(scan, at) if (scope and not scope.ended) or _follows_progress(scan, rule_start(scan.text, at)) else 0
-    )
+    return _section(scan, at) if scan.live(Session) or _follows_progress(scan, rule_start(scan.text, at)) else 0
 
 
 def _follows_progress(scan: Scan, at: int) -> bool:
@@ -87,8 +84,7 @@ def _section_of(title: bytes) -> str:
 
 
 def _title(scan: Scan, at: int) -> int:
-    text, scope = scan.text, scan.find(Session)
-    live = scope if scope and not scope.ended else None
+    text, live = scan.text, scan.live(Session)
     early = live and not live.section and not live.test
     if (live and (live.depth or not (early or live.section in _REPORTS))) or not (match := _TITLE().match(text, at)):
         return 0

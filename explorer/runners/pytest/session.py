@@ -9,7 +9,8 @@ from explorer.model.runs import Span
 from explorer.runners.pytest.ids import as_listed, id_from, stem_of, subject_of, title_of, without_subtest
 from explorer.scan import fallbacks
 from explorer.scan.events import Draft, milliseconds
-from explorer.scan.scopes import TAIL, Scan, Scope, Tallies
+from explorer.scan.scopes import TAIL, Scan, Scope
+from explorer.scan.tallies import Tallies
 
 STATUSES = {
     b"PASSED": "passed",
@@ -92,8 +93,8 @@ class Session(Scope):
         """Sessions open inside captured output."""
         self.test: tuple[bytes, int] | None = None
         self.said: Said | None = None
-        self.scheduled: dict[bytes, int] | None = None
-        """Under xdist, the tests handed to workers and not yet judged."""
+        self.distributed = False
+        """xdist runs it, so many tests may be running at once."""
         self.timed_out = False
         self.dumps: list[list[int]] = []
         """The spans of the stacks that dying xdist workers printed."""
@@ -178,7 +179,7 @@ class Session(Scope):
         if self.said and not self.said.whole:
             self.said = None
         running = {} if self.settle(scan, end) or not self.test else dict([self.test])
-        running.update({} if self.section else self.scheduled or {})
+        running.update(() if self.section else self.tallies.running.values())
         self.test = None
         self.move_on(scan, end)
         self.emit(scan, fallbacks.REPORT_AWAITED if why == "running" else fallbacks.REPORT_LOST)
@@ -301,7 +302,4 @@ class Session(Scope):
 
 def current(scan: Scan, at: int) -> Session | None:
     """Return the live session, opening one for -q or a log that was cut."""
-    scope = scan.find(Session)
-    if scope and not scope.ended:
-        return scope
-    return None if scan.quoted() else scan.open(Session(scan.raw(at), scan.floor, headed=False))
+    return scan.live(Session) or (None if scan.quoted() else scan.open(Session(scan.raw(at), scan.floor, headed=False)))

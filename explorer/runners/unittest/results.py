@@ -146,14 +146,11 @@ def _method(name: str) -> str:
 
 def _current(scan: Scan, at: int) -> Unittest | None:
     """Return the live scope, taking over from absltest's tags or opening a new one."""
-    scope = scan.find(Unittest)
-    if scope and not scope.ended:
+    if (scope := scan.live(Unittest)) or scan.quoted():
         return scope
-    if scan.quoted():
-        return None
-    start, tags = scan.raw(at), scan.find(GTest)
+    start, tags = scan.raw(at), scan.live(GTest)
     scope = Unittest(start, scan.floor)
-    if not tags or tags.headed or tags.ended:
+    if not tags or tags.headed:
         return scan.open(scope)
     if tags.test:
         tags.hold(scan, tags.running_name(), tags.test[2], start)
@@ -173,8 +170,7 @@ def _started(scan: Scan, at: int) -> int:
     text = scan.text
     if _ELIDED.match(text, at) or scan.quoted():
         return 0
-    scope = scan.find(Unittest)
-    if not (found := name_before(scan, at, live=bool(scope and not scope.ended))):
+    if not (found := name_before(scan, at, live=bool(scan.live(Unittest)))):
         return 0
     begin, finish, subtest = found
     if not (scope := _current(scan, begin)):
@@ -194,7 +190,7 @@ def _started(scan: Scan, at: int) -> int:
         scope.verdict(scan, name, verdict, start, scan.raw(end))
         columns, end = scan.series(_PASSED, end)
         if columns:
-            scan.add_all(scope, columns[0], "passed", [b""] * len(columns[0]))
+            scan.add_all(scope, columns[0], [b""] * len(columns[0]))
             scope.previous = columns[0][-1]
     scope.run.last = scan.raw(end)
     return end
