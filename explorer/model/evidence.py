@@ -8,7 +8,7 @@ class Symptom(NamedTuple):
     """The little that indexing keeps of a failure's text. White space in the log never changes it."""
 
     kind: str
-    """`mismatch`, `exception`, `crash`, `timeout`, `filecheck`, `assertion`, `build` or `unknown`."""
+    """`mismatch`, `exception`, `crash`, `timeout`, `filecheck`, `assertion`, `build`, `machine`, `step` or `unknown`."""
     signature: str
     """Equal for failures of one group, and the same from night to night."""
     title: str
@@ -19,6 +19,8 @@ class Symptom(NamedTuple):
     """This failure's own message, on one short line."""
     digest: int
     """A 32-bit hash of the compared values, blind to timestamps, addresses and temporary names."""
+    location: tuple[str, int] | None = None
+    """The file and line of a build error."""
 
 
 @dataclass(frozen=True, slots=True)
