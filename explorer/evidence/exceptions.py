@@ -17,6 +17,7 @@ from explorer.evidence.wording import (
     without_numbers,
     word_count,
 )
+from explorer.evidence.wrappers import inner_reason
 from explorer.model.evidence import Frame, Symptom, Trace
 from explorer.patterns import lazy
 
@@ -60,6 +61,9 @@ def exception_evidence(trace: Trace, others: str = "") -> Evidence:
     name = (trace.error or "").rpartition(".")[2]
     flat = after(trace.message or "", 0, DIGEST_LENGTH)
     lead = "" if not name or flat.startswith("assert ") else f"{name}: " if flat else name
+    if reason := inner_reason(flat):
+        cause = exception_evidence(replace(trace, message=reason), others)
+        return Evidence(cause.symptom, lambda: f"{cause.message()}\n\n{trace.message}")
     if inner := quoted_trace(flat):
         cause = exception_evidence(replace(inner, error=inner.error or trace.error), others)
         # TensorFlow's own frames would fill the message, and leave no room for the reason after them.

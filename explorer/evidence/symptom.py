@@ -17,6 +17,7 @@ from explorer.evidence.messages import abridged, shortened, without_arrays
 from explorer.evidence.reasons import stated_evidence
 from explorer.evidence.traces import READERS, aborts, faulthandler, find_crashes, glog, pytest, python
 from explorer.evidence.wording import DIGEST_LENGTH, RECALLED, Evidence, after, before, message_end, squeeze
+from explorer.evidence.wrappers import last_cause
 from explorer.model.evidence import Symptom
 
 OPENERS = (
@@ -223,11 +224,12 @@ _recalled_chain = lru_cache(RECALLED)(_last_chain)
 
 
 def _raised(text: str, chain: list[python.Raised], others: str = "") -> Evidence | None:
-    """Of a chain the last exception counts, and of a group its first member."""
+    """Of a chain the last exception that is no wrapper counts, and of a group its first member."""
     if not chain:
         return None
     members = (each for each in chain if each.link == "member" and not (each.error or "").endswith("Group"))
-    return exception_evidence(python.trace(text, next(members, chain[-1]), 1), others)
+    last = last_cause(text[each.message_start : each.end] for each in chain) if len(chain) > 1 else 0
+    return exception_evidence(python.trace(text, next(members, chain[last]), 1), others)
 
 
 def _pytest_report(text: str, end: int) -> Evidence | None:
@@ -237,5 +239,6 @@ def _pytest_report(text: str, end: int) -> Evidence | None:
     others = " ".join(trace.message or "" for trace in traces[length:])
     if not traces:
         return None
-    found = exception_evidence(traces[length - 1], others)
-    return Evidence(found.symptom, lambda: exception_evidence((pytest.read(text) or traces)[:length][-1]).message())
+    last = last_cause(trace.message or "" for trace in traces[:length]) if length > 1 else 0
+    found = exception_evidence(traces[last], others)
+    return Evidence(found.symptom, lambda: exception_evidence((pytest.read(text) or traces)[: last + 1][-1]).message())

@@ -22,7 +22,7 @@ RECALLED = 32
 
 # What a runner, a logger, a crash handler or a CI service prints next. A message has no end mark of its own.
 _END = lazy(
-    r"(?<!\S)(?=[-=_+*!#`@\[\dA-Z:^~🚨stu])(?:"
+    r"(?<!\S)(?=[-=_+*!#`@\[\dA-Z:^~🚨gmnstu])(?:"
     r"={10}|-{20}|_{3,200}\s|\+-[-+]|\+{5}|\*\*\*[ *]|!{10}|==\d+==|`-{5}|-+ generated xml|-+ Captured |-- Test "
     r"|# (?:error: command|executed command|RUN:)|\[\s*(?:RUN|OK|FAILED|SKIPPED)\s*\]|\[[-=]{10}\]|\[\s*\d+%\]"
     r"|\[?\d{4}-\d\d-\d\d[\sT]\d\d:\d\d:\d\d[.,]\d+(?:\]|:\s[IWEF]\s|\s+(?:-|\[|[A-Z]{4}))"
@@ -31,9 +31,13 @@ _END = lazy(
     r"|The above exception was the direct|During handling of the above|(?:\+ Exception Group )?Traceback \(most"
     r"|Fatal Python error: |(?:Current t|T)hread 0x|Exception raised from |terminate called |Stack dump:"
     r"|(?:Program|Thread \d+ \S+) received signal|Google Test trace:"
+    r"|g?make(?:\[\d+\])?: (?:\*\*\* |Leaving dir)|ninja: build stopped"
     r"|Exception ignored |Exception in thread |Std(?:out|err):|@\s+0x[0-9a-f]+\s+google::"
     rf"|(?P<service>{'|'.join(service_lines.FORMS)}))"
 )
+TVM_FRAMES = lazy(r"Traceback \(most recent call last\):\s+(?:E\s+)?(?:\d{1,4}: |\[bt\] )")
+"""TVM begins a message with its C++ frames, under Python's own heading."""
+_TVM_RULE = lazy(r"-{20,200}\s+(?:E\s+)?An error occurred during the execution of TVM")
 _QUOTING = ("Original", "and exception:", "defined at:", "the following error:")
 # A digest tries a pattern only when one of its literals is there, since trying them all everywhere is slow.
 _VOLATILE_FORMS = {
@@ -108,7 +112,11 @@ def _is_quoted(text: str, found: re.Match[str]) -> bool:
     """Say whether what looks like other output is part of the message, as in `OSError: Command exited with code 1`."""
     if found["service"]:
         return found[0][0].isupper() and before(text, found.start(), 1) == ":"
-    return found[0].startswith("Traceback") and before(text, found.start(), 20).endswith(_QUOTING)
+    if found[0].startswith("Traceback"):
+        return before(text, found.start(), 20).endswith(_QUOTING) or bool(TVM_FRAMES().match(text, found.start()))
+    if found[0].startswith("--"):
+        return bool(_TVM_RULE().match(text, found.start())) or before(text, found.start(), 12) == "/errors.html"
+    return False
 
 
 def digest(flat: str) -> int:

@@ -8,7 +8,8 @@ class Symptom(NamedTuple):
     """The little that indexing keeps of a failure's text. White space in the log never changes it."""
 
     kind: str
-    """`mismatch`, `exception`, `crash`, `timeout`, `filecheck`, `assertion`, `build`, `machine`, `step` or `unknown`."""
+    """`mismatch`, `exception`, `crash`, `timeout`, `filecheck`, `assertion`, `build`, `machine`,
+    `step` or `unknown`."""
     signature: str
     """Equal for failures of one group, and the same from night to night."""
     title: str

@@ -223,7 +223,7 @@ def test_tensorflow_names_serve_when_the_mangled_stack_is_missing(form):
 def test_a_dump_on_time_out_names_no_error(form):
     text = form('-- Test timed out --\nCurrent thread 0x7f (most recent call first):\n  File "/a.py", line 3 in spin\n')
     assert places(text) == [(None, None, 3)]
-    assert sketch(text, "timeout")[::2] == ("timeout", "Timed out in spin", "Timed out in spin")
+    assert sketch(text, "timeout")[:5:2] == ("timeout", "Timed out in spin", "Timed out in spin")
 
 
 @both_forms

@@ -3,11 +3,13 @@
 from explorer.evidence.markers import any_of
 from explorer.evidence.traces.native import Part
 from explorer.evidence.wording import after, before, message_end, squeeze
+from explorer.evidence.wrappers import inner_reason
 from explorer.model.evidence import Frame, Trace
 from explorer.patterns import lazy
 
 CHECK = "Check failed: "
 TERMINATE = "terminate called "
+UNREACHABLE = "UNREACHABLE executed"
 _GLIBC = ": Assertion "
 MARKERS = (
     CHECK,
@@ -15,10 +17,11 @@ MARKERS = (
     _GLIBC,
     "Assertion failed: ",
     "uncaught exception of type ",
-    "UNREACHABLE executed",
+    UNREACHABLE,
     "LLVM ERROR: ",
 )
 _LONGEST_REASON = 1000
+_LONGEST_UNREACHABLE = 200
 _LONGEST_LOGGED = 6000
 
 _FATAL = r"(?:\bF\d{4,8} [\d:.]+ (?:\w+ )?|: F |\[F )(\S+):(\d{1,9})\]"
@@ -32,6 +35,8 @@ _THROWN = lazy(
     r"terminate called after throwing an instance of '([^']{1,300})'(?: what\(\): ?)?"
     r"|uncaught exception of type (\S{1,300}?)(?::? |$)|terminate called (?:without an active exception|recursively)"
 )
+_UNREACHABLE_AT = lazy(r"UNREACHABLE executed at (\S+):(\d{1,9})!")
+_AFTER_PATH = lazy(r".*(?:[/\\]\S*|[-=*|]{2}) ")
 _SHELL_NOTE = lazy(r" (?:Aborted(?: \(core dumped\))?(?: |$)|PLEASE submit|\S+: line \d+: +\d+ Abort)")
 
 
@@ -46,6 +51,16 @@ def logged_reason(text: str, start: int, at: int) -> Part | None:
         return None
     frame = Frame(line[1] or line[3], int(line[2] or line[4]), None)
     return Part("reason", Trace("native", "SIGABRT", lead[line.end() :][:_LONGEST_REASON], (frame,), offset=at), at)
+
+
+def unreachable_start(text: str, at: int) -> int:
+    """`llvm_unreachable` prints its message on the line before. With no lines, it is what follows the last path."""
+    low = max(0, at - _LONGEST_UNREACHABLE)
+    lead = text[low:at].rstrip()
+    if "\n" in text[low:at]:
+        return low + lead.rfind("\n") + 1
+    found = _AFTER_PATH().match(lead)
+    return low + (found.end() if found else 0)
 
 
 def read(text: str, at: int, marker: str, depth: int) -> Part | None:
@@ -67,8 +82,12 @@ def read(text: str, at: int, marker: str, depth: int) -> Part | None:
         if not (found := _OTHER_LIBC().match(words)):
             return None
         frame, message = Frame(found[3], int(found[4]), found[2]), f"Assertion failed: {found[1]}"
+    elif marker == UNREACHABLE and (said := text[unreachable_start(text, at) : at].strip()):
+        frame = (place := _UNREACHABLE_AT().match(words)) and Frame(place[1], int(place[2]), None)
+        message = f"UNREACHABLE: {squeeze(said)}"
     elif thrown := _THROWN().match(words):
         name, what = thrown[1] or thrown[2], words[thrown.end() :].strip()
+        what = inner_reason(what) or what
         message = (f"Uncaught {name}: {what}" if what else f"Uncaught {name}") if name else thrown[0]
     elif marker == TERMINATE:
         return None

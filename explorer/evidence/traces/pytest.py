@@ -60,7 +60,9 @@ def report_start(text: str, end: int) -> int | None:
 
 
 def _may_report(text: str) -> bool:
-    """A lone `E` is also a logger's level, so a title or a place must go with it."""
+    """A lone `E` is also a logger's level, so a title or a place must go with it, unless the text is a pasted part."""
+    if text.startswith(("E ", "> ")):
+        return True
     return _has_title_or_place(text) and ("___ " in text or bool(_SIGN().search(text)))
 
 
