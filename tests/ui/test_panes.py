@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from explorer.errors import ExploreError
 from explorer.ui import sides
 from explorer.ui.pane import Pane
 from explorer.ui.widgets.page import Page
@@ -60,3 +61,14 @@ async def test_a_slow_load_shows_what_it_has_and_never_lands_on_the_next_selecti
         staged.closed.set()
         await user.pilot.pause(0.05)
         assert "LAST!" in user.text
+
+
+async def test_a_data_file_that_cannot_be_read_as_a_table_shows_in_log(tmp_path, monkeypatch):
+    def refuse(*arguments, **options):
+        raise ExploreError("it is no table")
+
+    monkeypatch.setattr("explorer.workspace.datafiles.load_table", refuse)
+    (tmp_path / "a.json").write_text('{"alpha": 1, "beta": 2}')
+    async with exploring(tmp_path / "a.json") as user:
+        await user.sees("it is no table", '"alpha": 1')
+        assert user.details.pane.TITLE == "Log" and user.details.pane.has_focus
