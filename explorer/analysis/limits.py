@@ -20,7 +20,8 @@ _MAXIMUM_DIGITS = 1e-4
 """The share by which numpy's printed maximum, with its eight decimals, may be too small."""
 _TYPE_SAMPLES = 32
 """Wrong values that are looked at to tell which types can have held them."""
-_EIGHT_DECIMALS = 5e-9
+_SIX_DECIMALS, _EIGHT_DECIMALS = 5e-7, 5e-9
+_THREE_DIGITS = 5e-3
 _LEAST_POSITIONAL = 1e-4
 """numpy prints a smaller number with an exponent."""
 _DOUBLE_STEP = 2.0**-52
@@ -125,14 +126,17 @@ class _Needs:
         """Work the comparison out as the producer may have, and raise what is called enough where that fails."""
         mismatch = self._elements.mismatch
         absolute, relative = mismatch.rounding
-        # `rounding` includes a step of a second or unnamed type, which is allowed for below.
-        if mismatch.held_in and (len(mismatch.held_in) == 1 or relative <= _step_of("float32")):
-            relative = max(relative - _step_of(mismatch.held_in[0]), 0)
+        if mismatch.held_in:  # `rounding` then includes a step of those types, which is allowed for below.
+            relative = 0 if absolute else min(relative, _SIX_DECIMALS)
         blurs = [rounded * (absolute + relative * abs(values)) for values in (side.lhs, side.rhs)]
+        blurs[0] *= "int" not in (mismatch.dtype or "")
         difs, sizes = side.difs.astype(float), mismatch.check.sizes(side).astype(float)
         difs *= 1 + 4 * _DOUBLE_STEP * ((difs >= EXACT_INTEGERS) | (side.lhs.dtype.kind == "c"))  # abs() rounded these
         for dtype, (in_lhs, in_rhs) in self.types.items():
-            lhs, rhs = blurs[0] + _moved(side.lhs, dtype) * in_lhs, blurs[1] + _moved(side.rhs, dtype) * in_rhs
+            lhs, rhs = (
+                _moved(side.lhs, blurs[0], dtype if in_lhs else None),
+                _moved(side.rhs, blurs[1], dtype if in_rhs else None),
+            )
             most = np.minimum(difs + lhs + rhs, np.maximum(high, self._ceiling(dtype)))
             for arithmetic in {dtype, "float64"}:
                 self._make_sure(arithmetic, most, np.maximum(sizes - rhs, 0))
@@ -175,13 +179,13 @@ class _Needs:
         if mismatch.producer not in _TRUE_MAX_REL or not 0 < largest < math.inf:
             return None
         if mismatch.producer == "xla":  # Its maximum has three digits, and is that of a row that it prints.
-            return max(largest * self._margin, self.enough_rtol)
+            return max(largest * self._margin, min(self.enough_rtol, largest * (1 + _THREE_DIGITS)))
         # torch rounded the quotient, perhaps down, unless atol makes up for that.
         step = 2 * max(map(_step_of, self.types))
         return largest if self._atol >= step * (mismatch.largest_error or math.inf) else largest * (1 + step)
 
 
-def _step_of(dtype: str) -> float:
+def _step_of(dtype: str | None) -> float:
     return epsilon(dtype) or 0.0
 
 
@@ -197,13 +201,16 @@ def _raised(bound: float, step: float, fails: Callable[[float], Array]) -> float
     return bound
 
 
-def _moved(values: Array, dtype: str) -> Array:
-    """Return how far each value lies from the one that a type holds for it."""
-    if values.dtype.kind not in "fc" or dtype == "float64":  # numpy.isclose turns integers into floats
-        rough: Array = abs(values.astype(complex)) / EXACT_INTEGERS
-        return rough * (rough >= 1)
+def _moved(values: Array, blurs: Array, dtype: str | None) -> Array:
+    """Return how far printed values can lie from the compared ones, if those were of a type."""
     values = values.astype(np.result_type(values, float))
-    moved: Array = abs(nearest(values, dtype) - values)
+    if dtype in (None, "float64"):  # numpy.isclose turns integers into floats
+        rough = abs(values) / EXACT_INTEGERS
+        moved: Array = blurs + rough * (rough >= 1)
+        return moved
+    held = nearest(values, dtype)
+    # Where the type's values lie further apart than the print blurs them, the nearest is the one.
+    moved = np.where(4 * blurs < _step_of(dtype) * abs(held), 0, blurs) + abs(held - values)
     return moved
 
 
