@@ -1,31 +1,23 @@
 """Lists the members of tar and zip archives as streams. A member's name is only ever text.
 
-The standard readers are not used for content: tarfile ends silently at a damaged header, both drop the start of a
-member that is cut short, and zipfile inflates bzip2 and LZMA members without a bound.
+The standard library reads the headers but not the content: it drops the start of a member that is cut short, and
+inflates bzip2 and LZMA members of a zip without a bound.
 """
 
-import re
 import stat
 import struct
+import tarfile
+import zipfile
 import zlib
+from collections import deque
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, cast
 
 from explorer.source.decompress import LARGEST_STEP, Damaged, Stream, decompress
 
-if TYPE_CHECKING:
-    from zipfile import ZipInfo
-
 LONGEST_TAR_HEADER = 1 << 20  # a long name, or extended attributes
 
-_BLOCK = 512
-_PAX_FIELD = re.compile(rb"(?:^|\n)[0-9]{1,9} (path|linkpath|size|GNU\.sparse\.name)=([^\n]*)")
-_TAR_SKIPS = {
-    b"3": "a device",
-    b"4": "a device",
-    b"6": "a pipe",
-    b"S": "unreadable: a sparse member",
-}
+_TAR_SKIPS = {b"3": "a device", b"4": "a device", b"6": "a pipe"}
 _ZIP_CODECS = {8: "deflate", 12: "bzip2", 14: "lzma", 93: "zstd", 95: "xz"}
 _ZIP_HEADER = struct.Struct("<4s2xHH8xI4xHH")
 _ZIP_MAGIC = b"PK\x03\x04"
@@ -40,76 +32,62 @@ class Item(NamedTuple):
     size: int
     chunks: Iterator[bytes]
     skipped: str | None = None
-    same_as: str | None = None  # a hard link to an earlier member
-    link: str | None = None  # what a symbolic link points to
+    link: str | None = None  # what a link points to
+    hard: bool = False  # the link names an earlier member
+
+
+class _TarFile:
+    """The file from which tarfile reads a stream's headers. It only goes forwards."""
+
+    def __init__(self, stream: Stream) -> None:
+        self.stream, self.at, self.last = stream, 0, b""
+
+    def take(self, n: int) -> Iterator[bytes]:
+        for chunk in self.stream.take(n):
+            self.at += len(chunk)
+            yield chunk
+
+    def content(self, stretches: Any) -> Iterator[bytes]:
+        """Yield a member, given the offset and size of each stored stretch. A sparse one has holes between them."""
+        end = 0
+        for offset, size in stretches:
+            yield from (bytes(min(offset - at, LARGEST_STEP)) for at in range(end, offset, LARGEST_STEP))
+            yield from self.take(size)
+            end = offset + size
+
+    def read(self, n: int) -> bytes:
+        if n > LONGEST_TAR_HEADER:
+            raise Damaged("a tar header is too long")
+        self.last = b"".join(self.take(n))
+        return self.last
+
+    def seek(self, offset: int) -> None:
+        deque(self.take(offset - self.at), maxlen=0)
+
+    def tell(self) -> int:
+        return self.at
 
 
 def tar_items(stream: Stream) -> Iterator[Item]:
-    """Yield the members of a ustar, GNU or pax archive, or of several end to end."""
-    extended: dict[bytes, bytes] = {}
-    while True:
-        header = b"".join(stream.take(_BLOCK))
-        if header.count(0) == _BLOCK:
-            if stream.skip_padding():
-                continue
-            return
-        if _tar_number(header[148:156]) != sum(header) - sum(header[148:156]) + 8 * ord(" "):
+    """Yield the members of a tar archive, or of several end to end."""
+    while stream.skip_padding():
+        file = _TarFile(stream)
+        try:
+            archive = tarfile.TarFile(fileobj=cast(BinaryIO, file), encoding="utf-8", errors="replace")
+            while member := archive.next():
+                vars(archive)["members"].clear()  # it would keep them all
+                if not member.isdir() and member.type not in b"DV":  # GNU's folder listings and volume labels
+                    body = file.content(member.sparse or [(0, member.size if archive.offset > file.at else 0)])
+                    link = member.linkname if member.islnk() or member.issym() else None
+                    yield Item(member.name, member.size, body, _TAR_SKIPS.get(member.type), link, member.islnk())
+        except (tarfile.TarError, ValueError, IndexError, RecursionError):
+            raise Damaged("a tar header is damaged") from None
+        if file.last.strip(b"\0"):  # tarfile takes a damaged header for the end
             raise Damaged("a tar header is damaged")
-        kind = header[156:157]
-        size = _tar_number(extended[b"size"], 10) if b"size" in extended else _tar_number(header[124:136])
-        if kind == b"S" and header[482]:
-            while b"".join(stream.take(_BLOCK))[504]:  # more blocks of the sparse map
-                pass
-        body = stream.take(size)
-        if kind in b"LKxg":
-            extended.update(_tar_extension(kind, size, body))
-        else:
-            if kind not in b"5DV":  # folders and volume labels
-                yield _tar_item(header, extended, size, body)
-            extended = {}
-        for _ in body:
-            pass
-        b"".join(stream.take(-size % _BLOCK))
-
-
-def _tar_extension(kind: bytes, size: int, body: Iterator[bytes]) -> dict[bytes, bytes]:
-    if size > LONGEST_TAR_HEADER:
-        raise Damaged("a tar header is too long")
-    data = b"".join(body)
-    if kind in b"LK":
-        return {b"path" if kind == b"L" else b"linkpath": _terminated(data)}
-    return dict(_PAX_FIELD.findall(data)) if kind == b"x" else {}
-
-
-def _tar_item(header: bytes, extended: dict[bytes, bytes], size: int, body: Iterator[bytes]) -> Item:
-    kind = header[156:157]
-    name = _terminated(header[:100])
-    if header[257:263] == b"ustar\0" and header[345]:
-        name = _terminated(header[345:500]) + b"/" + name
-    if b"GNU.sparse.name" in extended:
-        return Item(extended[b"GNU.sparse.name"].decode(errors="replace"), size, body, _TAR_SKIPS[b"S"])
-    link = extended.get(b"linkpath", _terminated(header[157:257])).decode(errors="replace")
-    hard, symbolic = (link if kind == b"1" else None), (link if kind == b"2" else None)
-    return Item(extended.get(b"path", name).decode(errors="replace"), size, body, _TAR_SKIPS.get(kind), hard, symbolic)
-
-
-def _terminated(field: bytes) -> bytes:
-    return field.partition(b"\0")[0]
-
-
-def _tar_number(field: bytes, base: int = 8) -> int:
-    if field.startswith(b"\x80"):  # GNU tar writes sizes from 8 GiB in binary
-        return int.from_bytes(field[1:], "big")
-    try:
-        return abs(int(_terminated(field[:24]).strip() or b"0", base))
-    except ValueError:
-        raise Damaged("a tar header is damaged") from None
 
 
 def zip_items(file: BinaryIO) -> Iterator[Item]:
     """Yield the members of a zip archive."""
-    import zipfile
-
     try:
         with zipfile.ZipFile(file) as archive:
             members = archive.infolist()
@@ -127,7 +105,7 @@ def zip_items(file: BinaryIO) -> Iterator[Item]:
         elif stat.S_ISLNK(member.external_attr >> 16):
             link = Stream(_zip_content(file, member)).peek(_LONGEST_LINK).decode(errors="replace")
         if not name.endswith("/"):
-            yield Item(name, member.file_size, _zip_content(file, member), reason, link=link)
+            yield Item(name, member.file_size, _zip_content(file, member), reason, link)
 
 
 def _salvaged_zip_items(stream: Stream) -> Iterator[Item]:
@@ -156,7 +134,7 @@ def file_chunks(file: BinaryIO) -> Iterator[bytes]:
         raise Damaged(f"reading it failed: {error.strerror}") from None
 
 
-def _zip_content(file: BinaryIO, member: "ZipInfo") -> Iterator[bytes]:
+def _zip_content(file: BinaryIO, member: zipfile.ZipInfo) -> Iterator[bytes]:
     chunks = _zip_stored(file, member)
     if member.compress_type and member.file_size:
         stream = Stream(chunks)
@@ -175,7 +153,7 @@ def _zip_content(file: BinaryIO, member: "ZipInfo") -> Iterator[bytes]:
         raise Damaged("its checksum is wrong")
 
 
-def _zip_stored(file: BinaryIO, member: "ZipInfo") -> Iterator[bytes]:
+def _zip_stored(file: BinaryIO, member: zipfile.ZipInfo) -> Iterator[bytes]:
     try:
         file.seek(member.header_offset)
         magic, *_, name_size, extra_size = _ZIP_HEADER.unpack(file.read(_ZIP_HEADER.size))

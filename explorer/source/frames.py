@@ -4,22 +4,22 @@ A file is its frames, then the compressed length of each, then a footer. A pack 
 """
 
 import struct
-import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import lru_cache
 from itertools import accumulate
 from typing import BinaryIO
 
 import zstandard
 
 from explorer.errors import ExploreError
-from explorer.source.reader import Location, Source
+from explorer.text import Read
 
 FRAME_SIZE = 1 << 20
 KEPT_FRAMES = 4  # a window with its context touches three
 
 _FOOTER = struct.Struct("<Q8s")  # the decompressed size, then _MAGIC
 _MAGIC = b"xplrfrm1"
-_per_thread = threading.local()  # a decompressor is slow to make and cannot be shared
 
 
 class FrameWriter:
@@ -47,26 +47,31 @@ class FrameWriter:
 
 
 class FramedSource:
-    """Reads one file of a pack."""
+    """Reads one file of a pack, given the pack's reading function and where the file ends in it."""
 
-    def __init__(self, pack: Source, location: Location) -> None:
-        self._pack = pack
-        self._path = location.path
-        self._recent: dict[int, bytes] = {}
-        self._lock = threading.Lock()
-        footer_at = (location.end or pack.size) - _FOOTER.size
-        footer = pack.read(max(footer_at, 0), _FOOTER.size)
+    def __init__(self, path: str, read: Read, end: int, close: Callable[[], None]) -> None:
+        damaged = ExploreError(f"the cached copy {path} is damaged; run `explore cache clear`")
+        footer = read(max(end - _FOOTER.size, 0), _FOOTER.size)
         if len(footer) < _FOOTER.size or not footer.endswith(_MAGIC):
-            raise self._damaged()
-        self.size: int = _FOOTER.unpack(footer)[0]
-        count = -(-self.size // FRAME_SIZE)
-        table_at = footer_at - 4 * count
-        if table_at < 0:
-            raise self._damaged()
-        lengths = struct.unpack(f"<{count}I", pack.read(table_at, 4 * count))
-        self._starts = list(accumulate(lengths, initial=table_at - sum(lengths)))
-        if self._starts[0] < 0:
-            raise self._damaged()
+            raise damaged
+        size: int = _FOOTER.unpack(footer)[0]
+        count = -(-size // FRAME_SIZE)
+        if (table_at := end - _FOOTER.size - 4 * count) < 0:
+            raise damaged
+        lengths = struct.unpack(f"<{count}I", read(table_at, 4 * count))
+        starts = list(accumulate(lengths, initial=table_at - sum(lengths)))
+        if starts[0] < 0:
+            raise damaged
+
+        @lru_cache(KEPT_FRAMES)
+        def frame(number: int) -> bytes:
+            packed = read(starts[number], lengths[number])
+            with suppress(zstandard.ZstdError):
+                if zstandard.frame_content_size(packed) == min(FRAME_SIZE, size - number * FRAME_SIZE):
+                    return zstandard.decompress(packed)
+            raise damaged
+
+        self.size, self._frame, self._close = size, frame, close
 
     def read(self, offset: int, n: int) -> bytes:
         end = min(offset + n, self.size)
@@ -78,30 +83,5 @@ class FramedSource:
         return b"".join(pieces)
 
     def close(self) -> None:
-        self._pack.close()
-        with self._lock:
-            self._recent.clear()
-
-    def _frame(self, number: int) -> bytes:
-        with self._lock:
-            frame = self._recent.pop(number, None) or self._decompress(number)
-            self._recent[number] = frame
-            if len(self._recent) > KEPT_FRAMES:
-                del self._recent[next(iter(self._recent))]
-            return frame
-
-    def _decompress(self, number: int) -> bytes:
-        if not hasattr(_per_thread, "decompressor"):
-            _per_thread.decompressor = zstandard.ZstdDecompressor()
-        decompressor: zstandard.ZstdDecompressor = _per_thread.decompressor
-        start, end = self._starts[number : number + 2]
-        packed = self._pack.read(start, end - start)
-        try:
-            if zstandard.frame_content_size(packed) == min(FRAME_SIZE, self.size - number * FRAME_SIZE):
-                return decompressor.decompress(packed)
-        except zstandard.ZstdError:
-            pass
-        raise self._damaged()
-
-    def _damaged(self) -> ExploreError:
-        return ExploreError(f"the cached copy {self._path} is damaged; run `explore cache clear`")
+        self._close()
+        self._frame.cache_clear()

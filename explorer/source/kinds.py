@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from itertools import count
+from typing import NamedTuple
 
 from explorer.model.marks import is_own_export
 from explorer.patterns import lazy
@@ -51,6 +52,16 @@ _NO_LOGS = (
 _LINES_OF_TEXT = lazy(rb"[\t\n\r\x1b -~]{80}")
 _PACKED_NAME = lazy(r"(?i)\.(?:t?[gx]z|t?bz2|t?zst|zip|tar|7z|rar|lz[4o]?|lzma|br|cpio)\Z")
 _LOG_NAME = lazy(r"(?i)(?:\.(?:txt|out|err|xml)|(?<![a-z])(?:log|stdout|stderr))(?:[.-][\d-]+)?\Z|\A-\Z")
+
+
+class Member(NamedTuple):
+    """One file in a pack."""
+
+    name: str  # what follows the packed file's own name: "" or "/dir/x.log"
+    size: int
+    end: int
+    kind: str  # TEXT, UNSURE, or the reason why it is skipped
+    warning: str | None = None
 
 
 def kind_of(head: bytes, name: str) -> str:

@@ -13,7 +13,7 @@ from explorer.source.cache import Cache, digest, writing_to
 from explorer.source.cache_metadata import load_notes, save_notes
 from explorer.source.dialect import HEAD
 from explorer.source.entry import Entry, Watch, skipped
-from explorer.source.kinds import EXPORT, PACKED, TEXT, UNSURE, inner_name, kind_of, look_further
+from explorer.source.kinds import EXPORT, PACKED, TEXT, UNSURE, Member, inner_name, kind_of, look_further
 from explorer.source.reader import Location, open_source
 from explorer.source.walk import File, unreadable
 
@@ -22,16 +22,6 @@ END_SIZE = 4096
 _RULES = 2  # the version of the rules for what is skipped, so that older verdicts in the cache are not reused
 _KINDS = f"kinds-{_RULES}.json"
 REPACK_REST = 4  # an archive that keeps changing rests this many times as long as it took to unpack
-
-
-class Member(NamedTuple):
-    """One file in a pack."""
-
-    name: str  # what follows the packed file's own name: "" or "/dir/x.log"
-    size: int
-    end: int
-    kind: str = TEXT  # or UNSURE, or the reason why it is skipped
-    warning: str | None = None
 
 
 class _Seen(NamedTuple):

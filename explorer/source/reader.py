@@ -79,4 +79,4 @@ def open_source(location: Location) -> Source:
         return file
     from explorer.source.frames import FramedSource
 
-    return FramedSource(file, location)
+    return FramedSource(location.path, file.read, location.end or file.size, file.close)

@@ -12,8 +12,7 @@ from explorer.source.cache import Cache
 from explorer.source.decompress import Damaged, Stream, decompress
 from explorer.source.dialect import HEAD
 from explorer.source.frames import FrameWriter
-from explorer.source.kinds import EXPORT, PACKED, TEXT, UNSURE, inner_name, kind_of
-from explorer.source.local_entries import Member
+from explorer.source.kinds import EXPORT, PACKED, TEXT, UNSURE, Member, inner_name, kind_of
 from explorer.source.walk import VERSION_CONTROL, File
 from explorer.text import byte_size
 
@@ -147,8 +146,8 @@ class _Unpacker:
         name = _member_name(archive, item.name)
         if any(part in VERSION_CONTROL for part in name.split("/")):
             return
-        if item.same_as is not None:
-            original = self.members.get(_member_name(archive, item.same_as))
+        if item.link and item.hard:
+            original = self.members.get(_member_name(archive, item.link))
             self._record(original._replace(name=name) if original else Member(name, 0, 0, _BROKEN_LINK))
         elif item.link is not None:
             self._record(Member(name, 0, 0, "a link in an archive"))

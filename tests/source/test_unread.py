@@ -146,6 +146,18 @@ def test_a_log_that_starts_oddly_is_read(beside_green, name, data):
     assert (summary["tests"]["passed"], summary["tests"]["failed"]) == (2, 1)
 
 
+@pytest.mark.parametrize("form", ["gnu", "posix"])
+def test_a_hole_is_read_from_a_sparse_tar(tmp_path, check, form):
+    with open(tmp_path / "a.log", "wb") as log:
+        log.seek(3 << 20)
+        log.write(RED)
+    write_tree(tmp_path, {"b.log": GREEN})
+    if subprocess.run(["tar", "-S", f"--format={form}", "-cf", "a.tar", "a.log", "b.log"], cwd=tmp_path).returncode:
+        pytest.skip("this tar writes no sparse members")
+    status, summary = check(tmp_path / "a.tar")
+    assert (status, summary["tests"]["passed"], summary["warnings"]) == (1, 2, [])
+
+
 def test_broken_links_and_closed_files_are_losses(tmp_path):
     logs = write_tree(tmp_path / "logs", {"green.log": GREEN, "closed.log": RED, "closed/a.log": RED})
     (logs / "gone.log").symlink_to("nowhere")
