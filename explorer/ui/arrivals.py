@@ -87,7 +87,12 @@ class Arrivals:
         if sides.touched or self.opened or self._failure_id is not None or workspace.follow:
             return
         overview, progress = workspace.overview(), workspace.progress
-        if overview.failures or overview.targets or overview.tests or overview.unlisted:
+        files = [] if progress.finished else workspace.files()
+        if len(files) == 1 and is_data_file(files[0]):  # its first rows need no index
+            if not isinstance(sides.details.pane, TablePane):
+                await self._open_file(files[0], TablePane.DIGIT, moved=False)
+                self._previewing = False
+        elif overview.failures or overview.targets or overview.tests or overview.unlisted:
             if self._previewing:
                 self._previewing = sides.zoomed = False
                 self._navigator.show_view(VIEWS[0], moved=False)

@@ -34,7 +34,12 @@ def open_preview(workspace: Workspace, file: LogFile) -> Table | None:
     return table
 
 
-def open_table(workspace: Workspace, file: LogFile, cancelled: Callable[[], bool] = lambda: False) -> Table:
+def open_table(
+    workspace: Workspace,
+    file: LogFile,
+    cancelled: Callable[[], bool] = lambda: False,
+    progress: Callable[[int], None] = lambda done: None,
+) -> Table:
     """Read a file as a table. This is slow, and raises ExploreError with the reason when the file is none."""
     if file.skipped:
         raise ExploreError(file.skipped)
@@ -47,6 +52,7 @@ def open_table(workspace: Workspace, file: LogFile, cancelled: Callable[[], bool
         raise ExploreError(f"not {kinds}" + (f"; {cause}" if cause else ""))
 
     def read(offset: int, n: int) -> bytes:
+        progress(offset + n)
         if cancelled():
             raise ExploreError("the reading was cancelled")
         return source.read(offset, n)

@@ -39,6 +39,7 @@ REST_SECONDS = 0.08
 """The detail waits this long for the cursor to rest, which keeps a held key cheap on a slow link."""
 TYPING_SECONDS = 0.3
 """A large table waits this long for the next letter of a filter."""
+PROGRESS_SECONDS = 0.25
 LARGE_TABLE = 50_000
 
 
@@ -82,6 +83,8 @@ class TablePane(Pane[LogFile]):
         self._unreadable: set[str] = set()
         self._following: Worker[None] | None = None
         self._outdated, self._problem = False, ""
+        self._read = 0
+        """How many of the file's bytes have been read."""
         self._whole = False
         """False while the rows on screen are only the first of a long list."""
         self._choice = Choice()
@@ -117,7 +120,7 @@ class TablePane(Pane[LogFile]):
             return
         self.workers.cancel_group(self, "follow")
         self._choice, self._whole, self._about, self.grid.marks = Choice(), False, False, set()
-        self._outdated, self._problem = False, ""
+        self._outdated, self._problem, self._read = False, "", 0
         self._delayed.clear()
         self.grid.empty = self._reading_text()
         self._present(None, [])
@@ -143,7 +146,17 @@ class TablePane(Pane[LogFile]):
             self._present(view, slots, view.line_of(old, self.grid.cursor) if grew else self.grid.cursor)
 
     def _reading_text(self) -> str:
-        return f"Reading {byte_size(self._file.size if self._file else 0)}…"
+        size = self._file.size if self._file else 0
+        if self._read >= size > 0:
+            return f"Read {byte_size(size)}; making its columns…"
+        return f"Reading {byte_size(self._read)} of {byte_size(size)}…"
+
+    def _show_progress(self) -> None:
+        if self.grid.view:
+            self._heading.update()
+        else:
+            self.grid.empty = self._reading_text()
+            self.grid.refresh()
 
     def _whole_view(self) -> View | None:
         """Return the view for a command that needs every row, or say why there is none."""
@@ -156,10 +169,13 @@ class TablePane(Pane[LogFile]):
         self.app.post_message(HoldKeys(worker))
 
     async def _load(self, file: LogFile) -> None:
+        ticking = self.set_interval(PROGRESS_SECONDS, self._show_progress)
         try:
             if preview := await in_thread(lambda _: open_preview(self._workspace, file)):
                 await self._arrange(preview, self._choice, None)
-            table = await in_thread(partial(open_table, self._workspace, file))
+            table = await in_thread(
+                partial(open_table, self._workspace, file, progress=partial(setattr, self, "_read"))
+            )
         except Exception as error:
             self._file = None
             self.grid.empty = explain(error)
@@ -168,6 +184,8 @@ class TablePane(Pane[LogFile]):
             self.notify(explain(error), severity="warning")
             self.post_message(self.Changed())
             return
+        finally:
+            ticking.stop()
         self._choice = Choice.opening(table)
         await self._arrange(table, self._choice, None, loaded=True)
 
