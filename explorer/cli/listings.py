@@ -1,19 +1,17 @@
 """The commands that print one line for each test, failure, hit or change."""
 
 import argparse
+import sys
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
 
 from explorer.cli.output import json_lines, line, place, warn
 from explorer.errors import ExploreError
-from explorer.model.runs import Failure, LogFile
+from explorer.model.runs import Failure
 from explorer.text import one_line
 from explorer.workspace.changes import ORDER
 from explorer.workspace.workspace import Workspace
 
 NAMES_FOUND = 50
-_CONTEXT = (40, 120)
 
 
 def matching(workspace: Workspace, query: str | None) -> list[Failure]:
@@ -59,43 +57,39 @@ def list_failures(args: argparse.Namespace, workspace: Workspace) -> None:
         line(f"{failure.id}  {failure.status:8} {new}{name}{where}  {message}")
 
 
-def _hits(args: argparse.Namespace, workspace: Workspace) -> Iterator[tuple[LogFile, int]]:
-    from explorer.workspace.grep import hits
+def _search_text(args: argparse.Namespace, workspace: Workspace) -> None:
+    """Print each chunk's hits before the next is searched."""
+    from explorer.workspace.grep import hits, text_around
+    from explorer.workspace.matching import Query
 
-    for file in workspace.files():
-        if not file.skipped:
-            try:
-                opened = workspace.opened(file)
-            except ExploreError as error:
-                warn(str(error))
-                continue
-            yield from ((file, offset) for offset in hits(opened, args.query, regex=args.regex))
+    left = args.limit or sys.maxsize
+    for file in (file for file in workspace.files() if not file.skipped):
+        try:
+            opened = workspace.opened(file)
+        except ExploreError as error:
+            warn(str(error))
+            continue
+        for offsets in hits(opened, Query(args.query, args.regex)):
+            if args.json:
+                json_lines({"file": file.path, "offset": offset} for offset in offsets[:left])
+            for offset in () if args.json else offsets[:left]:
+                line(f"{one_line(file.path)}:{offset}: {one_line(text_around(opened, offset))}")
+            sys.stdout.flush()
+            if (left := left - len(offsets)) <= 0:
+                return
 
 
 def search(args: argparse.Namespace, workspace: Workspace) -> None:
-    if not (args.text or args.regex):
-        found = workspace.search(args.query, args.limit or NAMES_FOUND)
-        if args.json:
-            json_lines(
-                {"name": h.name, "kind": h.kind, "id": h.failure and h.failure.id, "status": h.status} for h in found
-            )
-        for hit in () if args.json else found:
-            line(
-                f"{hit.failure.id if hit.failure else '':12}  {hit.kind:7}  {hit.status:12}  {one_line(hit.name, 4000)}"
-            )
+    if args.text or args.regex:
+        _search_text(args, workspace)
         return
-    places = islice(_hits(args, workspace), args.limit)
+    found = workspace.search(args.query, args.limit or NAMES_FOUND)
     if args.json:
-        json_lines({"file": file.path, "offset": offset} for file, offset in places)
-        return
-    from explorer.source.clean import decode, readable
-
-    for file, offset in places:
-        source, _, dialect = workspace.opened(file)
-        near = readable(source, dialect, max(0, offset - _CONTEXT[0]), offset + _CONTEXT[1])
-        at = near.to_clean(offset)
-        text = near.text[:at].rpartition(b"\n")[2] + near.text[at:].partition(b"\n")[0]
-        line(f"{one_line(file.path)}:{offset}: {one_line(decode(text))}")
+        json_lines(
+            {"name": h.name, "kind": h.kind, "id": h.failure and h.failure.id, "status": h.status} for h in found
+        )
+    for hit in () if args.json else found:
+        line(f"{hit.failure.id if hit.failure else '':12}  {hit.kind:7}  {hit.status:12}  {one_line(hit.name, 4000)}")
 
 
 def diff(args: argparse.Namespace, workspace: Workspace) -> None:

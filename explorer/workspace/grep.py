@@ -6,16 +6,18 @@ The log is searched as a person reads it: decoded, and without colour codes. Hit
 import pickle
 import select
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from os import getpid
 
 from explorer.errors import ExploreError
+from explorer.source.clean import decode, readable
 from explorer.workspace.matching import Found, Matcher, Query
 from explorer.workspace.views import Opened
 
 CHUNK = 1 << 20
 CANCEL_CHECK_SECONDS = 0.05
+SHOWN_BEFORE, SHOWN_AFTER = 40, 120
 
 _CHILD = (
     "import sys; sys.path[:] = sys.argv[2:]; from explorer.workspace.matching import serve; serve(int(sys.argv[1]))"
@@ -73,33 +75,23 @@ class ChildMatcher:
                     pipe.close()
 
 
-def hits(
-    opened: Opened,
-    query: str,
-    *,
-    regex: bool,
-    cancelled: Callable[[], bool] | None = None,
-    smart_case: bool = False,
-    chunk: int = CHUNK,
-) -> Iterator[int]:
-    """Yield the raw offset of every hit, in order, until `cancelled`. A bad regex raises ExploreError.
+def hits(opened: Opened, query: Query, chunk: int = CHUNK) -> Iterator[Sequence[int]]:
+    """Yield the raw offsets of the hits in order, a chunk's at a time. A bad regex raises ExploreError.
 
-    Without `cancelled` even a regex runs in this process, which is quicker for many small files, and which Ctrl+C
-    stops.
+    Even a regex runs in this process, which is quicker for many small files, and which Ctrl+C stops.
     """
-    wanted = Query(query, regex, smart_case)
-    matcher = (
-        ChildMatcher(opened, wanted, cancelled)
-        if regex and cancelled
-        else Matcher(opened.source, opened.dialect, wanted)
-    )
+    matcher = Matcher(opened.source, opened.dialect, query)
     resume, unfinished = 0, False
-    with closing(matcher), suppress(Cancelled):
-        for start in range(0, opened.source.size, chunk):
-            if cancelled and cancelled():
-                return
-            found = matcher.find(start, start + chunk, resume)
-            if found.starts:
-                goes_on = unfinished and found.starts[0] == resume
-                yield from found.starts[goes_on:]
-                resume, unfinished = found.ends[-1], found.unfinished
+    for start in range(0, opened.source.size, chunk):
+        found = matcher.find(start, start + chunk, resume)
+        if found.starts:
+            goes_on = unfinished and found.starts[0] == resume
+            yield found.starts[goes_on:]
+            resume, unfinished = found.ends[-1], found.unfinished
+
+
+def text_around(opened: Opened, offset: int) -> str:
+    """Return the part of a hit's line that lies near it."""
+    near = readable(opened.source, opened.dialect, max(0, offset - SHOWN_BEFORE), offset + SHOWN_AFTER)
+    at = near.to_clean(offset)
+    return decode(near.text[:at].rpartition(b"\n")[2] + near.text[at:].partition(b"\n")[0])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import subprocess
 import sys
 
@@ -68,3 +69,14 @@ def test_an_export_to_a_file_needs_no_stream(tmp_path):
 def test_a_closed_input_is_no_empty_log():
     done = call(["summary", "-"], "<&-")
     assert (done.returncode, done.stderr) == (2, "explore: cannot read -: Bad file descriptor\n")
+
+
+def test_a_hit_is_printed_while_the_search_goes_on(tmp_path):
+    (tmp_path / "log").write_text("ac\n" + "-\n" * 1_000_000 + "a" * 60 + "b")  # the regex never ends on the last line
+    command = [sys.executable, "-m", "explorer", "search", "--regex", "(a+)+c", tmp_path / "log"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as search:
+        try:
+            assert select.select([search.stdout], [], [], 60)[0]
+            assert search.stdout.readline() == f"{tmp_path}/log:0: ac\n"
+        finally:
+            search.kill()

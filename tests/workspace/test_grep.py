@@ -4,17 +4,23 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import closing
 
 import pytest
 
 from explorer.errors import ExploreError
-from explorer.workspace.grep import ChildMatcher, hits
+from explorer.workspace import grep
+from explorer.workspace.grep import Cancelled, ChildMatcher
 from explorer.workspace.logsearch import LogSearch
 from explorer.workspace.matching import Query
 from tests.source.wrappers import LOG, WRAPPERS, on_disk
 from tests.support import ROOT, reference
 
 RUNAWAY = "(a+)+$", "a" * 60 + "b"
+
+
+def hits(opened, text, *, chunk=grep.CHUNK, **options):
+    return [offset for offsets in grep.hits(opened, Query(text, **options), chunk) for offset in offsets]
 
 
 def until(condition):
@@ -64,24 +70,27 @@ def test_a_bad_regex_is_one_clear_error(tmp_path, query):
 def test_the_child_gives_the_same_hits(tmp_path):
     opened = on_disk(tmp_path / "log", LOG * 5)
     here = list(hits(opened, r"test_\w+", regex=True))
-    assert list(hits(opened, r"test_\w+", regex=True, cancelled=lambda: False, chunk=300)) == here != []
+    with closing(ChildMatcher(opened, Query(r"test_\w+", regex=True), lambda: False)) as child:
+        assert list(child.find(0, opened.source.size, 0).starts) == here != []
 
 
 def test_a_runaway_regex_is_cancelled(tmp_path):
     cancel = threading.Event()
     threading.Timer(0.5, cancel.set).start()
-    assert list(hits(on_disk(tmp_path / "log", RUNAWAY[1]), RUNAWAY[0], regex=True, cancelled=cancel.is_set)) == []
+    child = ChildMatcher(on_disk(tmp_path / "log", RUNAWAY[1]), Query(RUNAWAY[0], regex=True), cancel.is_set)
+    with closing(child), pytest.raises(Cancelled):
+        child.find(0, 100, 0)
 
 
 def test_a_runaway_child_does_not_outlive_a_killed_parent(tmp_path):
     script = """
 import os, pathlib, subprocess, sys, threading
-from explorer.workspace.grep import hits
+from explorer.workspace.grep import ChildMatcher, Query
 from tests.source.wrappers import on_disk
 start = subprocess.Popen
 subprocess.Popen = lambda *args, **options: start(*args, **options, pass_fds=[int(sys.argv[1])])
 threading.Timer(1.5, os.kill, (os.getpid(), 9)).start()
-list(hits(on_disk(pathlib.Path(sys.argv[2]), sys.argv[4]), sys.argv[3], regex=True, cancelled=lambda: False))
+ChildMatcher(on_disk(pathlib.Path(sys.argv[2]), sys.argv[4]), Query(sys.argv[3], True), lambda: False).find(0, 100, 0)
 """
     # The pipe reaches its end only when every process that inherited it is gone.
     read, write = os.pipe()
