@@ -7,7 +7,6 @@ that holds it. Only the outer edge of a window's context can hold half an escape
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
 
 from explorer.model.runs import Span
 from explorer.pacing import give_way
@@ -26,7 +25,6 @@ EXCERPT_LIMIT = 64 << 20
 _NEAR = 256  # context that shows whether an excerpt starts within a prefix
 _AROUND = 4 << 10  # context for an excerpt of lines of ordinary length
 _SLICE = 1 << 20
-_LARGE_BLOCK = 16 << 20
 
 _PLAIN = Dialect()
 _LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
@@ -46,7 +44,6 @@ class Window:
 
 def window(source: Source, dialect: Dialect, start: int, end: int) -> Window:
     """Return the clean text of [start, end) with context on both sides. The offsets may fall anywhere."""
-    _keep_freed_memory()
     draft = verbatim(source, dialect, start - BEFORE, end + AFTER)
     streams, has_returns = _clean(draft, dialect)
     if has_returns:
@@ -116,15 +113,6 @@ def excerpt(source: Source, dialect: Dialect, span: Span, stream: str = "", limi
     groups = _regrouped(draft.text, streams, draft.to_clean(start), draft.to_clean(end), stream)
     texts = [drop_loggers(group).replace(b"\r", b"\n") for group in groups]
     return decode(b"".join([text if text.endswith(b"\n") else text + b"\n" for text in texts[:-1]] + texts[-1:]))
-
-
-@cache
-def _keep_freed_memory() -> None:
-    """Stop glibc from handing each window's buffers back to the system, which doubles the time to clean the next.
-
-    It raises its thresholds to the largest block that it has seen freed. This one is never touched, so it is free.
-    """
-    bytes(_LARGE_BLOCK)
 
 
 def _is_clean(data: bytes) -> bool:
