@@ -1,6 +1,10 @@
 """Makes log text safe to print, and numbers easy to read."""
 
 import re
+from collections.abc import Callable
+
+Read = Callable[[int, int], bytes]
+"""Takes an offset and a length."""
 
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|[\]_][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\))")
 SPELLINGS = ("^[", "␛", "←", "\ufffd", "ESC", "<ESC>", "<0x1b>", "#033", "#x1B")
