@@ -158,7 +158,9 @@ class Elements:
     def blurs(self, cells: "Measured | Pairs") -> Array:
         """Return how far rounding in print may have moved each difference."""
         absolute, relative = self.mismatch.rounding
-        blurs: Array = 2 * (absolute + relative * np.nan_to_num(abs(cells.rhs).astype(float)))
+        if not (absolute or relative):
+            return np.zeros(len(cells.positions))
+        blurs: Array = 2 * (absolute + relative * np.nan_to_num(abs(cells.rhs)))
         return blurs * ~self.has_all_digits(cells.positions)
 
     def has_all_digits(self, positions: Array) -> Array:

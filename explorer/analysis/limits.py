@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from explorer.analysis.elements import Elements, Measured
@@ -56,6 +56,7 @@ def current_bounds(mismatch: Mismatch) -> tuple[float | None, float | None]:
     return mismatch.rtol if mismatch.rule in WITH_RTOL else 0.0, mismatch.atol
 
 
+@lru_cache(1)  # JSON asks for the bounds, and then for the advice on them.
 @quietly
 def limits(elements: Elements) -> Limits:
     mismatch = elements.mismatch
@@ -80,12 +81,12 @@ def limits(elements: Elements) -> Limits:
             return Bound(least, least)
         if measured and not partial and not mismatch.unbounded and high < math.inf:
             return Bound(least, _unscaled(high, mismatch.bound_scale))
-        if stated is None or not partial:
+        if stated is None:
             return Bound(least)
         return Bound(least, _unscaled(max(stated, low), mismatch.bound_scale))
 
-    by_atol = bound(needs.least_atol, needs.enough_atol, rtol, needs.stated_atol())
-    by_rtol = bound(needs.least_rtol, needs.enough_rtol, atol, needs.stated_rtol())
+    by_atol = bound(needs.least_atol, needs.enough_atol, rtol, needs.stated_atol() if partial else None)
+    by_rtol = bound(needs.least_rtol, needs.enough_rtol, atol, needs.stated_rtol() if partial else None)
     if by_rtol.enough and _LARGEST_HALF < by_rtol.enough < math.inf and "float16" in needs.types:
         by_rtol = Bound(by_rtol.least)  # as a float16 it is infinite, and that times a zero is NaN
     return Limits(
@@ -210,19 +211,21 @@ def _moved(values: Array, blurs: Array, dtype: str | None) -> Array:
         return moved
     held = nearest(values, dtype)
     # Where the type's values lie further apart than the print blurs them, the nearest is the one.
-    moved = np.where(4 * blurs < _step_of(dtype) * abs(held), 0, blurs) + abs(held - values)
-    return moved
+    moved = abs(held - values) + blurs * (4 * blurs >= _step_of(dtype) * abs(held))
+    return np.asarray(moved)
 
 
 def _possible_types(elements: Elements) -> dict[str, tuple[bool, ...]]:
     """Return the types that the producer may have computed in, each with which of the two sides can be of it."""
     mismatch = elements.mismatch
+    types: dict[str, tuple[bool, ...]] = {"float64": (True, True)}
+    if not mismatch.held_in:
+        return types | ({mismatch.dtype: (True, True)} if mismatch.dtype and float_format(mismatch.dtype) else {})
     rows = elements.sample().positions[:_TYPE_SAMPLES].tolist() or range(min(len(elements), _TYPE_SAMPLES))
     sides = [[texts[row] for row in rows] for texts in (mismatch.cells.lhs, mismatch.cells.rhs)]
     is_torch = mismatch.producer == "torch"
     if is_torch and not any(sides[0]):  # Its maxima are values of the tensors' type.
         sides = [[repr(mismatch.max_abs), repr(mismatch.max_rel)]] * 2
-    types: dict[str, tuple[bool, ...]] = {"float64": (True, True)}
     # TensorFlow's tolerances are results of the very arithmetic in question.
     tols = [mismatch.cells.tol[row] for row in rows] if mismatch.cells.tol and mismatch.producer == "tensorflow" else []
     for dtype in (mismatch.dtype or "", *(other for other in mismatch.held_in if _can_print(other, tols, whole=False))):

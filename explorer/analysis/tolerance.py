@@ -160,5 +160,5 @@ def _passing(bounds: dict[str, Bound], *, partial: bool) -> str:
         return f"passes only at {enough}"
     if not least:
         return f"passes at {enough}; less may do"
-    rest = f"; {enough} is enough" if enough else "; unprinted elements may need more" if partial else ""
+    rest = f"; {enough} is enough" if enough else "; elements left out may need more" if partial else ""
     return f"needs at least {least}{rest}"
