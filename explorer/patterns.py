@@ -5,6 +5,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import AnyStr
 
+Pattern = Callable[[], re.Pattern[str]]
+"""A pattern for text, as `lazy` returns it."""
+
 TOKEN = rb"[!-\xff]"
 """A byte that is neither white space nor a control. It matches twice as fast as `\\S`."""
 

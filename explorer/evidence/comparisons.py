@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from explorer.evidence.accuracy import accuracy_comparisons
 from explorer.evidence.assertions import assertions
 from explorer.evidence.filecheck import filecheck_comparisons
 from explorer.evidence.messages import abridged
 from explorer.evidence.traces import read_traces
-from explorer.evidence.wording import after, before
+from explorer.evidence.wording import after, before, squeeze
 from explorer.model.evidence import Comparison, Trace
 from explorer.patterns import lazy
 
@@ -30,6 +31,9 @@ _EXPLANATION = lazy(
     r" (?:First differing|First list|Second list|At index|Omitting|Differing items|Use -v|\+ where|Diff is)"
 )
 _DOCTEST = lazy(r" ((?:Expected|Got)(?::| nothing))")
+_CLOSE = lazy(
+    r"\+ where False = <(?:function|built-in method) (allclose|array_equal|equal) (?:of type object )?at 0x\w+>\("
+)
 _CALL = lazy(r"assert\w*Equals?\((.*)\)$")
 
 
@@ -39,6 +43,7 @@ def read_comparisons(text: str) -> list[Comparison]:
 
 def _comparisons(text: str) -> Iterator[Comparison]:
     yield from filecheck_comparisons(text)
+    yield from accuracy_comparisons(text)
     if (end := text.find(": DocTestFailure")) >= 0 and (example := _doctest(before(text, end, LONGEST_VALUES))):
         yield example
     for each in assertions(text):
@@ -122,6 +127,8 @@ def _doctest(flat: str) -> Comparison | None:
 
 def _python(trace: Trace, flat: str) -> Comparison | None:
     code = (trace.frames[0].code if trace.frames else None) or ""
+    if called := _CLOSE().search(flat):
+        return _closeness(called[1], flat[called.end() :], code)
     if rewritten := _ASSERT().search(flat):
         values = _operands(flat[rewritten.end() :], "==")
         if not values or "approx(" in code + values[1] or " ± " in flat:
@@ -130,12 +137,21 @@ def _python(trace: Trace, flat: str) -> Comparison | None:
         left, right = labels if code.startswith("assert ") and len(labels) == 2 else ("left", "right")
         return Comparison("pytest", left, right, *values)
     values = _operands(_DIFFER().sub("", flat), "!=")
-    if not values:
+    if not values or ", first diff: " in flat:  # pandas, whose sides are a mismatch
         return None
     call = _CALL().search(code)
     arguments = _split(call[1], ",") if call else []
     first, second = arguments[:2] if len(arguments) > 1 else ("first", "second")
     return Comparison("unittest", first, second, *values)
+
+
+def _closeness(function: str, arguments: str, code: str) -> Comparison | None:
+    """Read `assert np.allclose(a, b)`, which says only False. pytest prints the arguments on one line."""
+    values = _split(_words(f"({arguments}".replace("\\n", ""))[0][1:-1], ",")
+    names = _split(_words(code[code.find(f"{function}(") + len(function) :])[0][1:-1], ",") if function in code else []
+    if len(values) < 2:
+        return None
+    return Comparison(function, *(names[:2] if len(names) > 1 else ("left", "right")), *map(squeeze, values[:2]))
 
 
 def _split(flat: str, separator: str) -> list[str]:

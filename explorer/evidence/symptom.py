@@ -7,7 +7,7 @@ import zlib
 from bisect import bisect
 from functools import cache, lru_cache
 
-from explorer.evidence import assertions, filecheck, mismatches
+from explorer.evidence import accuracy, assertions, filecheck, mismatches
 from explorer.evidence.compiler import compiler_evidence
 from explorer.evidence.crashes import crash_evidence
 from explorer.evidence.deaths import launcher_evidence, shell_evidence
@@ -52,6 +52,7 @@ _ROLES = {
     **dict.fromkeys(assertions.MARKERS, "assertion"),
     **dict.fromkeys(filecheck.MARKERS, "filecheck"),
     **dict.fromkeys(mismatches.MARKERS, "mismatch"),
+    **dict.fromkeys(accuracy.MARKERS, "accuracy"),
 }
 _RULES = ("-" * 70, "_" * 3)
 """What unittest and pytest print just before the traceback that they report."""
@@ -157,14 +158,16 @@ def _dying_words(text: str) -> Evidence | None:
 
 
 def _compared(text: str, hits: dict[str, Hits], start: int, end: int) -> Evidence | None:
-    """A mismatch or a FileCheck error says more than the exception or assertion that carries it."""
+    """A mismatch, a FileCheck error or an accuracy check says more than the exception or assertion that carries it."""
     if found := _mismatches(text, hits, start, end):
         at, first = found[0]
         if len(found) > 1:
             first = first._replace(digest=zlib.crc32(b"".join(each.digest.to_bytes(4, "big") for _, each in found)))
         return Evidence(first, lambda: _mismatch_message(text, at))
     check = next((at for at, _ in hits.get("filecheck", ()) if start <= at < end), None)
-    return None if check is None else filecheck.filecheck_evidence(text, max(start, check - _LEAD), end)
+    if check is not None:
+        return filecheck.filecheck_evidence(text, max(start, check - _LEAD), end)
+    return accuracy.accuracy_evidence(text, hits["accuracy"], start, end) if "accuracy" in hits else None
 
 
 def _mismatches(text: str, hits: dict[str, Hits], start: int, end: int) -> list[tuple[int, Symptom]]:

@@ -129,7 +129,7 @@ class Histogram:
 @dataclass(frozen=True, slots=True)
 class Mismatch:
     producer: str
-    """`numpy`, `tensorflow`, `xla`, `torch`, `pytest`, `gtest`, `onnxruntime` or `tflite`."""
+    """`numpy`, `tensorflow`, `xla`, `torch`, `pytest`, `gtest`, `onnxruntime`, `tflite`, `pandas` or `benchdnn`."""
     rule: str
     """When an element passes, with d = |lhs - rhs|:
 

@@ -124,11 +124,12 @@ def _raced(scan: Scan, at: int) -> int:
 @cache
 def _markers() -> Markers:
     """Return the markers of evidence, which matter only until a runner is seen."""
+    from explorer.evidence.accuracy import MARKERS as ACCURACY
     from explorer.evidence.filecheck import COMPLAINTS
     from explorer.evidence.mismatches import MARKERS as MISMATCHES
     from explorer.evidence.symptom import OPENERS
 
-    found = {text.encode(): text in MISMATCHES for text in (*OPENERS, *MISMATCHES)}
+    found = {text.encode(): text not in OPENERS for text in (*OPENERS, *MISMATCHES, *ACCURACY)}
     return (
         *((marker, partial(_evidence, marker, mismatch)) for marker, mismatch in found.items()),
         *((text.encode(), _filecheck) for text in COMPLAINTS),

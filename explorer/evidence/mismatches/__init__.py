@@ -7,9 +7,11 @@ from collections.abc import Iterator
 
 from explorer.evidence.mismatches import (
     approx,
+    benchdnn,
     gtest,
     numpy_testing,
     onnxruntime,
+    pandas_testing,
     tensorflow,
     tensorflow_cc,
     tflite,
@@ -36,6 +38,8 @@ _FORMS = (
     *gtest.FORMS,
     *tensorflow_cc.FORMS,
     *tflite.FORMS,
+    *pandas_testing.FORMS,
+    *benchdnn.FORMS,
 )
 # What lies between a report and its echo: an exception raised again, a logged copy, pytest's short summary.
 _ECHO_SIGNS = ("above exception", "- Captured ", "short test summary info")
