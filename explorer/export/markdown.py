@@ -146,7 +146,9 @@ def failure_report(workspace: Workspace, failure: Failure) -> str:
         _mismatch(report, mismatch, findings)
     for comparison in detail.comparisons[:MAX_EACH]:
         _comparison(report, comparison)
-    report.surplus(len(detail.mismatches), "mismatch", "mismatches")
+    if detail.unread:
+        report.left_out[f"about {detail.unread + len(detail.mismatches[MAX_EACH:]):,} more mismatches"] = None
+    report.surplus(0 if detail.unread else len(detail.mismatches), "mismatch", "mismatches")
     report.surplus(len(detail.comparisons), "comparison")
     report.surplus(len(detail.traces), "trace")
     report.surplus(len(detail.notes), "note")

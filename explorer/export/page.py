@@ -67,6 +67,7 @@ def _failure(workspace: Workspace, failure: Failure, *, unfolded: bool) -> Itera
         yield "<h3>Trace, innermost first</h3>\n<pre>" + tag_text("\n".join(lines)) + "</pre>\n"
     lists = (("mismatches", detail.mismatches), ("comparisons", detail.comparisons), ("traces", detail.traces))
     left_out = [f"{len(items) - MAX_EACH:,} of its {noun}" for noun, items in lists if len(items) > MAX_EACH]
+    left_out += [f"about {detail.unread:,} later mismatches"] * bool(detail.unread)
     if len(failure.case.failures) > 1:
         left_out.append(counted(len(failure.case.failures) - 1, "other attempt"))
     command = tag_text(wording.reopen_command(workspace, failure))

@@ -5,14 +5,14 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import orjson
 
 if TYPE_CHECKING:
     from explorer.model.evidence import Frame, Trace
-    from explorer.model.mismatch import Finding, Mismatch, Number
+    from explorer.model.mismatch import Mismatch, Number
     from explorer.model.runs import Attempt, Failure
     from explorer.workspace.workspace import Workspace
 
@@ -31,9 +31,10 @@ def json_line(record: dict[str, Any]) -> str:
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
 
 
-def mismatch_record(mismatch: Mismatch, patterns: list[Finding]) -> dict[str, Any]:
+def mismatch_record(mismatch: Mismatch) -> dict[str, Any]:
     # Commands that only need `json_line` should not pay for these.
     from explorer.analysis.elements import elements
+    from explorer.analysis.findings import findings
     from explorer.analysis.limits import limits
     from explorer.analysis.tolerance import advice
     from explorer.model.numbers import json_number
@@ -64,7 +65,7 @@ def mismatch_record(mismatch: Mismatch, patterns: list[Finding]) -> dict[str, An
             {"index": one.index, "lhs": number(one.lhs), "rhs": number(one.rhs), "tol": number(one.tol)}
             for one in found.wrong
         ],
-        "findings": [{"kind": finding.kind, "text": finding.text} for finding in patterns],
+        "findings": [{"kind": finding.kind, "text": finding.text} for finding in findings(mismatch)],
         "rule": mismatch.rule,
         "max_rel": number(mismatch.max_rel),
         "passing_atol": bound(*passing.atol),
@@ -113,11 +114,6 @@ def place_fields(attempt: Attempt) -> dict[str, Any]:
 def failure_record(workspace: Workspace, failure: Failure) -> dict[str, Any]:
     """The first four keys keep their order, which is how a folder scan knows the export."""
     detail = workspace.detail(failure)
-    found: Iterable[list[Finding]] = detail.findings
-    if detail.apart:
-        from explorer.analysis.findings import findings
-
-        found = map(findings, detail.apart)
     return {
         "id": failure.id,
         "test": failure.test,
@@ -128,7 +124,7 @@ def failure_record(workspace: Workspace, failure: Failure) -> dict[str, Any]:
         "group": failure.group.id,
         "retries": detail.retries,
         "rerun": detail.rerun,
-        "mismatches": [mismatch_record(*pair) for pair in zip(detail.apart or detail.mismatches, found, strict=True)],
+        "mismatches": list(map(mismatch_record, detail.every_mismatch())),
         "traces": [_trace(trace) for trace in detail.traces],
         "comparisons": [
             {key: getattr(comparison, key) for key in ("producer", "lhs_label", "rhs_label", "lhs", "rhs")}

@@ -34,8 +34,7 @@ def _cells(element: Element) -> list[str]:
 def spreadsheet(workspace: Workspace, failures: Sequence[Failure], whole_run: bool) -> Iterator[str]:
     yield ",".join(CSV_COLUMNS) + "\n"
     for failure in failures:
-        detail = workspace.detail(failure)
-        for number, mismatch in enumerate(detail.apart or detail.mismatches, 1):
+        for number, mismatch in enumerate(workspace.detail(failure).every_mismatch(), 1):
             owner = [failure.id, csv_text(failure.label), str(number)]
             wrong = iter(elements(mismatch).wrong)
             while some := list(islice(wrong, ROWS_AT_ONCE)):

@@ -147,7 +147,7 @@ def elements_caption(mismatch: Mismatch, shown: int, printed: int) -> str:
     if mismatch.complete:
         whole = counted(printed, "wrong element")
         return f"The worst {shown:,} of {whole}:" if shown < printed else f"The {whole}, worst first:"
-    whole = f"the {counted(printed, 'wrong element')} that the log gives"
+    whole = f"the {counted(printed, 'wrong element')} that are known"
     return f"The worst {shown:,} of {whole}:" if shown < printed else f"{whole.capitalize()}, worst first:"
 
 

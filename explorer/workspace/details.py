@@ -11,7 +11,7 @@ from explorer.analysis.once import Once
 from explorer.errors import ExploreError
 from explorer.evidence.comparisons import read_comparisons
 from explorer.evidence.messages import abridged
-from explorer.evidence.mismatches import read_mismatches
+from explorer.evidence.mismatches import read_first, read_mismatches
 from explorer.evidence.subtests import read_subtests
 from explorer.evidence.symptom import read_message
 from explorer.evidence.traces import read_traces
@@ -30,16 +30,15 @@ from explorer.workspace.views import Detail, Opened
 T = TypeVar("T")
 ENTRY_REACH = 1 << 20
 """How far back from a failure the name of its entry is looked for."""
-EAGER_CELLS = 20_000
-"""The findings of a larger mismatch wait until they are asked for, so that its elements can be shown first."""
+MAX_MISMATCHES = 10_000
+"""Of one failure, for screens and reports."""
+MESSAGE_REACH = 1 << 18
+"""Among so many mismatches, the message is looked for only this near to the ends of the text."""
 
 
 class _Findings(Sequence[list[Finding]]):
     def __init__(self, mismatches: list[Mismatch], find: Callable[[Mismatch], list[Finding]]) -> None:
         self._each = [Once(partial(find, mismatch)) for mismatch in mismatches]
-        for mismatch, found in zip(mismatches, self._each, strict=True):
-            if len(mismatch.cells) <= EAGER_CELLS:
-                found()
 
     def __len__(self) -> int:
         return len(self._each)
@@ -76,16 +75,20 @@ def read_detail(failure: Failure, opened: Callable[[], Opened], retries: str) ->
         notes.append(
             f"Only the first and last {byte_size(EXCERPT_LIMIT // 2)} of its output were read. All of it is in Log."
         )
-    mismatches: list[Mismatch] = tried("mismatches", lambda: read_mismatches(text), [])
+    mismatches, unread = tried("mismatches", lambda: read_first(text, MAX_MISMATCHES), (list[Mismatch](), 0))
+    if unread:
+        notes.append(f"Screens and reports leave out about {unread:,} later mismatches. JSON and CSV have them all.")
     text = abridged(text)  # Each of the other readers would otherwise do this for itself.
+    ends = f"{text[:MESSAGE_REACH]}\n{text[-MESSAGE_REACH:]}" if unread else text
     traces: list[Trace] = tried("traces", lambda: demangled(read_traces(text)), [])
     entry = tried("entry", lambda: _entry(failure, outermost, opened()), None) if runner.filter_variable else None
-    shown = tried("mismatches", lambda: join_loops(mismatches), mismatches)
+    shown = tried("mismatches", lambda: join_loops(mismatches, ended=not unread), mismatches)
     return Detail(
         failure=failure,
-        message=tried("message", lambda: read_message(text, failure.status), None) or failure.message,
+        message=tried("message", lambda: read_message(ends, failure.status), None) or failure.message,
         mismatches=shown,
-        apart=mismatches if len(shown) < len(mismatches) else None,
+        every_mismatch=lambda: read_mismatches(read_text()) if unread else mismatches,
+        unread=unread,
         findings=_Findings(shown, lambda mismatch: tried("findings", lambda: findings(mismatch), [])),
         traces=traces,
         comparisons=tried("compared values", lambda: read_comparisons(text), []),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -55,7 +55,7 @@ class Detail:
     message: str
     mismatches: list[Mismatch]
     findings: Sequence[list[Finding]]
-    """One list for each mismatch. That of a large one is worked out when first read, which takes a while."""
+    """One list for each mismatch. It is worked out when first read, which can take a while."""
     traces: list[Trace]
     comparisons: list[Comparison]
     frame: Frame | None
@@ -64,8 +64,9 @@ class Detail:
     retries: str
     notes: list[str]
     """What could not be read, and why."""
-    apart: list[Mismatch] | None = None
-    """Each check by itself, as JSON and CSV list them, where `mismatches` joins those of a loop."""
+    every_mismatch: Callable[[], list[Mismatch]] = list
+    """As JSON and CSV list them: with the `unread` ones, and with the checks of a loop each by itself."""
+    unread: int = 0
     subtests: Sequence[str] = ()
     """Those that failed, as their reports describe them."""
 

@@ -46,7 +46,7 @@ def arrays(rng, dtype):
 def called_enough(text):
     """Yield each bound that the JSON or its prose says will pass."""
     for mismatch in read_mismatches(text):
-        record = mismatch_record(mismatch, [])
+        record = mismatch_record(mismatch)
         for name in ("atol", "rtol"):
             if isinstance(enough := record[f"passing_{name}"]["enough"], float):
                 yield name, enough

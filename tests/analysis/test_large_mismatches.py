@@ -9,6 +9,9 @@ from explorer.analysis.elements import Elements
 from explorer.analysis.heatmap import heat_map
 from explorer.analysis.histogram import histograms
 from explorer.analysis.tolerance import advice, try_tolerance
+from explorer.export.markdown import failure_report
+from explorer.export.records import failure_record
+from explorer.export.spreadsheet import spreadsheet
 from explorer.model.arrays import parse_values
 from explorer.workspace import details
 from explorer.workspace.workspace import Workspace
@@ -57,10 +60,28 @@ def test_findings_of_a_large_mismatch_wait_and_the_rest_is_read_as_before(tmp_pa
     with monkeypatch.context() as patch:
         patch.setattr(details, "abridged", lambda text: text)
         plain, calls, find = read(), [], details.findings
-    monkeypatch.setattr(details, "EAGER_CELLS", 10)
-
+        assert plain.findings[0]
     monkeypatch.setattr(details, "findings", lambda mismatch: calls.append(1) or find(mismatch))
     large = read()
     assert (large.message, large.traces, large.comparisons, calls) == (plain.message, plain.traces, [], [])
     assert list(large.findings) == large.findings[:] == list(plain.findings)
     assert (large.findings[0][0].kind, calls) == ("scaled", [1])
+
+
+@pytest.mark.parametrize("name", ["got", "got{n}"])
+def test_a_report_reads_only_the_first_mismatches_and_says_so(tmp_path, monkeypatch, name):
+    check = (
+        f"a.cc:1: Failure\nThe difference between {name} and want is {{n}}.5, which exceeds 0.1, where\n"
+        f"{name} evaluates to {{n}}.5,\nwant evaluates to 0, and\n0.1 evaluates to 0.1.\n"
+    )
+    body = "".join(check.format(n=n) for n in range(100))
+    (log := tmp_path / "a.log").write_text(f"[ RUN      ] A.b\n{body}[  FAILED  ] A.b (1 ms)\n")
+    monkeypatch.setattr(details, "MAX_MISMATCHES", 10)
+    with Workspace([str(log)]) as workspace:
+        workspace.load()
+        (failure,) = workspace.failures()
+        report = failure_report(workspace, failure)
+        assert f"about {90 if name == 'got' else 97} more mismatches" in report
+        assert name != "got" or "only at" not in report
+        assert len(failure_record(workspace, failure)["mismatches"]) == 100
+        assert "".join(spreadsheet(workspace, [failure], False)).count("\n") == 101

@@ -18,7 +18,7 @@ def log(name):
 
 def record(text):
     (mismatch,) = read_mismatches(text)
-    return mismatch_record(mismatch, [])
+    return mismatch_record(mismatch)
 
 
 def wrong(found):

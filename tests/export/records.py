@@ -26,6 +26,7 @@ class OneFailure:
         empty = {"mismatches": [], "traces": [], "comparisons": [], "frame": None, "rerun": None, "notes": []}
         findings = [[] for _ in evidence.get("mismatches", ())]
         defaults = {**empty, "message": failure.message, "findings": findings, "retries": "single"}
+        defaults["every_mismatch"] = lambda: evidence.get("mismatches", [])
         self.failure, self.text, self.paths = failure, text, list(paths)
         self._detail = Detail(failure, **{**defaults, **evidence})
 

@@ -4,6 +4,7 @@ A producer is one module with a tuple of `Form`s, and one entry in `_FORMS`.
 """
 
 from collections.abc import Iterator
+from itertools import islice
 
 from explorer.evidence.mismatches import (
     approx,
@@ -22,7 +23,7 @@ from explorer.evidence.mismatches.report import Form, Report
 from explorer.model.evidence import Symptom
 from explorer.model.mismatch import Mismatch
 
-__all__ = ["MARKERS", "read_mismatches", "sketch_mismatch"]
+__all__ = ["MARKERS", "read_first", "read_mismatches", "sketch_mismatch"]
 
 WINDOW = 1 << 16
 """Characters scanned for markers at a time, so that the inside of a long array is not scanned at all."""
@@ -67,9 +68,14 @@ def sketch_mismatch(text: str, at: int, marker: str) -> Symptom | None:
 
 def read_mismatches(text: str) -> list[Mismatch]:
     """Return every mismatch in printed order, without echoes."""
+    return read_first(text, None)[0]
+
+
+def read_first(text: str, most: int | None) -> tuple[list[Mismatch], int]:
+    """Return the mismatches of the first `most` reports, and about how many follow, going by their markers."""
+    reports, previous_end = _reports(text), 0
     mismatches: list[Mismatch] = []
-    previous_end = 0
-    for report in tensorflow.join_detached(list(_reports(text))):
+    for report in tensorflow.join_detached(list(islice(reports, most))):
         mismatch = report.read()
         is_echo = (
             bool(mismatches)
@@ -79,7 +85,10 @@ def read_mismatches(text: str) -> list[Mismatch]:
         if not is_echo:
             mismatches.append(mismatch)
         previous_end = report.end
-    return mismatches
+    if next(reports, None) is None:
+        return mismatches, 0
+    before = sum(text.count(marker, 0, previous_end) for marker in MARKERS)
+    return mismatches, max(round(len(mismatches) * (sum(map(text.count, MARKERS)) / before - 1)), 1)
 
 
 def _report_at(text: str, at: int, marker: str) -> Report | None:
