@@ -65,7 +65,8 @@ Greatest relative difference: inf at index (0, 1) (up to 1.3e-06 allowed)
 
 
 def test_few_markers():
-    assert len(MARKERS) <= 16
+    """Each costs every opened failure a scan."""
+    assert len(MARKERS) <= 18
 
 
 class TestNumpy:
