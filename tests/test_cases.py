@@ -66,6 +66,7 @@ def assert_labelled(found, labels):
 
 def located(trace):
     """Yield a trace as labels spell it, once for each frame that they may name."""
+    yield {"error": trace["error"] and trace["error"].rpartition(".")[2]}
     frames = [frame for frame in trace["frames"] if frame["file"] and frame["line"]]
     for frame in frames[: 1 if trace["kind"] == "python" else None]:
         error = trace["error"] and trace["error"].rpartition(".")[2]
@@ -93,6 +94,19 @@ def test_a_case_gives_its_labelled_answers(case):
     assert_labelled(
         [(r["test"], place) for r in records for t in r["traces"] for place in located(t)], labels["traces"]
     )
+
+
+@cases
+def test_a_case_gives_its_labelled_headlines_groups_and_places(case):
+    labels = json.loads((case / "expected.json").read_text())
+    with loaded(case / "log") as workspace:
+        records = [failure_record(workspace, failure) for failure in workspace.failures()]
+        titles = [group.title for group in workspace.groups()]
+    said = [" ".join(record["message"].split()) for record in records] + titles
+    assert [words for words in labels.get("headlines", ()) if not any(words in text for text in said)] == []
+    assert len(titles) == labels.get("groups", len(titles))
+    places = [[PureWindowsPath(at["file"]).name, at["line"]] for r in records if (at := r.get("location"))]
+    assert [place for place in labels.get("locations", ()) if place not in places] == []
 
 
 @pytest.mark.parametrize("form", FORMS)

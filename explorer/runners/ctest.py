@@ -189,6 +189,17 @@ def _totals(scan: Scan, at: int) -> int:
     return match.end()
 
 
+def _pasted_list(scan: Scan, at: int) -> int:
+    """The closing list is often all that is copied of a run."""
+    rows = [] if scan.state.runner_seen else list(_closing_list(scan.text, at))
+    if not rows or not (scope := current(scan, CTest, at)):
+        return 0
+    scan.note("cut", "a ctest run has no beginning: the log was cut", scope.start)
+    _only_listed(scan, scope, at)
+    scope.run.last, scope.ended = scan.raw(rows[-1].end()), True
+    return rows[-1].end()
+
+
 class CTest(Harness):
     NAME = "ctest"
     INSIDE = (
@@ -241,6 +252,7 @@ RUNNER = Runner(
         (b" Test ", _result),
         (b"% tests passed", _totals),
     ),
+    until_seen=lambda: ((_LIST, _pasted_list),),
     entry_signs=(b" Test #", b"  Passed  "),
     signs=(rb"Test +#\d+: ",),
     line_starts=(rb"\d{1,6}/\d{1,6} Test +#|Start +\d{1,6}: ",),

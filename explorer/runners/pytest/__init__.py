@@ -1,7 +1,7 @@
 """pytest's terminal output, with xdist, reruns, subtests and PyTorch's dialect."""
 
 from explorer.runners.ctest_tags import untag_pytest
-from explorer.runners.pytest import bounds
+from explorer.runners.pytest import bounds, reports
 from explorer.runners.rerun import DOTTED_NAME
 from explorer.scan.runner import Runner, Subject, Words
 
@@ -51,6 +51,7 @@ def _filter(subject: Subject) -> str | None:
 RUNNER = Runner(
     "pytest",
     markers=bounds.MARKERS,
+    until_seen=lambda: ((b".py::", reports.pasted_summary),),
     cut_at=(bounds.HEADER,),
     signs=(rb"test session starts|short test summary info", rb"\.py::[^\s\"]{1,200} (?:PASSED|FAILED)"),
     whole_lines=(

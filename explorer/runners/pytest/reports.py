@@ -17,6 +17,9 @@ _SUMMARY_WORD = lazy(
     + SPACED
     + rb"?)[^\s:]{1,1000}(?:::|\.py\b))"
 )
+_PASTED = lazy(rb"(?<!\S)(?<!\] )(?:FAILED|ERROR)(?: \[[\d.]{1,20}s\])? [^\s:]{1,900}\Z")
+_REST_OF_NAME = lazy(rb"(?! - | \[| \(\S*=)(?: (?!FAILED |ERROR |=)\S+){1,40}?(?= - | *\n)")
+"""An absltest name may hold spaces outside any brackets."""
 _AFTER_PROGRESS = lazy(rb"(?:%\]|(?<!\S)[.FERsxX]{1,200})\Z")
 _GOES_ON = lazy(rb"\s(?:FAILED|ERROR) \S{1,1000}\.py\b| in \d{1,9}\.\d{1,3}s")
 _SECTION = lazy(rb" ([A-Za-z][\w ()]{3,60}) =")
@@ -152,6 +155,11 @@ def _summary_line(scan: Scan, at: int) -> int:
         return 0
     if text[at - 1 : at] != b"\n" and not (text[at - 1 : at] == b" " and scan.is_flat(at)):
         return 0
+    return _listed(scan, scope, at)
+
+
+def _listed(scan: Scan, scope: Session, at: int) -> int:
+    text = scan.text
     if not (match := _SUMMARY_WORD().match(text, at)):
         return 0
     # Only a node id or a whole line shows that the words before a file's name are part of its path.
@@ -167,6 +175,8 @@ def _summary_line(scan: Scan, at: int) -> int:
         status = None  # that list has already named this try
     if status in ("failed", "error"):
         scope.summary.append((match[1].decode(), name.decode(errors="replace"), [start]))
+        if rest := _REST_OF_NAME().match(text, end):
+            scope.name_ends[start] = rest[0].decode(errors="replace")
         if scope.lines and text.startswith(b" - [X", end):
             scope.placeless.add(scope.summary[-1][1])
     elif status and not scope.verbose and b"::" in name and name not in scope.recovered:
@@ -174,6 +184,17 @@ def _summary_line(scan: Scan, at: int) -> int:
     if scope.quiet:  # under -qq nothing ends the session, and another runner may follow
         scope.quoting = bool(_GOES_ON().search(text, end, end + LOOK_AHEAD))
     return end
+
+
+def pasted_summary(scan: Scan, at: int) -> int:
+    """The lines of the short summary, copied without its banner. The marker is in the first one's node id."""
+    word = _PASTED().search(scan.text, max(0, at - 1000), at)
+    if scan.state.runner_seen or not word or scan.line_start(word.start()) != word.start():
+        return 0
+    if not (scope := current(scan, word.start())):
+        return 0
+    scope.section = SUMMARY
+    return _listed(scan, scope, word.start())
 
 
 def _rerun_line(scan: Scan, scope: Session, word: bytes, name: bytes, start: int) -> None:

@@ -109,6 +109,8 @@ class Session(Scope):
         self.placeless: set[str] = set()
         """Strict xfails that passed. --tb=line gives no place for them, so they have none of `lines`."""
         self.summary: list[tuple[str, str, list[int]]] = []
+        self.name_ends: dict[int, str] = {}
+        """By where a summary line begins, what follows the first space of its name. A report's title is surer."""
         self.verbose = False
 
     def verdict(self, scan: Scan, name: bytes, word: bytes, seconds: bytes | None, start: int, end: int) -> None:
@@ -210,6 +212,8 @@ class Session(Scope):
             if not draft.reported:
                 if draft in lines:
                     draft.spans.append(lines[draft])
+                    if draft.test and len(draft.spans) == 1:
+                        draft.test += self.name_ends.pop(lines[draft][0], "")
                 if section == "RERUNS":
                     draft.fallback = fallbacks.RERUN
                 elif draft not in lines:
