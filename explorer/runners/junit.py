@@ -25,8 +25,13 @@ _RETRIED = {"rerunFailure": "failed", "flakyFailure": "failed", "rerunError": "e
 
 
 def is_junit(head: bytes) -> bool:
-    head = head[:10_000].replace(b"\0", b"")  # markup is ASCII, so this will do for UTF-16
-    return b"<testsuite" in head and bool(_ROOT().match(head))
+    if b"<" not in head[:500]:
+        return False
+    head = head.replace(b"\0", b"")  # markup is ASCII, so this will do for UTF-16
+    if head.startswith((b"<?xml", b"<!--")) and b"<testsuite" in head and b"<testcase" in head:  # under any root
+        return True
+    cut_early = head.startswith(b"<?xml") and b"<testsuites".startswith(head.partition(b"?>")[2].strip())
+    return cut_early or bool(_ROOT().match(head))
 
 
 def says_failed(head: bytes) -> bool:

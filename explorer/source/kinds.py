@@ -38,6 +38,8 @@ _UNSUPPORTED = {
     b"\x89LZO\0": "lzop",
     b"\x1f\x9d\x90": "compress",
     b"\xff\x06\0\0sNaPpY": "Snappy",
+    b"\xff\xfe\0\0": "UTF-32",
+    b"\0\0\xfe\xff": "UTF-32",
 }
 _NO_LOGS = (
     b"\x7fELF",
@@ -51,7 +53,9 @@ _NO_LOGS = (
 )
 _LINES_OF_TEXT = lazy(rb"[\t\n\r\x1b -~]{80}")
 _PACKED_NAME = lazy(r"(?i)\.(?:t?[gx]z|t?bz2|t?zst|zip|tar|7z|rar|lz[4o]?|lzma|br|cpio)\Z")
-_LOG_NAME = lazy(r"(?i)(?:\.(?:txt|out|err|xml)|(?<![a-z])(?:log|stdout|stderr))(?:[.-][\d-]+)?\Z|\A-\Z")
+_LOG_NAME = lazy(
+    r"(?i)(?:\.(?:txt|out|err|xml)|(?<![a-z])(?:log|stdout|stderr|output|console(?:text)?))(?:[.-][\d-]+)?\Z|\A-\Z"
+)
 
 
 class Member(NamedTuple):
@@ -75,7 +79,7 @@ def kind_of(head: bytes, name: str) -> str:
         return BINARY
     for start, tool in _UNSUPPORTED.items():
         if head.startswith(start):
-            return f"unreadable: {tool} is not supported; unpack it first"
+            return f"unreadable: {tool} is not supported; unpack or convert it first"
     noise = is_noise(head) and not last_verdict(head)
     # Too short to show its form: a tar begins with a name, and the others with these bytes.
     stub = len(head) < _TAR_HEADER and (name.endswith(".tar") or any(start.startswith(head) for start in _STARTS))

@@ -15,7 +15,7 @@ _STRING = r""""[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\\\n]*(?:\\.[^'\\\n]*)*'"""
 _WORD = r"(?:[-+]?(?:\.?\d[\w.+-]{0,40}|inf|nan)|true|false|[A-Z][A-Z0-9_]{0,80})(?![^\s},;\]#])"
 _TOKEN = r"[\w.+-]{1,200}"
 # A comment needs its line break, so that it cannot swallow a flattened file. `#12` is BuildKit's prefix.
-_COMMENT = r"#(?!\d)[^\n]{0,2000}\n"
+_COMMENT = r"#(?!\d)[^\r\n]{0,2000}[\r\n]"
 _GAP = rf"\s*(?:{_COMMENT}\s*)*"
 _START = lazy(rf"""(?m)(?<![\w.:/"-])[a-z_]\w{{0,80}}(?:: ?["'\[]|:? \{{|: [-\dA-Z])|^[ \t]*({_COMMENT})""")
 # Outside a block, any text may follow a record, so a field must look as protobuf prints it.

@@ -190,7 +190,9 @@ def _split_lines(texts: Iterable[str]) -> Iterator[str]:
     for text in texts:
         *lines, rest = io.StringIO(rest + text, newline="").readlines() or [""]
         yield from lines
-        _bounded(rest)
+        if hole := len(rest) - len(rest.lstrip("\0")):
+            yield rest[:hole]
+        rest = _bounded(rest[hole:])
     yield rest
 
 
@@ -333,7 +335,7 @@ def read_results(
         else:
             end += encoding.length(piece)
             line = repaired(piece.strip("\r\n "))
-            text = line.strip(' \t,;"')
+            text = line.strip(' \t,;"\0')
             if not text or _is_comment(line):
                 comment = f"{'' if commented else comment} {text.lstrip('# ')}".strip()[:MAX_COMMENT_CHARS]
                 commented = False

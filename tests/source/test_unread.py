@@ -28,6 +28,7 @@ RED = whole_run(passed("Ring.Pops"), failed("Ring.Wraps", "it did not")).encode(
 NOISE = random.Random(1).randbytes(70_000)
 ROWS = b"".join(b"Pool.Op/size_%d,Pass\n" % size for size in range(8))
 JSON_LINES = b"".join(b'{"step": %d, "loss": 0.5}\n' % step for step in range(4000))
+SUITE = b'<testsuite><testcase name="a"/><testcase name="b"><failure/></testcase></testsuite>'
 STAMPED = b"".join(b"[12:00:%02d] %b\n" % pair for pair in enumerate(RED.splitlines()))
 
 
@@ -93,6 +94,8 @@ LOSSES = {
     "row not understood": ("a.csv", ROWS + b"the big pool,FAILED (twice)\n" + ROWS, "may be a failure"),
     "first row not understood": ("a.csv", b"the big pool,FAILED (twice)\n" + ROWS, "may be a failure"),
     "test output amid data": ("a.jsonl", JSON_LINES + RED + JSON_LINES, "test output inside it"),
+    "UTF-32": ("a.log", RED.decode().encode("utf-32"), "UTF-32 is not supported"),
+    "JUnit cut before its root": ("a.xml", b'<?xml version="1.0"?>\n<testsu', "XML is cut"),
     "cut JUnit": ("a.xml", b'<testsuite><testcase name="a"/><testc', "XML is cut"),
 }
 HARMLESS = {
@@ -119,6 +122,10 @@ READ_ALL_THE_SAME = {
     "hole in a zip": ("a.zip", zipped([("a", bytes(70_000) + RED)])),
     "noise before the text": ("a.log", NOISE + b"\n" + RED),
     "noise before the text, compressed": ("a.log.gz", gzip.compress(NOISE + b"\n" + RED)),
+    "noise before a console": ("consoleText", NOISE + b"\n" + RED),
+    "hole in a list": ("a.csv", b"a.b,Pass\na.c,Skip\na.d,Skip\n" + bytes(3 << 20) + b"a.e,Fail\n"),
+    "JUnit under another root": ("a.xml", b"<?xml version='1.0'?><report>%b</report>" % SUITE),
+    "JUnit under a long comment": ("a.xml", b"<!--%b-->%b" % (b"x" * 20_000, SUITE)),
     "data before the text": ("a.log", JSON_LINES + RED),
     "a list with the columns of our export": ("a.csv", b"name,status,suite,case,host\na.b,Pass\na.c,Fail\n"),
 }
