@@ -6,7 +6,6 @@ from graphlib import CycleError, TopologicalSorter
 import grimp
 
 TOLERATED = {
-    ("explorer.index.reading", "explorer.index.catalog"),
     ("explorer.source.reader", "explorer.source.frames"),
     ("explorer.source.unpack", "explorer.source.local_entries"),
 }

@@ -57,7 +57,7 @@ def everything(workspace):
                 f.digest,
                 f.group.id,
                 f.attempt.number,
-                workspace.retries(f),
+                f.retries,
             )
             for f in workspace.failures()
         ],

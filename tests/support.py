@@ -4,8 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from explorer.model.runs import Failure
-
 ROOT = Path(__file__).resolve().parent.parent
 CASES = ROOT / "tests" / "cases"
 SAMPLES = ROOT / "sample_logs"
@@ -17,11 +15,3 @@ def reference(number):
     if not found:
         pytest.skip("the reference logs are not beside the project")
     return found[0]
-
-
-class NamedFailure(Failure):
-    """Takes any text as its id."""
-
-    @property
-    def id(self):
-        return self.key

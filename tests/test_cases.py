@@ -176,7 +176,7 @@ def test_any_runner_nests_in_bazel(name, tmp_path):
     with loaded(log) as alone, loaded(tmp_path / "console.log") as nested:
         assert statuses(nested) == statuses(alone) * 2
         assert len(nested.failures()) == 2 * len(alone.failures())
-        assert {nested.retries(failure) for failure in nested.failures()} == {"identical"}
+        assert {failure.retries for failure in nested.failures()} == {"identical"}
 
 
 @cases

@@ -2,12 +2,20 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from explorer.analysis.parameters import shared_facts
-from explorer.model.runs import Failure
 
 NAMED = 3
 """How many targets or suites are named before the rest are only counted."""
+
+
+class Member(NamedTuple):
+    test: str | None
+    target: str | None
+    file: str
+    message: int
+    """A hash of it."""
 
 
 def _suite(test: str) -> str | None:
@@ -30,13 +38,11 @@ def _spread(noun: str, values: Sequence[str | None]) -> list[str]:
     return [f"In {len(counts):,} {noun}{'s' if len(counts) > 1 else ''}: {named}{more}"]
 
 
-def common_facts(rows: Sequence[Failure], passing: Sequence[str]) -> list[str]:
+def common_facts(rows: Sequence[Member], passing: Sequence[str]) -> list[str]:
     """Return sentences on the targets, suites, message and parameters that the rows share."""
     if len(rows) < 2:
         return []
-    facts = _spread("target", [row.attempt.target for row in rows]) or _spread(
-        "file", [r.attempt.file.path for r in rows]
-    )
+    facts = _spread("target", [row.target for row in rows]) or _spread("file", [row.file for row in rows])
     facts += _spread("suite", [row.test and _suite(row.test) for row in rows])
     if all(row.message == rows[0].message for row in rows):
         facts.append("All have the same message")

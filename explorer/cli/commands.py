@@ -5,6 +5,7 @@ import os
 import stat
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from explorer.cli import listings, table
@@ -12,13 +13,14 @@ from explorer.cli.arguments import parser_for
 from explorer.cli.output import line, showing_progress, warn, write_utf8
 from explorer.cli.summary import print_summary
 from explorer.errors import ExploreError
-from explorer.index.indexer import is_pipe
+from explorer.index.files import is_pipe
+from explorer.model.runs import Failure
 from explorer.source.cache import Cache
 from explorer.text import byte_size, counted, one_line
-from explorer.workspace.loading import nothing_readable
 from explorer.workspace.workspace import Workspace
 
 DEFAULT_FOLDERS = ("bazel-testlogs", "logs")
+_FAILED = {"failed", "timeout", "build_failed"}
 
 
 def dispatch(args: argparse.Namespace) -> int:
@@ -34,12 +36,12 @@ def dispatch(args: argparse.Namespace) -> int:
         warn("--follow needs a terminal; printing the logs as they are now")
     with _open(args, paths) as workspace:
         workspace.connect()
-        if args.command == "index":
-            return _index(workspace)
         with showing_progress(workspace):
             workspace.load()
         for loaded in filter(None, (workspace, workspace.baseline)):
             _warn_of(loaded, skipped=args.command not in (None, "summary"))
+        if args.command == "index":
+            return _index(workspace)
         if args.command == "table":
             return table.run(args, workspace)
         if args.command in (None, "summary"):
@@ -113,15 +115,10 @@ def _warn_of(workspace: Workspace, *, skipped: bool) -> None:
 
 
 def _index(workspace: Workspace) -> int:
-    with showing_progress(workspace):
-        files = workspace.index()
-    if workspace.cache.warning:
-        warn(workspace.cache.warning)
-    read = [file for file in files if not (file.entry.skipped or file.error)]
-    if not read:
-        raise ExploreError(nothing_readable([(file.entry.path, file.entry.skipped or file.error) for file in files]))
+    files = workspace.files()
+    read = [file for file in files if not file.skipped]
     skipped = f"; skipped {len(files) - len(read):,}" if len(files) > len(read) else ""
-    line(f"Indexed {counted(len(read), 'file')}, {byte_size(sum(file.entry.size for file in read))}{skipped}.")
+    line(f"Indexed {counted(len(read), 'file')}, {byte_size(sum(file.size for file in read))}{skipped}.")
     return 0
 
 
@@ -129,6 +126,7 @@ def _export(args: argparse.Namespace, workspace: Workspace) -> None:
     from explorer.export.files import save
     from explorer.export.render import format_of, render
 
+    failures: Sequence[Failure]
     if args.id:
         failures = list(dict.fromkeys(workspace.failure(prefix) for prefix in args.id))
     elif args.group is not None:
@@ -146,13 +144,12 @@ def _export(args: argparse.Namespace, workspace: Workspace) -> None:
 def _verdict(workspace: Workspace) -> int:
     """Return the status of --check."""
     overview = workspace.overview()
-    for failure in workspace.failures():
-        if not workspace.made_good(failure) and (not workspace.baseline or workspace.change(failure) == "new"):
-            return 1
-    if not workspace.baseline and (overview.unlisted.get("failed") or {"failed", "timeout"} & overview.targets.keys()):
+    if workspace.has_lasting_failure():
+        return 1
+    if not workspace.baseline and (overview.unlisted.get("failed") or _FAILED & overview.all_targets.keys()):
         return 1
     found = overview.tests or overview.all_targets or overview.unlisted or overview.failures
-    if workspace.catalog.incomplete or not found:
+    if overview.incomplete or not found:
         raise ExploreError("a failure may be missing; see the warnings" if found else "no test results were found")
     return 0
 

@@ -2,30 +2,21 @@
 
 import argparse
 import sys
-from collections import Counter
+from collections.abc import Sequence
+from itertools import takewhile
 
 from explorer.cli.output import json_lines, line, place, warn
 from explorer.errors import ExploreError
 from explorer.model.runs import Failure
 from explorer.text import one_line
-from explorer.workspace.changes import ORDER
+from explorer.workspace.views import Difference
 from explorer.workspace.workspace import Workspace
 
 NAMES_FOUND = 50
 
 
-def matching(workspace: Workspace, query: str | None) -> list[Failure]:
-    """Return the failures whose test, target or message holds every word, new ones first under a baseline."""
-    words = (query or "").casefold().split()
-
-    def holds(failure: Failure) -> bool:
-        text = (
-            f"{failure.test or ''}\n{failure.attempt.target or ''}\n{failure.message}\n{failure.group.title}".casefold()
-        )
-        return all(word in text for word in words)
-
-    found = [failure for failure in workspace.failures() if not words or holds(failure)]
-    return sorted(found, key=lambda failure: workspace.change(failure) != "new") if workspace.baseline else found
+def matching(workspace: Workspace, query: str | None) -> Sequence[Failure]:
+    return workspace.matching((query or "").split())
 
 
 def list_tests(args: argparse.Namespace, workspace: Workspace) -> None:
@@ -98,18 +89,19 @@ def diff(args: argparse.Namespace, workspace: Workspace) -> None:
     assert workspace.baseline
     if diff_profiles(workspace.baseline, workspace, args.json) is not None:
         return
-    changes = workspace.differences()
     if args.json:
-        json_lines(
-            {"change": c.change, "test": c.test, "target": c.target, "id": c.either.id, "note": c.note} for c in changes
-        )
+        json_lines(_difference(workspace, each) for each in workspace.differences())
         return
-    counts = Counter(change.change for change in changes)
-    line(" · ".join(f"{counts[change]:,} {change}" for change in ORDER))
-    for change in changes:
-        if change.change != "same":
-            failure = change.either
-            where = f"  {one_line(change.target)}" if change.target and change.test else ""
-            note = f" ({one_line(change.note)})" if change.note else ""
-            label, title = one_line(failure.label, 4000), one_line(failure.group.title, 100)
-            line(f"{change.change:8} {failure.id}  {label}{where}  {title}{note}")
+    line(" · ".join(f"{count:,} {change}" for change, count in workspace.change_counts().items()))
+    for each in takewhile(lambda each: each.change != "same", workspace.differences()):
+        failure, target = each.either, each.either.attempt.target
+        where = f"  {one_line(target)}" if target and failure.test else ""
+        note = "; ".join(filter(None, ["WORSE" * workspace.got_worse(each), one_line(each.note or "")]))
+        label, title = one_line(failure.label, 4000), one_line(failure.group.title, 100)
+        line(f"{each.change:8} {failure.id}  {label}{where}  {title}{f' ({note})' if note else ''}")
+
+
+def _difference(workspace: Workspace, found: Difference) -> dict[str, object]:
+    failure = found.either
+    about = {"test": failure.test, "target": failure.attempt.target, "id": failure.id}
+    return {"change": found.change, **about, "note": found.note, "worse": workspace.got_worse(found)}

@@ -1,8 +1,8 @@
 """The entry point: runs a command, and turns whatever stops it into one line and an exit status."""
 
-import gc
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 
 from explorer.cli.arguments import parse
@@ -11,8 +11,6 @@ from explorer.errors import ExploreError
 from explorer.text import one_line
 
 INTERRUPTED, CLOSED_PIPE = 130, 141
-GC_THRESHOLD = 20_000
-"""Nearly all that a load makes is kept, so looking for garbage every 700 objects only slows it."""
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -31,10 +29,12 @@ def run(arguments: Sequence[str]) -> int:
     except (ExploreError, OSError) as error:
         print(f"explore: {one_line(str(error))}", file=sys.stderr)
         return 2
+    except Exception:  # Python would exit with 1, which says that a test failed
+        traceback.print_exc()
+        return 2
 
 
 def main() -> None:
-    gc.set_threshold(GC_THRESHOLD)
     prepare_streams()
     status = run(sys.argv[1:])
     sys.stderr.flush()

@@ -7,7 +7,6 @@ from typing import Any
 from explorer.cli.output import json_lines, line
 from explorer.model.runs import TABLE_KINDS, TEST_STATUSES, Group
 from explorer.text import byte_size, counted, one_line
-from explorer.workspace.changes import ORDER
 from explorer.workspace.workspace import Workspace
 
 SCHEMA = 1
@@ -36,7 +35,8 @@ def _record(workspace: Workspace) -> dict[str, Any]:
         "attempts": overview.attempts,
         "tests": dict.fromkeys(TEST_STATUSES, 0) | overview.tests,
         "unlisted": overview.unlisted,
-        "unlisted_targets": overview.unlisted_targets,
+        "unlisted_targets": overview.unnamed_targets.get("passed", 0),
+        "unlisted_unbuilt": overview.unnamed_targets.get("build_failed", 0),
         "groups": groups,
         "warnings": overview.warnings,
     }
@@ -47,7 +47,7 @@ def _group(workspace: Workspace, group: Group, width: int) -> None:
     new = "NEW " if workspace.is_new(group) else ""
     some = f" ({count:,} new)" if not new and (count := workspace.new_failures(group)) else ""
     line(f"  {group.id}  {group.distinct:>{width},}  {new}{one_line(group.title, 200)}{retried}{some}")
-    first, more = group.rows[0], f" and {group.distinct - 1:,} more" if group.distinct > 1 else ""
+    first, more = workspace.rows(group)[0], f" and {group.distinct - 1:,} more" if group.distinct > 1 else ""
     line(f"  {'':8}  {'':{width}}    {one_line(first.label, 200)}{more}")
 
 
@@ -70,8 +70,7 @@ def print_summary(workspace: Workspace, *, as_json: bool) -> None:
     builds = f", {counted(overview.builds, 'build')}" if overview.builds > 1 else ""
     line(f"{one_line(' '.join(workspace.paths))}: {counted(len(files), 'file')}, {size}{builds}")
     retried = {verdict: count for verdict, count in workspace.retry_counts().items() if verdict != "single"}
-    changes = Counter(change.change for change in workspace.differences())
-    since = {change: changes[change] for change in ORDER if changes[change]}
+    since = {change: count for change, count in workspace.change_counts().items() if count}
     tallies = {
         "targets": overview.all_targets,
         "tests": overview.tests,
@@ -92,8 +91,9 @@ def print_summary(workspace: Workspace, *, as_json: bool) -> None:
         return
     retries = f" ({overview.failures:,} with retries)" if overview.failures != overview.distinct else ""
     line(f"{counted(overview.distinct, 'failure')}{retries} in {counted(len(groups), 'group')}:")
-    for group in groups[:MOST_GROUPS]:
-        _group(workspace, group, len(f"{max(group.distinct for group in groups):,}"))
+    shown = groups[:MOST_GROUPS]
+    for group in shown:
+        _group(workspace, group, len(f"{max(group.distinct for group in shown):,}"))
     if len(groups) > MOST_GROUPS:
         line(f"  and {counted(len(groups) - MOST_GROUPS, 'smaller group')}; --json lists them all")
     if "-" not in workspace.paths:

@@ -152,8 +152,8 @@ def failure_report(workspace: Workspace, failure: Failure) -> str:
     report.surplus(len(detail.comparisons), "comparison")
     report.surplus(len(detail.traces), "trace")
     report.surplus(len(detail.notes), "note")
-    if len(failure.case.failures) > 1:
-        report.left_out[counted(len(failure.case.failures) - 1, "other attempt")] = None
+    if failure.tries > 1:
+        report.left_out[counted(failure.tries - 1, "other attempt")] = None
 
     left_out = _clip(", ".join([*filter(None, report.left_out), "the rest of the log"]), SENTENCE_BYTES)
     command = wording.reopen_command(workspace, failure)

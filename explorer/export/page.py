@@ -68,8 +68,8 @@ def _failure(workspace: Workspace, failure: Failure, *, unfolded: bool) -> Itera
     lists = (("mismatches", detail.mismatches), ("comparisons", detail.comparisons), ("traces", detail.traces))
     left_out = [f"{len(items) - MAX_EACH:,} of its {noun}" for noun, items in lists if len(items) > MAX_EACH]
     left_out += [f"about {detail.unread:,} later mismatches"] * bool(detail.unread)
-    if len(failure.case.failures) > 1:
-        left_out.append(counted(len(failure.case.failures) - 1, "other attempt"))
+    if failure.tries > 1:
+        left_out.append(counted(failure.tries - 1, "other attempt"))
     command = tag_text(wording.reopen_command(workspace, failure))
     yield f'<p class="quiet">Left out: {", ".join([*left_out, "the rest of the log"])}. '
     yield f"To see it all: <code>{command}</code></p>\n</details>\n"

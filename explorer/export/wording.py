@@ -74,8 +74,7 @@ def by_group(rows: Iterable[Failure]) -> list[tuple[Group, list[Failure]]]:
 
 def times(failure: Failure) -> str:
     """Return " ×3" for a failure that three attempts showed, or nothing."""
-    count = sum(other.group.id == failure.group.id for other in failure.case.failures)
-    return f" ×{count}" if count > 1 else ""
+    return f" ×{failure.alike}" if failure.alike > 1 else ""
 
 
 def attempt_name(attempt: Attempt) -> str:
@@ -94,7 +93,7 @@ def outcome(failure: Failure) -> str:
 
 def verdicts(workspace: Workspace, detail: Detail) -> list[tuple[str, str]]:
     """Return how a failure compares with its other attempts and with the baseline, each under a label."""
-    retries = _RETRIES.get(detail.retries, "").format(count=len(detail.failure.case.failures))
+    retries = _RETRIES.get(detail.retries, "").format(count=detail.failure.tries)
     change = _CHANGES.get(workspace.change(detail.failure) or "", "")
     return [(label, text) for label, text in (("Retries", retries), ("Baseline", change)) if text]
 

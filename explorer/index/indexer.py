@@ -1,263 +1,215 @@
-"""Keeps the index of each PATH up to date, and streams its batches in order to whoever wants them."""
+"""Keeps the index of some PATHs up to date. Its tables can be read at any moment, and fill while it works."""
 
-import os
 import threading
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, nullcontext, suppress
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from explorer.errors import ExploreError
-from explorer.index.fingerprint import fingerprint
-from explorer.index.store import Part, Store, Stored
-from explorer.index.testlogs_paths import Place, places
+from explorer.index.files import Given, IndexedFile, files_of
 from explorer.index.tuning import Tuning
 from explorer.source.cache import Cache
-from explorer.source.clean import AFTER
-from explorer.source.dialect import Dialect
-from explorer.source.inputs import Entry, Input
-from explorer.source.reader import Source, open_source
+from explorer.source.clean import excerpt
+from explorer.source.entry import Cancelled, Entry
+from explorer.source.reader import open_source
+from explorer.store import undo
+from explorer.store.database import Store
+from explorer.store.rows import FILE_BITS, AttemptRow, FileRow
 
 if TYPE_CHECKING:
-    from explorer.index.pool import Pool
+    from explorer.index.scanning import Scanning
+    from explorer.index.writing import Writer
 
-Report = Callable[[str, int, int | None], None]
-COST_OF_A_FILE = 24 << 10
-"""Opening a file takes about as long as scanning this many bytes."""
-SETTLE_STEP = 256 << 10
-"""A followed log is read again from its last settled byte; that point moves once this much has been appended."""
-READINGS_AT_ONCE = 32
-"""So many parts and ends of small files are entered in about a millisecond."""
-_PLAIN = Dialect()
+SMALL_CHANGE = 1 << 20
+"""A change to a followed log that takes less work is entered in one step, so that no count is seen to dip."""
+_ATTEMPT_END = 64 << 10
+_PARSING = ("evidence", "index", "model", "resolve", "runners", "scan", "source", "store", "tables")
 
-
-@dataclass(slots=True, eq=False, repr=False)
-class IndexedFile:
-    entry: Entry
-    place: Place | None
-    key: str
-    dialect: Dialect = _PLAIN
-    kind: str | None = None
-    unfinished: bool = False
-    error: str | None = None
-    parts: list[Part] = field(default_factory=list)
-    done: bool = False
-    live: bool = False
-    """It may still grow, so a test with no verdict is running."""
-    # While following, the first `settled` parts cover the bytes up to `offset`. The rest may change as the log grows.
-    settled: int = 0
-    offset: int = 0
-    state: bytes | None = None
-    proof: int = 0
-    fingerprint: int | None = None
-
-    def is_intact(self, source: Source) -> bool:
-        """Say whether a file still begins with the bytes that were indexed."""
-        size = self.entry.size
-        return source.size >= size and self.fingerprint in (None, fingerprint(source, size))
+Listings = list[tuple[Given, list[Entry]]]
 
 
-Reading = tuple[IndexedFile, Part | None]
-"""A file's next part, or its end."""
+class Progress(NamedTuple):
+    phase: str
+    done: int
+    total: int | None
+    finished: bool
 
 
-def is_pipe(argument: str) -> bool:
-    return argument == "-" or Path(argument).is_fifo()
-
-
-def _proof(entry: Entry, offset: int) -> int | None:
-    """Return the fingerprint of the settled bytes. It differs once the log is truncated or rotated."""
-    assert entry.location
-    try:
-        return fingerprint(open_source(entry.location), offset)
-    except ExploreError:
-        return None
+@cache
+def parser_version() -> int:
+    """Return a checksum of the code that decides what an index holds, so that no change to it can be missed."""
+    version, package = 0, Path(__file__).parent.parent
+    for layer in _PARSING:
+        for path in sorted(path for path in (package / layer).rglob("*") if path.suffix in (".py", ".toml")):
+            version = zlib.crc32(path.read_bytes(), version)
+    return version & 0x7FFFFFFF
 
 
 class Indexer:
-    """The files of one PATH."""
-
-    def __init__(
-        self, argument: str, given: Input, cache: Cache, *, follow: bool, tuning: Tuning, jobs: int | None
-    ) -> None:
-        self.argument, self.input, self.files = argument, given, list[IndexedFile]()
-        self._cache, self._follow, self._tuning, self._jobs = cache, follow, tuning, jobs
-        self._old: Store | None = None
-        self._new: Store | None = None
-        self._stored: dict[str, Stored] | None = None
-        self._entries: list[Entry] = []
-        self._spent: list[Part] = []
-        self._pool: Pool | None = None
-        self._closed = threading.Event()
-        self._is_pipe, self._folder = is_pipe(argument), argument.rstrip("/")
+    def __init__(self, given: Sequence[Given], cache: Cache, tuning: Tuning, *, follow: bool = False) -> None:
+        self.given, self.store, self.files = given, Store(), list[IndexedFile]()
+        self.numbered: dict[int, IndexedFile] = {}
+        """The files that have rows, by the number that those begin with."""
         self.wrote = False
-
-    def survey(self, report: Report) -> bool:
-        """List the files and reuse what is known of them. Return whether anything changed since the last survey."""
-        entries, first = self.input.entries(report, self._closed.is_set), self._stored is None
-        if not first and entries == self._entries:
-            return False
-        if self._stored is None:
-            opened = Store.open(self._cache.entry(self.input.key, self._label()))
-            self._old, self._stored = opened or (None, {})
-        self._entries, found = entries, places(entry.path for entry in entries if entry.location)
-        known = {file.entry.path: file for file in self.files}
-        files = [self._file(entry, found.get(entry.path), known.pop(entry.path, None)) for entry in entries]
-        self._spent += [part for file in known.values() for part in file.parts]
-        self.files = _in_attempt_order(files)
-        return True
-
-    def _label(self) -> str:
-        return os.path.abspath(self.argument) if os.path.exists(self.argument) else self.argument
-
-    def _file(self, entry: Entry, place: Place | None, before: IndexedFile | None) -> IndexedFile:
-        name = entry.path.removeprefix(self._folder).lstrip("/")
-        file = IndexedFile(entry, place, f"{name}\0{place.echo}{place.label}" if place else name)
-        file.done, file.live = entry.location is None, entry.growing or (self._follow and not self._is_pipe)
-        if before and before.key == file.key and before.entry == entry:
-            before.place = place
-            return before
-        if before:
-            grew = before.key == file.key and entry.location and before.offset and entry.size >= before.entry.size
-            rewritten = entry.size == before.entry.size and entry.growing == before.entry.growing
-            if grew and not rewritten and _proof(entry, before.offset) == before.proof:
-                file.parts, file.settled = before.parts[: before.settled], before.settled
-                file.offset, file.state, file.proof = before.offset, before.state, before.proof
-            self._spent += before.parts[file.settled :]
-            return file
-        stored = (self._stored or {}).get(file.key)
-        if stored and stored.stamp == entry.stamp and entry.location and not (self._follow and stored.unfinished):
-            _, file.dialect, file.kind, file.unfinished, file.fingerprint, file.parts = stored
-            file.done = True
-        return file
+        self.version, self.progress = 0, Progress("listing", 0, None, False)
+        """The version grows whenever the tables have more to show."""
+        self._cache, self._tuning, self._follow = cache, tuning, follow
+        self._listings: Listings | None = None
+        self._rows: dict[bytes, FileRow] | None = None
+        self._scanning: Scanning | None = None
+        self._stopped = threading.Event()
+        self._in_one_step = False
 
     @property
     def may_change(self) -> bool:
-        return not self._is_pipe or not self._entries or any(entry.growing for entry in self._entries)
+        return not self._listings or any(
+            not given.is_pipe or not entries or any(entry.growing for entry in entries)
+            for given, entries in self._listings
+        )
 
-    @property
-    def unread(self) -> int:
-        """The bytes that `read` has to scan."""
-        return sum(file.entry.size - file.offset for file in self.files if not file.done)
-
-    def read(self, advance: Callable[[int], None]) -> Iterator[list[Reading]]:
-        """Yield every file's parts in order, a few at a time, reading those that are not indexed yet."""
-        fresh, ready = self._read_missing(advance), list[Reading]()
-        for file in self.files:
-            given = 0
-            while True:
-                for part in file.parts[given:]:
-                    if len(ready) >= READINGS_AT_ONCE or (ready and ready[-1][0] is file):
-                        yield ready
-                        ready = []
-                    ready.append((file, part))
-                given = len(file.parts)
-                if file.done:
-                    break
-                if ready:
-                    yield ready
-                    ready = []
-                if not next(fresh, False):
-                    return
-            ready.append((file, None))
-        yield ready
-        next(fresh, False)
-        self._publish()
-
-    def _read_missing(self, advance: Callable[[int], None]) -> Iterator[bool]:
-        missing = [file for file in self.files if not file.done]
-        if not missing:
-            return
-        from explorer.index.pool import Pool, default_jobs
-        from explorer.index.schedule import outcomes, read_here
-        from explorer.index.task import Task
-
-        tuning, tasks = self._tuning, []
-        if (work := self.unread + COST_OF_A_FILE * len(missing)) > tuning.in_process:
-            self._pool = Pool(min(self._jobs or tuning.jobs or default_jobs(), 1 + work // tuning.piece))
-        for file in missing:
-            assert file.entry.location
-            size, place = file.entry.size, file.place
-            label, echo = (place.label, place.echo) if place else (None, False)
-            task = Task(
-                file.entry.location,
-                size,
-                file.offset,
-                size,
-                "finish",
-                file.state,
-                label,
-                echo,
-                tuning.chunk,
-                tuning.bulk,
-            )
-            if file.live:
-                # A marker near the end may read differently once more has been written, so that part is not settled.
-                far = size - AFTER - file.offset >= min(SETTLE_STEP, tuning.piece)
-                task = task._replace(stop=size - AFTER, then="pause") if far else task._replace(then="running")
-            tasks.append(task)
-        try:
-            for number, task, outcome in outcomes(tasks, tuning, self._pool, self._closed.is_set):
-                file, store = missing[number], self._store()
-                advance(task.stop - task.start)
-                if not file.error:
-                    file.parts += [store.add(batch) for batch in outcome.batches]
-                    file.dialect, file.kind, file.error = outcome.dialect, outcome.kind, outcome.error
-                file.done, file.unfinished = task.stop == tasks[number].stop, outcome.unfinished
-                file.fingerprint = outcome.fingerprint
-                if file.done and task.then == "pause" and not (file.error or file.kind):
-                    file.settled, file.offset, file.state = len(file.parts), task.stop, outcome.state
-                    file.proof = _proof(file.entry, task.stop) or 0
-                    tail = read_here(
-                        task._replace(start=task.stop, stop=task.size, then="running", state=outcome.state)
-                    )
-                    file.parts += [store.add(batch) for batch in tail.batches]
-                yield True
-        finally:
-            if self._pool:
-                self._pool.close()
-                self._pool = None
-
-    def _store(self) -> Store:
-        if self._new is None:
-            folder = self._cache.entry(self.input.key, self._label())
-            self._new, self.wrote = Store(self._cache.scratch(folder, ".sqlite"), new=True), True
-        return self._new
-
-    def _publish(self) -> None:
-        """Save the index, unless it says that tests are still running."""
-        if self._new and not self._follow and not self._closed.is_set():
-            whole = (file for file in self.files if file.entry.location and not file.error)
-            self._new.publish(
-                {f.key: Stored(f.entry.stamp, f.dialect, f.kind, f.unfinished, f.fingerprint, f.parts) for f in whole}
-            )
-
-    def release_spent(self, keep: int = 64) -> None:
-        """Free the parts that later readings replaced. The newest stay, since a list on screen may still use them."""
-        while len(self._spent) > keep:
-            if (part := self._spent.pop(0)).store is self._new:
-                part.store.remove(part)
+    def update(self) -> None:
+        """Read whatever has changed."""
+        listings = [(given, given.input.entries(self._report, self._stopped.is_set)) for given in self.given]
+        if listings != self._listings and not self._stopped.is_set():
+            with suppress(Cancelled):
+                self._update(listings, self._own_stores() if len(self.given) > 1 else ())
 
     def stop(self) -> None:
-        """Make `survey` and `read` return soon. Any thread may call it."""
-        self._closed.set()
-        if pool := self._pool:
-            pool.close()
-        self.input.close()
+        """Make `update` return soon. Any thread may call it."""
+        self._stopped.set()
+        if scanning := self._scanning:
+            scanning.close()
 
-    def close(self) -> None:
-        self.stop()
-        for store in (self._old, self._new):
-            if store:
-                store.close()
+    def _report(self, phase: str, done: int, total: int | None) -> None:
+        if not self.progress.finished:
+            self.progress = Progress(phase, done, total, False)
 
+    def _folder(self, given: Sequence[Given]) -> Path:
+        key, label = "\0".join(each.input.key for each in given), " ".join(each.label for each in given)
+        folder = self._cache.entry(key, label)
+        if any(each.is_pipe for each in given):
+            self._cache.discard_on_close(folder)
+        return folder
 
-def _in_attempt_order(files: list[IndexedFile]) -> list[IndexedFile]:
-    """Put each shard's earlier attempts before its test.log, and each log before its echoes. All else stays."""
-    first: dict[object, int] = {}
+    def _update(self, listings: Listings, lenders: Iterable[Store]) -> None:
+        if self._rows is None:
+            self.store.open(self._folder(self.given), parser_version())
+            self._rows = {row.key: row for row in self.store.rows(FileRow, "1")}
+        files = files_of(listings, follow=self._follow)
+        changed = self._match(files, self._rows)
+        if changed or len(self._rows) > sum(file.is_log for file in files):
+            self._rewrite(listings, files, changed, lenders)
+        else:
+            self._show(files)
+        self._listings, self.progress = listings, self.progress._replace(finished=True)
+        self.version += 1
+        if self.store.writable and not self._follow:  # a followed index says that tests are still running
+            self.store.publish(parser_version())
 
-    def rank(item: tuple[int, IndexedFile]) -> tuple[int, int, bool]:
-        number, place = item[0], item[1].place
-        return (first.setdefault(place[:4], number), place.attempt, place.echo) if place else (number, 0, False)
+    def _match(self, files: list[IndexedFile], rows: dict[bytes, FileRow]) -> list[IndexedFile]:
+        """Give each log its row, and return those that have to be read."""
+        last_id = max((row.id for row in rows.values()), default=0)
+        for file in files:
+            if file.is_log:
+                if file.key not in rows:
+                    last_id += 1 << FILE_BITS
+                    rows[file.key] = FileRow(last_id, file.key)
+                file.row = rows[file.key]
+        changed = [file for file in files if file.row and not self._is_current(file, file.row)]
+        for file in changed:
+            file.drop_false_checkpoint()
+        return changed
 
-    return [file for _, file in sorted(enumerate(files), key=rank)]
+    def _is_current(self, file: IndexedFile, row: FileRow) -> bool:
+        """A log that was indexed as cut is running when it is followed."""
+        return row.stamp == file.stamp and not (file.live and row.unfinished and not self.progress.finished)
+
+    def _show(self, files: list[IndexedFile]) -> None:
+        numbered = {file.row.id >> FILE_BITS: file for file in files if file.row}
+        with self.store:
+            self.store.ranks = {} if [*numbered] == sorted(numbered) else {n: rank for rank, n in enumerate(numbered)}
+            self.files, self.numbered = files, numbered
+
+    def _rewrite(
+        self, listings: Listings, files: list[IndexedFile], changed: list[IndexedFile], lenders: Iterable[Store]
+    ) -> None:
+        from explorer.index.scanning import Scanning
+        from explorer.index.writing import Writer
+
+        store, first = self.store, not self.progress.finished
+        if not store.writable:
+            store.write_to(self._cache.scratch(self._folder(self.given), ".sqlite"))
+            self.wrote = True
+        scanning = self._scanning = Scanning(changed, self._tuning, self._stopped)
+        self._in_one_step = not first and scanning.work < SMALL_CHANGE
+        scanned = list(scanning.pieces()) if self._in_one_step else None
+        with store if self._in_one_step else nullcontext():
+            with store:
+                assert self._rows is not None
+                writer = Writer(store, self._pause)
+                for key in self._rows.keys() - {file.key for file in files if file.row}:
+                    writer.forget(self._rows.pop(key))
+                for file in changed:
+                    writer.rewind(file)
+                self._show(files)
+                for lender in lenders if first else ():
+                    changed = self._borrow(writer, lender, changed)
+            if first:
+                scanning = self._scanning = Scanning(changed, self._tuning, self._stopped)
+                self._report("indexing", 0, scanning.size)
+            for piece in scanning.pieces() if scanned is None else scanned:
+                with store:
+                    writer.take(piece)
+                    self._report("indexing", self.progress.done + piece.size, scanning.size)
+                    self._pause()
+            self._check()
+            if len(self.given) > 1 and not self._follow:
+                self._lend(listings, changed)
+            with store:
+                writer.link(self._end_of, files=len(self.numbered), in_order=first)
+
+    def _check(self) -> None:
+        if self._stopped.is_set():
+            raise Cancelled
+
+    def _pause(self) -> None:
+        """Show what has been entered, and let the screen read it."""
+        self._check()
+        if not self._in_one_step:
+            self.version += 1
+            self.store.let_readers_in()
+
+    def _end_of(self, attempt: AttemptRow) -> str:
+        file = self.numbered[attempt.id >> FILE_BITS]
+        assert file.entry.location
+        span = (max(attempt.start, attempt.stop - _ATTEMPT_END), attempt.stop)
+        return excerpt(open_source(file.entry.location), file.dialect, span)
+
+    # Several PATHs have one store, which shares its work with the store of each.
+
+    def _own_stores(self) -> Iterator[Store]:
+        for given in self.given:
+            with closing(Store()) as own:
+                if own.open(folder := self._folder([given]), parser_version()):
+                    own.write_to(self._cache.scratch(folder, ".sqlite"))
+                    undo.restore(own, undo.LINKS)
+                    yield own
+
+    def _borrow(self, writer: "Writer", lender: Store, wanted: list[IndexedFile]) -> list[IndexedFile]:
+        """Take the files that another store holds as they are now, and return the rest."""
+        theirs = {row.key: row for row in lender.rows(FileRow, "1")}
+        held = {file: row for file in wanted if (row := theirs.get(file.key)) and self._is_current(file, row)}
+        writer.borrow(lender, held)
+        return [file for file in wanted if file not in held]
+
+    def _lend(self, listings: Listings, scanned: list[IndexedFile]) -> None:
+        """Give its own store to each PATH that was read from the start."""
+        afresh = {file.given for file in scanned if not file.resumed}
+        for given, entries in listings:
+            if given in afresh and not given.is_pipe:
+                own = Indexer([given], self._cache, self._tuning)
+                own._stopped = self._stopped
+                with closing(own.store):
+                    own._update([(given, entries)], [self.store])

@@ -8,7 +8,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
-from explorer.errors import ExploreError
+from explorer.errors import BugError, ExploreError
 from explorer.index import children
 from explorer.index.children import Child
 
@@ -82,7 +82,8 @@ class Pool:
                     child = child or self._start()
                     pickle.dump(tasks, child.requests)
                     child.requests.flush()
-                    future.set_result(pickle.load(child.answers))
+                    answer = pickle.load(child.answers)
+                    (future.set_exception if isinstance(answer, BugError) else future.set_result)(answer)
                     break
                 except (OSError, EOFError, pickle.UnpicklingError):
                     self._stop(child)

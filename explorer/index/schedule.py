@@ -60,7 +60,7 @@ def _pieces(whole: Task, tuning: Tuning) -> Iterator[tuple[Task, bool]]:
     try:
         source = open_source(whole.location)
         try:
-            while not whole.echo and whole.stop - start > step:
+            while whole.stop - start > step:
                 ahead = source.read(start + step, min(tuning.first_piece, whole.stop - start - step))
                 found = _run_start(ahead)
                 stop, state = start + step + (found or 0), whole.state if start == whole.start else None

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from explorer.index.batch import Batch
 from explorer.index.tuning import CHUNK
+from explorer.resolve.events import Batch
 from explorer.source.dialect import Dialect
 from explorer.source.reader import Location
 
@@ -19,7 +19,8 @@ class Task(NamedTuple):
     """Where the piece before left off. None starts afresh."""
     label: str | None = None
     """The target, for a file in a bazel-testlogs tree."""
-    echo: bool = False
+    echoes: tuple[Location, ...] = ()
+    """The files beside a test.log that say how it ended."""
     chunk: int = CHUNK
     bulk: bool = True
     forks: tuple[bytes, ...] = ()
@@ -37,6 +38,8 @@ class Outcome(NamedTuple):
     dialect: Dialect = Dialect()
     unfinished: bool = False
     """A run was still open at the end of the file."""
+    left_to_parent: bool = False
+    """It is a report so large that its batches are better handed over one by one."""
     error: str | None = None
     fingerprint: int | None = None
     shape: str | None = None

@@ -1,26 +1,27 @@
 """A child process that reads the pieces it is sent, and ends when its parent does."""
 
-import gc
 import os
 import pickle
 import signal
+import traceback
 
+from explorer.errors import BugError
 from explorer.index.piece import read_piece
-
-NICENESS = 10
-"""The screen, and the builds of other users, come first."""
+from explorer.index.task import Outcome
 
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl+C does
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    os.nice(NICENESS)
-    gc.freeze()
-    gc.set_threshold(200_000)
-    gc.enable()
     with os.fdopen(0, "rb") as requests, os.fdopen(1, "wb") as answers:
         while requests.peek(1):
-            pickle.dump([read_piece(task) for task in pickle.load(requests)], answers)
+            tasks = pickle.load(requests)
+            answer: list[Outcome] | BugError
+            try:
+                answer = [read_piece(task) for task in tasks]
+            except Exception:
+                answer = BugError(f"a worker failed on {tasks[0].location.path}:\n{traceback.format_exc()}")
+            pickle.dump(answer, answers)
             answers.flush()
 
 

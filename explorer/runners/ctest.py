@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from operator import eq
 
-from explorer.model.runs import FAILING
+from explorer.model.runs import FAILING, STATUS_CODES
 from explorer.patterns import TOKEN, lazy
 from explorer.runners.ctest_tags import untag_gtest
 from explorer.runners.harness import Entry, Harness, current
 from explorer.runners.rerun import exactly
 from explorer.scan import fallbacks
-from explorer.scan.events import STATUS_CODES, milliseconds
+from explorer.scan.events import milliseconds
 from explorer.scan.runner import Runner, Subject, Words
 from explorer.scan.scopes import LOOK_AHEAD, Level, Scan, series_of
 

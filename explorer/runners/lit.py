@@ -2,12 +2,11 @@
 
 import re
 
-from explorer.model.runs import FAILING
+from explorer.model.runs import FAILING, STATUS_CODES
 from explorer.patterns import TOKEN, lazy
 from explorer.runners.harness import Entry, Harness, current
 from explorer.runners.rerun import exactly
 from explorer.scan import fallbacks
-from explorer.scan.events import STATUS_CODES
 from explorer.scan.runner import Runner
 from explorer.scan.scopes import LOOK_AHEAD, Level, Scan, series_of
 

@@ -8,20 +8,10 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from explorer.model.evidence import Symptom
-from explorer.model.runs import Span
+from explorer.model.runs import STATUS_CODES, Span
 
-STATUS_CODES = {"passed": b"p", "skipped": b"s", "xfailed": b"x", "xpassed": b"X", "running": b"r"}
-"""The statuses of rows that are not failures, one byte each."""
 FORKED_ROWS = 1 << 48
 """Where a run's rows are counted from in a piece that does not know how many came before it."""
-FAILED_TRIES = "failed tries"
-"""The kind of note that gives how many attempts of a target failed, and then its label."""
-STOPPED = "stopped"
-"""The kind of note that says that a Bazel build did not complete."""
-STREAMED = "streamed"
-"""The kind of note that says that the coming Bazel build prints its tests' output with no banners."""
-ORPHAN, ORPHAN_RETRIED = "orphan", "orphan retried"
-"""The kinds of note for a Bazel footer that had no banner. After the second a banner follows at once, as in a retry."""
 
 
 @dataclass(slots=True, eq=False)
@@ -132,6 +122,7 @@ class Verdict(NamedTuple):
     status: str
     seconds: float | None
     span: Span
+    failed_tries: int | None = None
 
 
 class Hint(NamedTuple):
@@ -144,6 +135,8 @@ class Hint(NamedTuple):
     run: int | None
     span: Span
     whole: bool
+    signal: Symptom | None = None
+    """The crash that it names."""
 
 
 class BuildError(NamedTuple):
@@ -154,6 +147,22 @@ class BuildError(NamedTuple):
 
 class BuildEnd(NamedTuple):
     totals: dict[str, int] | None
+
+
+class BuildStopped(NamedTuple):
+    """Bazel says that the build did not complete."""
+
+
+class StreamingBegan(NamedTuple):
+    """The coming Bazel build prints its tests' output with no banners."""
+
+
+class LoneFooter(NamedTuple):
+    """The end of a Bazel attempt that had no banner."""
+
+    offset: int
+    retried: bool
+    """A banner follows at once, as in a retry."""
 
 
 class Note(NamedTuple):
@@ -173,7 +182,9 @@ class ExitStatus(NamedTuple):
     """Bazel's own, which only the latter has. A runner writes its XML before it knows its exit status."""
 
 
-Event = Run | Draft | Passes | Verdict | Hint | BuildError | BuildEnd | Note | ExitStatus
+Statement = Verdict | Hint | BuildEnd | BuildStopped | StreamingBegan | LoneFooter | Note | ExitStatus
+"""The events that go to the resolver as they are."""
+Event = Run | Draft | Passes | BuildError | Statement
 
 
 class Records:

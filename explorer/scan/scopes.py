@@ -9,9 +9,10 @@ from enum import IntEnum
 from typing import ClassVar, Protocol, TypeVar, cast
 
 from explorer.model.evidence import Symptom
+from explorer.model.runs import STATUS_CODES
 from explorer.patterns import lazy
 from explorer.scan import fallbacks
-from explorer.scan.events import STATUS_CODES, Draft, Inner, Keep, Note, Records, Run
+from explorer.scan.events import Draft, Inner, Keep, Note, Records, Run
 from explorer.scan.tallies import Tallies
 
 LOOK_BACK = 8 << 10

@@ -70,7 +70,7 @@ class Arrivals:
             return
         self._seen = state
         groups = workspace.groups()
-        new = sum(map(workspace.new_failures, groups)) if baseline and progress.finished else None
+        new = workspace.change_counts()["new"] if baseline and progress.finished else None
         self._header.show_counts(workspace.overview(), len(groups), new, len(self.warnings))
         self._navigator.reload(to_top=not sides.touched and now - self._started < SETTLE_SECONDS)
         if progress.finished:

@@ -14,7 +14,7 @@ from explorer.ui.command_list import ANYWHERE, MOVING, NAVIGATOR, Command, all_c
 from explorer.ui.editor import open_editor
 from explorer.ui.keys import HoldKeys
 from explorer.ui.navigator.labels import label
-from explorer.ui.navigator.nodes import attempts_of, same_case
+from explorer.ui.navigator.nodes import attempts_of
 from explorer.ui.navigator.views import VIEWS
 from explorer.ui.screens.compare import CompareScreen
 from explorer.ui.screens.dialog import Reading
@@ -67,7 +67,7 @@ class Commands:
 
     def _counterpart(self, failure: Failure) -> Failure:
         marks = [mark for mark in self.sides.navigator.marks.values() if mark.id != failure.id]
-        others = [each for each in failure.case.failures if each.id != failure.id]
+        others = [each for each in self.sides.workspace.tries(failure) if each.id != failure.id]
         if not marks and not others:
             raise ExploreError("It has no other attempt. Mark a failure with m, select another, then press c.")
         return marks[-1] if marks else next((each for each in others if each.digest != failure.digest), others[0])
@@ -75,7 +75,7 @@ class Commands:
     async def compare(self) -> None:
         failure = self.sides.selected_failure()
         pair = [self._counterpart(failure), failure]
-        if same_case(*pair):
+        if pair[0].case == pair[1].case:
             pair.sort(key=lambda each: (each.attempt.run or 0, each.attempt.number or 0, each.spans))
 
         async def show() -> None:
@@ -94,7 +94,7 @@ class Commands:
         def gather() -> tuple[list[str], list[str]]:
             failing, passing = workspace.names(attempts_of(workspace, subject))
             if isinstance(subject, Group):
-                failing = list(dict.fromkeys(row.test for row in subject.rows if row.test))
+                failing = list(dict.fromkeys(row.test for row in workspace.rows(subject) if row.test))
             return failing, passing
 
         async def show() -> None:

@@ -33,7 +33,6 @@ def run_app(workspace: Workspace, *, theme: str | None, failure_id: str | None, 
     """Return the exit status. Raises ExploreError, once the terminal is restored, when the logs could not be read."""
     sys.setswitchinterval(SWITCH_SECONDS)
     gc.set_threshold(YOUNG_OBJECTS)
-    workspace.browsed = True
     loader = Loader(workspace)
     pacing.screen_starting()
     loader.start()

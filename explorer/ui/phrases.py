@@ -44,7 +44,7 @@ def shard_name(attempt: Attempt) -> str:
 def try_name(failure: Failure) -> str:
     """Return "shard 3/5 · attempt 1/3", with only the parts that tell it from others."""
     attempt = failure.attempt
-    last = max((each.attempt.number or 0 for each in failure.case.failures), default=0)
+    last = failure.last_number or attempt.number or 0
     return dotted(shard_name(attempt), f"attempt {attempt.number}/{last}" if attempt.number and last > 1 else None)
 
 

@@ -36,7 +36,7 @@ class Selection(NamedTuple):
 def selection_of(workspace: Workspace, node: Node | None, failure: Failure | None) -> Selection:
     facts: list[Hashable] = [workspace.progress.finished, workspace.follow]
     if failure is not None:
-        facts += [failure.spans, len(failure.case.failures), workspace.change(failure)]
+        facts += [failure.spans, failure.tries, workspace.change(failure)]
     if isinstance(node, Group):
         facts.append(node.count)
     elif not isinstance(node, Failure | Test):

@@ -42,7 +42,7 @@ def _report(workspace: Workspace, scope: Scope, format: str) -> saving.Report:
     def chunks() -> Iterable[str]:
         failures = scope.failures()
         if scope.of_rows and format not in FOLDING:
-            failures = list({each.id: each for row in failures for each in row.case.failures}.values())
+            failures = list({each.id: each for row in failures for each in workspace.tries(row)}.values())
         return render(workspace, failures, format, whole_run=scope.whole_run)
 
     return saving.Report(workspace, scope.title.lower(), chunks)

@@ -111,8 +111,8 @@ class Sides(Clear):
     def on_navigator_selected(self, event: Navigator.Selected) -> None:
         node, shown = event.node, self.details.wanted.failure
         failure = event.failure or (None if node is None else failure_of(self.workspace, node))
-        if not event.moved and failure is not None and shown is not None:
-            failure = next((each for each in failure.case.failures if each.id == shown.id), failure)
+        if not event.moved and failure and shown and failure.id != shown.id and failure.tries > 1:
+            failure = next((each for each in self.workspace.tries(failure) if each.id == shown.id), failure)
         self.touched |= event.moved
         self.details.select(node, failure, moved=event.moved)
         self.draw_bars()

@@ -1,103 +1,100 @@
 """What is new, fixed, changed, the same or gone between two sets of logs. Tests are matched by target and name."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import NamedTuple
 
-from explorer.index.catalog import Catalog
 from explorer.model.runs import Failure
-from explorer.patterns import lazy
-from explorer.workspace.lists import columns
-from explorer.workspace.retries import made_good, reported
+from explorer.resolve.retries import UNREPORTED
+from explorer.runners.registry import test_key
+from explorer.store.database import Store
+from explorer.store.passes import passes_of
+from explorer.store.rows import TargetRow
 
 ORDER = ("new", "changed", "fixed", "gone", "same")
-_UNITTEST = lazy(r"(\w+) \((\w+\.[\w.]+)\)")
-Key = tuple[str | None, str | None, str]
+Key = tuple[str | None, str | None, int]
+"""A target and a test. A failure with neither is known only by its group."""
 
 
 class Change(NamedTuple):
     change: str
-    test: str | None
-    target: str | None
-    failure: Failure | None
-    """In the new logs."""
     note: str | None
-    either: Failure
-    """In the new logs if it fails there, else in the old."""
+    group: int
+    old: int | None
+    new: int | None
+    """The rows of its first failure in the old logs and in the new."""
 
 
-def _plain(name: str) -> str:
-    """Return a test's name as JUnit XML gives it, so that a log and a report can be compared."""
-    name = " ".join(name.split()) if " " in name else name
-    if ".py::" in name:
-        node, bracket, parameters = name.partition("[")
-        return node.replace(".py::", ".").replace("::", ".").replace("/", ".") + bracket + parameters
-    if name.endswith(")") and (found := _UNITTEST().fullmatch(name)):
-        return f"{found[2].removesuffix(f'.{found[1]}')}.{found[1]}"
-    return name
+class _Try(NamedTuple):
+    row: int
+    group: int
+    digest: int
+    made_good: bool
+
+
+def _key(target: str | None, test: str | None, group: int) -> Key:
+    return target, test and test_key(test), 0 if target or test else group
 
 
 def key_of(failure: Failure) -> Key:
-    """A failure with neither a test nor a target is known only by its symptom."""
-    target, test = failure.attempt.target, failure.test and _plain(failure.test)
-    return target, test, "" if target or test else failure.group.id
+    return _key(failure.attempt.target, failure.test, int(failure.group.id, 16))
 
 
-def _failing(catalog: Catalog) -> dict[Key, list[Failure]]:
-    found: dict[Key, list[Failure]] = {}
-    for failure in catalog.failures.values():
-        found.setdefault(key_of(failure), []).append(failure)
+def _failing(store: Store) -> dict[Key, list[_Try]]:
+    columns = "target, test, failures.id, group_id, digest, made_good"
+    rows = store.query(f"SELECT {columns} FROM failures JOIN attempts ON attempts.id = attempt WHERE counted")
+    found: dict[Key, list[_Try]] = {}
+    for target, test, *rest in sorted(rows, key=lambda row: store.order(row[2])):
+        found.setdefault(_key(target, test, rest[1]), []).append(_Try(*rest))
     return found
 
 
-def _outcomes(catalog: Catalog, wanted: set[Key]) -> tuple[dict[Key, str], set[str], set[str | None]]:
+def _outcomes(store: Store, wanted: Collection[Key]) -> tuple[dict[Key, str], set[str | None], set[str | None]]:
     """Return the wanted tests' statuses, the targets that passed, and the targets whose tests are named."""
     targets = {target for target, _, _ in wanted}
     statuses: dict[Key, str] = {}
     named: set[str | None] = set()
-    for attempt in catalog.attempts:
-        for block in attempt.blocks if attempt.target in targets else ():
-            rows = columns(block)
-            named.add(attempt.target)
+    for attempt, target, blocks in store.query("SELECT id, target, blocks FROM attempts WHERE passes"):
+        for rows in passes_of(store, attempt, blocks) if target in targets else ():
+            named.add(target)
             for row, name in enumerate(rows.names):
-                key = (attempt.target, _plain(name), "")
-                if key in wanted and statuses.get(key) != "passed":
+                if (key := _key(target, name, 0)) in wanted and statuses.get(key) != "passed":
                     statuses[key] = rows.status(row)
-    passed = {target.name for target in catalog.targets if target.status == "passed"}
-    if targets - {None}:
-        passed.update(
-            name for block, _ in catalog.passed_targets for name in targets.intersection(columns(block).names) if name
-        )
+    passed: set[str | None] = set()
+    for each in store.rows(TargetRow, "status = 'passed'") if targets - {None} else ():
+        packed = (name for rows in passes_of(store, each.id, each.blocks) for name in rows.names)
+        passed |= targets.intersection([each.name] if each.name else packed)
     return statuses, passed, named
 
 
-def _compared(earlier: Sequence[Failure], later: Sequence[Failure]) -> tuple[str, str | None]:
-    was_flaky, is_flaky = (all(map(made_good, failures)) for failures in (earlier, later))
+def _compared(earlier: list[_Try], later: list[_Try], old: Store, new: Store) -> tuple[str, str | None]:
+    was_flaky, is_flaky = (all(each.made_good for each in tries) for tries in (earlier, later))
     if was_flaky != is_flaky:
         return ("new", "a retry passed before") if was_flaky else ("changed", "a retry passes now")
-    earlier, later = reported(earlier), reported(later)
-    symptoms = {failure.group.id for failure in earlier}
-    if added := [failure for failure in later if failure.group.id not in symptoms]:
-        whole = len(added) == len(later)
-        return "changed", f"was: {earlier[0].group.title}" if whole else f"also: {added[0].group.title}"
-    if not {f.digest for f in later} & {f.digest for f in earlier}:
+    earlier, later = ([each for each in tries if each.group not in UNREPORTED] or tries for tries in (earlier, later))
+    symptoms, title = {each.group for each in earlier}, "SELECT title FROM groups WHERE id = ?"
+    if added := [each for each in later if each.group not in symptoms]:
+        if len(added) == len(later):
+            return "changed", f"was: {old.value(title, earlier[0].group)}"
+        return "changed", f"also: {new.value(title, added[0].group)}"
+    if not {each.digest for each in later} & {each.digest for each in earlier}:
         return "changed", "the values differ"
     return "same", None
 
 
-def differences(old: Catalog, new: Catalog) -> list[Change]:
+def differences(old: Store, new: Store) -> dict[Key, Change]:
+    """Return the changes, the most important first."""
     before, after = _failing(old), _failing(new)
-    known_groups = {failure.group.id for failure in old.failures.values()}
-    changes = []
-    for key, failures in after.items():
-        earlier, now = before.get(key, []), failures[0]
-        if not earlier:
-            change, note = "new", None if now.group.id in known_groups else "a new symptom"
+    known_groups = {each.group for tries in before.values() for each in tries}
+    changes: dict[Key, Change] = {}
+    for key, tries in after.items():
+        earlier, now = before.pop(key, None), tries[0]
+        if earlier:
+            change, note = _compared(earlier, tries, old, new)
         else:
-            change, note = _compared(earlier, failures)
-        changes.append(Change(change, now.test, key[0], now, note, now))
-    missing = {key: failures[0] for key, failures in before.items() if key not in after}
-    statuses, passed, named = _outcomes(new, set(missing)) if missing else ({}, set(), set())
-    for key, failure in missing.items():
+            change, note = "new", None if now.group in known_groups else "a new symptom"
+        changes[key] = Change(change, note, now.group, earlier[0].row if earlier else None, now.row)
+    statuses, passed, named = _outcomes(new, before) if before else ({}, set(), set())
+    for key, (first, *_) in before.items():
         target, status = key[0], statuses.get(key)
         if status in ("passed", "xpassed"):
             change, note = "fixed", None
@@ -107,5 +104,7 @@ def differences(old: Catalog, new: Catalog) -> list[Change]:
             change, note = "fixed", "its target passed"
         else:
             change, note = "gone", "the new logs do not name it"
-        changes.append(Change(change, failure.test, target, None, note, failure))
-    return sorted(changes, key=lambda change: (ORDER.index(change.change), change.note != "a new symptom"))
+        changes[key] = Change(change, note, first.group, first.row, None)
+    return dict(
+        sorted(changes.items(), key=lambda pair: (ORDER.index(pair[1].change), pair[1].note != "a new symptom"))
+    )

@@ -1,100 +1,112 @@
-"""Fuzzy search over a catalog's tests, targets and messages. Names are taken in as searches need them."""
+"""Fuzzy search over tests, targets and messages. Names are taken in as searches need them."""
 
 import threading
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import count, repeat
+from typing import Any
 
 from explorer.analysis.fuzzy import Names
-from explorer.index.catalog import Catalog
-from explorer.model.runs import Failure
 from explorer.pacing import give_way
-from explorer.workspace.lists import Targets, Tests, columns
+from explorer.store.database import ANY_OF, AT_ONCE, padded
+from explorer.store.passes import blocks_of, unpacked
+from explorer.store.rows import FILE_BITS
+from explorer.workspace.records import Records
 from explorer.workspace.views import Hit
 
-_FAILURE, _MESSAGE, _LISTED_TARGET, _PASSED_TARGET, _TEST = range(5)
-_SLICE = 2000
+_FAILURE, _MESSAGE, _NAMED_TARGET, _PASSED_TARGET, _TEST = range(5)
 
 
 class Finder:
-    def __init__(self, catalog: Catalog, lock: threading.RLock) -> None:
-        self.catalog, self.retractions, self._catalog_lock = catalog, catalog.retractions, lock
+    """It holds while no row is taken back."""
+
+    def __init__(self, records: Records) -> None:
+        self._store, self.removals = records.store, records.store.removals
         self._names, self._lock = Names(), threading.Lock()
         self._seen: set[int] = set()
         self._origins = array("q")
-        """For each name: its kind, the number of its owner, and its row."""
-        self._failures: list[Failure] = []
-        self._taken_targets = self._taken_passes = 0
-        self._taken_blocks: list[int] = []
+        """For each name: its kind, the row that holds it, and its place among that row's packed names."""
+        self._last_taken: dict[tuple[int, int], int] = {}
+        """By kind and file, the last row whose name was taken."""
+        self._packed_taken: dict[int, int] = {}
         self._rest: Iterator[None] = iter(())
+        self._version = -1
 
-    def _add(self, kind: int, owner: int, names: list[str], first_row: int = 0) -> None:
-        fresh, seen, salt = [], self._seen, kind in (_LISTED_TARGET, _PASSED_TARGET)
-        for row, name in enumerate(names, first_row):
+    def _add(self, kind: int, names: Sequence[str | None], origins: Iterator[tuple[int, int]]) -> None:
+        fresh, seen, salt = [], self._seen, kind in (_NAMED_TARGET, _PASSED_TARGET)
+        for name, origin in zip(names, origins, strict=False):
             if name and (key := hash(name) + salt) not in seen:
                 seen.add(key)
                 fresh.append(name)
-                self._origins.extend((kind, owner, row))
+                self._origins.extend((kind, *origin))
         self._names.add(fresh)
+
+    def _pages(self, table: str, columns: str, ids: list[int]) -> Iterator[list[Any]]:
+        for start in range(0, len(ids), AT_ONCE):
+            query = f"SELECT id, {columns} FROM {table} WHERE id {ANY_OF}"
+            yield self._store.query(query, *padded(ids[start : start + AT_ONCE]))
 
     def _take_new(self) -> Iterator[None]:
         """Add the names that arrived since the last search, failures first, pausing often."""
-        catalog = self.catalog
-        with self._catalog_lock:
-            taken, self._failures = len(self._failures), list(catalog.failures.values())
-            targets, passes, attempts = list(catalog.targets), list(catalog.passed_targets), list(catalog.attempts)
-        for start in range(taken, len(self._failures), _SLICE):
-            self._add(_FAILURE, 0, [f.test or "" for f in self._failures[start : start + _SLICE]], start)
-            yield
-        self._add(_LISTED_TARGET, 0, [t.name for t in targets[self._taken_targets :]], self._taken_targets)
-        yield
-        for start in range(taken, len(self._failures), _SLICE):
-            self._add(_MESSAGE, 0, [f.message for f in self._failures[start : start + _SLICE]], start)
-            yield
-        self._taken_blocks += [0] * (len(attempts) - len(self._taken_blocks))
-        for number, attempt in enumerate(attempts):
-            blocks = attempt.blocks
-            row = sum(block.rows for block in blocks[: self._taken_blocks[number]])
-            for block in blocks[self._taken_blocks[number] :]:
-                self._add(_TEST, number, columns(block).names, row)
+        store = self._store
+        for kind, table, column, where in (
+            (_FAILURE, "failures", "test", "counted"),
+            (_NAMED_TARGET, "targets", "name", "name NOTNULL"),
+            (_MESSAGE, "failures", "message", "counted"),
+        ):
+            ids = [at for at in store.ids(table, where) if at > self._last_taken.get((kind, at >> FILE_BITS), 0)]
+            for rows in self._pages(table, column, ids):
+                self._add(kind, [name for _, name in rows], ((at, 0) for at, _ in rows))
+                self._last_taken.update(((kind, at >> FILE_BITS), at) for at, _ in rows)
                 yield
-                row += block.rows
-            self._taken_blocks[number] = len(blocks)
-        for number in range(self._taken_passes, len(passes)):
-            self._add(_PASSED_TARGET, number, columns(passes[number][0]).names)
-            yield
-        self._taken_targets, self._taken_passes = len(targets), len(passes)
+        for kind, table, where in ((_TEST, "attempts", "passes"), (_PASSED_TARGET, "targets", "blocks NOTNULL")):
+            for rows in self._pages(table, "blocks", store.ids(table, where)):
+                for owner, blocks in rows:
+                    first = 0
+                    for block in blocks_of(owner, blocks):
+                        if first >= self._packed_taken.get(owner, 0):
+                            self._add(kind, unpacked(store, block).names, zip(repeat(owner), count(first)))
+                            self._packed_taken[owner] = first + block.rows
+                            yield
+                        first += block.rows
 
-    def catch_up(self, *, stale: bool, cancelled: Callable[[], bool]) -> bool:
+    def catch_up(self, version: int, cancelled: Callable[[], bool]) -> bool:
         """Take in names until all are there. A cancelled call leaves the rest to the next."""
         with self._lock:
-            for again in (False, True)[: 1 + stale]:
-                self._rest = self._take_new() if again else self._rest
-                for _ in self._rest:
-                    give_way()
-                    if cancelled():
-                        return False
+            if version != self._version:
+                self._version, self._rest = version, self._take_new()
+            for _ in self._rest:
+                give_way()
+                if cancelled():
+                    return False
         return True
 
-    def search(
-        self, query: str, limit: int, cancelled: Callable[[], bool], tests: Tests, targets: Targets
-    ) -> list[Hit]:
+    def search(self, query: str, limit: int, cancelled: Callable[[], bool], records: Records) -> list[Hit]:
         hits = []
         for number, name, positions in self._names.search(query, limit, cancelled):
-            kind, owner, row = self._origins[3 * number : 3 * number + 3]
-            if kind in (_FAILURE, _MESSAGE):
-                failure, word = self._failures[row], "test" if kind == _FAILURE else "message"
-                hits.append(Hit(name, word, positions, failure.status, failure, failure.attempt.target, None))
-            elif kind == _TEST:
-                test = tests[position := tests.position(owner, row)]
-                hits.append(Hit(name, "test", positions, test.status, None, test.attempt.target, position))
-            elif kind == _PASSED_TARGET:
-                hits.append(Hit(name, "target", positions, "passed", None, name, targets.firsts[owner] + row))
-            else:
-                target = self.catalog.targets[row]
-                first = (
-                    next((f for f in self._failures if f.attempt.target == name), None)
-                    if target.status != "passed"
-                    else None
-                )
-                hits.append(Hit(name, "target", positions, target.status, first, name, targets.first.index(target)))
+            with suppress(LookupError, ValueError):  # its row has just been taken back
+                hits.append(_hit(records, name, positions, *self._origins[3 * number : 3 * number + 3]))
         return hits
+
+
+def _hit(records: Records, name: str, positions: tuple[int, ...], kind: int, owner: int, row: int) -> Hit:
+    if kind in (_FAILURE, _MESSAGE):
+        (failure,) = records.failures_at([owner])
+        word = "test" if kind == _FAILURE else "message"
+        return Hit(name, word, positions, failure.status, failure, failure.attempt.target, None)
+    if kind == _TEST:
+        own = records.tests_of([owner])[owner]
+        test, (tests, by_attempt) = own[place := own.place_of(row)], records.tests
+        position = tests.first_of(by_attempt.place_of(owner)) + place
+        return Hit(name, "test", positions, test.status, None, test.attempt.target, position)
+    named = records.named_targets
+    if kind == _PASSED_TARGET:
+        passed, by_block = records.passed_targets
+        position = len(named) + passed.first_of(by_block.place_of(owner)) + row
+        return Hit(name, "target", positions, "passed", None, name, position)
+    target = named[position := named.place_of(owner)]
+    failures = (
+        failure for attempt in records.attempts_of(target) for failure in records.failures("attempt = ?", attempt.row)
+    )
+    return Hit(name, "target", positions, target.status, next(failures, None), name, position)

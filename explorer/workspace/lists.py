@@ -1,38 +1,27 @@
-"""Lazy lists of tests and targets. Passing ones stay packed in the index until a page of them is asked for."""
+"""Lazy lists. They hold only the ids of their rows, and read a page of those when it is asked for.
+
+A row may be taken back while a log is read. Asking an older list for it raises LookupError, and iterating skips it.
+"""
 
 from abc import abstractmethod
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
-from itertools import accumulate
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import accumulate, chain
 from typing import TypeVar, overload
 
-from explorer.index.batch import Columns, columns_of
-from explorer.index.ledger import Block, IndexedAttempt
-from explorer.index.store import Part
-from explorer.model.runs import Failure, Target, Test
+from explorer.model.runs import Attempt, Failure, Target, Test
 from explorer.pacing import give_way
+from explorer.store.database import AT_ONCE, Store
+from explorer.store.passes import Block, Columns, unpacked
 
 T = TypeVar("T")
 _SLOWEST_SLICE = 2000
 
 
-@lru_cache(maxsize=4)
-def _body(part: Part) -> bytes:
-    return part.body()
-
-
-@lru_cache(maxsize=16)
-def columns(block: Block) -> Columns:
-    return columns_of(_body(block.part)[block.start : block.end])
-
-
 class _Made(Sequence[T]):
-    """A sequence that makes each item when it is asked for.
-
-    None refers to itself: a log that is being read gives many, and the collector that would free them is off then.
-    """
+    """A sequence that makes each item when it is asked for."""
 
     _length: int
 
@@ -59,109 +48,126 @@ class Lazy(_Made[T]):
         return self._make(at)
 
 
-def _failed(failure: Failure) -> Test:
+class Paged(_Made[T]):
+    """The records of some rows. Make it inside `with store:`, so that its first item is always there."""
+
+    def __init__(self, ids: Iterable[int], read: Callable[[Sequence[int]], dict[int, T]]) -> None:
+        self.ids, self._read = array("q", ids), read
+        self._length = len(self.ids)
+        self._first = read(self.ids[:1])
+        self._page = lru_cache(maxsize=8)(lambda start, ids=self.ids: read(ids[start : start + AT_ONCE]))
+
+    def _item(self, at: int) -> T:
+        page = self._page(at - at % AT_ONCE) if at else self._first
+        return page[self.ids[at]]
+
+    def place_of(self, row: int) -> int:
+        """Return where a row is in the list, or raise ValueError."""
+        at = bisect_left(self.ids, row)  # most lists are sorted
+        return at if self.ids[at : at + 1] == array("q", [row]) else self.ids.index(row)
+
+    def __iter__(self) -> Iterator[T]:
+        for start in range(0, self._length, AT_ONCE):
+            give_way()
+            page = self._read(ids := self.ids[start : start + AT_ONCE])
+            yield from (page[each] for each in ids if each in page)
+
+
+class Joined(_Made[T]):
+    """Many lists end to end, each made when it is reached."""
+
+    def __init__(self, sizes: Iterable[int], parts: Sequence[Sequence[T]]) -> None:
+        self._firsts, self._parts = array("q", accumulate(sizes, initial=0)), parts
+        self._length = self._firsts[-1]
+
+    def _item(self, at: int) -> T:
+        number = bisect_right(self._firsts, at) - 1
+        return self._parts[number][at - self._firsts[number]]
+
+    def __iter__(self) -> Iterator[T]:
+        return chain.from_iterable(self._parts)
+
+    def first_of(self, part: int) -> int:
+        return self._firsts[part]
+
+
+def failed_test(failure: Failure) -> Test:
     return Test(failure.test or "", failure.status, failure.seconds, failure.attempt, failure)
 
 
-def _passed(attempt: IndexedAttempt, rows: Columns, row: int) -> Test:
-    time = rows.times[row]
-    return Test(rows.names[row], rows.status(row), float(time) / 1000 if time else None, attempt)
+def _seconds(rows: Columns, row: int, unit: float) -> float | None:
+    return float(rows.times[row]) / unit if rows.times[row] else None
 
 
-def failed_tests(failures: Sequence[Failure]) -> Sequence[Test]:
-    named = [failure for failure in failures if failure.test is not None]
-    return Lazy(len(named), lambda at: _failed(named[at]))
-
-
-class _AttemptTests:
+class AttemptTests(_Made[Test]):
     """The tests of one attempt, with its failures at their places among the packed rows."""
 
-    def __init__(self, attempt: IndexedAttempt, count: int) -> None:
-        self.attempt, self.blocks = attempt, attempt.blocks
-        self.firsts = [0, *accumulate(block.rows for block in self.blocks)]
-        named = [failure for failure in attempt.failures if failure.test is not None]
-        self.failures = sorted(named[:count], key=lambda failure: failure.ordinal)
-        self.places = [failure.ordinal + number for number, failure in enumerate(self.failures)]
+    def __init__(
+        self,
+        store: Store,
+        attempt: Attempt,
+        blocks: list[Block],
+        failures: Callable[[], tuple[Sequence[int], Sequence[Failure]]],
+    ) -> None:
+        """`failures` gives those that have a test, and for each how many packed rows come before it."""
+        self._store, self.attempt, self.blocks, self._read_failures = store, attempt, blocks, failures
+        self._firsts = [0, *accumulate(block.rows for block in blocks)]
+        self._length = sum(attempt.counts.values())
 
-    def at(self, place: int) -> Test:
-        before = bisect_left(self.places, place)
-        if before < len(self.places) and self.places[before] == place:
-            return _failed(self.failures[before])
-        block = bisect_right(self.firsts, place - before) - 1
-        return _passed(self.attempt, columns(self.blocks[block]), place - before - self.firsts[block])
+    @cached_property
+    def _failures(self) -> tuple[Sequence[int], Sequence[Failure]]:
+        return self._read_failures() if self.attempt.failures else ((), ())
 
-    def place_of(self, row: int) -> int:
-        return row + bisect_right(self.failures, row, key=lambda failure: failure.ordinal)
-
-    def __iter__(self) -> Iterator[Test]:
-        failures = self.failures[::-1]
-        for first, block in zip(self.firsts, self.blocks, strict=False):
-            rows = columns(block)
-            for row in range(block.rows):
-                while failures and failures[-1].ordinal <= first + row:
-                    yield _failed(failures.pop())
-                yield _passed(self.attempt, rows, row)
-        yield from map(_failed, reversed(failures))
-
-
-class Tests(_Made[Test]):
-    """Every test of some attempts, in log order."""
-
-    def __init__(self, attempts: Sequence[IndexedAttempt], earlier: "Tests | None" = None) -> None:
-        """`earlier` is the list of the same attempts before more were read. Its finished part is not counted again."""
-        self._attempts, kept = list(attempts), earlier._finished if earlier else 0
-        fresh = self._attempts[kept:]
-        failed = [len([f for f in attempt.failures if f.test is not None]) for attempt in fresh]
-        sizes = (sum(attempt.counts.values()) + count for attempt, count in zip(fresh, failed, strict=True))
-        self._failed: array[int] = (earlier._failed[:kept] if earlier else array("I")) + array("I", failed)
-        self._firsts: array[int] = earlier._firsts[:kept] if earlier else array("q")
-        self._firsts.extend(accumulate(sizes, initial=earlier._firsts[kept] if earlier else 0))
-        # The last attempt may be a result list that is still being read.
-        running = (number for number, attempt in enumerate(fresh) if attempt.ending == "running")
-        self._finished: int = kept + next(running, max(0, len(fresh) - 1))
-        self._length, own, named = self._firsts[-1], self._attempts, self._failed
-        self._of = lru_cache(maxsize=64)(lambda number: _AttemptTests(own[number], named[number]))
+    def _passed(self, rows: Columns, row: int) -> Test:
+        return Test(rows.names[row], rows.status(row), _seconds(rows, row, 1000), self.attempt)
 
     def _item(self, at: int) -> Test:
-        number = bisect_right(self._firsts, at) - 1
-        return self._of(number).at(at - self._firsts[number])
+        ordinals, failures = self._failures
+        before = bisect_left(range(len(ordinals)), at, key=lambda number: ordinals[number] + number)
+        if before < len(ordinals) and ordinals[before] + before == at:
+            return failed_test(failures[before])
+        row = at - before
+        block = bisect_right(self._firsts, row) - 1
+        return self._passed(unpacked(self._store, self.blocks[block]), row - self._firsts[block])
+
+    def place_of(self, row: int) -> int:
+        return row + bisect_right(self._failures[0], row)
 
     def __iter__(self) -> Iterator[Test]:
-        for attempt, named in zip(self._attempts, self._failed, strict=True):
-            yield from _AttemptTests(attempt, named)
-
-    def position(self, attempt: int, row: int) -> int:
-        """Return the place of one of the packed rows of the attempt with this number."""
-        return self._firsts[attempt] + self._of(attempt).place_of(row)
-
-    def slowest(self, cancelled: Callable[[], bool]) -> Sequence[Test]:
-        """Return the tests by falling duration. Durations repeat, so they are bucketed rather than sorted."""
-        buckets: dict[float, array[int]] = {}
-        for place, test in zip(range(len(self)), self, strict=False):
-            key = -1.0 if test.seconds is None else test.seconds
-            (buckets.get(key) or buckets.setdefault(key, array("q"))).append(place)
-            if place % _SLOWEST_SLICE == 0:
-                give_way()
-                if cancelled():
-                    return []
-        order = array("q")
-        for key in sorted(buckets, reverse=True):
-            order += buckets[key]
-        return Lazy(len(order), lambda at: self[order[at]])
+        failures = zip(*self._failures, strict=False)
+        waiting = next(failures, None)
+        for first, block in zip(self._firsts, self.blocks, strict=False):
+            rows = unpacked(self._store, block)
+            for row in range(block.rows):
+                while waiting and waiting[0] <= first + row:
+                    yield failed_test(waiting[1])
+                    waiting = next(failures, None)
+                yield self._passed(rows, row)
+        yield from (failed_test(failure) for _, failure in chain([waiting] if waiting else (), failures))
 
 
-class Targets(_Made[Target]):
-    """The targets with records of their own, and then the packed passes."""
-
-    def __init__(self, first: list[Target], passed: list[tuple[Block, int]]) -> None:
-        self.first, self.passed = first, list(passed)
-        self.firsts = list(accumulate((block.rows for block, _ in passed), initial=len(first)))
-        self._length = self.firsts[-1]
+class PassedTargets(_Made[Target]):
+    def __init__(self, store: Store, block: Block, build: int) -> None:
+        self._store, self.block, self._build, self._length = store, block, build, block.rows
 
     def _item(self, at: int) -> Target:
-        if at < len(self.first):
-            return self.first[at]
-        number = bisect_right(self.firsts, at) - 1
-        block, build = self.passed[number]
-        rows, row = columns(block), at - self.firsts[number]
-        return Target(rows.names[row], "passed", build, float(rows.times[row]) if rows.times[row] else None)
+        rows = unpacked(self._store, self.block)
+        return Target(rows.names[at], "passed", self._build, _seconds(rows, at, 1))
+
+    def __iter__(self) -> Iterator[Target]:
+        rows = unpacked(self._store, self.block)
+        return (Target(name, "passed", self._build, _seconds(rows, at, 1)) for at, name in enumerate(rows.names))
+
+
+def slowest(tests: Sequence[Test], cancelled: Callable[[], bool]) -> Sequence[Test]:
+    """Return tests by falling duration. Durations repeat, so they are bucketed rather than sorted."""
+    buckets: dict[float, array[int]] = {}
+    for place, test in zip(range(len(tests)), tests, strict=False):
+        key = -1.0 if test.seconds is None else test.seconds
+        (buckets.get(key) or buckets.setdefault(key, array("q"))).append(place)
+        if place % _SLOWEST_SLICE == 0:
+            give_way()
+            if cancelled():
+                return []
+    order = array("q", chain.from_iterable(buckets[key] for key in sorted(buckets, reverse=True)))
+    return Lazy(len(order), lambda at: tests[order[at]])

@@ -1,38 +1,24 @@
-"""Loads the catalog of some PATHs, and keeps it up to date when they are followed."""
+"""Indexes some PATHs, keeps up with them when they are followed, and opens their files."""
 
-import gc
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from functools import lru_cache
 
 from explorer.errors import ExploreError
-from explorer.index.catalog import Catalog
-from explorer.index.indexer import IndexedFile, Indexer
+from explorer.index.files import Given, IndexedFile
+from explorer.index.indexer import Indexer, Progress
 from explorer.index.tuning import Tuning
-from explorer.model.runs import Attempt, LogFile
-from explorer.pacing import give_way, screen_idle
+from explorer.model.runs import LogFile
+from explorer.pacing import screen_idle
 from explorer.source.cache import Cache
-from explorer.source.clean import excerpt
 from explorer.source.inputs import open_input
-from explorer.source.reader import Source, open_source
-from explorer.workspace.views import Opened, Progress
+from explorer.source.reader import open_source
+from explorer.store.database import StoreError
+from explorer.workspace.views import Opened
 
 POLL_SECONDS = 0.3
 OPEN_FILES = 32
-_ATTEMPT_END = 64 << 10
-_FEW_OBJECTS = 64
-
-
-@contextmanager
-def _without_collections() -> Iterator[None]:
-    """Keep the garbage collector off the records: they all stay, and a pass over a million would stall the screen."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 class Loader:
@@ -46,184 +32,99 @@ class Loader:
         tuning: Tuning | None = None,
     ) -> None:
         self.paths, self.follow = list(dict.fromkeys(paths)), follow
-        self.catalog, self.version, self.progress = Catalog(), 0, Progress("listing", 0, None, False)
         self.problem: str | None = None
         """Why following has stalled."""
-        self.lock = threading.RLock()
-        """Held while the catalog changes."""
         self.cache = Cache()
         self._stopped, self._idle = threading.Event(), threading.Lock()
-        self._sources: dict[IndexedFile, Source] = {}
-        self._indexers: list[Indexer] = []
+        self._by_path: tuple[list[IndexedFile], dict[str, IndexedFile]] = ([], {})
+        # A source closes itself once nothing uses it.
+        self._source = lru_cache(OPEN_FILES)(lambda entry: open_source(entry.location))
+        self._given: list[Given] = []
+        tuning = tuning or Tuning()
+        self.indexer = Indexer(self._given, self.cache, tuning._replace(jobs=jobs or tuning.jobs), follow=follow)
         try:
             for path in self.paths:
-                given = open_input(path, self.cache, stdin_fd=stdin_fd, follow=follow)
-                self._indexers.append(
-                    Indexer(path, given, self.cache, follow=follow, tuning=tuning or Tuning(), jobs=jobs)
-                )
+                self._given.append(Given(path, open_input(path, self.cache, stdin_fd=stdin_fd, follow=follow)))
         except BaseException:
             self.close()
             raise
 
+    @property
+    def version(self) -> int:
+        """Grows whenever an answer may have changed."""
+        return self.indexer.version
+
+    @property
+    def progress(self) -> Progress:
+        return self.indexer.progress
+
     def connect(self) -> None:
         """Do whatever may prompt the user, such as logging in to another machine."""
-        for indexer in self._indexers:
-            indexer.input.connect()
-
-    def index(self) -> list[IndexedFile]:
-        """Bring the index up to date without making records of it."""
-        self._survey()
-        self._read(None)
-        self._trim()
-        return [file for indexer in self._indexers for file in indexer.files]
+        for given in self._given:
+            given.input.connect()
 
     def read_once(self) -> None:
-        with self._idle, _without_collections():
-            self._survey()
-            gc.freeze()
-            self._read(self.catalog)
-            self._trim()
-        files = list(self.catalog.files)
+        self.refresh()
+        if self.indexer.wrote and not self._stopped.is_set():
+            self.cache.trim()
+        files = self.indexer.files
         if not self.follow and not self._stopped.is_set() and all(file.skipped for file in files):
-            raise ExploreError(nothing_readable([(file.path, file.skipped) for file in files]))
-
-    def keep_up(self) -> None:
-        """Follow the logs until closed, or until every pipe has ended.
-
-        Only appended bytes are scanned; the records are made anew from the index.
-        """
-        pause = POLL_SECONDS
-        while not self._stopped.wait(pause):
-            began = time.monotonic()
-            try:
-                self.refresh()
-                self.version += self.problem is not None
-                self.problem = None
-            except ExploreError as error:
-                self.version += self.problem != str(error)
-                self.problem = str(error)
-            if not any(indexer.may_change for indexer in self._indexers):
-                self.follow = False
-                self.version += 1
-                return
-            pause = max(POLL_SECONDS, time.monotonic() - began)
+            first = f"{files[0].entry.path}: {files[0].skipped}" if files else ""
+            several = f"none of the {len(files):,} files can be read" + f" ({first})" * bool(files)
+            raise ExploreError(first if len(files) == 1 else several)
 
     def refresh(self) -> None:
         with self._idle:
-            changed = [indexer.survey(lambda *_: None) for indexer in self._indexers if not self._stopped.is_set()]
-            if any(changed) and not self._stopped.is_set():
-                gc.unfreeze()
-                with _without_collections():
-                    self._read(Catalog())
-                for indexer in self._indexers:
-                    indexer.release_spent()
+            try:
+                self.indexer.update()
+            except StoreError:
+                if not self._stopped.is_set():  # else it was closed under the indexer
+                    raise
 
-    def _survey(self) -> None:
-        def report(phase: str, done: int, total: int | None) -> None:
-            self.progress = Progress(phase, done, total, False)
+    def keep_up(self) -> None:
+        """Follow the logs until closed, or until every pipe has ended."""
+        pause = POLL_SECONDS
+        while self.follow and not self._stopped.wait(pause):
+            began, before = time.monotonic(), (self.problem, self.follow)
+            try:
+                self.refresh()
+                self.problem, self.follow = None, self.indexer.may_change
+            except ExploreError as error:
+                self.problem, self.follow = str(error), not isinstance(error, StoreError)
+            self.indexer.version += before != (self.problem, self.follow)
+            pause = max(POLL_SECONDS, time.monotonic() - began)
 
-        for indexer in self._indexers:
-            if not self._stopped.is_set():
-                indexer.survey(report)
-        total = sum(indexer.unread for indexer in self._indexers)
-        self.progress = Progress("indexing" if total else "loading", 0, total or None, False)
-
-    def _read(self, catalog: Catalog | None) -> None:
-        shown = catalog is self.catalog
-
-        def advance(size: int) -> None:
-            if not self.progress.finished:
-                self.progress = self.progress._replace(done=self.progress.done + size)
-
-        # A file named twice, alone and through its folder, is read once.
-        firsts = {file.entry.location or file: file for indexer in self._indexers[::-1] for file in indexer.files[::-1]}
-        wanted = set(firsts.values())
-        if catalog:
-            with self.lock:
-                catalog.list_files([file for indexer in self._indexers for file in indexer.files if file in wanted])
-                self.version += shown
-        for indexer in self._indexers:
-            for readings in indexer.read(advance) if not self._stopped.is_set() else ():
-                if self._stopped.is_set():
-                    return
-                if catalog:
-                    self._enter(catalog.read([each for each in readings if each[0] in wanted]), shown=shown)
-                    if shown:
-                        self._records_grew()
-        if catalog and not self._stopped.is_set():
-            with self.lock:
-                catalog.finish(lambda attempt: self._end_of(catalog, attempt))
-                self.catalog, self.progress = catalog, self.progress._replace(finished=True)
-                self.version += 1
-
-    def _records_grew(self) -> None:
-        """A subclass may do its own work on the new records, here on the reading thread."""
-
-    def _enter(self, steps: Iterator[None], *, shown: bool) -> None:
-        """Run each step under the lock, and let the screen go before it."""
-        more = True
-        while more:
-            give_way()
-            if gc.get_count()[0] > _FEW_OBJECTS:
-                gc.collect(0)  # only what the screen has made since the last step
-            with self.lock:
-                more = not self._stopped.is_set() and next(steps, False) is None
-                self.version += shown
-            gc.freeze()
-
-    def _end_of(self, catalog: Catalog, attempt: Attempt) -> str:
-        (start, end), file = attempt.span, catalog.files[attempt.file]
-        return excerpt(self._source(file), file.dialect, (max(start, end - _ATTEMPT_END), end))
-
-    def _trim(self) -> None:
-        if any(indexer.wrote for indexer in self._indexers) and not self._stopped.is_set():
-            self.cache.trim()
-
-    def _source(self, file: IndexedFile) -> Source:
-        if file.entry.location is None:
-            raise ExploreError(f"{file.entry.path} was skipped: {file.entry.skipped}")
-        with self.lock:
-            # A source closes itself once nothing uses it.
-            source = self._sources.pop(file) if file in self._sources else open_source(file.entry.location)
-            self._sources[file] = source
-            if len(self._sources) > OPEN_FILES:
-                del self._sources[next(iter(self._sources))]
-        return source
+    def _indexed(self, file: LogFile) -> IndexedFile | None:
+        files, by_path = self._by_path
+        if files is not self.indexer.files:
+            files = self.indexer.files
+            self._by_path = files, (by_path := {each.entry.path: each for each in files})
+        return by_path.get(file.path)
 
     def stamp(self, file: LogFile) -> str | None:
-        """Return what changes when a file's content does, or None when a later reading has replaced its record."""
-        indexed = self.catalog.files.get(file)
-        return indexed.entry.stamp if indexed else None
+        """Return what changes when a file's content does, or None when it is gone."""
+        return indexed.entry.stamp if (indexed := self._indexed(file)) else None
 
     def opened(self, file: LogFile) -> Opened:
         """Return a file's bytes, unless they are no longer those that were indexed."""
-        with self.lock:
-            files = self.catalog.files
-            indexed = files.get(file) or next((now for known, now in files.items() if known.path == file.path), None)
-        if indexed is None:
+        if (indexed := self._indexed(file)) is None:
             raise ExploreError(f"{file.path} is gone")
-        source = self._source(indexed)
-        assert indexed.entry.location
-        if not indexed.is_intact(source):
+        if indexed.entry.location is None:
+            raise ExploreError(f"{file.path} was skipped: {indexed.entry.skipped}")
+        if not indexed.is_intact(source := self._source(indexed.entry)):
             raise ExploreError(f"{file.path} has changed since it was read; open it again")
         return Opened(source, indexed.entry.location, indexed.dialect)
 
     def close(self) -> None:
         """Stop loading and release everything. Any thread may call it, more than once."""
         self._stopped.set()
-        for indexer in self._indexers:
-            indexer.stop()
+        self.indexer.stop()
+        for given in self._given:
+            given.input.close()
         screen_idle()  # or the reading thread would rest for the very thread that waits for it
         settled = self._idle.acquire(timeout=0.5)
-        for indexer in self._indexers:
-            indexer.close()
+        self.indexer.store.close()
         self.cache.close()
-        self._sources = {}
+        self._source.cache_clear()
         if settled:
             self._idle.release()
-
-
-def nothing_readable(files: list[tuple[str, str | None]]) -> str:
-    if len(files) == 1:
-        return f"{files[0][0]}: {files[0][1]}"
-    return f"none of the {len(files):,} files can be read" + (f" ({files[0][0]}: {files[0][1]})" if files else "")

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from explorer.index.indexer import Progress as Progress
 from explorer.model.evidence import Comparison, Frame, Trace
 from explorer.model.runs import Failure
 from explorer.source.dialect import Dialect
@@ -14,13 +15,6 @@ from explorer.source.reader import Location, Source
 
 if TYPE_CHECKING:
     from explorer.model.mismatch import Finding, Mismatch
-
-
-class Progress(NamedTuple):
-    phase: str
-    done: int
-    total: int | None
-    finished: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,8 +29,10 @@ class Overview:
     distinct: int
     warnings: list[str]
     partial: bool
-    unlisted_targets: int = 0
-    """Targets that passed, which Bazel counted but did not name."""
+    unnamed_targets: dict[str, int] = field(default_factory=dict)
+    """Targets that Bazel counted but did not name, by status."""
+    incomplete: bool = False
+    """Some log was cut or unreadable, or its totals disagree."""
 
     @property
     def all_tests(self) -> Counter[str]:
@@ -44,7 +40,7 @@ class Overview:
 
     @property
     def all_targets(self) -> Counter[str]:
-        return Counter(self.targets) + Counter(passed=self.unlisted_targets)
+        return Counter(self.targets) + Counter(self.unnamed_targets)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +65,29 @@ class Detail:
     unread: int = 0
     subtests: Sequence[str] = ()
     """Those that failed, as their reports describe them."""
+
+
+class Contents(NamedTuple):
+    """What one file holds, or what it holds outside any Bazel target."""
+
+    status: str
+    """The worst of its attempts, or `no_status`."""
+    attempts: int
+    tests: dict[str, int]
+
+
+class Difference(NamedTuple):
+    change: str
+    note: str | None
+    old: Failure | None
+    new: Failure | None
+
+    @property
+    def either(self) -> Failure:
+        """The failure in the new logs if it fails there, else in the old."""
+        failure = self.new or self.old
+        assert failure
+        return failure
 
 
 class Hit(NamedTuple):

@@ -1,42 +1,36 @@
 """The one headless API that the app, the commands and the exports call. Any thread may query it while it loads."""
 
-import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from explorer.errors import ExploreError
-from explorer.index.ledger import IndexedAttempt
-from explorer.model.runs import TEST_STATUSES, Attempt, Failure, Group, LogFile, Target, Test, spelled
-from explorer.pacing import give_way, paced
-from explorer.workspace import changes, retries
-from explorer.workspace.attempts import AttemptIndex
-from explorer.workspace.lists import Targets, Tests, columns, failed_tests
+from explorer.model.runs import FAILING, FAILING_TARGETS, Attempt, Failure, Group, LogFile, Target, Test
+from explorer.resolve.ids import FAILURE_DIGITS, GROUP_DIGITS
+from explorer.resolve.retries import ENTRIES
+from explorer.store.passes import unpacked
+from explorer.store.rows import FILE_BITS, STAND_IN, TargetRow, ids_of_file
+from explorer.workspace import changes, lists, overview
 from explorer.workspace.loading import Loader
-from explorer.workspace.targets import TargetIndex
-from explorer.workspace.views import Detail, Hit, Overview
+from explorer.workspace.records import DISTINCT, EXECUTIONS, GROUP_COUNTS, Records, file_record
+from explorer.workspace.views import Contents, Detail, Difference, Hit, Overview
 
 if TYPE_CHECKING:
     from explorer.workspace.finder import Finder
 
 T = TypeVar("T")
-LOCK_SECONDS = 0.003
 CACHED_DETAILS = 8
-ATTEMPTS_AT_ONCE = 2000
-"""So many new attempts are listed in about three milliseconds."""
-LISTS_REST = 10
+MOST_ANSWERS = 1000
+"""How many answers are kept for one version."""
 MOST_PASSING_NAMES = 200_000
 """Parameters are compared with this many passing tests at most."""
+_SIBLINGS = """SELECT other.id FROM attempts own JOIN attempts other USING (build, target) WHERE own.id = ?1
+    AND other.shard IS own.shard UNION SELECT ?1"""
 
 
-def _by_prefix(items: Mapping[str, T], prefix: str, noun: str) -> T:
-    prefix = prefix.lower()
-    found = (
-        [items[prefix]]
-        if prefix in items
-        else [item for key, item in items.items() if prefix and key.startswith(prefix)]
-    )
+def _only(found: Sequence[T], prefix: str, noun: str) -> T:
     if len(found) != 1:
         raise ExploreError(
             f"{len(found)} {noun}s have ids that begin with {prefix}" if found else f"no {noun} has the id {prefix}"
@@ -44,12 +38,11 @@ def _by_prefix(items: Mapping[str, T], prefix: str, noun: str) -> T:
     return found[0]
 
 
-def _keys_beginning(prefix: str, keys: Iterable[int]) -> list[int]:
-    try:
-        low, high = (int(prefix.ljust(len(spelled(0)), digit), 16) for digit in "0f")
-    except ValueError:
-        return []
-    return [key for key in keys if low <= key <= high]
+def _beginning(prefix: str, digits: int) -> tuple[int, int]:
+    """Return the least and the greatest number whose id begins with a prefix."""
+    if not 0 < len(prefix) <= digits or prefix.lower().strip("0123456789abcdef"):
+        return 1, 0
+    return int(prefix.ljust(digits, "0"), 16), int(prefix.ljust(digits, "f"), 16)
 
 
 def _never() -> bool:
@@ -58,20 +51,14 @@ def _never() -> bool:
 
 class Workspace(Loader):
     baseline: "Workspace | None" = None
-    browsed = False
-    """A screen may ask for any list at any moment, so the long ones are kept nearly up to date while reading."""
 
     def __init__(self, paths: Sequence[str], **options: Any) -> None:
-        self._memos: dict[object, tuple[int, Any]] = {}
-        self._attempt_index: AttemptIndex | None = None
-        self._target_index: TargetIndex | None = None
-        self._last_tests: tuple[object, Tests] | None = None
-        self._listed_attempts, self._lists_rest_until = 0, 0.0
+        self._answers: tuple[int, dict[object, Any]] = (-1, {})
         self._finder: Finder | None = None
-        self._finder_version = -1
-        self._old_groups: set[str] | None = None
+        self._changes: dict[changes.Key, changes.Change] | None = None
         self._detail = lru_cache(CACHED_DETAILS)(self._read_detail)
         super().__init__(paths, **options)
+        self._store = self.indexer.store
 
     def __enter__(self) -> "Workspace":
         return self
@@ -84,10 +71,19 @@ class Workspace(Loader):
         self.read_once()
         if self.baseline:
             self.baseline.load()
-            self._old_groups = {group.id for group in self.baseline.groups()}
-            self.version += 1
-        if self.follow:
-            self.keep_up()
+            self._compare()
+        self.keep_up()
+
+    def refresh(self) -> None:
+        before = self.version
+        super().refresh()
+        if self._changes is not None and self.version != before:
+            self._compare()
+
+    def _compare(self) -> None:
+        if self.baseline and not self._stopped.is_set():
+            self._changes = changes.differences(self.baseline._store, self._store)
+            self.indexer.version += 1
 
     def connect(self) -> None:
         super().connect()
@@ -99,162 +95,253 @@ class Workspace(Loader):
         if self.baseline:
             self.baseline.close()
 
-    def _records_grew(self) -> None:
-        fresh = len(self.catalog.attempts) - self._listed_attempts
-        if self.browsed and fresh >= ATTEMPTS_AT_ONCE and (began := time.monotonic()) >= self._lists_rest_until:
-            self._listed_attempts += fresh
-            for catch_up in (self._index_of_attempts, self._all_tests):
-                catch_up()
-                give_way()
-            # A retraction makes the list of tests start over, which must not come to dominate the reading.
-            self._lists_rest_until = began + LISTS_REST * (time.monotonic() - began)
-
     def _memo(self, key: object, make: Callable[[], T]) -> T:
-        """Return an answer, working it out once for each version. While a batch is entered, the last one will do."""
-        known = self._memos.get(key)
-        if self.lock.acquire(timeout=LOCK_SECONDS if known and not self.progress.finished else -1):
-            try:
-                if known is None or known[0] != self.version:
-                    known = self._memos[key] = (self.version, make())
-            finally:
-                self.lock.release()
-        assert known
-        answer: T = known[1]
+        """Return an answer, working it out once for each version."""
+        with self._store:
+            if self._answers[0] != self.version or len(self._answers[1]) > MOST_ANSWERS:
+                self._answers = (self.version, {})
+            answers = self._answers[1]
+            answer: T = answers[key] if key in answers else answers.setdefault(key, make())
         return answer
 
-    def _index_of_attempts(self) -> AttemptIndex:
-        def caught_up() -> AttemptIndex:
-            if not (self._attempt_index and self._attempt_index.covers(self.catalog)):
-                self._attempt_index = AttemptIndex(self.catalog)
-            return self._attempt_index.caught_up()
+    @property
+    def _records(self) -> Records:
+        return self._memo("records", lambda: Records(self.indexer))
 
-        return self._memo("attempts", caught_up)
-
-    def _index_of_targets(self) -> TargetIndex:
-        if not (self._target_index and self._target_index.covers(self.catalog)):
-            self._target_index = TargetIndex(self.catalog)
-        return self._target_index.caught_up()
-
-    # Quick answers
+    # Counts and files
 
     def overview(self) -> Overview:
-        return self._memo("overview", self._overview)
+        warnings = (self.cache.warning, self.problem)
+        return self._memo("overview", lambda: overview.overview(self.indexer, self.files(), warnings))
 
-    def _overview(self) -> Overview:
-        catalog = self.catalog
-        warnings = [warning for warning in (self.cache.warning, self.problem) if warning]
-        warnings += [f"{file.path}: {warning}" for file in catalog.files if file.warnings for warning in file.warnings]
-        return Overview(
-            targets=self._index_of_targets().counts(),
-            tests={status: catalog.tests[status] for status in TEST_STATUSES if catalog.tests[status]},
-            unlisted={status: catalog.unlisted[status] for status in TEST_STATUSES if catalog.unlisted[status]},
-            attempts=catalog.target_attempts,
-            builds=catalog.builds,
-            failures=len(catalog.failures),
-            distinct=sum(group.distinct for group in catalog.groups.values()),
-            warnings=warnings,
-            partial=not self.progress.finished,
-            unlisted_targets=catalog.unnamed_passes,
-        )
+    def retry_counts(self) -> dict[str, int]:
+        """Count the cases by their retry verdict."""
+        query = "SELECT retries, sum(n) FROM failures_counts WHERE is_first AND n GROUP BY 1 ORDER BY 2 DESC"
+        return dict(self._store.query(query))
+
+    def has_lasting_failure(self) -> bool:
+        """Say whether some failure was not made good by a retry. Under a baseline, it must be a new one."""
+        if self.baseline:
+            return any(self.change(failure) == "new" for failure in self._records.failures("NOT made_good"))
+        return bool(self._store.value("SELECT 1 FROM failures_counts WHERE n AND NOT made_good LIMIT 1"))
 
     def files(self) -> list[LogFile]:
-        return self._memo("files", lambda: list(self.catalog.files))
+        return self._memo("files", lambda: overview.file_records(self.indexer))
 
-    def failures(self) -> list[Failure]:
-        return self._memo("failures", lambda: list(self.catalog.failures.values()))
+    def _ids_of(self, file: LogFile) -> tuple[int, int]:
+        indexed = self._indexed(file)
+        return ids_of_file(indexed.row.id if indexed and indexed.row else 0)
 
-    def groups(self) -> list[Group]:
-        def ordered() -> list[Group]:
-            groups = [group for group in self.catalog.groups.values() if group.count]
-            groups.sort(key=lambda group: (-group.distinct, -group.count, group.title))
+    def contents(self, file: LogFile, *, loose: bool = False) -> Contents:
+        """With `loose`, leave out the attempts of targets."""
+        where, values = "n AND file = ? AND loose >= ?", (self._ids_of(file)[0] >> FILE_BITS, loose)
+        found = dict(self._store.query(f"SELECT status, sum(n) FROM attempts_counts WHERE {where} GROUP BY 1", *values))
+        status = next((each for each in (*FAILING, "running", "passed") if each in found), "no_status")
+        return Contents(status, sum(found.values()), overview.count_tests(self._store, "counts", where, *values))
+
+    def files_with(self, *, loose: bool) -> dict[LogFile, bool]:
+        """Return the files that hold attempts, or attempts outside any target, each with whether one failed."""
+
+        def found() -> dict[LogFile, bool]:
+            query = f"SELECT file, max(status IN {FAILING}) FROM attempts_counts WHERE n AND loose >= ? GROUP BY 1"
+            failed = dict(self._store.query(query, loose))
+            return {file_record(file): bool(failed[n]) for n, file in self.indexer.numbered.items() if n in failed}
+
+        return self._memo(("files with", loose), found)
+
+    # Failures and groups
+
+    def failures(self, attempt: Attempt | None = None) -> Sequence[Failure]:
+        if attempt is None:
+            return self._memo("failures", lambda: self._records.failures("1"))
+        return self._records.failures("attempt = ?", attempt.row) if attempt.failures else ()
+
+    def failures_outside_tests(self, attempt: Attempt) -> Sequence[Failure]:
+        return self._records.failures("attempt = ? AND test ISNULL", attempt.row)
+
+    def first_loose_failure(self, file: LogFile) -> Failure | None:
+        """Return the first failure of a file outside any target."""
+        where = f"id BETWEEN ? AND ? AND failures AND +target ISNULL AND origin != {STAND_IN} LIMIT 1"
+        return next(
+            (own[0] for at in self._records.attempts(where, *self._ids_of(file)) if (own := self.failures(at))), None
+        )
+
+    def failure(self, prefix: str) -> Failure:
+        return _only(
+            self._records.failures("key BETWEEN ? AND ?", *_beginning(prefix, FAILURE_DIGITS)), prefix, "failure"
+        )
+
+    def matching(self, words: Sequence[str]) -> Sequence[Failure]:
+        """Return those whose test, target, message or group holds every word. Under a baseline, new ones are first."""
+        ids = self._records.matching(words)
+        if self._changes is not None:
+            is_old = {
+                at: self.change(each) != "new" for at, each in zip(ids, self._records.failures_at(ids), strict=False)
+            }
+            ids.sort(key=is_old.__getitem__)
+        return self._records.failures_at(ids)
+
+    def tries(self, failure: Failure) -> Sequence[Failure]:
+        """Return every try of a failure's case, in order."""
+        if failure.tries == 1:
+            return [failure]
+        where = f"attempt IN ({_SIBLINGS}) AND test IS ?2 AND coalesce(case_id, id) = ?3"
+        found = self._memo(
+            ("tries", failure.case),
+            lambda: self._records.failures(where, failure.attempt.row, failure.test, failure.case),
+        )
+        return found or [failure]
+
+    def row_of(self, failure: Failure) -> tuple[Failure, int]:
+        """Return the first try of its case to show its symptom, and where that is among the rows of its group."""
+        row = next((each for each in self.tries(failure) if each.group == failure.group), failure)
+        with suppress(ValueError):
+            return row, self._rows(failure.group).place_of(row.row)
+        return row, 0
+
+    def groups(self) -> lists.Paged[Group]:
+        """Return the largest first, and under a baseline the new ones before those."""
+
+        def ordered() -> lists.Paged[Group]:
             # The entries only repeat the other groups, so they come after them.
-            return sorted(groups, key=lambda g: (not self.is_new(g), g.id == retries.ENTRIES, not self.new_failures(g)))
+            order = f"id = {ENTRIES}, {DISTINCT} DESC, {EXECUTIONS} DESC, title"
+            ids = self._store.numbers(f"SELECT id FROM {GROUP_COUNTS} GROUP BY id ORDER BY {order}")
+            if self._changes is not None:
+                ids.sort(key=lambda key: (key in self._old_groups(), key == ENTRIES, not self._new_by_group()[key]))
+            return self._records.groups(ids)
 
         return self._memo("groups", ordered)
 
-    def failure(self, prefix: str) -> Failure:
-        with self.lock:
-            failures = self.catalog.failures
-            near = {spelled(key): failures[key] for key in _keys_beginning(prefix, failures)}
-        return _by_prefix(near, prefix, "failure")
+    def place_of(self, group: Group) -> int:
+        with suppress(ValueError):
+            return self.groups().place_of(int(group.id, 16))
+        return 0
 
     def group(self, prefix: str) -> Group:
-        return _by_prefix({group.id: group for group in self.groups()}, prefix, "group")
+        query = f"SELECT id FROM {GROUP_COUNTS} AND id BETWEEN ? AND ? GROUP BY id"
+        return _only(
+            self._records.groups(self._store.numbers(query, *_beginning(prefix, GROUP_DIGITS))), prefix, "group"
+        )
 
-    def members(self, group: Group) -> list[Failure]:
-        with self.lock:
-            return [failure for row in group.rows for failure in row.case.failures if failure.group is group]
+    def rows(self, group: Group) -> Sequence[Failure]:
+        """Return, for each case with a group's symptom, the first failure that shows it."""
+        return self._rows(group)
 
-    def targets(self, failing_only: bool = False) -> Targets:
-        return self._memo(("targets", failing_only), lambda: self._index_of_targets().listed(failing_only))
+    def _rows(self, group: Group) -> lists.Paged[Failure]:
+        return self._memo(
+            ("rows", group.id), lambda: self._records.failures("is_row AND group_id = ?", int(group.id, 16))
+        )
+
+    def members(self, group: Group) -> Sequence[Failure]:
+        """Return a group's failures, with the tries of each case together."""
+        with self._store:
+            query = "SELECT id, coalesce(case_id, id) FROM failures WHERE counted AND group_id = ?"
+            found = sorted(self._store.query(query, int(group.id, 16)), key=lambda row: self._store.order(row[0]))
+            first = {case: place for place, (_, case) in reversed(list(enumerate(found)))}
+            return self._records.failures_at([at for at, _ in sorted(found, key=lambda row: first[row[1]])])
+
+    # Targets, attempts and tests
+
+    def targets(self, failing_only: bool = False) -> Sequence[Target]:
+        if failing_only:
+            return self._memo("failing targets", lambda: self._records.targets((*FAILING_TARGETS, "no_status")))
+        parts = (self._records.named_targets, self._records.passed_targets[0])
+        return lists.Joined(map(len, parts), parts)
 
     def attempts(self, target: Target) -> list[Attempt]:
         """Return a target's attempts. One that failed with no output has a single one with no number."""
-        return self._index_of_attempts().of(target)
+        return self._memo(target, lambda: self._records.attempts_of(target))
 
-    def loose_attempts(self) -> dict[LogFile, list[Attempt]]:
-        """Return the attempts outside any target, by file."""
-        return self._memo("loose attempts", lambda: self._index_of_attempts().loose())
-
-    def target_status(self, failure: Failure) -> str | None:
-        return failure.attempt.verdict if isinstance(failure.attempt, IndexedAttempt) else None
+    def attempts_in(self, file: LogFile, *, loose: bool = False, failing_only: bool = False) -> Sequence[Attempt]:
+        """With `loose`, leave out those of targets."""
+        where = (
+            f"id BETWEEN ? AND ? AND origin != {STAND_IN}"
+            + " AND +target ISNULL" * loose
+            + " AND failures" * failing_only
+        )
+        return self._memo((file, where), lambda: self._records.attempts(where, *self._ids_of(file)))
 
     def tests(self, attempt: Attempt | None = None, failing_only: bool = False) -> Sequence[Test]:
         if attempt is None:
             return (
-                self._memo("failed tests", lambda: failed_tests(self.failures())) if failing_only else self._all_tests()
+                self._memo("failed", lambda: self._records.failed_tests("1"))
+                if failing_only
+                else self._records.tests[0]
             )
-        assert isinstance(attempt, IndexedAttempt)
-        with self.lock:
-            return failed_tests(attempt.failures) if failing_only else Tests([attempt])
+        if failing_only:
+            return self._records.failed_tests("attempt = ?", attempt.row)
+        return self._records.tests_of([attempt.row]).get(attempt.row, ())
 
-    def _all_tests(self) -> Tests:
-        def listed() -> Tests:
-            basis, last = (self.catalog, self.catalog.retractions), self._last_tests
-            self._last_tests = basis, Tests(self.catalog.attempts, last[1] if last and last[0] == basis else None)
-            return self._last_tests[1]
+    def slowest(self, cancelled: Callable[[], bool] = _never) -> Sequence[Test]:
+        return lists.slowest(self.tests(), cancelled)
 
-        return self._memo("tests", listed)
+    def names(self, attempts: Iterable[Attempt], cancelled: Callable[[], bool] = _never) -> tuple[list[str], list[str]]:
+        """Return the distinct names that failed in some attempts, and those that only passed."""
+        failing: dict[str, None] = {}
+        passing: dict[str, None] = {}
+        for row in dict.fromkeys(attempt.row for attempt in attempts):
+            if cancelled():
+                break
+            query = "SELECT test, id FROM failures WHERE attempt = ? AND counted AND test NOTNULL ORDER BY id"
+            failing.update((test, None) for test, _ in self._store.query(query, row))
+            for tests in self._records.tests_of([row]).values() if len(passing) < MOST_PASSING_NAMES else ():
+                for rows in (
+                    unpacked(self._store, block) for block in tests.blocks if len(passing) < MOST_PASSING_NAMES
+                ):
+                    passing.update((name, None) for at, name in enumerate(rows.names) if rows.status(at) == "passed")
+        return list(failing), [name for name in passing if name not in failing]
+
+    # Under a baseline
 
     def change(self, failure: Failure) -> str | None:
-        if self._old_groups is None:
-            return None
-        by_key = self._memo(
-            "changes", lambda: {changes.key_of(c.failure): c.change for c in self.differences() if c.failure}
-        )
-        return by_key.get(changes.key_of(failure))
+        found = self._changes and self._changes.get(changes.key_of(failure))
+        return found.change if found else None
+
+    def change_counts(self) -> dict[str, int]:
+        counts = self._memo("changes", lambda: Counter(each.change for each in (self._changes or {}).values()))
+        return {change: counts[change] for change in changes.ORDER}
+
+    def differences(self) -> Iterator[Difference]:
+        """Yield what is new, changed, fixed, gone or the same, in that order."""
+        if self.baseline and self._changes:
+            found = self._changes.values()
+            old = iter(self.baseline._records.failures_at([each.old for each in found if each.old]))
+            new = iter(self._records.failures_at([each.new for each in found if each.new]))
+            for each in found:
+                yield Difference(
+                    each.change, each.note, next(old) if each.old else None, next(new) if each.new else None
+                )
+
+    def got_worse(self, difference: Difference) -> bool:
+        """Say whether a failure's error grew tenfold, or turned non-finite."""
+        _, _, old, new = difference
+        if not (
+            self.baseline
+            and old
+            and new
+            and old.digest != new.digest
+            and old.group.kind == new.group.kind == "mismatch"
+        ):
+            return False
+        from explorer.analysis.worsening import got_worse
+
+        return got_worse(self.baseline.detail(old).mismatches, self.detail(new).mismatches)
+
+    def _old_groups(self) -> set[int]:
+        old, query = self.baseline, "SELECT DISTINCT group_id AS id FROM failures_counts WHERE n"
+        return old._memo("group ids", lambda: set(old._store.numbers(query))) if old else set()
+
+    def _new_by_group(self) -> Counter[int]:
+        return self._memo("new", lambda: Counter(c.group for c in (self._changes or {}).values() if c.change == "new"))
 
     def is_new(self, group: Group) -> bool:
-        return self._old_groups is not None and group.id not in self._old_groups
+        return self._changes is not None and int(group.id, 16) not in self._old_groups()
 
     def new_failures(self, group: Group) -> int:
         """Count a group's tests that did not fail in the baseline."""
-        if self._old_groups is None:
-            return 0
-        counts = self._memo("new", lambda: Counter(c.either.group for c in self.differences() if c.change == "new"))
-        return counts[group]
+        return self._new_by_group()[int(group.id, 16)]
 
-    # Answers that read the index or the logs
-
-    def differences(self) -> list[changes.Change]:
-        baseline = self.baseline
-        return (
-            self._memo("differences", lambda: changes.differences(baseline.catalog, self.catalog)) if baseline else []
-        )
-
-    def slowest(self, cancelled: Callable[[], bool] = _never) -> Sequence[Test]:
-        return self._all_tests().slowest(cancelled)
-
-    def retries(self, failure: Failure) -> str:
-        return retries.retries(failure)
-
-    def made_good(self, failure: Failure) -> bool:
-        return retries.made_good(failure)
-
-    def retry_counts(self) -> dict[str, int]:
-        """Count the cases by their retry verdict."""
-        failures = paced(self.failures())
-        return Counter(self.retries(failure) for failure in failures if failure in failure.case.failures[:1])
+    # Answers that read the logs, or much of the index
 
     def locate(self, test: Test) -> int:
         """Return where a test is in its file. A passing one has no stored offset, so its name is looked for."""
@@ -269,57 +356,43 @@ class Workspace(Loader):
 
         if attempts := self.attempts(target):
             return attempts[0].file, attempts[0].span[0]
-        found = self.catalog.summaries.get(target.build)
-        return found and (found[0], find_name(self.opened(found[0]), target.name, (found[1], found[0].size)))
+        where = "build IN (SELECT id FROM builds WHERE number = ?) AND printed ORDER BY start LIMIT 1"
+        for summary in self._store.rows(TargetRow, where, target.build):
+            file = file_record(self.indexer.numbered[summary.id >> FILE_BITS])
+            return file, find_name(self.opened(file), target.name, (summary.start, file.size))
+        return None
 
     def detail(self, failure: Failure) -> Detail:
-        return self._detail(failure, self.retries(failure))
+        return self._detail(failure)
 
-    def _read_detail(self, failure: Failure, verdict: str) -> Detail:
+    def _read_detail(self, failure: Failure) -> Detail:
         from explorer.workspace.details import read_detail
 
-        return read_detail(failure, lambda: self.opened(failure.attempt.file), verdict)
+        return read_detail(failure, lambda: self.opened(failure.attempt.file), failure.retries)
 
     def excerpt(self, failure: Failure) -> Iterator[str]:
         from explorer.workspace.details import whole_text
 
         return whole_text(failure, self.opened(failure.attempt.file))
 
-    def names(self, attempts: Iterable[Attempt], cancelled: Callable[[], bool] = _never) -> tuple[list[str], list[str]]:
-        """Return the distinct names that failed in some attempts, and those that only passed."""
-        failing: dict[str, None] = {}
-        passing: dict[str, None] = {}
-        for attempt in dict.fromkeys(attempts):
-            if cancelled():
-                break
-            assert isinstance(attempt, IndexedAttempt)
-            failing.update((failure.test, None) for failure in attempt.failures if failure.test)
-            for block in attempt.blocks:
-                if len(passing) < MOST_PASSING_NAMES:
-                    rows = columns(block)
-                    passing.update((name, None) for row, name in enumerate(rows.names) if rows.status(row) == "passed")
-        return list(failing), [name for name in passing if name not in failing]
-
     def shared(self, group: Group, cancelled: Callable[[], bool] = _never) -> list[str]:
         """Return sentences on what a group's members have in common."""
-        from explorer.analysis.group_facts import common_facts
+        from explorer.analysis.group_facts import Member, common_facts
 
-        rows = list(group.rows)
-        passing = self.names((row.attempt for row in rows), cancelled)[1]
-        return [] if cancelled() else common_facts(rows, passing)
+        members, attempts = [], dict[int, Attempt]()
+        for row in self.rows(group):
+            if cancelled():
+                return []
+            members.append(Member(row.test, row.attempt.target, row.attempt.file.path, hash(row.message)))
+            attempts.setdefault(row.attempt.row, row.attempt)
+        passing = self.names(attempts.values(), cancelled)[1]
+        return [] if cancelled() else common_facts(members, passing)
 
     def search(self, query: str, limit: int = 200, cancelled: Callable[[], bool] = _never) -> list[Hit]:
         """Return the best matches. The first call takes in all names, so make it early, with an empty query."""
         from explorer.workspace.finder import Finder
 
-        with self.lock:
-            finder, version = self._finder, self.version
-            if finder is None or finder.catalog is not self.catalog or finder.retractions != self.catalog.retractions:
-                finder, self._finder_version = Finder(self.catalog, self.lock), -1
-            self._finder = finder
-        if not finder.catch_up(stale=version != self._finder_version, cancelled=cancelled):
-            return []
-        self._finder_version = version
-        with self.lock:
-            tests, targets = self._all_tests(), self.targets()
-        return finder.search(query, limit, cancelled, tests, targets)
+        with self._store:
+            if (finder := self._finder) is None or finder.removals != self._store.removals:
+                finder = self._finder = Finder(self._records)
+        return finder.search(query, limit, cancelled, self._records) if finder.catch_up(self.version, cancelled) else []

@@ -2,19 +2,26 @@
 
 from explorer.export.render import render
 from explorer.model.mismatch import WRONG, Cells, Mismatch
-from explorer.model.runs import Attempt, Case, Group, LogFile, packed
+from explorer.model.runs import Attempt, Failure, Group, LogFile
 from explorer.workspace.views import Detail
-from tests.support import NamedFailure
 
 
-def failure(test="Suite.Case", runner="gtest", *, target=None, status="failed", outer=None, id="abc123", path="a.log"):
-    attempt = Attempt(LogFile(path, 100), 1, outer or ("bazel" if target else runner), (0, 100), target, number=1)
-    group = Group("g1", "A symptom", "assertion", "They share a symptom.", count=1)
-    made = NamedFailure(id, test, status, attempt, runner, "", "It broke", 0.5, packed([(0, 100)]), group, Case([]))
-    for holder in (made.case.failures, group.rows):
-        holder.append(made)
-    attempt.failures = [made]
-    return made
+def failure(
+    test="Suite.Case",
+    runner="gtest",
+    *,
+    target=None,
+    status="failed",
+    outer=None,
+    id="abc123",
+    path="a.log",
+    skipped=None,
+):
+    attempt = Attempt(
+        LogFile(path, 100, skipped=skipped), 1, outer or ("bazel" if target else runner), (0, 100), target, number=1
+    )
+    group = Group("g1", "A symptom", "assertion", "They share a symptom.", count=1, distinct=1)
+    return Failure(id, test, status, attempt, runner, group, ((0, 100),), "It broke", seconds=0.5, case=hash(id))
 
 
 class OneFailure:

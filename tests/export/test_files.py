@@ -2,6 +2,7 @@ import errno
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -23,7 +24,7 @@ def workspace(tmp_path, monkeypatch):
 
 def test_names():
     one, other, third = failure(id="a1"), failure(id="b2"), failure(id="c3")
-    third.group.id = "g2"
+    third = replace(third, group=replace(third.group, id="g2"))
     assert default_name([one], "md") == "failure-a1.md"
     assert default_name([one, other], "junit") == "group-g1.xml"
     assert default_name([one, third], "text") == "failures.txt"
@@ -69,14 +70,14 @@ def test_a_log_is_never_replaced(workspace, name):
     os.link("a.log", "hard")
     if name == "logs.zip":
         Path(name).write_text("the log")
-        workspace.failure.attempt.file.path = "logs.zip/dir/test.log"
+        workspace.failure = failure(path="logs.zip/dir/test.log")
     with pytest.raises(ExploreError, match="one of the logs"):
         save(workspace, ["x"], Path(name), overwrite=True)
     assert Path(name).read_text() == "the log"
 
 
 def test_of_the_skipped_files_only_our_own_export_may_be_replaced(workspace):
-    workspace.failure.attempt.file.skipped = "not a log"
+    workspace.failure = failure(skipped="not a log")
     with pytest.raises(ExploreError):
         save(workspace, ["x"], Path("a.log"), overwrite=True)
     Path("a.log").write_text(COMMENT)

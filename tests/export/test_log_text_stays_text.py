@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -22,7 +23,7 @@ NASTY = (
 def filled(text, copies=1):
     """Return a workspace with `text` in every place that a log can reach."""
     made = failure(text, target=text, path=text)
-    made.message = made.group.title = text
+    made = replace(made, message=text, group=replace(made.group, title=text))
     frame = Frame(text, 3, text, text)
     return OneFailure(
         made,

@@ -65,7 +65,7 @@ def test_two_nights_are_two_builds_and_nothing_is_flaky(read):
             (1, 1, "failed"),
             (2, 1, "passed"),
         ]
-        assert workspace.retries(workspace.failures()[0]) == "single"
+        assert workspace.failures()[0].retries == "single"
         assert workspace.overview().warnings == []
 
 
@@ -73,7 +73,7 @@ def test_retry_verdicts(read):
     crash = "[==========] Running 1 test from 1 test suite.\n[ RUN      ] S.last\n"
     first, second = gtest(same=1, values=1, flaky=1, last=1), gtest(same=1, values=2, flaky=0) + crash
     with read(attempt("//a:t", first) + attempt("//a:t", second) + "//a:t FAILED in 2 out of 2 in 1.0s\n") as workspace:
-        verdicts = {failure.test: workspace.retries(failure) for failure in workspace.failures()}
+        verdicts = {failure.test: failure.retries for failure in workspace.failures()}
     assert verdicts == {
         "S.same": "identical",
         "S.values": "values_differ",
@@ -88,7 +88,7 @@ def test_a_pass_in_another_run_is_flaky_but_not_made_good(read):
     with read(runs + "//a:t FAILED in 1 out of 2 in 1.0s\n") as workspace:
         failure = workspace.failures()[0]
         assert [(f.attempt.shard, f.attempt.run) for f in workspace.failures()] == [(None, 1), (1, 2)]
-        assert (workspace.retries(failure), workspace.made_good(failure)) == ("flaky", False)
+        assert (failure.retries, failure.made_good) == ("flaky", False)
 
 
 def test_a_traceback_in_a_passing_target_is_no_failure(read):
@@ -127,7 +127,7 @@ def test_totals_that_disagree_give_a_warning(read):
         assert "Bazel counts 2 targets passed, but the log names 1" in workspace.overview().warnings[0]
     with read(gtest(x=0, y=0).replace("[ RUN      ] S.y\n[       OK ] S.y (1 ms)\n", "")) as workspace:
         assert "gtest counts 2 passed, but the log names 1" in workspace.overview().warnings[0]
-        assert workspace.catalog.incomplete
+        assert workspace.overview().incomplete
 
 
 def test_a_log_cut_at_either_end_keeps_what_is_there_and_says_so(read):
@@ -144,7 +144,7 @@ def test_traces_are_failures_only_in_a_log_with_no_runner(read):
     with read(f"starting\n{TRACEBACK}again\n{TRACEBACK}") as workspace:
         assert [(f.test, f.status) for f in workspace.failures()] == [(None, "error")] * 2
     with read(TRACEBACK + gtest(x=0) + TRACEBACK) as workspace:
-        assert workspace.failures() == []
+        assert not workspace.failures()
         assert workspace.overview().builds == 1
         assert "2 traces outside any test run" in workspace.overview().warnings[0]
 

@@ -8,14 +8,18 @@ import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from explorer.errors import ExploreError
-from explorer.index import children, describe, piece, schedule, store
+from explorer.cli.main import run
+from explorer.errors import BugError, ExploreError
+from explorer.index import children, describe, piece, schedule
+from explorer.index.indexer import parser_version
 from explorer.index.tuning import Tuning
 from explorer.scan.scopes import Scan
+from explorer.store import database
 from tests.reading import everything, loaded
 from tests.support import CASES
 
@@ -65,7 +69,7 @@ def test_an_index_is_reused_until_its_log_changes(log, monkeypatch):
 
 @pytest.mark.parametrize("damage", ["truncate", "flip", "empty", "version", "foreign"])
 def test_a_bad_index_is_rebuilt(log, damage):
-    expected, (index,) = reading(log), cached(store.NAME)
+    expected, (index,) = reading(log), cached(database.NAME)
     data = bytearray(index.read_bytes())
     if damage == "flip":
         data[-40] ^= 0xFF
@@ -73,12 +77,11 @@ def test_a_bad_index_is_rebuilt(log, damage):
         {"truncate": data[: len(data) // 2], "empty": b"", "foreign": b"no database" * 99}.get(damage, data)
     )
     if damage == "version":
-        database = sqlite3.connect(index)
-        database.execute("PRAGMA user_version = 99")
-        database.close()
-    assert store.Store.open(index.parent) is None
+        with closing(sqlite3.connect(index)) as connection:
+            connection.execute("PRAGMA user_version = 99")
+    assert not database.Store().open(index.parent, parser_version())
     assert reading(log) == expected
-    assert store.Store.open(index.parent)
+    assert database.Store().open(index.parent, parser_version())
 
 
 def test_a_kill_at_any_moment_leaves_nothing_that_looks_whole(big_log):
@@ -100,7 +103,7 @@ def test_two_processes_index_one_log(big_log):
 
 
 def test_a_full_disk_is_one_message_and_leaves_no_index(log, monkeypatch):
-    monkeypatch.setattr(store, "_SCHEMA", store._SCHEMA + "PRAGMA max_page_count = 3;")
+    monkeypatch.setattr(database, "_PRAGMAS", database._PRAGMAS + "PRAGMA max_page_count = 40;")
     log.write_bytes(CONSOLE * 60)
     with pytest.raises(ExploreError, match=r"disk is full.*explore cache clear"):
         reading(log, tuning=Tuning(piece=9000, first_piece=9000))
@@ -124,6 +127,20 @@ def test_workers_that_keep_dying_are_one_message(log, monkeypatch):
     with pytest.raises(ExploreError, match="a worker died twice"):
         reading(log, tuning=IN_WORKERS)
     assert cached("*.sqlite") == []
+
+
+def test_a_bug_in_a_worker_reaches_the_user_with_its_traceback(log, monkeypatch):
+    bug = "import explorer.index.piece as piece; piece._scan = lambda *_: 1 / 0; from explorer.index.worker"
+    monkeypatch.setattr(children, "can_fork", lambda: False)
+    monkeypatch.setattr(children, "_START", children._START.replace("from explorer.index.worker", bug))
+    with pytest.raises(BugError, match=r"(?s)build.log.*Traceback.*in _read.*ZeroDivisionError"):
+        reading(log, tuning=IN_WORKERS)
+
+
+def test_a_bug_prints_its_traceback_and_is_not_taken_for_a_failed_test(log, monkeypatch, capsys):
+    monkeypatch.setattr(piece, "_scan", lambda *_: 1 / 0)
+    assert run(["summary", str(log), "--check"]) == 2
+    assert "ZeroDivisionError" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("change", [lambda data: data[:1000], bytes.swapcase], ids=["truncated", "rewritten"])

@@ -34,7 +34,7 @@ def test_a_program_that_fails_after_its_tests_fails_its_target(tree, tmp_path):
     tree(gtest(x=0), FAILED)
     with loaded(tmp_path) as workspace:
         assert verdicts(workspace) == [("//p:a", "failed")]
-        assert [(f.attempt.number, workspace.made_good(f)) for f in workspace.failures()] == [(1, False), (2, False)]
+        assert [(f.attempt.number, f.made_good) for f in workspace.failures()] == [(1, False), (2, False)]
         assert [file.kind for file in workspace.files() if not file.skipped] == ["bazel", "bazel"]
 
 

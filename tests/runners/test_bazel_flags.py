@@ -26,7 +26,7 @@ def test_streamed_runs_scripts_and_retries_are_one_build(read):
     text = STREAMED + BEGIN + gtest(ok=0) + (gtest(x=1) + fail("//p:a")) * 2 + gtest(ok=0) + TRACEBACK + fail("//p:b")
     end = "//p:a FAILED in 2 out of 2 in 0.1s\n//p:b FAILED in 0.1s\n" + summary(2, 2)
     with read(text + end) as workspace:
-        assert [(f.attempt.target, f.attempt.number, f.test, workspace.retries(f)) for f in workspace.failures()] == [
+        assert [(f.attempt.target, f.attempt.number, f.test, f.retries) for f in workspace.failures()] == [
             ("//p:a", 1, "S.x", "identical"),
             ("//p:a", 2, "S.x", "identical"),
             ("//p:b", 1, None, "single"),
@@ -65,11 +65,11 @@ def test_with_no_summary_the_progress_lines_give_the_verdicts(read):
     flaky = fail("//p:b") + "FLAKY: //p:b (Summary)\n" + attempt("//p:b", gtest(x=1))
     with read(fail("//p:a") + attempt("//p:a", "it went wrong\n") + flaky + summary(3, 1)) as workspace:
         assert verdicts(workspace) == [("//p:a", "failed"), ("//p:b", "flaky")]
-        assert {f.attempt.target: workspace.made_good(f) for f in workspace.failures()} == {
+        assert {f.attempt.target: f.made_good for f in workspace.failures()} == {
             "//p:a": False,
             "//p:b": True,
         }
-        assert (workspace.overview().unlisted_targets, workspace.overview().warnings) == (2, [])
+        assert (workspace.overview().unnamed_targets["passed"], workspace.overview().warnings) == (2, [])
 
 
 def test_a_terse_summary_of_a_green_build_passes_the_check(read, capsys):

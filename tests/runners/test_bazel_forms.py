@@ -22,7 +22,7 @@ def test_streamed_output_belongs_to_its_targets(read):
     end = "//p:c PASSED in 0.1s\n//p:a FLAKY, failed in 1 out of 2 in 0.1s\n//p:b FAILED in 0.1s\n" + summary(2, 1)
     with read(BEGIN + first + rest + end) as workspace:
         assert sorted(verdicts(workspace)) == [("//p:a", "flaky"), ("//p:b", "failed"), ("//p:c", "passed")]
-        assert [(f.attempt.target, f.test, workspace.made_good(f)) for f in workspace.failures()] == [
+        assert [(f.attempt.target, f.test, f.made_good) for f in workspace.failures()] == [
             ("//p:a", "S.x", True),
             ("//p:b", None, False),
         ]
@@ -33,7 +33,7 @@ def test_streamed_output_with_no_head_goes_to_the_target_named_next(read):
     runs = gtest(x=1) + "FAIL: //p:a (see /l)\n" + gtest(x=0) + gtest(y=1) + "FAIL: //p:b (see /l)\n"
     end = "//p:a FLAKY, failed in 1 out of 2 in 0.1s\n//p:b FAILED in 0.1s\n//p:c FAILED in 0.1s\n" + summary(1, 2)
     with read(BEGIN + runs + "no such file\nFAIL: //p:c (see /l)\n" + end) as workspace:
-        assert [(f.attempt.target, f.test, workspace.made_good(f)) for f in workspace.failures()] == [
+        assert [(f.attempt.target, f.test, f.made_good) for f in workspace.failures()] == [
             ("//p:a", "S.x", True),
             ("//p:b", "S.y", False),
             ("//p:c", None, False),
@@ -64,7 +64,7 @@ def test_replayed_shards_are_not_failed_attempts(read):
 def test_a_replayed_shard_does_not_make_another_good(read):
     shards = attempt("//p:a", gtest(x=1)) + attempt("//p:a", gtest(y=0))
     with read(shards + "//p:a (cached) FAILED in 1 out of 2 in 0.1s\n" + summary(failed=1)) as workspace:
-        assert [workspace.made_good(failure) for failure in workspace.failures()] == [False]
+        assert [failure.made_good for failure in workspace.failures()] == [False]
 
 
 def test_a_log_that_is_too_large_is_said_to_be_missing(read):

@@ -14,7 +14,7 @@ def entry(number, name, output=""):
 def test_the_cases_of_an_entry_that_passes_on_a_retry_are_made_good(read):
     text = PROJECT + entry(1, "S.own", gtest(own=1)) + entry(2, "all", gtest(x=1)) + entry(2, "all")
     with read(text + "50% tests passed, 1 tests failed out of 2\n") as workspace:
-        assert {f.test: (workspace.retries(f), workspace.made_good(f)) for f in workspace.failures()} == {
+        assert {f.test: (f.retries, f.made_good) for f in workspace.failures()} == {
             "S.own": ("single", False),
             "S.x": ("flaky", True),
             "all": ("flaky", True),
@@ -34,7 +34,7 @@ def test_under_a_progress_line_the_closing_list_shows_which_retries_passed(read)
     tries = "".join(f"1/3 Test #{name}......***Failed    0.00 sec\n" for name in ("1: once", "2: bad", "2: bad"))
     end = "67% tests passed, 1 tests failed out of 3\n\nThe following tests FAILED:\n\t  2 - bad (Failed)\n"
     with read(PROJECT + "0/3 Test #1: once\r" + tries + end) as workspace:
-        assert {f.test: workspace.made_good(f) for f in workspace.failures()} == {"once": True, "bad": False}
+        assert {f.test: f.made_good for f in workspace.failures()} == {"once": True, "bad": False}
         assert (workspace.overview().unlisted, workspace.overview().warnings) == ({"passed": 1}, [])
 
 

@@ -36,4 +36,4 @@ def test_a_traceback_that_quotes_filecheck_is_one_failure(read):
 
 def test_filecheck_s_words_elsewhere_are_no_failure(read):
     with read("a.cc:3:1: error: the key was not found in input\nvalue: is not on the list\n") as workspace:
-        assert workspace.failures() == []
+        assert not workspace.failures()

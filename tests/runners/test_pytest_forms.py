@@ -212,7 +212,7 @@ def test_another_tests_rerun_makes_no_retry_of_a_teardown(read):
     text = HEAD + "".join(f"t.py::test_{verdict} [ 50%]\n" for verdict in verdicts) + rule("ERRORS") + errors
     text += FAILURES + report("test_b", "ValueError: b") + rule("1 failed, 2 passed, 3 errors, 2 rerun in 0.20s")
     with read(text) as workspace:
-        seen = [(f.test[-1], workspace.retries(f), len(f.case.failures)) for f in workspace.failures()]
+        seen = [(f.test[-1], f.retries, f.tries) for f in workspace.failures()]
         assert seen == [
             ("a", "single", 1),
             ("b", "single", 1),
@@ -232,7 +232,7 @@ def test_the_list_of_reruns_names_a_flaky_test_among_dots(read, traceback):
     text += reruns + SUMMARY + "FAILED t.py::test_g - ValueError: g\n" + rule("1 failed, 2 passed, 2 rerun in 0.20s")
     with read(text) as workspace:
         flaky, first, last = workspace.failures()
-        assert (flaky.test, workspace.retries(flaky), workspace.made_good(flaky)) == ("t.py::test_f", "flaky", True)
+        assert (flaky.test, flaky.retries, flaky.made_good) == ("t.py::test_f", "flaky", True)
         assert flaky.group.title == ("OSError: busy" if traceback else "Failed and rerun, no report")
-        assert (first.case, last.group.title, workspace.made_good(last)) == (last.case, "ValueError: gone", False)
+        assert (first.case, last.group.title, last.made_good) == (last.case, "ValueError: gone", False)
         assert (workspace.overview().unlisted, workspace.overview().warnings) == ({"passed": 1}, [])

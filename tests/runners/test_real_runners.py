@@ -146,7 +146,7 @@ def test_pytest_in_every_style(options, tmp_path):
             assert workspace.overview().warnings == []
             if "-v" in options:
                 assert workspace.overview().tests["passed"] == 3
-                flaky = [f.test for f in workspace.failures() if workspace.made_good(f)]
+                flaky = [f.test for f in workspace.failures() if f.made_good]
                 assert flaky == ["test_a.py::test_flaky"]
 
 
@@ -261,7 +261,7 @@ def test_gtest_in_every_mode(tmp_path):
             assert workspace.overview().tests.get("passed", 0) == passed
             assert (workspace.overview().builds, workspace.overview().warnings) == (1, [])
             assert len(workspace.detail(workspace.failures()[0]).mismatches) == 1
-            verdicts = {failure.test: workspace.retries(failure) for failure in workspace.failures()}
+            verdicts = {failure.test: failure.retries for failure in workspace.failures()}
             assert verdicts == (
                 {"A.Near": "identical", "A.Flaky": "flaky"} if near == 2 else dict.fromkeys(verdicts, "single")
             )

@@ -80,7 +80,7 @@ def test_only_a_later_pass_makes_a_ctest_failure_good(read, inner, ends_well):
     end = f"\n{100 * ends_well}% tests passed, {1 - ends_well} tests failed out of 1\n"
     with read("Test project /b\n" + entry(not ends_well, inner) + entry(ends_well, inner) + end) as workspace:
         [failure] = workspace.failures()
-        assert (workspace.retries(failure), workspace.made_good(failure)) == ("flaky", ends_well)
+        assert (failure.retries, failure.made_good) == ("flaky", ends_well)
 
 
 def absl_pass(name):

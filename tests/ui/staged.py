@@ -2,10 +2,10 @@
 
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 
 from explorer.model import runs
-from explorer.workspace.views import Detail, Hit, Overview, Progress
-from tests.support import NamedFailure
+from explorer.workspace.views import Contents, Detail, Hit, Overview, Progress
 
 
 class Lazy(Sequence):
@@ -32,17 +32,16 @@ class Staged:
         self.all_targets = Lazy(passing, lambda index: runs.Target(f"//pkg:t{index}", "passed", 1))
         self.all_tests = Lazy(passing, lambda index: runs.Test(f"Suite.t{index}", "passed", 0.1, self.attempt))
         self.closed = threading.Event()
-        self._groups = {}
+        self._groups, self._rows = {}, {}
 
     def add(self, title, *names):
-        group = self._groups.setdefault(title, runs.Group(f"g{len(self._groups)}", title, "exception", "One error."))
-        for name in names:
-            case = runs.Case([])
-            case.failures.append(
-                NamedFailure(name, name, "failed", self.attempt, "gtest", "", title, 0, runs.packed(()), group, case)
-            )
-            group.rows += case.failures
-        group.count = len(group.rows)
+        rows = self._rows.setdefault(title, [])
+        group = runs.Group(f"g{list(self._rows).index(title)}", title, "exception", "One error.")
+        rows += [
+            runs.Failure(name, name, "failed", self.attempt, "gtest", group, (), title, case=hash(name))
+            for name in names
+        ]
+        self._groups[title] = replace(group, count=len(rows), distinct=len(rows))
         self.version += 1
 
     def finish(self):
@@ -65,8 +64,17 @@ class Staged:
     def groups(self):
         return sorted(self._groups.values(), key=lambda group: -group.count)
 
-    def loose_attempts(self):
+    def rows(self, group):
+        return list(self._rows[group.title])
+
+    def files_with(self, loose):
         return {}
+
+    def contents(self, file, loose=False):
+        return Contents("no_status", 0, {})
+
+    def attempts_in(self, file):
+        return []
 
     def files(self):
         return [self.file]

@@ -62,7 +62,7 @@ async def test_it_opens_on_the_largest_group_and_its_first_failure():
     async with exploring(NIGHTLY) as user:
         group = user.workspace.groups()[0]
         assert user.navigator.node is group
-        await user.sees("targets", "Joined", "First failure", group.rows[0].label[-20:], "Rerun")
+        await user.sees("targets", "Joined", "First failure", user.workspace.rows(group)[0].label[-20:], "Rerun")
 
 
 async def test_a_burst_of_keys_finds_a_failure_and_its_summary_answers():
@@ -93,7 +93,7 @@ async def test_e_visits_each_failure_once_and_shift_e_comes_back(view):
         for _ in range(user.workspace.overview().distinct):
             await user.press("e")
             seen.append(user.details.wanted.failure.id)
-        assert set(seen) == {row.id for group in user.workspace.groups() for row in group.rows}
+        assert set(seen) == {row.id for group in user.workspace.groups() for row in user.workspace.rows(group)}
         await user.sees("No failure after")
         await user.press("E")
         assert user.details.wanted.failure.id == seen[-3]
@@ -180,7 +180,7 @@ async def test_marked_failures_export_and_a_file_is_replaced_only_on_y(desk):
         await user.sees("out.json exists")
         await user.press("y")
         await user.sees("Wrote")
-        attempts = [each.id for mark in user.navigator.marks.values() for each in mark.case.failures]
+        attempts = [each.id for mark in user.navigator.marks.values() for each in user.workspace.tries(mark)]
         assert [json.loads(line)["id"] for line in report.read_text().splitlines()] == attempts
         assert (len(user.navigator.marks), len(attempts)) == (2, 6)
 

@@ -13,7 +13,7 @@ from tests.ui.test_app import NIGHTLY, desk  # noqa: F401
 
 
 def slowed(call):
-    return lambda *arguments: time.sleep(0.3) or call(*arguments)
+    return lambda *arguments, **options: time.sleep(0.3) or call(*arguments, **options)
 
 
 async def test_keys_after_opening_a_data_file_go_to_its_table(monkeypatch):

@@ -8,7 +8,7 @@ from textual.app import App
 
 from explorer.model.evidence import Comparison, Frame, Trace
 from explorer.model.mismatch import PASSED, Bar, Finding, Histogram
-from explorer.model.runs import Attempt, Case, Group, LogFile, packed
+from explorer.model.runs import Attempt, Failure, Group, LogFile
 from explorer.ui import styles
 from explorer.ui.mismatch.pane import MismatchPane
 from explorer.ui.screens.compare import CompareScreen
@@ -16,16 +16,14 @@ from explorer.ui.theme import built_in
 from explorer.ui.widgets.canvas import Canvas
 from explorer.workspace.views import Detail
 from tests.analysis.mismatch_records import full, sparse
-from tests.support import NamedFailure, reference
+from tests.support import reference
 from tests.ui.driving import exploring
 
 
 def detail(*mismatches, comparisons=(), message="", traces=(), findings=(), number=1):
     attempt = Attempt(LogFile("test.log", 1), 1, "bazel", (0, 1), "//a:b", number=number)
     group = Group("g", "title", "mismatch", "")
-    failure = NamedFailure(
-        f"id{number}", "test_add[f32]", "failed", attempt, "", "", "", None, packed(()), group, Case([])
-    )
+    failure = Failure(f"id{number}", "test_add[f32]", "failed", attempt, "", group, (), "", case=number)
     frame = Frame("tests/add_test.py", 7, "test_add", "assert_allclose(got, want)")
     found = [list(findings) for _ in mismatches]
     return Detail(failure, message, list(mismatches), found, list(traces), list(comparisons), frame, None, "single", [])

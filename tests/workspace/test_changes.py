@@ -39,5 +39,7 @@ def test_changes(tmp_path, old, new, change, note, status):
     for path, text in zip(paths, (old, new), strict=True):
         path.write_text(text.replace("===", "=" * 20).replace("___", "_" * 20))
     with loaded(paths[0]) as before, loaded(paths[1]) as after:
-        assert [(each.change, each.note) for each in differences(before.catalog, after.catalog)] == [(change, note)]
+        assert [
+            (each.change, each.note) for each in differences(before.indexer.store, after.indexer.store).values()
+        ] == [(change, note)]
     assert run(["diff", *map(str, paths), "--check"]) == status

@@ -1,7 +1,7 @@
 """The paged lists and the finder agree with a plain walk over the records."""
 
 from explorer.index.tuning import Tuning
-from explorer.workspace import loading
+from explorer.store import database
 from explorer.workspace.workspace import Workspace
 from tests.reading import loaded
 from tests.support import SAMPLES
@@ -46,9 +46,9 @@ def test_lists_that_are_kept_up_while_loading_end_as_those_made_at_once(monkeypa
         return [test[:3] for test in workspace.tests()[:]], targets, [hit.name for hit in workspace.search("conv")]
 
     with Workspace([str(SAMPLES)], tuning=Tuning(piece=3001, first_piece=3001)) as growing:
-        monkeypatch.setattr(loading, "give_way", lambda: listed(growing))
+        monkeypatch.setattr(database, "give_way", lambda: listed(growing))
         growing.read_once()
-        monkeypatch.setattr(loading, "give_way", lambda: None)
+        monkeypatch.setattr(database, "give_way", lambda: None)
         with loaded(SAMPLES) as whole:
             assert listed(growing)[:2] == listed(whole)[:2]
             assert sorted(listed(growing)[2]) == sorted(listed(whole)[2])
@@ -57,6 +57,6 @@ def test_lists_that_are_kept_up_while_loading_end_as_those_made_at_once(monkeypa
 def test_files_are_listed_before_any_is_read_even_if_asked_for_too_early(monkeypatch):
     with Workspace([str(SAMPLES)]) as workspace:
         seen = [len(workspace.files())]
-        monkeypatch.setattr(loading, "give_way", lambda: seen.append(len(workspace.files())))
+        monkeypatch.setattr(database, "give_way", lambda: seen.append(len(workspace.files())))
         workspace.read_once()
         assert seen[:2] == [0, len(workspace.files())]

@@ -1,58 +1,47 @@
-import gc
-import weakref
+"""The tables can be read at any moment of indexing."""
 
-from explorer.index import reading
-from explorer.index.catalog import Catalog
+import pytest
+
+from explorer.index.indexer import Indexer
 from explorer.index.tuning import Tuning
-from explorer.workspace import workspace as workspace_module
+from explorer.model.runs import FAILING
+from explorer.resolve import log_file
+from explorer.ui.navigator.outline import Branch
 from explorer.workspace.workspace import Workspace
-from tests.support import SAMPLES
+from tests.reading import everything, loaded
+from tests.support import CASES, SAMPLES
 
 
-def answers(workspace):
-    targets = list(workspace.targets())
-    return (
-        workspace.overview().targets,
-        targets,
-        [[attempt.span for attempt in workspace.attempts(target)] for target in targets],
-        [attempt.span for attempts in workspace.loose_attempts().values() for attempt in attempts],
-        len(workspace.tests()),
-    )
+@pytest.mark.parametrize("path", [SAMPLES / "nightly-bazel.log", CASES / "recorded/bazel-testlogs/log"])
+def test_counts_agree_with_rows_at_every_step(path, tmp_path, monkeypatch):
+    with loaded(path) as quiet:
+        expected = everything(quiet)
+    pause, asked = Indexer._pause, []
 
+    def pause_and_ask(indexer):
+        pause(indexer)
+        overview, failures, tests = workspace.overview(), list(workspace.failures()), list(workspace.tests())
+        assert overview.failures == len(failures) == sum(group.count for group in workspace.groups())
+        assert overview.distinct == sum(len(workspace.rows(group)) for group in workspace.groups())
+        assert sum(overview.tests.values()) == len(tests) == len(workspace.tests())
+        assert sum(overview.tests.get(status, 0) for status in FAILING) == sum(bool(f.test) for f in failures)
+        assert sum(overview.targets.values()) == len(list(workspace.targets()))
+        asked.append(overview.failures)
 
-def test_asking_between_batches_does_not_change_the_final_answers(monkeypatch):
-    paths, tuning = [str(SAMPLES / "nightly-bazel.log")], Tuning()._replace(piece=64 << 10)
-    with Workspace(paths, tuning=tuning) as quiet:
-        quiet.load()
-        expected = answers(quiet)
-    read, asked = Catalog.read, []
-
-    def read_and_ask(catalog, *part):
-        asked.append(answers(workspace))
-        for step in read(catalog, *part):
-            yield step
-            asked.append(answers(workspace))
-
-    monkeypatch.setattr(Catalog, "read", read_and_ask)
-    monkeypatch.setattr(reading, "EVENTS_IN_STEP", 1)
-    monkeypatch.setattr(workspace_module, "ATTEMPTS_AT_ONCE", 1)
-    with Workspace(paths, tuning=tuning) as workspace:
-        workspace.browsed = True
+    monkeypatch.setenv("EXPLORE_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(Indexer, "_pause", pause_and_ask)
+    monkeypatch.setattr(log_file, "EVENTS_IN_STEP", 1)
+    with Workspace([str(path)], tuning=Tuning(piece=64 << 10, first_piece=64 << 10)) as workspace:
         workspace.load()
-        assert answers(workspace) == expected != asked[0]
-        assert len(asked) > workspace.overview().failures / 2
+        assert everything(workspace) == expected
+    assert len(set(asked)) > 3
 
 
-def test_a_list_that_is_replaced_is_freed_without_the_collector():
-    with Workspace([str(SAMPLES / "nightly-bazel.log")]) as workspace:
-        workspace.load()
-        lists = [workspace.tests(), workspace.targets()]
-        assert all(listed[0] for listed in lists)
-        lists = [weakref.ref(listed) for listed in lists]
-        gc.disable()
-        try:
-            workspace.version += 1
-            assert workspace.tests()[0] and workspace.targets()[0]
-            assert [listed() for listed in lists] == [None, None]
-        finally:
-            gc.enable()
+def test_a_list_on_screen_outlives_the_rows_that_it_was_made_from(tmp_path):
+    (log := tmp_path / "live.log").write_bytes((SAMPLES / "nightly-bazel.log").read_bytes() * 4)
+    with loaded(log, follow=True) as workspace:
+        branches = list(map(Branch, (workspace.failures(), workspace.groups(), workspace.tests(), workspace.targets())))
+        log.write_bytes(b"")
+        workspace.refresh()
+        assert not workspace.failures()
+        assert all(branch.node(branch.size - 1) and branch.node(branch.size // 2) for branch in branches)

@@ -2,7 +2,7 @@
 
 from explorer.patterns import lazy
 from explorer.runners.bazel.attempts import BANNER, LABEL, RULE, Attempt
-from explorer.scan.events import ORPHAN, ORPHAN_RETRIED
+from explorer.scan.events import LoneFooter
 from explorer.scan.scopes import Markers, Scan
 
 _FOOTER = lazy(
@@ -24,7 +24,7 @@ def _footer(scan: Scan, at: int) -> int:
         return 0  # a test's report shows what Bazel printed
     for scope in scan.scopes[:]:
         scan.close(scope, end, "died")
-    scan.note(ORPHAN_RETRIED if match[1] else ORPHAN, "", end)
+    scan.records.events.append(LoneFooter(end, retried=bool(match[1])))
     return match.end()
 
 

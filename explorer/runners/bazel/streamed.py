@@ -3,7 +3,7 @@
 from explorer.patterns import lazy
 from explorer.runners.bazel.attempts import TIMED_OUT, Attempt, seen
 from explorer.scan import fallbacks
-from explorer.scan.events import STREAMED, Draft, Run
+from explorer.scan.events import Draft, Run, StreamingBegan
 from explorer.scan.scopes import LOOK_AHEAD, TAIL, Markers, Scan
 
 _REQUESTED = b" test output requested"
@@ -18,7 +18,7 @@ def _begin(scan: Scan, at: int) -> int:
         return 0
     seen(scan, at)
     scan.state.streamed, scan.state.floor = True, scan.raw(at + len(_REQUESTED))
-    scan.note(STREAMED, "", scan.raw(at))
+    scan.records.events.append(StreamingBegan())
     return at + len(_REQUESTED)
 
 

@@ -3,10 +3,10 @@
 import re
 
 from explorer.patterns import lazy
-from explorer.runners.bazel.attempts import LABEL, SLICE, Attempt, bazel_speaks, number, seen
+from explorer.runners.bazel.attempts import LABEL, SLICE, Attempt, bazel_speaks, number, seen, signal_named
 from explorer.runners.bazel.streamed import end_output
 from explorer.scan import fallbacks
-from explorer.scan.events import FAILED_TRIES, STOPPED, BuildEnd, BuildError, Draft, Hint, Verdict
+from explorer.scan.events import BuildEnd, BuildError, BuildStopped, Draft, Hint, Verdict
 from explorer.scan.scopes import LOOK_AHEAD, Markers, Scan
 
 _STATUSES = {
@@ -65,9 +65,7 @@ def _verdict(scan: Scan, at: int) -> int:
         span = (scan.raw(lead.start()), scan.raw(verdict.end()))
         seconds = float(verdict[3]) if verdict[3] else None
         target = lead[1].decode(errors="replace")
-        scan.records.events.append(Verdict(target, status, seconds, span))
-        if verdict[2]:
-            scan.note(FAILED_TRIES, f"{verdict[2].decode()} {target}", span[0])
+        scan.records.events.append(Verdict(target, status, seconds, span, number(verdict[2])))
         return verdict.end()
     passes, end = scan.records.passed_targets(), verdict.end()
     passes.add(b" %b PASSED in %bs" % (lead[1], verdict[3] or b""))
@@ -114,7 +112,16 @@ def _progress(scan: Scan, at: int) -> int:
         if not whole and word in (b"FAIL", b"TIMEOUT"):
             end_output(scan, span[0], _STATUSES[word])
         scan.state.floor = span[1]
-    hint = Hint(target, _STATUSES[word], number(shard), number(shards), number(run), span, bool(whole))
+    hint = Hint(
+        target,
+        _STATUSES[word],
+        number(shard),
+        number(shards),
+        number(run),
+        span,
+        bool(whole),
+        signal_named(scan.text, end),
+    )
     scan.records.events.append(hint)
     return end
 
@@ -125,7 +132,7 @@ def _stopped(scan: Scan, at: int) -> int:
     if _NOT_COMPLETE().match(text, at) and text.find(b"Executed ", max(0, at - 600), at) < 0 and not scan.quoted():
         attempt = scan.find(Attempt)
         if not attempt or attempt.complete:
-            scan.note(STOPPED, "", scan.raw(at))
+            scan.records.events.append(BuildStopped())
     return 0
 
 

@@ -4,12 +4,12 @@ import re
 from itertools import compress
 from operator import not_
 
+from explorer.model.runs import STATUS_CODES
 from explorer.patterns import TOKEN, lazy
 from explorer.runners.ctest_tags import TAGS
 from explorer.runners.fatal_lines import crash_start
 from explorer.runners.pytest.ids import SPACED, id_end, id_from_stack
 from explorer.runners.pytest.session import STATUSES, Said, Session, current
-from explorer.scan.events import STATUS_CODES
 from explorer.scan.scopes import LOOK_AHEAD, Markers, Scan, series_of
 
 WORD = rb"(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN|SUB[A-Z]{4,7})"

@@ -1,7 +1,7 @@
 """Draws one row of the navigator."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -11,8 +11,9 @@ from explorer.model.runs import FAILING, Attempt, Failure, Group, LogFile, Targe
 from explorer.text import byte_size, one_line
 from explorer.ui import styles
 from explorer.ui.names import shorten, shorten_apart, shorten_title
-from explorer.ui.navigator.nodes import Node, Shard, Suite, count_tests, shards_of, status_of
+from explorer.ui.navigator.nodes import Node, Shard, Suite, shards_of, status_of
 from explorer.ui.phrases import duration, shard_name, tally
+from explorer.workspace.views import Contents
 from explorer.workspace.workspace import Workspace
 
 MAX_STRIP = 12
@@ -30,7 +31,7 @@ class Label(NamedTuple):
 
 def shard_strip(attempts: Sequence[Attempt]) -> Text:
     """Return each shard's verdict in order, with a dot for one whose output the log does not hold."""
-    statuses = {(shard.attempts[0].shard, shard.attempts[0].run): status_of(shard) for shard in shards_of(attempts)}
+    statuses = {(shard.attempts[0].shard, shard.attempts[0].run): shard.status for shard in shards_of(attempts)}
     places = list(statuses)
     if (total := attempts[0].shards or 0) <= MAX_STRIP and all(shard and not run for shard, run in places):
         places = sorted({*places, *((shard, None) for shard in range(1, total + 1))}, key=lambda place: place[0] or 0)
@@ -54,8 +55,8 @@ def _group_badge(workspace: Workspace, group: Group) -> Text:
     return Text.assemble((f"{new:,} new of " if new else "", styles.style("key")))
 
 
-def _counts(attempt: Attempt) -> Text:
-    counts = count_tests([attempt])
+def _counts(tests: Mapping[str, int]) -> Text:
+    counts = Counter(tests)
     failed, total = sum(counts[status] for status in FAILING), counts.total()
     return styles.muted(f"{failed:,} of {total:,}" if failed else f"{total:,}" if total else "")
 
@@ -74,23 +75,23 @@ def _file_name(workspace: Workspace, file: LogFile) -> str:
     return file.path.removeprefix(workspace.paths[0].rstrip("/") + "/") if len(workspace.paths) == 1 else file.path
 
 
-def _file(file: LogFile, name: str) -> Label:
+def _file(file: LogFile, name: str, contents: Contents) -> Label:
     if file.skipped:
         return Label(styles.status_mark("skipped"), name, styles.muted(f"skipped: {one_line(file.skipped, 28)}"))
-    mark = styles.status_mark(status_of(file)) if file.attempts else styles.muted(styles.glyph("dot"))
+    mark = styles.status_mark(contents.status) if contents.attempts else styles.muted(styles.glyph("dot"))
     note = Text.assemble((f"{styles.glyph('warning')} " if file.warnings else "", styles.style("warn")))
     return Label(mark, name, note + styles.muted(f"{file.kind or 'reading'} {byte_size(file.size):>8}"))
 
 
 def label(workspace: Workspace, node: Node) -> Label:
     if isinstance(node, LogFile):
-        return _file(node, _file_name(workspace, node))
-    mark = styles.status_mark(status_of(node))
+        return _file(node, _file_name(workspace, node), workspace.contents(node))
+    mark = styles.status_mark(status_of(workspace, node))
     match node:
         case Group():
             return Label(mark, node.title, _group_badge(workspace, node) + f"{node.distinct:,}")
         case Failure():
-            times = len(node.case.failures)
+            times = node.tries
             note = _badge(workspace.change(node)) + styles.muted(f"×{times}" if times > 1 else "")
             return Label(mark, node.label, note)
         case Test():
@@ -100,14 +101,15 @@ def label(workspace: Workspace, node: Node) -> Label:
             return Label(mark, node.name, _target(workspace, node))
         case Shard():
             tries = Text().join(styles.status_mark(attempt.status) for attempt in node.attempts[:MAX_STRIP])
-            note = tries if len(node.attempts) > 1 else _counts(node.attempts[0])
+            note = tries if len(node.attempts) > 1 else _counts(node.attempts[0].counts)
             return Label(mark, shard_name(node.attempts[0]) or "unsharded", note)
         case Suite():
+            contents = workspace.contents(node.file, loose=True)
             return Label(
-                mark, _file_name(workspace, node.file), _counts(node.attempts[0]) if len(node.attempts) == 1 else Text()
+                mark, _file_name(workspace, node.file), _counts(contents.tests if contents.attempts == 1 else {})
             )
     name = f"attempt {node.number or 1}" if node.target else f"{node.runner}, build {node.build}"
-    return Label(mark, name, _counts(node))
+    return Label(mark, name, _counts(node.counts))
 
 
 def _name(workspace: Workspace, node: Node) -> str:

@@ -1,10 +1,11 @@
 """The kinds of row in the navigator, and how each leads to attempts and failures."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from explorer.model.runs import FAILING, TABLE_KINDS, Attempt, Failure, Group, LogFile, Target, Test
+from explorer.workspace.views import Contents
 from explorer.workspace.workspace import Workspace
 
 
@@ -13,12 +14,17 @@ class Shard(NamedTuple):
 
     attempts: list[Attempt]
 
+    @property
+    def status(self) -> str:
+        last = self.attempts[-1].status
+        return "flaky" if last == "passed" and any(each.status in FAILING for each in self.attempts) else last
+
 
 class Suite(NamedTuple):
     """What a file holds outside any Bazel target."""
 
     file: LogFile
-    attempts: list[Attempt]
+    failed: bool
 
 
 Node = Group | Failure | Target | Shard | Suite | Attempt | Test | LogFile
@@ -42,16 +48,20 @@ def key_of(node: Node) -> Hashable:
     return node.path
 
 
-def attempts_of(workspace: Workspace, node: Node) -> list[Attempt]:
+def attempts_of(workspace: Workspace, node: Node) -> Sequence[Attempt]:
     match node:
         case Group():
-            return list(dict.fromkeys(row.attempt for row in node.rows))
+            return list(dict.fromkeys(row.attempt for row in workspace.rows(node)))
         case Failure() | Test():
             return [node.attempt]
         case Target():
             return workspace.attempts(node)
         case Attempt():
             return [node]
+        case Suite():
+            return workspace.attempts_in(node.file, loose=True)
+        case LogFile():
+            return workspace.attempts_in(node)
     return node.attempts
 
 
@@ -59,36 +69,27 @@ def failure_of(workspace: Workspace, node: Node) -> Failure | None:
     """Return the failure that the panes show for a row: its own, or the first one under it."""
     match node:
         case Group():
-            return next(iter(node.rows), None)
+            return rows[0] if (rows := workspace.rows(node)) else None
         case Failure() | Test() | LogFile():
             return own_failure(node)
-    return next((failure for attempt in attempts_of(workspace, node) for failure in attempt.failures), None)
+        case Suite():
+            return workspace.first_loose_failure(node.file) if node.failed else None
+    return next((own[0] for attempt in attempts_of(workspace, node) if (own := workspace.failures(attempt))), None)
 
 
 def own_failure(node: Node) -> Failure | None:
     return node if isinstance(node, Failure) else node.failure if isinstance(node, Test) else None
 
 
-def same_case(one: Failure, other: Failure) -> bool:
-    return any(each.id == other.id for each in one.case.failures)
+def count_tests(workspace: Workspace, node: Node) -> Counter[str]:
+    """Count the test rows under a row by status."""
+    if isinstance(node, Suite | LogFile):
+        return Counter(contents_of(workspace, node).tests)
+    return sum((Counter(attempt.counts) for attempt in attempts_of(workspace, node)), Counter())
 
 
-def row_of(failure: Failure) -> Failure:
-    """Return the first of its attempts to show its symptom, which stands for them all."""
-    return next((each for each in failure.case.failures if each.group.id == failure.group.id), failure)
-
-
-def count_tests(attempts: Iterable[Attempt]) -> Counter[str]:
-    """Count the attempts' test rows by status."""
-    counts: Counter[str] = Counter()
-    for attempt in attempts:
-        for status, count in attempt.counts.items():
-            if status not in FAILING:
-                counts[status] += count
-        for failure in attempt.failures:
-            if failure.test is not None:
-                counts[failure.status] += 1
-    return counts
+def contents_of(workspace: Workspace, node: Suite | LogFile) -> Contents:
+    return workspace.contents(node.file, loose=True) if isinstance(node, Suite) else workspace.contents(node)
 
 
 def shards_of(attempts: Sequence[Attempt]) -> list[Shard]:
@@ -98,17 +99,8 @@ def shards_of(attempts: Sequence[Attempt]) -> list[Shard]:
     return list(shards.values())
 
 
-def status_of(node: Node) -> str:
-    match node:
-        case Group():
-            return next((row.status for row in node.rows), "failed")
-        case Shard():
-            last = status_of(node.attempts[-1])
-            return "flaky" if last == "passed" and any(each.status in FAILING for each in node.attempts) else last
-        case Suite() | LogFile():
-            statuses = {attempt.status for attempt in node.attempts}
-            return next((each for each in (*FAILING, "running", "passed") if each in statuses), "no_status")
-    return node.status
+def status_of(workspace: Workspace, node: Node) -> str:
+    return contents_of(workspace, node).status if isinstance(node, Suite | LogFile) else node.status
 
 
 def is_data_file(node: Node | None) -> bool:

@@ -1,6 +1,7 @@
 """A folding tree over lazy sequences. Its cost follows the number of open rows, never the number of rows."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 
 from explorer.ui.navigator.nodes import Node, key_of
@@ -15,13 +16,23 @@ class Branch:
 
     def __init__(self, *parts: Sequence[Node]) -> None:
         self._parts = [(part, len(part)) for part in parts]
+        self._last_read: Node | None = None
+        for part in parts:
+            with suppress(LookupError):
+                self._last_read = self._last_read or part[0]
+        if self._last_read is None:
+            self._parts = []
         self.size = sum(size for _, size in self._parts)
         self.opened: dict[int, tuple[Hashable, Branch]] = {}
 
     def node(self, index: int) -> Node:
+        """A row that was taken back while a log is read looks like another, until the branch is made anew."""
         for part, size in self._parts:
             if index < size:
-                return part[index]
+                with suppress(LookupError):
+                    self._last_read = part[index]
+                assert self._last_read
+                return self._last_read
             index -= size
         raise IndexError(index)
 

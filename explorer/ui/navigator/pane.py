@@ -13,7 +13,7 @@ from explorer.ui import styles
 from explorer.ui.background import in_thread
 from explorer.ui.keys import HoldKeys
 from explorer.ui.navigator import labels
-from explorer.ui.navigator.nodes import Node, key_of, own_failure, row_of
+from explorer.ui.navigator.nodes import Node, key_of, own_failure
 from explorer.ui.navigator.outline import Branch, Outline, Path
 from explorer.ui.navigator.views import VIEWS, Place, Views
 from explorer.ui.widgets.bars import Hint
@@ -115,7 +115,8 @@ class Navigator(Rows):
         self._announce(failure, moved=moved)
 
     def reveal(self, failure: Failure) -> None:
-        self.show_view("Groups", ([failure.group.id, row_of(failure).id], (0, 0)), failure)
+        row, place = self.workspace.row_of(failure)
+        self.show_view("Groups", ([failure.group.id, row.id], (self.workspace.place_of(failure.group), place)), failure)
 
     def reveal_hit(self, hit: Hit) -> None:
         if hit.kind != "target" and hit.failure is not None:
@@ -229,7 +230,7 @@ class Navigator(Rows):
         if fold and self.views.can_open(node):
             fold = styles.glyph("unfolded" if self.outline.is_open(path) else "folded")
         failure = own_failure(node)
-        marked = failure is not None and any(each.id in self.marks for each in failure.case.failures)
+        marked = failure is not None and any(each.case == failure.case for each in self.marks.values())
         depth = len(path) if self.view == "Groups" and len(path) > 1 else len(path) - 1
         neighbours = self.outline.neighbours(path)
         return labels.draw(self.workspace, node, neighbours, depth=depth, fold=fold, marked=marked, width=width)

@@ -3,26 +3,24 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
-from explorer.model.runs import FAILING, Attempt, Failure, Group, Target, Test
+from explorer.model.runs import Attempt, Failure, Group, Target, Test
 from explorer.ui.navigator.nodes import (
     Node,
     Shard,
     Suite,
     attempts_of,
+    contents_of,
     key_of,
     own_failure,
-    row_of,
-    same_case,
     shards_of,
-    status_of,
 )
 from explorer.ui.navigator.outline import Branch, Path
 from explorer.workspace.workspace import Workspace
 
 VIEWS = ("Groups", "Targets", "Tests", "Files")
-MAX_REORDERED_TESTS = 5000
+MAX_REORDERED_TESTS = 2000
 """An attempt with more tests lists them in log order, since putting failures first means decoding them all."""
-MAX_REORDERED_FAILURES = 50_000
+MAX_REORDERED_FAILURES = 2000
 """A group with more rows does not put the new ones first."""
 _CHANGE_ORDER = {"new": 0, "changed": 1}
 
@@ -40,11 +38,12 @@ class Views:
     def root(self, view: str) -> Branch:
         workspace = self.workspace
         if view == "Groups":
-            return Branch(list(workspace.groups()))
+            return Branch(workspace.groups())
         if view == "Tests":
             return Branch(workspace.tests(failing_only=self.failing_only) if self.slowest is None else self.slowest)
         if view == "Files":
-            return Branch([file for file in workspace.files() if not self.failing_only or status_of(file) in FAILING])
+            failed = workspace.files_with(loose=False) if self.failing_only else {}
+            return Branch([file for file in workspace.files() if not self.failing_only or failed.get(file)])
         failing, others = self.suites()
         return Branch(failing, workspace.targets(failing_only=self.failing_only), [] if self.failing_only else others)
 
@@ -55,14 +54,14 @@ class Views:
 
     def suites(self) -> tuple[list[Suite], list[Suite]]:
         """Return the files that hold tests outside any target: those with failures, then the others."""
-        failing: list[Suite] = []
-        others: list[Suite] = []
-        for file, loose in self.workspace.loose_attempts().items():
-            (failing if any(attempt.failures for attempt in loose) else others).append(Suite(file, loose))
-        return failing, others
+        suites = [Suite(file, failed) for file, failed in self.workspace.files_with(loose=True).items()]
+        return [suite for suite in suites if suite.failed], [suite for suite in suites if not suite.failed]
 
     def can_open(self, node: Node) -> bool:
-        if isinstance(node, Target | Shard | Suite | Attempt):
+        if isinstance(node, Suite):
+            contents = contents_of(self.workspace, node)
+            return node.failed or contents.attempts > 1 or bool(contents.tests)
+        if isinstance(node, Target | Shard | Attempt):
             attempts = attempts_of(self.workspace, node)
             return len(attempts) > 1 or any(each.failures or any(each.counts.values()) for each in attempts)
         return isinstance(node, Group)
@@ -77,23 +76,28 @@ class Views:
         if isinstance(node, Target) and len(shards := shards_of(attempts)) > 1:
             shards.sort(key=lambda shard: not self.holds_failure(shard))
             return Branch([shard for shard in shards if not self.failing_only or self.holds_failure(shard)])
+        if isinstance(node, Suite):
+            return Branch(self.workspace.attempts_in(node.file, loose=True, failing_only=self.failing_only))
         return Branch([attempt for attempt in attempts if not self.failing_only or attempt.failures])
 
-    def _rows(self, group: Group) -> list[Failure]:
-        if self.workspace.baseline is None or len(group.rows) > MAX_REORDERED_FAILURES:
-            return group.rows[:]
-        return sorted(group.rows, key=lambda row: _CHANGE_ORDER.get(self.workspace.change(row) or "", 2))
+    def _rows(self, group: Group) -> Sequence[Failure]:
+        rows = self.workspace.rows(group)
+        if self.workspace.baseline is None or len(rows) > MAX_REORDERED_FAILURES:
+            return rows
+        return sorted(rows, key=lambda row: _CHANGE_ORDER.get(self.workspace.change(row) or "", 2))
 
     def _tests(self, attempt: Attempt) -> Branch:
         tests = self.workspace.tests(attempt, failing_only=self.failing_only)
         if len(tests) <= MAX_REORDERED_TESTS:
             tests = sorted(tests, key=lambda test: test.failure is None)
-        return Branch([failure for failure in attempt.failures if failure.test is None], tests)
+        return Branch(self.workspace.failures_outside_tests(attempt), tests)
 
     def holds_failure(self, node: Node) -> bool:
         if isinstance(node, Target) and node.status in ("passed", "skipped"):
             return False
-        if isinstance(node, Target | Shard | Suite | Attempt):
+        if isinstance(node, Suite):
+            return node.failed
+        if isinstance(node, Target | Shard | Attempt):
             return any(attempt.failures for attempt in attempts_of(self.workspace, node))
         return isinstance(node, Group)
 
@@ -112,7 +116,7 @@ class Views:
             at_start = index == first and len(start) == 1
             failure = own_failure(node)
             if failure is not None:
-                if not at_start and row_of(failure).id == failure.id and not (shown and same_case(failure, shown)):
+                if not at_start and failure.is_row and not (shown and failure.case == shown.case):
                     return [key_of(node)], (index,)
             elif isinstance(node, Target) and node.status == "passed" and step > 0:
                 break  # Failing targets come first.

@@ -10,7 +10,6 @@ from textual.screen import ModalScreen
 
 from explorer.ui.mismatch.versus import contrasts, versus_lines
 from explorer.ui.mismatch.view import FAR, WHEEL_LINES, Page
-from explorer.ui.navigator.nodes import same_case
 from explorer.ui.styles import styled
 from explorer.ui.widgets.bars import hint_line
 from explorer.ui.widgets.canvas import Canvas
@@ -47,7 +46,7 @@ class CompareScreen(ModalScreen[None]):
 
     def _draw(self, width: int, height: int) -> list[Text]:
         left, right = (detail.failure for detail in self._details)
-        title = styled("Two attempts of one failure" if same_case(left, right) else "Two failures", "title")
+        title = styled("Two attempts of one failure" if left.case == right.case else "Two failures", "title")
         body = self._page.draw(width, height - 2)
         return [title, *body, *[Text()] * (height - 2 - len(body)), hint_line(self.HINTS)]
 

@@ -107,7 +107,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     def action_attempt(self) -> None:
         failure = self.details.wanted.failure
-        if failure is None or len(attempts := failure.case.failures) < 2:
+        if failure is None or len(attempts := self.workspace.tries(failure)) < 2:
             self.notify("The log holds no other failed attempt of this.")
             return
         ids = [each.id for each in attempts]

@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
 from typing import NamedTuple
 
 from explorer.analysis.elements import Element, elements
 from explorer.analysis.tolerance import advice
 from explorer.model.runs import Failure, Group, Test
 from explorer.ui.background import Cancelled, explain
-from explorer.ui.navigator.nodes import attempts_of, count_tests
+from explorer.ui.navigator.nodes import count_tests
 from explorer.ui.selection import Selection
 from explorer.workspace.views import Detail
 from explorer.workspace.workspace import Workspace
@@ -54,7 +53,6 @@ def gather(workspace: Workspace, selection: Selection, cancelled: Cancelled) -> 
         if isinstance(node, Group) and workspace.progress.finished:  # It reads every member, so it waits for them all.
             yield replace(facts, shared=workspace.shared(node, cancelled))
         elif node is not None and not isinstance(node, Group | Failure | Test):
-            attempts = takewhile(lambda _: not cancelled(), attempts_of(workspace, node))
-            yield replace(facts, counts=count_tests(attempts))
+            yield replace(facts, counts=count_tests(workspace, node))
     except Exception as error:  # What was gathered so far can still be shown.
         yield replace(facts, selection=selection._replace(problem=explain(error)))

@@ -1,6 +1,7 @@
 """Writes the Summary page for any row of the navigator."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from rich.text import Text
 
@@ -32,7 +33,7 @@ def write_summary(sheet: Sheet, workspace: Workspace, facts: Facts) -> None:
     if isinstance(node, Group):
         cut = _write_group(sheet, workspace, node, facts.shared)
     elif isinstance(node, LogFile):
-        _write_file(sheet, node, facts.counts)
+        _write_file(sheet, node, workspace.attempts_in(node), facts.counts)
     elif isinstance(node, Target | Shard | Suite | Attempt):
         _write_container(sheet, workspace, node, facts.counts)
     elif isinstance(node, Test) and failure is None:
@@ -78,7 +79,7 @@ def _write_group(sheet: Sheet, workspace: Workspace, group: Group, shared: list[
     """Return the shared facts that were cut short or left out, to leave room for the first failure."""
     new = "new since the baseline" if workspace.baseline and workspace.is_new(group) else None
     size = group_size(group) + ("" if workspace.progress.finished else " so far")
-    _write_title(sheet, styles.status_mark(status_of(group)), group.title, size, new)
+    _write_title(sheet, styles.status_mark(group.status), group.title, size, new)
     sheet.field("Joined", [group.reason])
     shared = [fact[:1].upper() + fact[1:] for fact in shared]
     lines, abridged = [], []
@@ -91,18 +92,18 @@ def _write_group(sheet: Sheet, workspace: Workspace, group: Group, shared: list[
     return abridged + shared[MAX_FACTS:]
 
 
-def _write_file(sheet: Sheet, file: LogFile, counts: Counter[str]) -> None:
+def _write_file(sheet: Sheet, file: LogFile, attempts: Sequence[Attempt], counts: Counter[str]) -> None:
     kind = "skipped" if file.skipped else file.kind or "not read yet"
     _write_title(sheet, Text(styles.glyph("bullet")), file.path, kind, byte_size(file.size))
     sheet.gap()
     sheet.field("Skipped", filter(None, [file.skipped]), "warn")
-    _write_counts(sheet, file.attempts, counts)
-    if file.kind == "text" and not file.attempts:
+    _write_counts(sheet, attempts, counts)
+    if file.kind == "text" and not attempts:
         sheet.add("It holds no test results that explore knows. Pane 4 shows its text.", "muted")
     sheet.field("Warnings", file.warnings[:MAX_WARNINGS], "warn")
 
 
-def _write_counts(sheet: Sheet, attempts: list[Attempt], rows: Counter[str]) -> None:
+def _write_counts(sheet: Sheet, attempts: Sequence[Attempt], rows: Counter[str]) -> None:
     sheet.field("Tests", filter(None, [tally(rows)]))
     totals = attempts[0].totals if len(attempts) == 1 else None
     if totals and +Counter(totals) != +rows:
@@ -113,15 +114,15 @@ def _write_container(
     sheet: Sheet, workspace: Workspace, node: Target | Shard | Suite | Attempt, counts: Counter[str]
 ) -> None:
     attempts = attempts_of(workspace, node)
-    ran = [attempt for attempt in attempts if attempt.number or not attempt.target]
+    ran = attempts if isinstance(node, Suite) else [each for each in attempts if each.number or not each.target]
     mark, name, _ = label(workspace, node)
-    facts = [styles.status_word(status_of(node)), counted(len(ran), "attempt") if len(ran) > 1 else None]
+    facts = [styles.status_word(status_of(workspace, node)), counted(len(ran), "attempt") if len(ran) > 1 else None]
     if isinstance(node, Target):
         facts += [duration(node.seconds), f"build {node.build}" if workspace.overview().builds > 1 else None]
-    else:
+    elif not isinstance(node, Suite):
         facts += [attempts[0].target, shard_name(attempts[0]) if isinstance(node, Attempt) else None]
     _write_title(sheet, mark, name, *facts)
-    if len(shards_of(attempts)) > 1:
+    if not isinstance(node, Suite) and len(shards_of(attempts)) > 1:
         sheet.field("Shards", [shard_strip(attempts)])
     _write_counts(sheet, attempts, counts)
     if not ran:

@@ -1,7 +1,7 @@
 import pytest
 
-from explorer.index import blocks
-from explorer.index.blocks import BLOCK, KEPT_BLOCKS, BlockSource
+from explorer.index import block_source
+from explorer.index.block_source import BLOCK, KEPT_BLOCKS, BlockSource
 from explorer.source.reader import FileSource
 
 
@@ -49,7 +49,7 @@ def test_text_that_was_scanned_is_not_read_again(plain, reads):
 
 @pytest.mark.parametrize(("room", "kept"), [(3 * BLOCK, 3), (1 << 30, KEPT_BLOCKS)])
 def test_the_block_least_recently_used_makes_room(plain, reads, monkeypatch, room, kept):
-    monkeypatch.setattr(blocks, "KEPT_BYTES", room)
+    monkeypatch.setattr(block_source, "KEPT_BYTES", room)
     source = BlockSource(plain, plain.size)
     for number in (*range(kept), 0, kept, 0, 1):
         source.read(number * BLOCK, 1)

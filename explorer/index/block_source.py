@@ -17,6 +17,11 @@ class BlockSource:
         self._blocks: list[tuple[int, bytes]] = []
         self._start, self._end, self._data = 0, 0, b""
 
+    @property
+    def reached(self) -> int:
+        """About where the last read ended."""
+        return self._end
+
     def read(self, offset: int, n: int) -> bytes:
         if not self._start <= offset <= offset + n <= self._end:
             n = min(n, self.size - offset)

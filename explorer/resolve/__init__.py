@@ -1,0 +1,1 @@
+"""Turns the events of logs into the rows of the index: builds, attempts, verdicts and retries."""

@@ -1,0 +1,70 @@
+"""What a worker tells the resolver of one piece of a log."""
+
+from typing import NamedTuple
+
+from explorer.scan.events import Keep, Statement
+from explorer.store.passes import Extent
+from explorer.store.rows import GroupRow
+
+
+class AttemptSeen(NamedTuple):
+    """An attempt as it stands at the end of the piece. One that goes on is seen again in the next."""
+
+    start: int
+    stream: str
+    runner: str
+    target: str | None
+    shard: int | None
+    shards: int | None
+    run: int | None
+    on_disk: bool
+    end: int
+    ending: str
+    accounted: int
+    repeats: bool
+    totals: dict[str, int] | None
+    unlisted: dict[str, int] | None
+    counts: dict[str, int]
+    """Its tests in this piece that are not failures, by status."""
+    passes: Extent | None
+
+
+class FailureFound(NamedTuple):
+    attempt: int | None
+    """Which of the batch's attempts it belongs to."""
+    keep: Keep
+    shown: bool
+    """Its text holds evidence."""
+    key: int
+    test: str | None
+    status: str
+    runner: str
+    stream: str
+    message: str
+    seconds: float | None
+    spans: bytes
+    digest: int
+    group: GroupRow
+    location: tuple[str, int] | None
+    ordinal: int
+    repeats: bool
+
+
+class TargetsPassed(NamedTuple):
+    passes: Extent
+
+
+class BuildFailed(NamedTuple):
+    """One of Bazel's errors, with the label that it names, else the folder of its BUILD file."""
+
+    place: str
+    error: FailureFound
+
+
+Event = AttemptSeen | FailureFound | TargetsPassed | BuildFailed | Statement
+
+
+class Batch(NamedTuple):
+    events: list[Event]
+    body: bytes
+    """The packed passes that its events point into."""

@@ -1,0 +1,374 @@
+"""Enters the events of one file, in order, as attempts, failures, targets and warnings."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import orjson
+from typing_extensions import assert_never
+
+from explorer.resolve.builds import NO_BEGINNING, ConsoleBuild
+from explorer.resolve.cut_head import CutHead
+from explorer.resolve.events import AttemptSeen, Batch, BuildFailed, Event, FailureFound, TargetsPassed
+from explorer.resolve.ids import group_of, varied
+from explorer.resolve.retries import fold_run
+from explorer.resolve.tables import Tables, own_status
+from explorer.resolve.targets import STACKLESS_GROUPS
+from explorer.resolve.trees import TreeLog, Trees
+from explorer.runners.registry import runner_named
+from explorer.scan import fallbacks
+from explorer.scan.events import (
+    FORKED_ROWS,
+    BuildEnd,
+    BuildStopped,
+    ExitStatus,
+    Hint,
+    Keep,
+    LoneFooter,
+    Note,
+    StreamingBegan,
+    Verdict,
+)
+from explorer.store import rows
+from explorer.store.database import Store
+from explorer.store.passes import with_block
+from explorer.store.rows import AttemptRow, BodyRow, FailureRow, GroupRow, HintRow, TargetRow
+from explorer.text import counted
+
+WARNINGS_FOR_A_FILE = 20
+EVENTS_IN_STEP = 300
+"""They take a few milliseconds, which is how long a key may have to wait for the tables."""
+
+
+@dataclass
+class FileState:
+    """All that resolving carries from one batch of a file to the next. A checkpoint holds a copy."""
+
+    last_id: int
+    kind: str | None = None
+    """Its first runner."""
+    console: ConsoleBuild | None = None
+    bazel_spoke: bool = False
+    streamed: bool = False
+    stopped: bool = False
+    bare_failures: int = 0
+    """Failures printed with no banner, as --test_output=streamed does."""
+    attempts: int = 0
+    first_attempt: int = 0
+    last_start: int = 0
+    open: dict[tuple[int, str, str], int] = field(default_factory=dict)
+    """The attempts that a later batch may go on with, by their start, stream and runner."""
+    unfolded: set[int] = field(default_factory=set)
+    """The attempts with no target that have failures to fold."""
+    loose: list[int] = field(default_factory=list)
+    """The attempts that hold the evidence of a log in which no runner has been seen."""
+    outside: int = 0
+    first_outside: int | None = None
+    warnings: list[str] = field(default_factory=list)
+    left_out: int = 0
+    incomplete: bool = False
+
+    def all_warnings(self) -> list[str]:
+        outside = f"{counted(self.outside, 'trace')} outside any test run not counted"
+        outside += f" (the first at byte {self.first_outside or 0:,})"
+        more = f"and {counted(self.left_out, 'more warning')}"
+        return self.warnings + [outside] * bool(self.outside) + [more] * bool(self.left_out)
+
+
+class FileResolver:
+    def __init__(self, store: Store, state: FileState, log: TreeLog, trees: Trees, pause: Callable[[], None]) -> None:
+        self.state, self._store, self._log, self._trees = state, store, log, trees
+        self._tables = Tables(store, state.last_id, pause)
+        self._unsaved: dict[int, AttemptRow] = {}
+        self._body = 0
+        self._in_batch: list[tuple[int, int]] = []
+        """The batch's attempts, each with how many of its passes came before the batch."""
+        self._groups: set[int] = set()
+
+    def take(self, batch: Batch) -> None:
+        self._in_batch, self._groups = [], set()
+        if batch.body:
+            self._body = self._tables.new_id()
+            self._store.save(BodyRow(self._body, batch.body))
+        next_pause = EVENTS_IN_STEP
+        for number, event in enumerate(batch.events):
+            # An attempt looks passed until its first failure, so it is not shown before that.
+            if number >= next_pause and type(batch.events[number - 1]) is not AttemptSeen:
+                next_pause = number + EVENTS_IN_STEP
+                self._saved().pause()
+            self._enter(event)
+        if self.state.console:
+            self.state.console.catch_up(self._saved(), self.state.bare_failures)
+        self._fold(self.state.unfolded - set(self.state.open.values()))
+        self.state.last_id = self._tables.last_id
+
+    def end(self, error: str | None, *, live: bool) -> None:
+        """A file that is `live` may still grow, so it is not cut."""
+        self._end_build(None, live=live)
+        self._fold(self.state.unfolded)
+        if not any(self._tables.attempt(attempt).failures for attempt in self.state.loose):
+            self._drop_loose()
+        if error:
+            self._note(Note("unread", f"only its start was read: {error}", -1))
+        self.state.last_id = self._tables.last_id
+
+    def _enter(self, event: Event) -> None:
+        state = self.state
+        match event:
+            case FailureFound():
+                self._failure(event)
+            case AttemptSeen():
+                self._attempt_seen(event)
+            case Hint():
+                self._hint(event)
+            case Verdict():
+                build = self._build()
+                build.summarised, build.touched[event.target] = True, None
+                said = (event.target, event.status, 1, True, *event.span, event.seconds, event.failed_tries)
+                self._store.save(TargetRow(self._tables.new_id(), build.id, *said))
+            case TargetsPassed():
+                build = self._build()
+                build.summarised, blocks = True, with_block(b"[]", self._body, event.passes)
+                packed = (None, "passed", event.passes[0], True, state.last_start)
+                self._store.save(TargetRow(self._tables.new_id(), build.id, *packed, blocks=blocks))
+            case BuildFailed():
+                build = self._unsummarised_build()
+                build.errors[self._save_failure(event.error, 0, rows.BUILD_ERROR, 0)] = event.place
+            case BuildEnd():
+                state.bazel_spoke = True
+                self._end_build(event.totals)
+                state.streamed &= not event.totals
+            case BuildStopped():
+                state.stopped = True
+            case StreamingBegan():
+                state.streamed = state.bazel_spoke = True
+                self._runner_seen("bazel")
+            case LoneFooter():
+                if not state.bazel_spoke:
+                    self._begins_in_attempt(event)
+            case ExitStatus():
+                self._exit_status(event)
+            case Note():
+                self._note(event)
+            case _:
+                assert_never(event)
+
+    def _saved(self) -> Tables:
+        """Return the tables, with the attempts at hand written to them."""
+        for attempt in self._unsaved.values():
+            self._store.save(attempt)
+        self._unsaved = {}
+        return self._tables
+
+    def _attempt(self, attempt: int) -> AttemptRow:
+        """Return an attempt, which may be changed until the next `_saved`."""
+        return self._unsaved.get(attempt) or self._unsaved.setdefault(attempt, self._tables.attempt(attempt))
+
+    def _fold(self, attempts: set[int]) -> None:
+        tables = self._saved()
+        for attempt in map(tables.attempt, sorted(attempts)):
+            if attempt.target is None:
+                fold_run(tables, attempt)
+        self.state.unfolded = self.state.unfolded - attempts
+
+    # Attempts and failures
+
+    def _attempt_seen(self, seen: AttemptSeen) -> None:
+        place = (seen.start, seen.stream, seen.runner)
+        known = self.state.open.pop(place, None)
+        attempt = self._attempt(known) if known else self._begin(seen)
+        self._in_batch.append((attempt.id, attempt.passes))
+        if seen.ending == "running" or runner_named(seen.runner).whole_file:
+            self.state.open[place] = attempt.id
+        attempt.stop = seen.end if seen.end > seen.start else self._log.size
+        attempt.ending, attempt.accounted, attempt.repeats = seen.ending, seen.accounted, seen.repeats
+        attempt.totals, attempt.unlisted = orjson.dumps(seen.totals), orjson.dumps(seen.unlisted or {})
+        for status, count in seen.counts.items():
+            attempt.count_tests(status, count)
+        if seen.passes:
+            attempt.passes += seen.passes[0]
+            attempt.blocks = with_block(attempt.blocks, self._body, seen.passes)
+        self._touch(attempt)
+
+    def _touch(self, attempt: AttemptRow) -> None:
+        attempt.status = own_status(attempt)
+        if attempt.target is None:
+            if attempt.failures > (not attempt.repeats):
+                self.state.unfolded.add(attempt.id)
+        elif attempt.origin == rows.ON_DISK:
+            self._trees.touch(attempt.build, attempt.target)
+        elif self.state.console and attempt.build == self.state.console.id:
+            self.state.console.touched[attempt.target] = None
+
+    def _begin(self, seen: AttemptSeen) -> AttemptRow:
+        state, tables, loose = self.state, self._tables, runner_named(seen.runner).stand_in
+        attempt = AttemptRow(0, 0, seen.runner, seen.start, 0, seen.target or None, seen.shard, seen.shards, seen.run)
+        console = None
+        if loose:
+            state.kind = state.kind or seen.runner
+        else:
+            self._runner_seen(seen.runner)
+        if loose and state.loose:  # the streams of one log are one build
+            attempt.build = self._attempt(state.loose[0]).build
+        elif attempt.target and seen.on_disk:
+            self._trees.place(attempt, self._log, is_first=not state.attempts)
+        elif attempt.target or state.streamed:
+            console = self._unsummarised_build()
+            attempt.build = console.id
+        else:
+            attempt.build = tables.new_build()
+        attempt.id = tables.new_id()
+        if not state.attempts:
+            state.first_attempt = attempt.id
+        if console and attempt.target:
+            console.first_attempt = console.first_attempt or attempt.id
+        elif console:
+            attempt.runner = "bazel"
+            if not console.streamed:
+                console.streamed = True
+                self._store.execute("UPDATE builds SET streamed = 1 WHERE id = ?", console.id)
+        if loose:
+            state.loose.append(attempt.id)
+        state.attempts, state.last_start = state.attempts + 1, seen.start
+        self._unsaved[attempt.id] = attempt
+        return attempt
+
+    def _failure(self, found: FailureFound) -> None:
+        assert found.attempt is not None
+        attempt_id, passes_before = self._in_batch[found.attempt]
+        attempt, role = (
+            self._attempt(attempt_id),
+            rows.STACKLESS if found.group.id in STACKLESS_GROUPS else rows.CERTAIN,
+        )
+        if found.keep is Keep.SUSPECT and attempt.target:
+            strong = found.shown and (attempt.ending != "finished" or found.status == "crashed")
+            role = rows.SUSPECT if strong else rows.WEAK_SUSPECT
+        if self._log.place:  # two attempts may begin with the very same bytes
+            found = found._replace(key=varied(found.key, f"{attempt.shard} {attempt.run} {attempt.number}"))
+        self._save_failure(found, attempt_id, role, passes_before)
+        if role != rows.WEAK_SUSPECT:
+            attempt.count_failures(found.status, found.test is not None)
+            self.state.bare_failures += attempt.target is None and found.keep is not Keep.LOOSE
+        self._touch(attempt)
+
+    def _group(self, group: GroupRow) -> int:
+        if group.id not in self._groups:
+            self._groups.add(group.id)
+            self._store.save(group)
+        return group.id
+
+    def _save_failure(self, found: FailureFound, attempt: int, role: int, passes_before: int) -> int:
+        ordinal = found.ordinal + passes_before - FORKED_ROWS if found.ordinal >= FORKED_ROWS else found.ordinal
+        source_file, source_line = found.location or (None, None)
+        row = FailureRow(
+            self._tables.new_id(),
+            attempt,
+            role,
+            role not in (rows.WEAK_SUSPECT, rows.BUILD_ERROR),
+            found.key,
+            found.test,
+            found.status,
+            found.runner,
+            found.stream,
+            found.message,
+            found.seconds,
+            found.spans,
+            found.digest,
+            self._group(found.group),
+            source_file,
+            source_line,
+            ordinal,
+            found.repeats,
+        )
+        self._store.save(row)
+        return row.id
+
+    def _exit_status(self, status: ExitStatus) -> None:
+        """The files beside a log speak of its first attempt. Bazel's own verdict outranks the XML."""
+        if self.state.attempts and self._log.place:
+            attempt = self._attempt(self.state.first_attempt)
+            if attempt.origin == rows.ON_DISK and (status.verdict or not attempt.recorded):
+                attempt.exit_failed, attempt.recorded = status.failed or self._log.place.retried, status.verdict
+                self._touch(attempt)
+
+    def _runner_seen(self, runner: str) -> None:
+        """The first runner names the file's kind, and shows that the traces before it were not all there is."""
+        state = self.state
+        if state.kind is None or runner_named(state.kind).stand_in:
+            state.kind = runner
+        for attempt in state.loose:
+            for (spans,) in self._store.query("SELECT spans FROM failures WHERE attempt = ?", attempt):
+                self._note(Note("outside", "", rows.unpack_spans(spans)[0][0]))
+        if state.loose:
+            self._drop_loose()
+
+    def _drop_loose(self) -> None:
+        state = self.state
+        for attempt in state.loose:
+            self._saved().store.delete("builds", "id = (SELECT build FROM attempts WHERE id = ?)", attempt)
+            self._tables.drop(attempt)
+            state.attempts -= 1
+            state.unfolded.discard(attempt)
+        state.open = {place: attempt for place, attempt in state.open.items() if attempt not in state.loose}
+        state.loose = []
+
+    # Bazel's builds
+
+    def _build(self) -> ConsoleBuild:
+        state = self.state
+        if state.console is None:
+            self._runner_seen("bazel")
+            state.console, state.bazel_spoke = ConsoleBuild(self._tables.new_build(console=True)), True
+        return state.console
+
+    def _unsummarised_build(self) -> ConsoleBuild:
+        """Only its totals follow a build's summary, so anything else begins another build."""
+        if self.state.console and self.state.console.summarised:
+            self._end_build(None, live=self._log.live, running=False)
+        return self._build()
+
+    def _hint(self, hint: Hint) -> None:
+        build, symptom = self._unsummarised_build(), hint.signal or fallbacks.NO_OUTPUT
+        build.touched[hint.target] = None
+        said = (hint.target, hint.status, hint.shard, hint.shards, hint.run)
+        group = self._group(group_of(symptom))
+        self._store.save(
+            HintRow(self._tables.new_id(), build.id, *said, *hint.span, hint.whole, group, symptom.message)
+        )
+
+    def _end_build(self, totals: dict[str, int] | None, *, live: bool = False, running: bool = True) -> None:
+        state = self.state
+        if build := self._build() if totals else state.console:
+            ending = build.end(
+                self._saved(), totals, state.bare_failures, stopped=state.stopped, running=live and running
+            )
+            for warning in ending:
+                self._note(Note("totals", warning, -1))
+            if not totals and not live and (build.first_attempt or build.summarised or build.adopted):
+                text = "a Bazel build has no closing totals: the log was cut, or the build was stopped"
+                self._note(Note("cut", text, -1))
+        state.console, state.bare_failures, state.stopped = None, 0, False
+
+    def _begins_in_attempt(self, footer: LoneFooter) -> None:
+        """All so far was the end of an attempt, so it is part of the build that follows."""
+        state = self.state
+        orphan = self._attempt(state.first_attempt) if state.attempts == 1 else None
+        if orphan and orphan.build > 0:
+            self._store.delete("builds", "id = ?", orphan.build)
+        state.kind, state.loose, state.bare_failures = "bazel", [], 0
+        build = self._build()
+        build.cut = CutHead(orphan.id if orphan else None, footer.retried)
+        if orphan:
+            orphan.build, orphan.runner = build.id, "bazel"
+        self._note(Note("cut", NO_BEGINNING, footer.offset))
+
+    def _note(self, note: Note) -> None:
+        state = self.state
+        if note.kind == "outside":
+            state.outside += 1
+            state.first_outside = min(note.offset, note.offset if state.first_outside is None else state.first_outside)
+            return
+        state.incomplete |= note.kind != "remark"
+        if len(state.warnings) < WARNINGS_FOR_A_FILE:
+            state.warnings.append(note.text if note.offset < 0 else f"{note.text} (byte {note.offset:,})")
+        else:
+            state.left_out += 1

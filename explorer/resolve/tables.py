@@ -1,0 +1,63 @@
+"""The changes to the tables that several steps of resolving make."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import orjson
+
+from explorer.model.runs import FAILING
+from explorer.store.database import Store
+from explorer.store.rows import CERTAIN, AttemptRow, BuildRow, FailureRow
+
+_STATUS_OF_ENDING = {"finished": "passed", "timeout": "timeout", "unfinished": "no_status", "running": "running"}
+
+
+def own_status(attempt: AttemptRow) -> str:
+    """Return an attempt's status as its own text gives it."""
+    return "failed" if attempt.failures and attempt.ending != "timeout" else _STATUS_OF_ENDING[attempt.ending]
+
+
+@dataclass
+class Tables:
+    """A store, as written on behalf of one file or of the trees."""
+
+    store: Store
+    last_id: int
+    pause: Callable[[], None]
+    """Lets the screen read the tables. Long loops call it where the counts are right."""
+
+    def new_id(self) -> int:
+        self.last_id += 1
+        return self.last_id
+
+    def new_build(self, build: int | None = None, *, console: bool = False) -> int:
+        number = (self.store.value("SELECT max(number) FROM builds") or 0) + 1
+        self.store.save(row := BuildRow(build or self.new_id(), number, console))
+        return row.id
+
+    def attempt(self, attempt: int) -> AttemptRow:
+        return self.store.rows(AttemptRow, "id = ?", attempt)[0]
+
+    def attempts_of(self, build: int, target: str | None) -> list[AttemptRow]:
+        return self.store.rows(AttemptRow, "build = ? AND target IS ? ORDER BY id", build, target)
+
+    def count(self, failure: FailureRow, *, counted: bool) -> None:
+        assert failure.role != CERTAIN
+        self.store.execute("UPDATE failures SET counted = ? WHERE id = ?", counted, failure.id)
+        self.store.removals += 1
+
+    def recount(self, attempt: AttemptRow) -> None:
+        """Count an attempt's failures anew, and save it."""
+        passes = {status: n for status, n in orjson.loads(attempt.counts).items() if status not in FAILING}
+        attempt.counts = orjson.dumps(passes, option=orjson.OPT_SORT_KEYS)
+        attempt.failures, attempt.timeouts, attempt.tests = 0, 0, attempt.passes
+        query = "SELECT status, test NOTNULL, count(*) FROM failures WHERE attempt = ? AND counted GROUP BY 1, 2"
+        for status, named, count in self.store.query(query, attempt.id):
+            attempt.count_failures(status, named, count)
+        attempt.status = own_status(attempt)
+        self.store.save(attempt)
+
+    def drop(self, attempt: int) -> None:
+        """Take back an attempt that later text showed to be an echo, or no run at all."""
+        self.store.delete("failures", "attempt = ?", attempt)
+        self.store.delete("attempts", "id = ?", attempt)
