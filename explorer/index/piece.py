@@ -17,21 +17,23 @@ from explorer.scan import speculation
 from explorer.scan.scanner import Scanner
 from explorer.scan.scopes import State
 from explorer.source.clean import window
-from explorer.source.dialect import HEAD, Dialect, sniff
+from explorer.source.dialect import Dialect, sniff
 from explorer.source.reader import Source, open_source
-from explorer.tables.sniff import ends_as_log, table_kind
+from explorer.tables.datafile import DataFile
+from explorer.tables.sniff import table_kind
+from explorer.text import HEAD, encoding_of
 
 LARGE_REPORT = 2 << 20
 
 
-def _identify(source: Source, size: int, hole: int) -> tuple[Dialect, str | None]:
+def identify(source: Source, size: int, hole: int) -> tuple[Dialect, str | None]:
     """Return a file's dialect, and its kind if it is data or a report rather than a log."""
-    head = source.read(hole, HEAD)
-    dialect = sniff(head, signs())
+    file = DataFile(source.read, size, encoding_of(source.read, size, hole), hole)
+    head = source.read(file.start, HEAD)
     if junit.is_junit(head):
-        return Dialect(dialect.encoding), "junit"
-    kind = None if dialect.escaped else table_kind(head, size - hole)
-    return dialect, None if kind and size > HEAD and ends_as_log(source.read(size - HEAD, HEAD)) else kind
+        return Dialect(file.encoding), "junit"
+    dialect = sniff(head, signs(), file.encoding)
+    return dialect, None if dialect.escaped else table_kind(file)
 
 
 def read_piece(task: Task) -> Outcome:
@@ -49,13 +51,13 @@ def read_piece(task: Task) -> Outcome:
 
 
 def _read(source: Source, task: Task) -> Outcome:
-    dialect, kind = _identify(source, task.size, task.location.hole)
+    dialect, kind = identify(source, task.size, task.location.hole)
     if kind is None:
         outcome = _scan(source, dialect, task)
     elif task.start or task.size > LARGE_REPORT:  # its first piece stands for the whole of such a file
         outcome = Outcome([], kind=kind, dialect=dialect, left_to_parent=not task.start)
     else:
-        outcome = Outcome(list(report_batches(source, task.size, kind, dialect)), kind=kind, dialect=dialect)
+        outcome = Outcome(list(report_batches(source, task, kind, dialect)), kind=kind, dialect=dialect)
     if task.echoes and task.then in ("finish", "running"):
         outcome.batches.append(Batch([event for echo in task.echoes for event in exit_status(echo)], b""))
     return outcome

@@ -14,9 +14,11 @@ from explorer.runners import junit
 from explorer.scan import fallbacks
 from explorer.scan.events import Draft, ExitStatus, Note, Records, Run, milliseconds
 from explorer.source.bazel_status import last_verdict
-from explorer.source.dialect import HEAD, Dialect
+from explorer.source.dialect import Dialect
 from explorer.source.reader import Location, Source, open_source
+from explorer.tables.datafile import DataFile
 from explorer.tables.sniff import first_banner
+from explorer.text import HEAD
 
 ROWS_IN_BATCH = 10_000
 
@@ -34,9 +36,9 @@ def exit_status(echo: Location) -> Iterator[ExitStatus | Note]:
         yield ExitStatus(verdict in ("failed", "timeout"), verdict)
 
 
-def report_batches(source: Source, size: int, kind: str, dialect: Dialect) -> Iterator[Batch]:
-    read = {"junit": _junit, "results": _results}.get(kind)
-    for records in read(source, size) if read else _unread_output(source, size, dialect):
+def report_batches(source: Source, task: Task, kind: str, dialect: Dialect) -> Iterator[Batch]:
+    read = {"junit": _junit, "results": _results}.get(kind, _unread_output)
+    for records in read(DataFile(source.read, task.size, dialect.encoding, task.location.hole)):
         yield Describer(source, dialect).batch(records)
 
 
@@ -45,32 +47,32 @@ def read_large_report(task: Task, identified: Outcome) -> Iterator[tuple[Batch, 
     assert identified.kind
     try:
         with closing(BlockSource(open_source(task.location), task.size)) as source:
-            for batch in report_batches(source, task.size, identified.kind, identified.dialect):
+            for batch in report_batches(source, task, identified.kind, identified.dialect):
                 yield batch, source.reached
     except ExploreError as error:
         yield Batch([Note("unread", f"only its start was read: {error}", -1)], b""), task.size
 
 
-def _junit(source: Source, size: int) -> Iterator[Records]:
-    return junit.read((source.read(at, min(CHUNK, size - at)) for at in range(0, size, CHUNK)), size)
+def _junit(file: DataFile) -> Iterator[Records]:
+    return junit.read((file.read(at, CHUNK) for at in range(0, file.size, CHUNK)), file.size)
 
 
-def _unread_output(source: Source, size: int, dialect: Dialect) -> Iterator[Records]:
+def _unread_output(file: DataFile) -> Iterator[Records]:
     """Warn of test output in a data file, past the start by which its kind was told."""
-    if (at := first_banner(source.read, HEAD, size, dialect.encoding)) is not None:
+    if (at := first_banner(file)) is not None:
         records = Records()
         records.events.append(Note("unread", "it opens as data, so the test output inside it was not read", at))
         yield records
 
 
-def _results(source: Source, size: int) -> Iterator[Records]:
+def _results(file: DataFile) -> Iterator[Records]:
     from explorer.tables.results import read_results
 
-    records, run = Records(), Run("results", 0, end=size, ending="finished")
+    records, run = Records(), Run("results", 0, end=file.size, ending="finished")
     notes: list[str] = []
     losses: list[str] = []
     try:
-        for number, row in enumerate(read_results(source.read, size, notes.append, losses.append), 1):
+        for number, row in enumerate(read_results(file, notes.append, losses.append), 1):
             name = row.name.replace("\n", " ")
             if row.status in FAILING:
                 title = f"Listed as {row.word.capitalize() if row.word.isalpha() else row.word}"

@@ -18,6 +18,7 @@ from explorer.source.offset_map import Draft, Halved, Shift, Transcoded
 from explorer.source.prefixes import Streams, drop_prefixes, may_have_prefixes
 from explorer.source.reader import Source
 from explorer.source.wrapper_patterns import BOM, compiled
+from explorer.text import decode
 
 BEFORE = 32 << 10
 AFTER = 64 << 10
@@ -27,7 +28,6 @@ _AROUND = 4 << 10  # context for an excerpt of lines of ordinary length
 _SLICE = 1 << 20
 
 _PLAIN = Dialect()
-_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
 
 
 class Window:
@@ -64,26 +64,15 @@ def readable(source: Source, dialect: Dialect, start: int, end: int) -> Draft:
 
 def verbatim(source: Source, dialect: Dialect, start: int, end: int) -> Draft:
     """Return [start, end) as UTF-8, and otherwise unchanged."""
-    start = max(0, start)
-    if dialect.encoding == "utf-8":
-        draft = Draft(source.read(start, max(0, end - start)), start)
-    else:
-        start -= start % 2
-        data = source.read(start, max(0, end + end % 2 - start))
-        text = data[: len(data) & ~1].decode(dialect.encoding, "replace")
-        draft = Draft(data, start)
-        draft.apply(text.encode(), Halved() if text.isascii() else Transcoded(text))
+    unit = dialect.unit
+    start = max(0, start - start % unit)
+    draft = Draft(data := source.read(start, max(0, end + end % unit - start)), start)
+    if dialect.encoding != "utf-8" and (unit > 1 or not data.isascii()):
+        text = decode(data[: len(data) - len(data) % unit], dialect.encoding)
+        draft.apply(text.encode(), Halved() if text.isascii() else Transcoded(text, dialect.encoding))
     if start == 0 and draft.text.startswith(BOM):
         draft.apply(draft.text[len(BOM) :], Shift(len(BOM)))
     return draft
-
-
-def decode(text: bytes | memoryview) -> str:
-    """Return UTF-8 as a string, reading each stray byte as one Latin-1 character."""
-    try:
-        return str(text, "utf-8")
-    except UnicodeDecodeError:
-        return str(text, "utf-8", "surrogateescape").translate(_LATIN_1)
 
 
 def excerpt(source: Source, dialect: Dialect, span: Span, stream: str = "", limit: int = EXCERPT_LIMIT) -> str:

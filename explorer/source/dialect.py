@@ -13,8 +13,8 @@ from explorer.source.envelopes import drop_record_heads, unescape_json
 from explorer.source.escapes import drop_escapes
 from explorer.source.offset_map import Draft
 from explorer.source.wrapper_patterns import BOM, COLUMNS, ISO_STAMP, PACKAGE, SERVICE, compiled
+from explorer.text import HEAD, decode, encoding_of
 
-HEAD = 64 << 10
 SAMPLE_LINES = 300
 SAMPLE_BYTES = 24 << 10
 MIN_LINES = 3  # fewer lines with one prefix show no habit
@@ -42,7 +42,7 @@ _TEXT_BYTES = bytes([7, 8, 9, 10, 11, 12, 13, 27, *range(32, 256)])
 
 class Dialect(NamedTuple):
     encoding: str = "utf-8"
-    """Or `utf-16-le` or `utf-16-be`."""
+    """Or `utf-16-le`, `utf-16-be`, `cp1252` or `latin-1`."""
     records: str = ""
     """What heads each line of the file: `cri`, `gitlab`, `stamped` (a time before JSON), or none."""
     json: str = ""
@@ -61,17 +61,21 @@ class Dialect(NamedTuple):
     """The log had CRLF line ends, and its line feeds became spaces."""
 
     @property
+    def unit(self) -> int:
+        """How many bytes an ASCII character takes."""
+        return 2 if self.encoding.startswith("utf-16") else 1
+
+    @property
     def escaped(self) -> bool:
         """Whether the log lies in JSON strings, so that the file is not data."""
         return bool(self.json)
 
 
-def sniff(head: bytes, signs: bytes) -> Dialect:
+def sniff(head: bytes, signs: bytes, encoding: str = "utf-8") -> Dialect:
     """Return the dialect of a file that starts with these bytes.
 
     `signs` is a pattern for what only a test runner or a failing program prints. It tells a wrapped log from data.
     """
-    encoding = _encoding(head)
     text = _utf8(head[:HEAD], encoding).removeprefix(BOM)
     draft = Draft(b"\n" + text, 0)
     records = _records(text)
@@ -120,8 +124,9 @@ def _inline_stamps(dialect: Dialect, text: bytes) -> Dialect:
 
 def is_noise(head: bytes) -> bool:
     """Return whether these first bytes of a file hold no text."""
+    encoding = encoding_of(lambda at, n: head[at : at + n], len(head)) if 0 in head else "utf-8"
     # A log that was truncated under its writer has a hole of NUL bytes in it.
-    text = _utf8(head[:HEAD], _encoding(head)).strip(b"\0")
+    text = (_utf8(head, encoding) if "16" in encoding else head).strip(b"\0")
     if not text:
         return bool(head)
     controls = text.translate(None, _TEXT_BYTES)
@@ -139,19 +144,8 @@ def _is_log_with_dump(text: bytes) -> bool:
     return any(b" " in end and compiled(rb"[\t\n\r\x1b -~]+").fullmatch(end) for end in (text[:24], text[-24:]))
 
 
-def _encoding(head: bytes) -> str:
-    if head.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return "utf-16-le" if head[0] == 0xFF else "utf-16-be"
-    sample = head[:4096]
-    if b"\0" in sample:
-        for codec, low, high in (("utf-16-le", sample[::2], sample[1::2]), ("utf-16-be", sample[1::2], sample[::2])):
-            if high.count(0) > len(high) * 0.7 and len(low.translate(None, _TEXT_BYTES)) < len(low) * 0.05:
-                return codec
-    return "utf-8"
-
-
 def _utf8(data: bytes, encoding: str) -> bytes:
-    return data if encoding == "utf-8" else data.decode(encoding, "replace").encode()
+    return data if encoding == "utf-8" else decode(data, encoding).encode()
 
 
 def _records(text: bytes) -> str:

@@ -6,8 +6,8 @@ from functools import cache
 from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
 from explorer.source.offset_map import Draft
-from explorer.source.wrapper_patterns import ESCAPE, compiled
-from explorer.text import SOURCE_SPELLINGS, SPELLED_ESCAPE, SPELLINGS
+from explorer.source.wrapper_patterns import compiled
+from explorer.text import ESCAPE, SOURCE_SPELLINGS, SPELLED_ESCAPE, SPELLINGS
 
 _IN_SOURCE = "|".join(map(re.escape, SOURCE_SPELLINGS))
 # A string, or the parameters of a pytest name. Each is matched as a whole, so that no code is found inside it.
@@ -38,7 +38,7 @@ def has_escapes(data: bytes) -> bool:
 
 def drop_escapes(draft: Draft) -> None:
     if 27 in draft.text:
-        draft.cut(compiled(b"(%b)" % ESCAPE))
+        draft.cut(compiled(f"({ESCAPE})".encode()))
     found = {number for number, _, _ in _saved_as_text().find_matches_as_indexes(draft.text)}
     if 0 in found:
         draft.rewrite(compiled(b"(%b)" % _HARD_SPACE), lambda _: b" ")

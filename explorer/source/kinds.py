@@ -8,8 +8,9 @@ from typing import NamedTuple
 from explorer.model.marks import is_own_export
 from explorer.patterns import lazy
 from explorer.source.bazel_status import last_verdict
-from explorer.source.dialect import HEAD, is_noise
+from explorer.source.dialect import is_noise
 from explorer.source.reader import Source
+from explorer.text import HEAD
 
 TEXT = "text"
 BINARY = "binary"

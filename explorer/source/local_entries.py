@@ -11,11 +11,11 @@ from typing import NamedTuple
 from explorer.errors import ExploreError
 from explorer.source.cache import Cache, digest, writing_to
 from explorer.source.cache_metadata import load_notes, save_notes
-from explorer.source.dialect import HEAD
 from explorer.source.entry import Entry, Watch, skipped
 from explorer.source.kinds import EXPORT, PACKED, TEXT, UNSURE, Member, inner_name, kind_of, look_further
 from explorer.source.reader import Location, open_source
 from explorer.source.walk import File, unreadable
+from explorer.text import HEAD
 
 LARGE_FILE = 1 << 20  # from here on, hashing both ends costs nothing beside a wrong reuse
 END_SIZE = 4096

@@ -8,7 +8,7 @@ from itertools import accumulate, repeat
 from operator import add
 from typing import Protocol
 
-_BLOCK = 512  # characters between two checkpoints of a UTF-16 map
+_BLOCK = 512  # characters between two checkpoints of a transcoded text
 
 
 class Edit(Protocol):
@@ -94,10 +94,10 @@ class Halved:
 
 
 class Transcoded:
-    """Any other UTF-16. Offsets are exact at the start of each character."""
+    """Any other text that was not UTF-8. Offsets are exact at the start of each character."""
 
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self, text: str, encoding: str) -> None:
+        self._text, self._encoding = text, encoding
 
     @cached_property
     def _blocks(self) -> list[str]:
@@ -106,20 +106,20 @@ class Transcoded:
     @cached_property
     def _starts(self) -> dict[str, list[int]]:
         return {
-            codec: list(accumulate((len(block.encode(codec)) for block in self._blocks[:-1]), initial=0))
-            for codec in ("utf-8", "utf-16-le")
+            codec: list(accumulate((len(block.encode(codec, "replace")) for block in self._blocks[:-1]), initial=0))
+            for codec in ("utf-8", self._encoding)
         }
 
     def _convert(self, at: int, old: str, new: str) -> int:
         block = bisect_right(self._starts[old], at) - 1
-        head = self._blocks[block].encode(old)[: at - self._starts[old][block]]
-        return self._starts[new][block] + len(head.decode(old, "ignore").encode(new))
+        head = self._blocks[block].encode(old, "replace")[: at - self._starts[old][block]]
+        return self._starts[new][block] + len(head.decode(old, "ignore").encode(new, "replace"))
 
     def back(self, at: int) -> int:
-        return self._convert(at, "utf-8", "utf-16-le")
+        return self._convert(at, "utf-8", self._encoding)
 
     def forth(self, at: int) -> int:
-        return self._convert(at, "utf-16-le", "utf-8")
+        return self._convert(at, self._encoding, "utf-8")
 
 
 class Draft:

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from explorer.errors import ExploreError
 from explorer.source.cache import Cache, writing_to
-from explorer.source.dialect import HEAD
 from explorer.source.entry import Cancelled, Entry, Input, Watch
 from explorer.source.kinds import EXPORT, TEXT, kind_of
 from explorer.source.local_entries import Catalog
 from explorer.source.reader import Location
 from explorer.source.walk import File
+from explorer.text import HEAD
 
 READ_SIZE = 1 << 20
 POLL_SECONDS = 0.1

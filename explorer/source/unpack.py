@@ -10,11 +10,10 @@ from typing import BinaryIO
 from explorer.source.archives import Item, file_chunks, tar_items, zip_items
 from explorer.source.cache import Cache
 from explorer.source.decompress import Damaged, Stream, decompress
-from explorer.source.dialect import HEAD
 from explorer.source.frames import FrameWriter
 from explorer.source.kinds import EXPORT, PACKED, TEXT, UNSURE, Member, inner_name, kind_of
 from explorer.source.walk import VERSION_CONTROL, File
-from explorer.text import byte_size
+from explorer.text import HEAD, byte_size
 
 # Limits against decompression bombs. Gzip cannot exceed 1,032 to 1, and real logs stay far below that.
 FREE_BYTES = 4_000_000_000

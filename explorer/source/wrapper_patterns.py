@@ -4,12 +4,6 @@ import re
 from functools import cache
 
 ISO_STAMP = rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)"
-ESCAPE = (
-    rb"\x1b(?:\[8mha:[^\x1b\n]{0,8000}\x1b\[0m"  # a Jenkins console note hides its data between two colour codes
-    rb"|\[[0-?]{0,64}[ -/]{0,4}[@-~]"
-    rb"|[\]_P][^\x07\x1b\n]{0,4000}(?:\x07|\x1b\\)"  # titles, links and Buildkite's timestamps
-    rb"|[()*+#][0-~]|[78=>DEMc])"
-)
 BOM = b"\xef\xbb\xbf"
 COLUMNS = rb"[^\t\n]{1,200}\t[^\t\n]{0,200}\t(?=(?:\xef\xbb\xbf)?\d{4}-\d\d-\d\dT)"
 SERVICE = rb"[A-Za-z][\w.-]{0,80} {1,60}\|(?: |(?=\n))"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from explorer.errors import ExploreError
 from explorer.patterns import lazy
-from explorer.tables.decode import Encoding, repaired
+from explorer.tables.datafile import DataFile
 
 MAX_JSON_BYTES = 128_000_000
 MAX_DEPTH = 200
@@ -91,7 +91,7 @@ def closed_prefix(text: str) -> Any:
     return values[0] if values else None
 
 
-def read_document(text: str, encoding: Encoding) -> Document:
+def read_document(text: str, file: DataFile) -> Document:
     start = json_start(text)
     if start is None:
         raise ExploreError("no JSON object or array was found at the start of the file")
@@ -102,10 +102,8 @@ def read_document(text: str, encoding: Encoding) -> Document:
         at, reason = (
             (error.pos, error.msg.removesuffix(" at").removesuffix(" starting")) if error else (end, "Extra text")
         )
-        offset, line = encoding.start + encoding.length(text[:at]), text.count("\n", 0, at) + 1
+        offset, line = file.start + file.length(text[:at]), text.count("\n", 0, at) + 1
         raise ExploreError(f"broken JSON at byte offset {offset} (line {line}): {reason[0].lower()}{reason[1:]}")
-    if (mended := repaired(text)) is not text:
-        return read_document(mended, encoding)
     _check_depth(values)
     tail = f"(the last line is cut) {text[end : end + MAX_TITLE_CHARS]}" if cut else text[end:]
     notes = [line.strip() for line in f"{text[:start]}\n{tail}".splitlines() if line.strip()]

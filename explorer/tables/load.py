@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from explorer.errors import ExploreError
-from explorer.tables.decode import Encoding, Read, whole_text
+from explorer.tables.datafile import DataFile
 from explorer.tables.documents import MAX_JSON_BYTES, Document, read_document
 from explorer.tables.json_table import json_table
 from explorer.tables.layers import find_layers, with_escaped_names
@@ -14,23 +14,23 @@ from explorer.tables.result_table import result_table
 from explorer.tables.table import Table
 
 
-def _document(text: str, encoding: Encoding) -> Document:
+def _document(text: str, file: DataFile) -> Document:
     try:
-        return read_document(text, encoding)
+        return read_document(text, file)
     except ExploreError:
         if (mended := with_escaped_names(text)) != text:
             with suppress(ExploreError):
-                return read_document(mended, encoding)
+                return read_document(mended, file)
         raise
 
 
-def load_table(kind: str, read: Read, size: int) -> Table:
+def load_table(kind: str, file: DataFile) -> Table:
     """Read a file of one of `TABLE_KINDS`. Raises ExploreError when it is broken, ambiguous or over a limit."""
     if kind == "results":
-        return result_table(read, size)
+        return result_table(file)
     if kind == "records":
-        return record_table(whole_text(read, size, MAX_STREAM_BYTES, "a record stream")[0])
+        return record_table(file.text(MAX_STREAM_BYTES, "a record stream"))
     # The kind came from the file's start alone, and the whole of it may show otherwise.
-    value, notes = _document(*whole_text(read, size, MAX_JSON_BYTES, "a JSON file"))
+    value, notes = _document(file.text(MAX_JSON_BYTES, "a JSON file"), file)
     layers = find_layers(value)
     return profile_table(layers, notes) if layers else json_table(value, notes)

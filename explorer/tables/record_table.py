@@ -6,9 +6,9 @@ from typing import Any
 
 from explorer.errors import ExploreError
 from explorer.patterns import lazy
-from explorer.tables.decode import repaired, without_colour
 from explorer.tables.protos import Fields, find_records, indented, scalar
 from explorer.tables.table import Column, Table, columns_of, free_name, path_column, repeating
+from explorer.text import without_escapes
 
 # What glog and absl write before a message ends in `file.cc:123] `.
 _LOGGER = lazy(r"(?:\d{4}-\d\d-\d\d |[IWEF]\d{4} )[^\]\n]{1,200}:\d{1,6}\] ?$")
@@ -75,7 +75,7 @@ def _messages(gaps: list[str]) -> list[tuple[str, str, str]]:
 
 
 def record_table(text: str) -> Table:
-    text = without_colour(repaired(text))
+    text = without_escapes(text).replace("\0", "")
     rows, spans, gaps, end = [], [], [], 0
     for record in find_records(text):
         rows.append(_cells(record.fields))

@@ -1,6 +1,6 @@
 """A result list as a table, with a column for each parameter in its names."""
 
-from explorer.tables.decode import Read, check_size
+from explorer.tables.datafile import DataFile
 from explorer.tables.names import parse_names
 from explorer.tables.results import read_results
 from explorer.tables.table import MAX_ROWS, Column, Table, check_extent, free_name, repeating
@@ -9,13 +9,13 @@ MAX_LIST_BYTES = 1_000_000_000
 MAX_NOTES = 1000
 
 
-def result_table(read: Read, size: int) -> Table:
-    check_size(size, MAX_LIST_BYTES, "a result list")
+def result_table(file: DataFile) -> Table:
+    file.check_size(MAX_LIST_BYTES, "a result list")
     name, status, word = Column("name", []), Column("status", [], "status"), Column("result", [])
     seconds, comment = Column("seconds", [], "amount"), Column("comment", [])
     notes: list[str] = []
     words: dict[str, str] = {}
-    for row in read_results(read, size, notes.append):
+    for row in read_results(file, notes.append):
         name.values.append(row.name)
         status.values.append(row.status)
         word.values.append(words.setdefault(row.word, row.word))

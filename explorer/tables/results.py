@@ -10,8 +10,8 @@ from typing import NamedTuple
 from explorer.errors import ExploreError
 from explorer.model.runs import Span
 from explorer.patterns import lazy
-from explorer.tables.decode import HEAD_BYTES, Encoding, Read, chunks, encoding_of, repaired, without_colour
-from explorer.text import SPELLED_ESCAPE, one_line
+from explorer.tables.datafile import DataFile
+from explorer.text import ESCAPE, SPELLED_ESCAPE, one_line
 
 MAX_ROW_CHARS = 64 << 10
 MAX_COMMENT_CHARS = 2000
@@ -36,7 +36,8 @@ _ANY_WORD = rf"(?:{'|'.join(_STATUS)})(?:\(\w{{1,20}}\))?"
 _ROW_END = lazy(rf'(?<=\S) ?[,;\t] ?"?{_ANY_WORD}"?(?:[,;\t] ?"?\d[\d.,e-]{{0,24}}"?)?[,;]{{0,9}}(?=\s)', re.I)
 # Flattening turns a tab into a space.
 _SPACED_ROW_END = lazy(rf"(?<=\S) {_ANY_WORD}(?: \d[\d.,e-]{{0,24}})?(?=\s)", re.I)
-_SPELLED_ESCAPE = lazy(SPELLED_ESCAPE)
+_NOT_TEXT = lazy(rf"{ESCAPE}|{SPELLED_ESCAPE}|\0")  # fixed-width exports leave NULs
+_STRAY_BYTE = lazy("[\udc80-\udcff]")
 _TOTAL = lazy(r"(?:totals?|sum|summary)(?![\w./-])", re.I)
 _BAD_NEWS = lazy(r"fail|crash|time[d ]{0,2}out|error|missing|unexpected|abort", re.I)
 _CLOCK = lazy(r"[\[\d]\d[-\d:/.,+TZ ]*\]?$")
@@ -139,9 +140,8 @@ def _is_comment(line: str) -> bool:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    line = without_colour(line)
-    if "[" in line:
-        line = _SPELLED_ESCAPE().sub("", line)
+    if "[" in line or not line.isprintable():
+        line = _NOT_TEXT().sub("", line)
     if '"' in line:
         try:
             return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
@@ -287,18 +287,6 @@ def _plain_row(layout: Layout) -> re.Pattern[str] | None:
     return re.compile(rf'( ?)([A-Za-z][^{mark}"\x00-\x20\x7f-\U0010ffff]*){mark}([A-Za-z]+){seconds}(\r?\n?)')
 
 
-def _lines(read: Read, size: int) -> tuple[Iterator[str], Layout, Encoding]:
-    head = read(0, HEAD_BYTES)
-    encoding = encoding_of(head)
-    layout = find_layout(encoding.decode(head))
-    if layout is None:
-        raise ExploreError("no rows of the form name,Status were found")
-    texts = chunks(read, size, encoding)
-    if layout.flat:
-        return _unflattened(_split(texts, _row_end(layout)), layout), layout, encoding
-    return _split_lines(texts), layout, encoding
-
-
 def _loss(text: str, layout: Layout, above: str, *, unended: bool) -> str | None:
     """Return a warning if a line that is no row may stand for a failure. `above` is the name in the row above it."""
     if _TOTAL().match(text):
@@ -312,18 +300,22 @@ def _loss(text: str, layout: Layout, above: str, *, unended: bool) -> str | None
 
 
 def read_results(
-    read: Read, size: int, note: Callable[[str], None] = lambda text: None, warn: Callable[[str], None] | None = None
+    file: DataFile, note: Callable[[str], None] = lambda text: None, warn: Callable[[str], None] | None = None
 ) -> Iterator[Result]:
     """Yield a list's rows. `note` is given each line that is no row, header or comment on a row, such as a title.
 
     Where such a line may have been a failure, `warn` is told so instead, or else `note` is.
     A comment belongs to the rows below it, up to the next blank line or comment.
     """
-    lines, layout, encoding = _lines(read, size)
-    plain, unit = _plain_row(layout), encoding.length("a")
+    if (layout := find_layout(file.head)) is None:
+        raise ExploreError("no rows of the form name,Status were found")
+    lines = (
+        _unflattened(_split(file.chunks(), _row_end(layout)), layout) if layout.flat else _split_lines(file.chunks())
+    )
+    plain, unit = _plain_row(layout), file.length("a")
     seen: dict[int, str] = {}
     comment, commented = "", False
-    end, name = encoding.start, ""
+    end, name = file.start, ""
     for number, piece in enumerate(lines, 1):
         start = end
         match = plain.fullmatch(piece) if plain else None
@@ -333,8 +325,8 @@ def read_results(
             span = (start + unit * len(lead), end - unit * len(line_break))
             result = Result(name, status, word, float(digits) if digits else None, span, comment or None)
         else:
-            end += encoding.length(piece)
-            line = repaired(piece.strip("\r\n "))
+            end += file.length(piece)
+            line = _STRAY_BYTE().sub("\ufffd", piece.strip("\r\n "))
             text = line.strip(' \t,;"\0')
             if not text or _is_comment(line):
                 comment = f"{'' if commented else comment} {text.lstrip('# ')}".strip()[:MAX_COMMENT_CHARS]
@@ -344,7 +336,7 @@ def read_results(
                 row = _row(line, layout)
                 if row is None and not _header(_cells(line, layout.separator), layout.separator):
                     # A last line with no line break may have been cut short.
-                    unended = end >= size and (layout.flat or not piece.endswith(("\n", "\r")))
+                    unended = end >= file.size and (layout.flat or not piece.endswith(("\n", "\r")))
                     if not unended:
                         _refuse_broken_row(line, layout, first=not seen)
                     if loss := _loss(text, layout, name, unended=unended):
@@ -357,7 +349,7 @@ def read_results(
                 continue
             name, word, seconds, extra = row
             status = status_of(word) or "error"
-            span = (end - encoding.length(piece.lstrip(" ")), start + encoding.length(piece.rstrip("\r\n")))
+            span = (end - file.length(piece.lstrip(" ")), start + file.length(piece.rstrip("\r\n")))
             result = Result(name, status, word, seconds, span, "; ".join(filter(None, (comment, extra))) or None)
         earlier = seen.setdefault(hash(name), status) if len(seen) < MAX_NAMES_CHECKED else seen.get(hash(name), status)
         if earlier != status:

@@ -4,9 +4,10 @@ from collections import Counter
 
 from explorer.errors import ExploreError
 from explorer.patterns import lazy
-from explorer.tables.decode import CHUNK_BYTES, Read, encoding_of
+from explorer.tables.datafile import CHUNK_BYTES, DataFile
+from explorer.text import HEAD, decode, without_escapes
 
-_GLANCE_BYTES = 1024
+_GLANCE = 1024
 _BANNERS = (
     "[ RUN ",
     "[==========]",
@@ -23,48 +24,39 @@ _BANNERS = (
     "<testsuite",
 )
 _CLOSING_LINES = ("[  FAILED  ]", "FAILED (failures=", "FAILED (errors=", " FAILED in ", "Build did NOT complete")
-_BANNER_BYTES = tuple(banner.encode() for banner in _BANNERS)
 _STATUS_CELL = lazy(
-    rb'(?i)[,;\t] ?"?(?:pass|fail|skip|crash|time|warn|flak|known|expec|unexp|miss|stat|res|ok|err|x[fp]|suc|not|outc)'
-    rb'|(?:status|result|outcome)"?[,;\t]'
+    r'(?i)[,;\t] ?"?(?:pass|fail|skip|crash|time|warn|flak|known|expec|unexp|miss|stat|res|ok|err|x[fp]|suc|not|outc)'
+    r'|(?:status|result|outcome)"?[,;\t]'
 )
 
 
-def table_kind(head: bytes, size: int) -> str | None:
-    """Return one of `TABLE_KINDS`, or None for a log. `head` is the first 64 KiB."""
-    glance = head[:_GLANCE_BYTES]
-    encoding = encoding_of(head)
-    if encoding.name != "utf-8":
-        glance = encoding.decode(glance).encode()
-    glance = glance.lstrip(b"\xef\xbb\xbf \t\r\n")
-    if not glance.startswith((b"{", b"[{", b'["', b"[\n", b"[\r")) and any(
-        banner in glance for banner in _BANNER_BYTES
-    ):
+def table_kind(file: DataFile) -> str | None:
+    """Return one of `TABLE_KINDS`, or None for a log."""
+    text = file.head
+    glance, whole = text[:_GLANCE].lstrip(" \t\r\n"), file.size - file.start <= HEAD
+    if not glance.startswith(("{", "[{", '["', "[\n", "[\r")) and _has_banner(glance):
         return None
-    text = encoding.decode(head)
-    whole = size <= len(head)
-    if (b"{" in glance or b"[" in glance) and (kind := _json_kind(text, whole)):
-        return kind
-    if _is_result_list(text, glance) and not _has_banner(text):
-        return "results"
-    if (': "' in text or ": '" in text) and not _has_banner(text) and _is_record_stream(text):
-        return "records"
-    return None
+    kind = _json_kind(text, whole) if "{" in glance or "[" in glance else None
+    if not kind and _is_result_list(text, glance) and not _has_banner(text):
+        kind = "results"
+    if not kind and (': "' in text or ": '" in text) and not _has_banner(text) and _is_record_stream(text):
+        kind = "records"
+    return None if kind and not whole and _ends_as_log(file) else kind
 
 
-def first_banner(read: Read, start: int, end: int, encoding: str) -> int | None:
-    """Return the offset of the first test output in a stretch of a file that began like data."""
-    banners = [banner.encode(encoding) for banner in _BANNERS + _CLOSING_LINES]
-    for at in range(start, end, CHUNK_BYTES):
-        chunk = read(at, min(CHUNK_BYTES + _GLANCE_BYTES, end - at))
+def first_banner(file: DataFile) -> int | None:
+    """Return the offset of the first test output past the head of a file that opens as data."""
+    banners = [banner.encode(file.encoding) for banner in _BANNERS + _CLOSING_LINES]
+    for at in range(file.start + HEAD, file.size, CHUNK_BYTES):
+        chunk = file.read(at, CHUNK_BYTES + _GLANCE)
         if found := [place for place in map(chunk.find, banners) if place >= 0]:
             return at + min(found)
     return None
 
 
-def ends_as_log(tail: bytes) -> bool:
+def _ends_as_log(file: DataFile) -> bool:
     """Say whether the end of a file holds test output that lies in no JSON string."""
-    lines = tail.decode(errors="replace").splitlines()[1:]
+    lines = decode(file.read((file.size - HEAD) & ~1, HEAD), file.encoding).splitlines()[1:]
     return any(_has_banner(line, _CLOSING_LINES) and not line.lstrip().startswith(('"', "{", "[{")) for line in lines)
 
 
@@ -72,8 +64,8 @@ def _has_banner(text: str, others: tuple[str, ...] = ()) -> bool:
     return any(banner in text for banner in _BANNERS + others)
 
 
-def _is_result_list(text: str, glance: bytes) -> bool:
-    if not (b"#" in glance or b"\n" not in glance.rstrip() or _STATUS_CELL().search(glance)):
+def _is_result_list(text: str, glance: str) -> bool:
+    if not ("#" in glance or "\n" not in glance.rstrip() or _STATUS_CELL().search(glance)):
         return False
     from explorer.tables.results import find_layout
 
@@ -121,6 +113,7 @@ def _json_kind(text: str, whole: bool) -> str | None:
 def _is_record_stream(text: str) -> bool:
     from explorer.tables.protos import find_records
 
+    text = without_escapes(text)
     try:
         records = list(find_records(text))
     except ExploreError:

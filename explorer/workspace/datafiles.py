@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from explorer.analysis.parameters import Parameters
 from explorer.errors import ExploreError
 from explorer.model.runs import TABLE_KINDS, TEST_STATUSES, LogFile
-from explorer.tables.decode import HEAD_BYTES, encoding_of
+from explorer.tables.datafile import DataFile
 from explorer.tables.load import load_table
 from explorer.tables.results import near_miss
 from explorer.tables.sniff import table_kind
@@ -24,11 +25,24 @@ PREVIEW_BYTES = 256 << 10
 MIN_BYTES_FOR_PREVIEW = 4_000_000
 
 
+def _data(workspace: Workspace, file: LogFile, progress: Callable[[int], None] = lambda _: None) -> DataFile:
+    source, location, dialect = workspace.opened(file)
+
+    def read(offset: int, n: int) -> bytes:
+        progress(offset + n)
+        return source.read(offset, n)
+
+    return DataFile(read, source.size, dialect.encoding, location.hole)
+
+
 def open_preview(workspace: Workspace, file: LogFile) -> Table | None:
     """Return the first rows of a result list that takes seconds to read, or None for any other file."""
     if file.kind != "results" or file.size < MIN_BYTES_FOR_PREVIEW:
         return None
-    table = load_table(file.kind, workspace.opened(file).source.read, PREVIEW_BYTES)
+    data = _data(workspace, file)
+    head = data.read(data.start, PREVIEW_BYTES)
+    last_row = head.rfind(b"\n") + 1 or head.rfind(b" ") + 1
+    table = load_table(file.kind, replace(data, size=data.start + last_row))
     # Nothing can be said of the whole list yet, not even that a column never varies.
     table.shown, table.folded, table.notes = [*table.shown[:1], *table.folded, *table.shown[1:]], [], []
     return table
@@ -43,21 +57,19 @@ def open_table(
     """Read a file as a table. This is slow, and raises ExploreError with the reason when the file is none."""
     if file.skipped:
         raise ExploreError(file.skipped)
-    source = workspace.opened(file).source
-    head = source.read(0, HEAD_BYTES)
-    kind = file.kind if file.kind in TABLE_KINDS else table_kind(head, source.size)
-    if kind is None:
-        cause = near_miss(encoding_of(head).decode(head)) if file.kind in (None, "text") else None
-        kinds = "a result list (rows of name,Status), a layer profile, a stream of text protos or JSON"
-        raise ExploreError(f"not {kinds}" + (f"; {cause}" if cause else ""))
 
-    def read(offset: int, n: int) -> bytes:
-        progress(offset + n)
+    def check(done: int) -> None:
+        progress(done)
         if cancelled():
             raise ExploreError("the reading was cancelled")
-        return source.read(offset, n)
 
-    table = load_table(kind, read, source.size)
+    data = _data(workspace, file, check)
+    kind = file.kind if file.kind in TABLE_KINDS else table_kind(data)
+    if kind is None:
+        cause = near_miss(data.head) if file.kind in (None, "text") else None
+        kinds = "a result list (rows of name,Status), a layer profile, a stream of text protos or JSON"
+        raise ExploreError(f"not {kinds}" + (f"; {cause}" if cause else ""))
+    table = load_table(kind, data)
     if table.kind == "results":
         counts = Counter(table.column("status").values)
         if len(counts) > 1:

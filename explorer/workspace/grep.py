@@ -11,7 +11,8 @@ from contextlib import suppress
 from os import getpid
 
 from explorer.errors import ExploreError
-from explorer.source.clean import decode, readable
+from explorer.source.clean import readable
+from explorer.text import decode
 from explorer.workspace.matching import Found, Matcher, Query
 from explorer.workspace.views import Opened
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from explorer.source.clean import decode, readable, verbatim
+from explorer.source.clean import readable, verbatim
 from explorer.source.dialect import Dialect
 from explorer.source.offset_map import Draft
 from explorer.source.prefixes import stamp_pattern
 from explorer.source.reader import Source
 from explorer.source.wrapper_patterns import compiled
-from explorer.text import printable
+from explorer.text import decode, printable
 from explorer.workspace.breaks import restored_breaks
 
 BLOCK = 16 << 10
@@ -112,8 +112,7 @@ class Lines:
         return lines
 
     def _known_starts(self, draft: Draft) -> Iterator[tuple[int, int]]:
-        text, at = draft.text, 0
-        unit = 1 if self._dialect.encoding == "utf-8" else 2
+        text, at, unit = draft.text, 0, self._dialect.unit
         for line in text.split(b"\n"):
             end = at + len(line)
             if at:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from explorer.errors import ExploreError
 from explorer.model.runs import Span
-from explorer.source.clean import decode, readable
+from explorer.source.clean import readable
 from explorer.source.dialect import Dialect
 from explorer.source.reader import Source, open_source
 
@@ -97,11 +97,11 @@ class Matcher:
         if text.isascii():
             yield from (hit.span() for hit in self._pattern.finditer(text.decode(), begin) if hit.end() > hit.start())
             return
-        # This has the same characters as what is searched, and encodes back to the same bytes.
+        # This encodes back to the same bytes, stray ones included.
         exact = text.decode("utf-8", "surrogateescape")
         skipped, at = codecs.utf_8_decode(text[:begin], "surrogateescape", False)
         character = len(skipped)
-        for hit in self._pattern.finditer(decode(text), character):
+        for hit in self._pattern.finditer(exact, character):
             if hit.end() > hit.start():
                 first = at + len(exact[character : hit.start()].encode("utf-8", "surrogateescape"))
                 at = first + len(exact[hit.start() : hit.end()].encode("utf-8", "surrogateescape"))

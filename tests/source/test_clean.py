@@ -7,9 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from explorer.runners.registry import signs
-from explorer.source.clean import decode, excerpt, window
+from explorer.source.clean import excerpt, window
 from explorer.source.dialect import Dialect, is_noise, sniff
 from explorer.source.wrapper_patterns import ISO_STAMP
+from explorer.text import decode
 from tests.source.wrappers import LOG, STAMP, WRAPPERS, Memory, github, loaded, prefixed
 from tests.support import CASES
 

@@ -3,8 +3,9 @@
 import json
 
 from explorer.runners.registry import signs
-from explorer.source.dialect import HEAD, sniff
+from explorer.source.dialect import sniff
 from explorer.source.reader import Location, open_source
+from explorer.text import HEAD, encoding_of
 from explorer.workspace.views import Opened
 
 STAMP = "2026-03-04T05:06:07.1234567Z"
@@ -42,14 +43,18 @@ class Memory:
 def loaded(data):
     """Return a source and its dialect."""
     data = data.encode() if isinstance(data, str) else data
-    return Memory(data), sniff(data[:HEAD], signs())
+    return Memory(data), dialect_of(Memory(data))
 
 
 def on_disk(path, data=None):
     if data is not None:
         path.write_bytes(data.encode() if isinstance(data, str) else data)
     source = open_source(Location(str(path)))
-    return Opened(source, Location(str(path)), sniff(source.read(0, HEAD), signs()))
+    return Opened(source, Location(str(path)), dialect_of(source))
+
+
+def dialect_of(source):
+    return sniff(source.read(0, HEAD), signs(), encoding_of(source.read, source.size))
 
 
 def prefixed(prefix):

@@ -4,6 +4,7 @@ import math
 import pytest
 
 from explorer.errors import ExploreError
+from explorer.tables.datafile import DataFile
 from explorer.tables.documents import MAX_JSON_BYTES
 from explorer.tables.load import load_table
 from tests.tables.loading import sample, table_of, values
@@ -78,7 +79,7 @@ def test_deep_nesting_is_refused(depth):
 
 def test_a_file_over_the_limit_is_refused_unread():
     with pytest.raises(ExploreError, match=r"the limit is 128\.0 MB"):
-        load_table("json", None, MAX_JSON_BYTES + 1)
+        load_table("json", DataFile(None, MAX_JSON_BYTES + 1, "utf-8"))
 
 
 def test_a_title_and_a_footer_are_kept():

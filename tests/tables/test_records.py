@@ -84,3 +84,9 @@ def test_a_list_holds_names_or_messages_and_a_message_may_be_in_angle_brackets()
         [{"size": 1}, {"size": 2}],
         {"top": 3},
     ]
+
+
+@pytest.mark.parametrize("line_end", ["\r", "\x1b[0m\n\x1b[32m"])
+def test_comments_end_with_any_line_and_colours_go(line_end):
+    table = table_of(('node {\n  name: "a"  # its own\n  op: "Relu"\n}\n' * 2).replace("\n", line_end))
+    assert (values(table, "name"), values(table, "op")) == (["a", "a"], ["Relu", "Relu"])

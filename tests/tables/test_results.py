@@ -1,7 +1,7 @@
 import pytest
 
 from explorer.errors import ExploreError
-from explorer.tables import decode, results
+from explorer.tables import datafile, results
 from tests.tables.loading import results_of, table_of, values
 
 PLAIN = "a.Op/n_1,Pass,0.5\n\n# Slow, and wrong\na.Op/n_2,Fail,1.25\nb.Op/n_3,Crash\n"
@@ -40,7 +40,7 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("chunk", [3, 1 << 20])
 def test_every_way_of_saving_a_list_gives_the_same_rows(form, chunk, monkeypatch):
-    monkeypatch.setattr(decode, "CHUNK_BYTES", chunk)
+    monkeypatch.setattr(datafile, "CHUNK_BYTES", chunk)
     assert [(row.name, row.status, row.seconds, row.comment) for row in results_of(FORMS[form])] == ROWS
 
 

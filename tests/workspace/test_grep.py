@@ -49,7 +49,7 @@ def test_offsets_are_raw_under_a_wrapper(tmp_path, name, regex):
 
 
 def test_latin_1_and_case(tmp_path):
-    opened = on_disk(tmp_path / "log", b"caf\xe9 CAF\xc3\x89 Error error")
+    opened = on_disk(tmp_path / "log", "café CAFÉ  Error error".encode("latin-1"))
     assert list(hits(opened, "café", regex=False)) == [0]
     assert list(hits(opened, "café", regex=False, smart_case=True)) == [0, 5]
     assert list(hits(opened, "error", regex=False, smart_case=True)) == [11, 17]

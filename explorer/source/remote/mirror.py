@@ -9,12 +9,12 @@ from typing import BinaryIO, NamedTuple
 
 from explorer.source.cache import Cache, digest, writing_to
 from explorer.source.cache_metadata import load_notes, save_notes
-from explorer.source.dialect import HEAD
 from explorer.source.entry import Entry, Watch, skipped
 from explorer.source.kinds import BINARY, kind_of
 from explorer.source.remote.listing import RemoteFile
 from explorer.source.remote.session import Session
 from explorer.source.walk import File
+from explorer.text import HEAD
 
 OVERLAP = 16 << 10  # a file counts as appended to when its head and this much before the old end are unchanged
 PREVIEWED_SIZE = 1 << 20  # the head of a new file this large is fetched first, in case it is a core dump
