@@ -10,6 +10,7 @@ from explorer.resolve.builds import NO_BEGINNING, ConsoleBuild
 from explorer.resolve.cut_head import CutHead
 from explorer.resolve.events import AttemptSeen, Batch, BuildFailed, Event, FailureFound, TargetsPassed
 from explorer.resolve.ids import group_of, varied
+from explorer.resolve.late_times import enter_times
 from explorer.resolve.retries import fold_run
 from explorer.resolve.tables import Tables, own_status
 from explorer.resolve.targets import STACKLESS_GROUPS
@@ -20,6 +21,7 @@ from explorer.scan.events import (
     FORKED_ROWS,
     BuildEnd,
     BuildStopped,
+    EarlierTimes,
     ExitStatus,
     Hint,
     Keep,
@@ -82,10 +84,12 @@ class FileResolver:
         self._body = 0
         self._in_batch: list[tuple[int, int]] = []
         """The batch's attempts, each with how many of its passes came before the batch."""
+        self._by_place: dict[tuple[int, str, str], tuple[int, int]] = {}
+        """The same, by their start, stream and runner."""
         self._groups: set[int] = set()
 
     def take(self, batch: Batch) -> None:
-        self._in_batch, self._groups = [], set()
+        self._in_batch, self._by_place, self._groups = [], {}, set()
         if batch.body:
             self._body = self._tables.new_id()
             self._store.save(BodyRow(self._body, batch.body))
@@ -118,6 +122,8 @@ class FileResolver:
                 self._failure(event)
             case AttemptSeen():
                 self._attempt_seen(event)
+            case EarlierTimes():
+                enter_times(self._saved(), *self._by_place[event.attempt], event)
             case Hint():
                 self._hint(event)
             case Verdict():
@@ -177,6 +183,7 @@ class FileResolver:
         known = self.state.open.pop(place, None)
         attempt = self._attempt(known) if known else self._begin(seen)
         self._in_batch.append((attempt.id, attempt.passes))
+        self._by_place[place] = self._in_batch[-1]
         if seen.ending == "running" or runner_named(seen.runner).whole_file:
             self.state.open[place] = attempt.id
         attempt.stop = seen.end if seen.end > seen.start else self._log.size

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from explorer.model.evidence import Symptom
 from explorer.model.runs import STATUS_CODES, Span
+from explorer.scan.durations import Durations
 
 FORKED_ROWS = 1 << 48
 """Where a run's rows are counted from in a piece that does not know how many came before it."""
@@ -182,7 +183,17 @@ class ExitStatus(NamedTuple):
     """Bazel's own, which only the latter has. A runner writes its XML before it knows its exit status."""
 
 
-Statement = Verdict | Hint | BuildEnd | BuildStopped | StreamingBegan | LoneFooter | Note | ExitStatus
+class EarlierTimes(NamedTuple):
+    """The times of tests whose rows were reported in earlier pieces."""
+
+    attempt: tuple[int, str, str]
+    """Its start, stream and runner."""
+    durations: Durations
+    reach: int
+    """How many of its rows before this piece they may belong to."""
+
+
+Statement = EarlierTimes | Verdict | Hint | BuildEnd | BuildStopped | StreamingBegan | LoneFooter | Note | ExitStatus
 """The events that go to the resolver as they are."""
 Event = Run | Draft | Passes | BuildError | Statement
 
@@ -213,6 +224,13 @@ class Records:
         rows.times += times
         run.rows += count
 
+    def add_times(self, run: Run, durations: Durations, reach: int) -> None:
+        """Give times to the last `reach` rows of a run, some of which may lie in earlier pieces."""
+        rows = self.touch(run)
+        fill_times(durations, rows.names, rows.times, reach)
+        if durations and reach > len(rows.names):
+            self.events.append(EarlierTimes((run.start, run.stream, run.runner), durations, reach - len(rows.names)))
+
     def add_failure(self, draft: Draft) -> None:
         if (run := draft.run) is not None:
             if run not in self.tests:
@@ -228,3 +246,11 @@ class Records:
 
 def milliseconds(seconds: float | None) -> bytes:
     return b"" if seconds is None else b"%.10g" % (seconds * 1000)
+
+
+def fill_times(durations: Durations, names: Sequence[bytes], times: list[bytes], reach: int) -> None:
+    """Use up durations on those of the last `reach` rows that have no time, latest first."""
+    for row in reversed(range(max(0, len(names) - reach), len(names))):
+        if not durations:
+            return
+        times[row] = times[row] or milliseconds(durations.take(names[row].decode(errors="replace")))

@@ -64,6 +64,10 @@ def with_block(blocks: bytes, body: int, extent: Extent) -> bytes:
     return orjson.dumps([*orjson.loads(blocks), (body - ids_of_file(body)[0], *extent)])
 
 
+def packed_blocks(blocks: Sequence[Block]) -> bytes:
+    return orjson.dumps([(block.body - ids_of_file(block.body)[0], *block[1:]) for block in blocks])
+
+
 def blocks_of(row_id: int, blocks: bytes | None) -> list[Block]:
     first = ids_of_file(row_id)[0]
     return [Block(first + body, *extent) for body, *extent in orjson.loads(blocks or b"[]")]

@@ -33,6 +33,7 @@ _CHAINED = (b"another exception occurred:", b"cause of the following exception:"
 _SHARED_FIXTURE = lazy(rb"(?<![^/\\])conftest\.py$|-packages[/\\]")
 _WORKER_CRASH = lazy(rb"worker '?gw\d{1,4}'? crashed while running (['\"])([^\n]{1,4000}?)\1(?!\S)")
 _ONE_LINE = lazy(rb"\.py:\d{1,9}: ")
+_CALL = lazy(rb"(\d{1,9}\.\d{1,9})s call {1,9}((?:[^\s:]{1,200} ){0,6}?)(?=[^\s:]{1,1000}::)")
 
 
 def rule_start(text: bytes, at: int, sign: bytes = b"=") -> int:
@@ -186,6 +187,17 @@ def _listed(scan: Scan, scope: Session, at: int) -> int:
     return end
 
 
+def _duration(scan: Scan, at: int) -> int:
+    text, scope = scan.text, scan.live(Session)
+    if not scope or scope.depth or not scope.section.startswith("slowest"):
+        return 0
+    if not (match := _CALL().match(text, scan.word_start(at))):
+        return 0
+    end = id_end(text, match.end())
+    scope.durations.add(text[match.start(2) : end].decode(errors="replace"), float(match[1]))
+    return end
+
+
 def pasted_summary(scan: Scan, at: int) -> int:
     """The lines of the short summary, copied without its banner. The marker is in the first one's node id."""
     word = _PASTED().search(scan.text, max(0, at - 1000), at)
@@ -215,6 +227,7 @@ REPORT_INSIDE: Markers = (
     (b" tests coverage =", _section),
     (b" generated xml file: ", _footnote),
     (b" coverage: platform ", _footnote),
+    (b"s call ", _duration),
     (b"_ ", _title),
     (b".py:", _one_line_report),
     *((word, _summary_line) for word in WORDS),

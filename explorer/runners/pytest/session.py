@@ -8,6 +8,7 @@ from explorer.model.evidence import Symptom
 from explorer.model.runs import Span
 from explorer.runners.pytest.ids import as_listed, id_from, stem_of, subject_of, title_of, without_subtest
 from explorer.scan import fallbacks
+from explorer.scan.durations import Durations
 from explorer.scan.events import Draft, milliseconds
 from explorer.scan.scopes import TAIL, Scan, Scope
 from explorer.scan.tallies import Tallies
@@ -25,6 +26,8 @@ STATUSES = {
 }
 SUMMARY, RERUN_SUMMARY = "short test summary info", "rerun test summary info"
 _SECTIONS = {"failed": "FAILURES", "error": "ERRORS"}
+_INTERLEAVED_ROWS = 2000
+"""How many tests of other streams may lie among those of a session that lists its durations."""
 
 
 @dataclass(slots=True)
@@ -112,6 +115,8 @@ class Session(Scope):
         self.name_ends: dict[int, str] = {}
         """By where a summary line begins, what follows the first space of its name. A report's title is surer."""
         self.verbose = False
+        self.durations = Durations()
+        """What --durations lists for the calls of tests. Set-up is left out: a shared fixture's falls on one test."""
 
     def verdict(self, scan: Scan, name: bytes, word: bytes, seconds: bytes | None, start: int, end: int) -> None:
         self.verbose, self.run.last = True, end
@@ -208,6 +213,8 @@ class Session(Scope):
                 self.tallies.count("passed")  # as pytest counts it
             elif time is not None:
                 scan.add(self, name, "passed", time)
+        if self.durations:
+            self._give_times(scan)
         for draft, section in self.waiting:
             if not draft.reported:
                 if draft in lines:
@@ -220,6 +227,18 @@ class Session(Scope):
                     draft.fallback = unreported
             scan.fail(self, draft)
         self.tallies.waiting, self.reports, self.summary, self.lines, self.doubtful = [], [], [], [], {}
+
+    def _give_times(self, scan: Scan) -> None:
+        """The list does not say which try of a rerun test took how long, so those get no time."""
+        durations, self.durations = self.durations, Durations()
+        for draft, section in self.waiting:
+            if section == "RERUNS":
+                durations.take(draft.test or "")
+        for draft, section in self.waiting:
+            if section == "FAILURES" and (seconds := durations.take(draft.test or "")) is not None:
+                draft.seconds = seconds if draft.seconds is None else draft.seconds
+        if rows := sum(self.tallies.counts.values()):
+            scan.records.add_times(self.run, durations, rows + _INTERLEAVED_ROWS * bool(self.stream))
 
     def _join_summary(self, scan: Scan) -> dict[Draft, Span]:
         known: dict[tuple[str, str], deque[Draft]] = {}
