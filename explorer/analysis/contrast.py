@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from explorer.analysis.elements import MAX_LISTED as MAX_STORED
+from explorer.analysis.elements import elements
 from explorer.model.mismatch import PASSED, UNDECIDED, WRONG, Index, Mismatch
 from explorer.model.numbers import parse_number
 
@@ -51,7 +53,7 @@ def contrast(left: Mismatch, right: Mismatch) -> Contrast:
 
 def _pairs(left: Mismatch, right: Mismatch) -> Iterator[tuple[Index | None, Printed | None, Printed | None]]:
     """Merge the cells by index. Values with no index cannot be told to be the same element."""
-    absent = [Printed(None, None, PASSED) if side.complete else None for side in (left, right)]
+    absent = [Printed(None, None, PASSED) if _lists_all(side) else None for side in (left, right)]
     ours, theirs = _placed(left), _placed(right)
     one, other = next(ours, None), next(theirs, None)
     while one or other:
@@ -65,11 +67,20 @@ def _pairs(left: Mismatch, right: Mismatch) -> Iterator[tuple[Index | None, Prin
             yield other[0], absent[0], other[1]
             other = next(theirs, None)
     for side in (left, right):
-        yield from ((None, None, None) for index in side.cells.index if index is None)
+        yield from ((None, None, None) for index in (() if side.cells.stored else side.cells.index) if index is None)
+
+
+def _lists_all(mismatch: Mismatch) -> bool:
+    stored = mismatch.cells.stored
+    return mismatch.complete and (stored is None or stored.wrong_count <= MAX_STORED)
 
 
 def _placed(mismatch: Mismatch) -> Iterator[tuple[Index, Printed]]:
     cells = mismatch.cells
+    if cells.stored:  # Of whole arrays, only the wrong elements are gone through.
+        for at in elements(mismatch).listed().positions.tolist():
+            yield cells.index[at] or (), Printed(cells.lhs[at], cells.rhs[at], WRONG)
+        return
     for index, lhs, rhs, state in zip(cells.index, cells.lhs, cells.rhs, cells.state, strict=True):
         if index is not None:
             yield index, Printed(lhs, rhs, PASSED if mismatch.complete and state == UNDECIDED else state)

@@ -25,6 +25,7 @@ _THREE_DIGITS = 5e-3
 _LEAST_POSITIONAL = 1e-4
 """numpy prints a smaller number with an exponent."""
 _DOUBLE_STEP = 2.0**-52
+_MANY = 4096
 _LARGEST_HALF = 65504
 
 
@@ -121,6 +122,13 @@ class _Needs:
             self.least_rtol = _most((low - self._atol) / large, self.least_rtol)
             self.enough_atol = _most((high - self._rtol * small) * self._margin, self.enough_atol)
             self.enough_rtol = _most((high - self._atol) / small * self._margin, self.enough_rtol)
+            if len(difs) > _MANY:  # Only the cells that come near to a bound can fail it through rounding.
+                reach = high * (1 + 8 * max(map(_step_of, self.types)))
+                near = (reach >= self._rtol * small + self.enough_atol) | (
+                    reach >= self.enough_rtol * small + self._atol
+                )
+                rows = np.flatnonzero(near)
+                side, blurs, high = side.where(rows), blurs[rows], high[rows]
             self._check_types(side, blurs > 0, high)
 
     def _check_types(self, side: Pairs, rounded: Array, high: Array) -> None:
@@ -219,6 +227,12 @@ def _possible_types(elements: Elements) -> dict[str, tuple[bool, ...]]:
     """Return the types that the producer may have computed in, each with which of the two sides can be of it."""
     mismatch = elements.mismatch
     types: dict[str, tuple[bool, ...]] = {"float64": (True, True)}
+    if mismatch.cells.stored:  # Its values are the compared ones.
+        return {
+            dtype: (False, False)
+            for dtype in ("float64", mismatch.dtype, *mismatch.held_in)
+            if dtype and epsilon(dtype)
+        }
     if not mismatch.held_in:
         return types | ({mismatch.dtype: (True, True)} if mismatch.dtype and float_format(mismatch.dtype) else {})
     rows = elements.sample().positions[:_TYPE_SAMPLES].tolist() or range(min(len(elements), _TYPE_SAMPLES))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from explorer import __version__
-from explorer.cli import table
+from explorer.cli import table, tensor_options
 from explorer.errors import ExploreError
 
 COMMANDS = {
@@ -16,6 +16,8 @@ COMMANDS = {
     "search": "find names, text or a regular expression",
     "table": "print a result list, profile, record stream or JSON file as rows",
     "diff": "say what is new, fixed, changed, the same or gone",
+    "record": "run pytest and keep the arrays of its failed comparisons",
+    "plugin": "print the pytest plugin that keeps them, for a CI job",
     "index": "build the index and nothing more",
     "cache": "list or clear the stored indexes",
 }
@@ -68,6 +70,12 @@ def _search_options(parser: _Parser) -> None:
     parser.add_argument("--limit", type=_positive, help="at most this many (names: 50; text and regex: all)")
 
 
+def _record_options(parser: _Parser) -> None:
+    parser.add_argument("-o", "--output", default="recording", metavar="FOLDER", help="by default ./recording")
+    parser.add_argument("--limit", type=_positive, metavar="MB", help="the most that the arrays may take (2000)")
+    parser.add_argument("program", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="such as: -- pytest tests/")
+
+
 def parser_for(command: str | None) -> argparse.ArgumentParser:
     parser = _Parser(
         prog=f"explore {command}" if command else "explore",
@@ -79,6 +87,10 @@ def parser_for(command: str | None) -> argparse.ArgumentParser:
     parser.set_defaults(command=command, baseline=None, check=False, follow=False, json=False)
     if command == "cache":
         parser.add_argument("action", choices=("list", "clear"))
+        return parser
+    if command == "record":
+        _record_options(parser)
+    if command in ("record", "plugin"):
         return parser
     if command == "search":
         parser.add_argument("query", metavar="QUERY")
@@ -110,6 +122,8 @@ def parser_for(command: str | None) -> argparse.ArgumentParser:
             action="store_true",
             help="exit 1 on a failure (with a baseline, a new one), 2 on an incomplete log",
         )
+    if command in tensor_options.COMMANDS:
+        tensor_options.add_arguments(parser)
     parser.add_argument("--jobs", "-j", type=_positive, metavar="N", help="at most this many workers")
     return parser
 
@@ -117,4 +131,4 @@ def parser_for(command: str | None) -> argparse.ArgumentParser:
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
     command = arguments[0] if arguments and arguments[0] in COMMANDS else None
     parser, rest = parser_for(command), arguments[1:] if command else arguments
-    return parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest)
+    return parser.parse_args(rest) if "--" in rest or command == "record" else parser.parse_intermixed_args(rest)

@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from explorer.cli import listings, table
+from explorer.cli import listings, table, tensor_options
 from explorer.cli.arguments import parser_for
 from explorer.cli.output import line, showing_progress, warn, write_utf8
 from explorer.cli.summary import print_summary
@@ -26,6 +26,14 @@ _FAILED = {"failed", "timeout", "build_failed"}
 def dispatch(args: argparse.Namespace) -> int:
     if args.command == "cache":
         return _cache(args.action)
+    if args.command in ("record", "plugin"):
+        from explorer.cli import record
+
+        return record.record(args) if args.command == "record" else record.print_plugin()
+    if tensor_options.is_asked_for(args):
+        from explorer.cli import tensors
+
+        return tensors.run(args, tensors.open_tensors(args))
     paths = args.paths or _default_paths()
     if not paths:
         parser_for(args.command).print_help(sys.stderr)

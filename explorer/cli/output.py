@@ -4,11 +4,10 @@ import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Protocol
 
 from explorer.model.runs import Attempt
 from explorer.text import byte_size, one_line, printable
-from explorer.workspace.loading import Loader
 
 PROGRESS_SECONDS = 0.5
 _ASCII = str.maketrans({"·": "-", "×": "x", "…": "...", "≥": ">=", "≤": "<=", "±": "+-", "→": "->"})
@@ -45,8 +44,13 @@ def place(attempt: Attempt) -> str:
     return " · ".join(parts)
 
 
+class _Working(Protocol):
+    @property
+    def progress(self) -> tuple[str, int, int | None, bool]: ...
+
+
 @contextmanager
-def showing_progress(loader: Loader) -> Iterator[None]:
+def showing_progress(loader: _Working) -> Iterator[None]:
     """Keep one line of a terminal up to date while logs are read. Quick work shows nothing."""
     if not sys.stderr.isatty():
         yield

@@ -45,7 +45,7 @@ def _figure(caption: str, body: str) -> str:
 
 def _worst(found: Elements) -> str:
     worst = found.wrong[:MAX_ELEMENTS]
-    if not worst:
+    if not worst or found.mismatch.rule == "finite":
         return ""
     rows = [
         "".join(
@@ -56,7 +56,7 @@ def _worst(found: Elements) -> str:
         index, lhs, rhs, *derived = wording.element_cells(element)
         cells = [index, _value(lhs, element.rhs_text), _value(rhs, element.lhs_text), *derived]
         rows.append("".join(f"<td>{cell}</td>" for cell in cells))
-    caption = wording.elements_caption(found.mismatch, len(worst), len(found.wrong))
+    caption = wording.elements_caption(found.mismatch, len(worst), found.wrong_count)
     return _figure(caption, '<table class="numbers">' + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>")
 
 
@@ -80,7 +80,7 @@ def _texts(found: Elements, position: int | None) -> tuple[str | None, str | Non
 
 def _array_cell(found: Elements, position: int | None, side: int) -> str:
     texts = _texts(found, position)
-    state = (PASSED if found.mismatch.complete else UNDECIDED) if position is None else found.states[position]
+    state = (PASSED if found.mismatch.complete else UNDECIDED) if position is None else found.state(position)
     if (text := texts[side]) is None:
         return f'<td class="absent">{_GLYPHS[Heat.UNPRINTED if state == PASSED else Heat.UNKNOWN]}</td>'
     if state == WRONG:
@@ -106,7 +106,7 @@ def _arrays(found: Elements) -> str:
     windows = [_window(centre, extent, across, most) for most in range(ARRAY_COLUMNS, 0, -1)]
     columns = next((window for window in windows if sum(map(width, window)) <= ARRAY_CHARS), windows[-1])
     tables = ""
-    for side, label in enumerate((mismatch.lhs_label, mismatch.rhs_label)):
+    for side, label in enumerate((mismatch.lhs_label, mismatch.rhs_label)[: 1 if mismatch.rule == "finite" else 2]):
         tables += f'<table class="numbers"><caption>{tag_text(one_line(label, MAX_CELL_CHARS))}</caption>'
         tables += "<tr><th></th>" + "".join(f"<th>{column}</th>" for column in columns) + "</tr>"
         for row in rows:

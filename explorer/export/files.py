@@ -8,7 +8,7 @@ import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from explorer.errors import ExploreError
 from explorer.export.render import SUFFIXES
@@ -17,10 +17,14 @@ from explorer.text import one_line
 
 if TYPE_CHECKING:
     from explorer.model.runs import Failure
-    from explorer.workspace.workspace import Workspace
 
 _READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
 _HEAD_BYTES = 64 << 10
+
+
+class Inputs(Protocol):
+    def input_paths(self, *, skipped: bool) -> Iterator[str]:
+        """Yield what is being read, and so must not be written to; with `skipped`, also what lies among it."""
 
 
 def default_name(failures: Sequence[Failure], format: str) -> str:
@@ -33,14 +37,14 @@ def default_name(failures: Sequence[Failure], format: str) -> str:
     return stem + SUFFIXES[format]
 
 
-def save(workspace: Workspace, chunks: Iterable[str], path: Path, *, overwrite: bool, fall_back: bool = False) -> Path:
+def save(inputs: Inputs, chunks: Iterable[str], path: Path, *, overwrite: bool, fall_back: bool = False) -> Path:
     """Write the chunks, and return where they went.
 
     With `fall_back`, a folder that cannot be written to gives way to the home folder, then to a temporary one.
     Raises FileExistsError rather than replace a file without `overwrite`, and ExploreError for other trouble.
     """
     try:
-        return _save(workspace, chunks, path, overwrite, fall_back)
+        return _save(inputs, chunks, path, overwrite, fall_back)
     except (FileExistsError, BrokenPipeError):
         raise
     except (OSError, ValueError) as error:
@@ -50,14 +54,14 @@ def save(workspace: Workspace, chunks: Iterable[str], path: Path, *, overwrite: 
         raise ExploreError(f"cannot write {one_line(str(path))}: {reason}") from error
 
 
-def _save(workspace: Workspace, chunks: Iterable[str], path: Path, overwrite: bool, fall_back: bool) -> Path:
+def _save(inputs: Inputs, chunks: Iterable[str], path: Path, overwrite: bool, fall_back: bool) -> Path:
     try:
         present = os.stat(path)
     except FileNotFoundError:
         present = None
     if present is not None:
         regular = stat.S_ISREG(present.st_mode)
-        if regular and _is_input(workspace, path, present):
+        if regular and _is_input(inputs, path, present):
             raise ExploreError(f"{one_line(str(path))} is one of the logs being read; choose another name")
         # Renaming over the file behind /dev/stdout would cut it off from the shell that opened it.
         stream = next((number for number in (1, 2) if _same(number, present)), None)
@@ -92,20 +96,11 @@ def _same(other: str | int, present: os.stat_result) -> bool:
         return False
 
 
-def _input_paths(workspace: Workspace, *, skipped: bool) -> Iterator[str]:
-    for side in filter(None, (workspace, workspace.baseline)):
-        yield from side.paths
-        for file in side.files():
-            if skipped or not file.skipped:
-                yield file.path
-                yield from map(str, Path(file.path).parents)  # One of them is the archive, if it is in one.
-
-
-def _is_input(workspace: Workspace, path: Path, present: os.stat_result) -> bool:
+def _is_input(inputs: Inputs, path: Path, present: os.stat_result) -> bool:
     ours = False
     with suppress(OSError), open(path, "rb") as file:
         ours = is_own_export(file.read(_HEAD_BYTES))  # An earlier export among the logs may be replaced.
-    return any(_same(0 if name == "-" else name, present) for name in set(_input_paths(workspace, skipped=not ours)))
+    return any(_same(0 if name == "-" else name, present) for name in set(inputs.input_paths(skipped=not ours)))
 
 
 def _draft(path: Path) -> tuple[Path, int]:

@@ -111,7 +111,7 @@ def _mismatch(report: _Report, mismatch: Mismatch, findings: list[Finding]) -> N
     if worst := found.wrong[:MAX_ELEMENTS]:
         rows = [wording.element_titles(mismatch), ["--:"] * 6, *map(wording.element_cells, worst)]
         table = "\n".join("| " + " | ".join(_prose(cell, CELL_BYTES) for cell in row) + " |" for row in rows)
-        caption = wording.elements_caption(mismatch, len(worst), len(found.wrong))
+        caption = wording.elements_caption(mismatch, len(worst), found.wrong_count)
         report.add(f"{caption}\n\n{table}", "a table of elements")
         if len(worst) < len(found.wrong):
             report.left_out["the other wrong elements"] = None

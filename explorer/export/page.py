@@ -82,19 +82,23 @@ def _brief(rows: Sequence[Failure]) -> Iterator[str]:
     yield "</ul>\n"
 
 
+def page_start(title: str) -> str:
+    style = files("explorer.export").joinpath("page.css").read_text(encoding="utf-8")
+    return (
+        f'{EXPORT_MARKS["html"]}<html lang="en">\n<head>\n<meta charset="utf-8">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<title>{tag_text(one_line(title))}</title>\n<style>\n{style}</style>\n</head>\n<body>\n"
+    )
+
+
 def page(workspace: Workspace, failures: Sequence[Failure], whole_run: bool) -> Iterator[str]:
     rows = wording.folded(failures)
     groups = wording.by_group(rows)
     alone = len(rows) == 1 and not whole_run
     title = rows[0].label if alone else wording.size_of(rows, failures)
-    style = files("explorer.export").joinpath("page.css").read_text(encoding="utf-8")
-    yield (
-        f'{EXPORT_MARKS["html"]}<html lang="en">\n<head>\n<meta charset="utf-8">\n'
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{tag_text(one_line(title))}</title>\n<style>\n{style}</style>\n</head>\n<body>\n"
-        f"<h1>{tag_text(one_line(rows[0].group.title if alone else title))}</h1>\n"
-    )
+    yield page_start(title)
+    yield (f"<h1>{tag_text(one_line(rows[0].group.title if alone else title))}</h1>\n")
     if not alone:
         yield bullets(wording.overview(workspace, groups, whole_run=whole_run))
     if len(groups) > 1:

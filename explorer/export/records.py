@@ -31,7 +31,8 @@ def json_line(record: dict[str, Any]) -> str:
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
 
 
-def mismatch_record(mismatch: Mismatch) -> dict[str, Any]:
+def mismatch_record(mismatch: Mismatch, most: int | None = None) -> dict[str, Any]:
+    """List the `most` worst elements, or all that are at hand."""
     # Commands that only need `json_line` should not pay for these.
     from explorer.analysis.elements import elements
     from explorer.analysis.findings import findings
@@ -43,7 +44,7 @@ def mismatch_record(mismatch: Mismatch) -> dict[str, Any]:
         return None if value is None else json_number(value)
 
     found = elements(mismatch)
-    passing = limits(found)
+    passing, worst = limits(found), found.wrong[:most]
 
     def bound(least: float | None, enough: float | None) -> dict[str, Any]:
         mendable = enough == math.inf or not (passing.nonfinite or mismatch.nonfinite)
@@ -60,10 +61,10 @@ def mismatch_record(mismatch: Mismatch) -> dict[str, Any]:
         "rtol": number(mismatch.rtol),
         "atol": number(mismatch.atol),
         "max_abs": number(mismatch.max_abs),
-        "complete": mismatch.complete,
+        "complete": mismatch.complete and len(worst) == found.wrong_count,
         "elements": [
             {"index": one.index, "lhs": number(one.lhs), "rhs": number(one.rhs), "tol": number(one.tol)}
-            for one in found.wrong
+            for one in worst
         ],
         "findings": [{"kind": finding.kind, "text": finding.text} for finding in findings(mismatch)],
         "rule": mismatch.rule,

@@ -24,7 +24,7 @@ def _derived(value: float | None) -> str:
     return "" if value is None else str(value) if isinstance(value, int) else f"{value:.10g}"
 
 
-def _cells(element: Element) -> list[str]:
+def element_fields(element: Element) -> list[str]:
     # Without brackets a spreadsheet reads the index 1,234 as a number.
     index = "" if element.index is None else f"[{','.join(map(str, element.index))}]"
     printed = (csv_text(text or "") for text in (element.lhs_text, element.rhs_text))
@@ -39,5 +39,5 @@ def spreadsheet(workspace: Workspace, failures: Sequence[Failure], whole_run: bo
             wrong = iter(elements(mismatch).wrong)
             while some := list(islice(wrong, ROWS_AT_ONCE)):
                 buffer = io.StringIO()
-                csv.writer(buffer, lineterminator="\n").writerows(owner + _cells(element) for element in some)
+                csv.writer(buffer, lineterminator="\n").writerows(owner + element_fields(element) for element in some)
                 yield buffer.getvalue()

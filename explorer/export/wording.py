@@ -105,6 +105,10 @@ def reopen_command(workspace: Workspace, failure: Failure) -> str:
     return f"explore {paths if usable else 'LOG'} --id {failure.id}"
 
 
+def wrong_word(mismatch: Mismatch) -> str:
+    return "NaN or inf" if mismatch.rule == "finite" else "wrong"
+
+
 def headline(mismatch: Mismatch) -> str:
     """Return "float32 [1,3,84,1] · 252 of 252 wrong · rtol 1e-4 atol 1e-4 · tensorflow"."""
     shape = None if mismatch.shape is None else f"[{','.join(map(str, mismatch.shape))}]"
@@ -113,10 +117,10 @@ def headline(mismatch: Mismatch) -> str:
     maxima = () if mismatch.complete else (("max abs", mismatch.max_abs), ("max rel", mismatch.max_rel))
     return dotted(
         " ".join(filter(None, (mismatch.dtype, shape))),
-        None if mismatch.mismatched is None else f"{mismatch.mismatched:,}{total} wrong",
+        None if mismatch.mismatched is None else f"{mismatch.mismatched:,}{total} {wrong_word(mismatch)}",
         " ".join(f"{name} {format_number(value)}" for name, value in bounds if value is not None),
         *(f"{name} {format_number(value, 9)}" for name, value in maxima if value is not None),
-        mismatch.producer,
+        None if mismatch.producer == "explore" else mismatch.producer,
     )
 
 

@@ -33,3 +33,8 @@ def is_own_export(head: bytes) -> bool:
     return head[:_LONGEST].replace(b"\r\n", b"\n").startswith(_STARTS) or bool(
         _JSON.match(head) or _RESULT_LIST.match(head)
     )
+
+
+def is_recording(head: bytes) -> bool:
+    """Say whether a file that begins with `head` is a comparison that the pytest plugin saved."""
+    return head.startswith(b'{"__metadata__":{"explore":', 8)

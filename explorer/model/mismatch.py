@@ -129,12 +129,14 @@ class Histogram:
 @dataclass(frozen=True, slots=True)
 class Mismatch:
     producer: str
-    """`numpy`, `tensorflow`, `xla`, `torch`, `pytest`, `gtest`, `onnxruntime`, `tflite`, `pandas` or `benchdnn`."""
+    """`numpy`, `tensorflow`, `xla`, `torch`, `pytest`, `gtest`, `onnxruntime`, `tflite`, `pandas` or `benchdnn`.
+    It is `explore` for arrays in files."""
     rule: str
     """When an element passes, with d = |lhs - rhs|:
 
     `sum`: d <= atol + rtol*|rhs|. `sum_lhs`: d <= atol + rtol*|lhs|. `either`: d <= atol or d <= rtol*|rhs|.
     `absolute`: d <= atol. `below`: d < atol. `exact`: d == 0. `less`: lhs < rhs. `unknown`: the log does not say.
+    `finite`: there is one array, shown on both sides, and its element is neither NaN nor infinite.
     """
     lhs_label: str
     rhs_label: str

@@ -26,11 +26,16 @@ class Entry(NamedTuple):
     skipped: str | None = None  # the reason
     warning: str | None = None
     growing: bool = False  # a pipe that is still open
+    kept: Location | None = None  # of a skipped file that a failure may name, such as a dumped array
 
 
 def skipped(path: str, reason: str, size: int = 0) -> Entry:
     """Return the entry of a file that is not read."""
     return Entry(path, None, size, reason, reason, warning=reason if reason.startswith(LOSSES) else None)
+
+
+def _set_aside(entry: Entry) -> Entry:
+    return skipped(entry.path, WRITTEN_BY_A_TEST, entry.size)._replace(kept=entry.location or entry.kept)
 
 
 def natural_order(paths: list[str]) -> list[str]:
@@ -83,7 +88,7 @@ class Input(ABC):
         if any(path not in self._order for path in paths):
             self._order = {path: rank for rank, path in enumerate(natural_order(paths))}
         if outputs := written_by_tests(paths):
-            found = [skipped(e.path, WRITTEN_BY_A_TEST, e.size) if e.path in outputs else e for e in found]
+            found = [_set_aside(entry) if entry.path in outputs else entry for entry in found]
         return sorted(found, key=lambda entry: self._order[entry.path])
 
     def close(self) -> None:  # noqa: B027

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import count
 from typing import NamedTuple
 
-from explorer.model.marks import is_own_export
+from explorer.model.marks import is_own_export, is_recording
 from explorer.patterns import lazy
 from explorer.source.bazel_status import last_verdict
 from explorer.source.dialect import is_noise
@@ -17,6 +17,7 @@ BINARY = "binary"
 UNSURE = "unsure"
 """Its start is a hole of NUL bytes, or is noise in a file named as a log. `look_further` settles it."""
 EXPORT = "an export of explore"
+RECORDING = "arrays that explore recorded"
 PACKED = ("gzip", "zstd", "xz", "bzip2", "zip", "tar")
 
 _STEP = 1 << 20
@@ -76,6 +77,8 @@ def kind_of(head: bytes, name: str) -> str:
     """
     if magic := _PACKED.match(head):
         return str(magic.lastgroup)
+    if is_recording(head):
+        return RECORDING
     if head.startswith(_NO_LOGS):
         return BINARY
     for start, tool in _UNSUPPORTED.items():

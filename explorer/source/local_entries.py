@@ -12,14 +12,14 @@ from explorer.errors import ExploreError
 from explorer.source.cache import Cache, digest, writing_to
 from explorer.source.cache_metadata import load_notes, save_notes
 from explorer.source.entry import Entry, Watch, skipped
-from explorer.source.kinds import EXPORT, PACKED, TEXT, UNSURE, Member, inner_name, kind_of, look_further
+from explorer.source.kinds import EXPORT, PACKED, RECORDING, TEXT, UNSURE, Member, inner_name, kind_of, look_further
 from explorer.source.reader import Location, open_source
 from explorer.source.walk import File, unreadable
 from explorer.text import HEAD
 
 LARGE_FILE = 1 << 20  # from here on, hashing both ends costs nothing beside a wrong reuse
 END_SIZE = 4096
-_RULES = 2  # the version of the rules for what is skipped, so that older verdicts in the cache are not reused
+_RULES = 3  # the version of the rules for what is skipped, so that older verdicts in the cache are not reused
 _KINDS = f"kinds-{_RULES}.json"
 REPACK_REST = 4  # an archive that keeps changing rests this many times as long as it took to unpack
 
@@ -136,7 +136,8 @@ def _of_kind(entry: Entry, kind: str, watch: Watch) -> Entry:
     if kind == TEXT:
         return entry
     reason = f"unreadable: {entry.warning}" if entry.warning else kind
-    return skipped(entry.path, reason, entry.size)._replace(stamp=entry.stamp)
+    kept = entry.location if reason == RECORDING else None
+    return skipped(entry.path, reason, entry.size)._replace(stamp=entry.stamp, kept=kept)
 
 
 def _stamp(status: os.stat_result) -> str:

@@ -11,7 +11,7 @@ from explorer.source.archives import Item, file_chunks, tar_items, zip_items
 from explorer.source.cache import Cache
 from explorer.source.decompress import Damaged, Stream, decompress
 from explorer.source.frames import FrameWriter
-from explorer.source.kinds import EXPORT, PACKED, TEXT, UNSURE, Member, inner_name, kind_of
+from explorer.source.kinds import EXPORT, PACKED, RECORDING, TEXT, UNSURE, Member, inner_name, kind_of
 from explorer.source.walk import VERSION_CONTROL, File
 from explorer.text import HEAD, byte_size
 
@@ -75,7 +75,7 @@ class _Unpacker:
         if kind == EXPORT and not (self._scan or name):
             kind = TEXT
         try:
-            if head and kind in (TEXT, UNSURE):
+            if head and kind in (TEXT, UNSURE, RECORDING):
                 self._store(name, stream, kind)
             elif kind not in PACKED:
                 stream.read(len(head))

@@ -11,12 +11,11 @@ from textual.message import Message
 from textual.widget import Widget
 
 from explorer.errors import ExploreError
-from explorer.export.files import save
+from explorer.export.files import Inputs, save
 from explorer.text import byte_size, one_line
 from explorer.ui.background import in_thread
 from explorer.ui.clipboard import copy_text
 from explorer.ui.keys import HoldKeys
-from explorer.workspace.workspace import Workspace
 
 
 @dataclass
@@ -27,7 +26,7 @@ class Written(Message):
 
 
 class Report(NamedTuple):
-    workspace: Workspace
+    inputs: Inputs
     what: str
     """Such as "12 rows"."""
     render: Callable[[], Iterable[str]]
@@ -41,7 +40,7 @@ def export(
 
     def write(_cancelled: object) -> Path:
         # A folder that the user named is never swapped for another.
-        return save(report.workspace, report.render(), path, overwrite=overwrite, fall_back=path.parent == Path())
+        return save(report.inputs, report.render(), path, overwrite=overwrite, fall_back=path.parent == Path())
 
     def answered(agreed: bool | None) -> None:
         if agreed:
@@ -71,7 +70,7 @@ def export(
     widget.app.post_message(HoldKeys(widget.run_worker(work, group="export")))
 
 
-def _save_beside(workspace: Workspace, text: str, stem: str) -> Path:
+def _save_beside(inputs: Inputs, text: str, stem: str) -> Path:
     """Write to the first free name, unless a file of an earlier copy already holds this text."""
     data = text.encode(errors="replace")
     for number in count(1):
@@ -79,7 +78,7 @@ def _save_beside(workspace: Workspace, text: str, stem: str) -> Path:
         if os.path.isfile(path) and path.stat().st_size == len(data) and path.read_bytes() == data:
             break
         try:
-            return save(workspace, [text], path, overwrite=False, fall_back=True)
+            return save(inputs, [text], path, overwrite=False, fall_back=True)
         except FileExistsError:
             continue
     return path
@@ -95,7 +94,7 @@ async def copy(widget: Widget, report: Report, stem: str) -> None:
         return
     outcome = f"Sent {report.what} to the clipboard, unconfirmed" if copied.sent else "Too large for the clipboard"
     try:
-        saved = await in_thread(lambda _: _save_beside(report.workspace, text, stem))
+        saved = await in_thread(lambda _: _save_beside(report.inputs, text, stem))
     except (ExploreError, OSError) as error:
         widget.notify(f"{outcome}. No file was written: {error}", severity="warning")
     else:

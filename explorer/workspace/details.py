@@ -25,6 +25,7 @@ from explorer.runners.rerun import rerun
 from explorer.scan.runner import Runner, Subject
 from explorer.source.clean import EXCERPT_LIMIT, window
 from explorer.text import byte_size
+from explorer.workspace.attachments import Attachments, with_arrays
 from explorer.workspace.views import Detail, Opened
 
 T = TypeVar("T")
@@ -51,7 +52,9 @@ class _Findings(Sequence[list[Finding]]):
         return [found() for found in self._each[at]] if isinstance(at, slice) else self._each[at]()
 
 
-def read_detail(failure: Failure, opened: Callable[[], Opened], retries: str) -> Detail:
+def read_detail(
+    failure: Failure, opened: Callable[[], Opened], retries: str, attachments: Callable[[], Attachments]
+) -> Detail:
     """A reader that fails costs the failure a note, and the rest is still shown."""
     notes: list[str] = []
 
@@ -78,6 +81,7 @@ def read_detail(failure: Failure, opened: Callable[[], Opened], retries: str) ->
     mismatches, unread = tried("mismatches", lambda: read_first(text, MAX_MISMATCHES), (list[Mismatch](), 0))
     if unread:
         notes.append(f"Screens and reports leave out about {unread:,} later mismatches. JSON and CSV have them all.")
+    mismatches = tried("arrays", lambda: with_arrays(mismatches, text, failure, attachments, notes), mismatches)
     text = abridged(text)  # Each of the other readers would otherwise do this for itself.
     ends = f"{text[:MESSAGE_REACH]}\n{text[-MESSAGE_REACH:]}" if unread else text
     traces: list[Trace] = tried("traces", lambda: demangled(read_traces(text)), [])

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from explorer.errors import ExploreError
@@ -127,6 +128,14 @@ class Workspace(Loader):
 
     def files(self) -> list[LogFile]:
         return self._memo("files", lambda: overview.file_records(self.indexer))
+
+    def input_paths(self, *, skipped: bool) -> Iterator[str]:
+        for side in filter(None, (self, self.baseline)):
+            yield from side.paths
+            for file in side.files():
+                if skipped or not file.skipped:
+                    yield file.path
+                    yield from map(str, Path(file.path).parents)  # One of them is the archive, if it is in one.
 
     def _ids_of(self, file: LogFile) -> tuple[int, int]:
         indexed = self._indexed(file)
@@ -366,9 +375,13 @@ class Workspace(Loader):
         return self._detail(failure)
 
     def _read_detail(self, failure: Failure) -> Detail:
+        from explorer.workspace.attachments import Attachments
         from explorer.workspace.details import read_detail
 
-        return read_detail(failure, lambda: self.opened(failure.attempt.file), failure.retries)
+        def attachments() -> Attachments:
+            return self._memo("attachments", lambda: Attachments(file.entry for file in self.indexer.files))
+
+        return read_detail(failure, lambda: self.opened(failure.attempt.file), failure.retries, attachments)
 
     def excerpt(self, failure: Failure) -> Iterator[str]:
         from explorer.workspace.details import whole_text

@@ -4,6 +4,7 @@ from explorer.export.render import render
 from explorer.model.mismatch import WRONG, Cells, Mismatch
 from explorer.model.runs import Attempt, Failure, Group, LogFile
 from explorer.workspace.views import Detail
+from explorer.workspace.workspace import Workspace
 
 
 def failure(
@@ -48,6 +49,8 @@ class OneFailure:
 
     def files(self):
         return [self.failure.attempt.file]
+
+    input_paths = Workspace.input_paths
 
     def render(self, format):
         return "".join(render(self, [self.failure], format))

@@ -21,6 +21,8 @@ _EXPLANATIONS = (
 def findings(mismatch: Mismatch) -> list[Finding]:
     """Return at most one explanation of the values, with what else holds: `nonfinite`, `localized`, `marginal`."""
     sample = Sample(mismatch)
+    if mismatch.rule == "finite":  # One array alone has only the places of its NaNs to tell of.
+        return list(filter(None, [location.localized(sample)]))
     explanation = (
         next(filter(None, (explain(sample) for explain in _EXPLANATIONS)), None) if sample.errors_show else None
     )

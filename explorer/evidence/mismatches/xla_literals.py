@@ -121,10 +121,14 @@ def _walk(text: str, at: int, path: Index | None) -> tuple[Leaf | None, int]:
 def read_leaf(text: str, leaf: Leaf) -> list[str | None] | None:
     """Return a leaf's values in row-major order, or None if they do not fill its shape."""
     values: list[str | None] = list_for((leaf.end - leaf.start) // USUAL_WIDTH)
-    if leaf.dtype in COMPLEX_TYPES:
-        for piece in pieces(text, leaf.start, leaf.end, ")"):
-            values += [complex_text(*parts) for parts in _PAIR().findall(piece)]
-    else:
-        for piece in pieces(text, leaf.start, leaf.end, ","):
-            values += (_COMMENT().sub("", piece) if "/" in piece else piece).translate(_SEPARATORS).split()
+    is_complex = leaf.dtype in COMPLEX_TYPES
+    for piece in pieces(text, leaf.start, leaf.end, ")" if is_complex else ","):
+        values += leaf_values(piece, is_complex=is_complex)
     return values if len(values) == math.prod(leaf.shape) else None
+
+
+def leaf_values(piece: str, *, is_complex: bool) -> list[str]:
+    """Return the values in a stretch of a literal that is cut between two of them."""
+    if is_complex:
+        return [complex_text(*parts) for parts in _PAIR().findall(piece)]
+    return (_COMMENT().sub("", piece) if "/" in piece else piece).translate(_SEPARATORS).split()

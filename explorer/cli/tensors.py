@@ -1,0 +1,48 @@
+"""Prints, exports and checks files of arrays."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from explorer.cli.output import json_lines, line, showing_progress, warn, write_utf8
+from explorer.errors import ExploreError
+from explorer.export.files import save
+from explorer.export.render import format_of
+from explorer.export.tensors import render_tensors, tensor_record, text_lines
+from explorer.text import one_line
+from explorer.workspace.tensors import Tensors
+
+
+def open_tensors(args: argparse.Namespace) -> Tensors:
+    if len(args.paths) > 1:
+        raise ExploreError("name one file or folder of arrays, or compare two with `explore diff OLD NEW`")
+    return Tensors(args.paths[0], args.baseline, rtol=args.rtol, atol=args.atol, raw_type=args.dtype)
+
+
+def run(args: argparse.Namespace, tensors: Tensors) -> int:
+    for reason in tensors.skipped:
+        warn(f"skipped: {reason}")
+    with showing_progress(tensors):
+        if args.command == "export":
+            _export(args, tensors)
+        elif args.json:
+            results = (result for result in tensors.results() if args.command != "failures" or result.outcome.is_bad)
+            json_lines(tensor_record(tensors, result) for result in results)
+        lines = [] if args.command == "export" or args.json else list(text_lines(tensors))
+    for text in lines:
+        line(text)
+    if args.check and tensors.first_bad is None and tensors.skipped:
+        raise ExploreError("not every array was compared; see the warnings")
+    return int(args.check and tensors.first_bad is not None)
+
+
+def _export(args: argparse.Namespace, tensors: Tensors) -> None:
+    if args.match is not None:
+        tensors.keep_matching(args.match)
+    elif not args.all:
+        raise ExploreError("tensors have no ids or groups; export them with --all or --match NAME")
+    chunks = render_tensors(tensors, args.format or format_of(args.output or "") or "md")
+    if args.output in (None, "-"):
+        write_utf8(chunks)
+    else:
+        print(f"Wrote {one_line(str(save(tensors, chunks, Path(args.output), overwrite=True)))}", file=sys.stderr)
