@@ -1,6 +1,9 @@
 """The command line."""
 
 import argparse
+import os
+import re
+import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -15,14 +18,18 @@ COMMANDS = {
     "export": "write failures as a report",
     "search": "find names, text or a regular expression",
     "table": "print a result list, profile, record stream or JSON file as rows",
+    "sql": "run one read-only SQLite query over tests, failures, mismatches, targets and files",
     "diff": "say what is new, fixed, changed, the same or gone",
     "record": "run pytest and keep the arrays of its failed comparisons",
     "plugin": "print the pytest plugin that keeps them, for a CI job",
     "index": "build the index and nothing more",
     "cache": "list or clear the stored indexes",
 }
+_NEWER_COMMANDS = ("sql", "history", "record", "plugin")
+_FIRST_FLAGS = {"follow", "theme", "id", "source_root", "baseline", "check", "jobs", "paths"}
+"""In the first release those words were paths, and a call with only these options still means that."""
 STATUSES = ("passed", "failed", "error", "skipped", "xfailed", "xpassed", "crashed", "timeout", "running")
-FORMATS = ("md", "json", "text", "csv", "html", "junit")
+FORMATS = ("md", "json", "text", "csv", "html", "junit", "sqlite")
 _PATH = "a file, a folder, an archive, - for standard input, or [user@]host:path"
 _EPILOG = "commands (each has its own --help):\n" + "\n".join(f"  {name:10}{does}" for name, does in COMMANDS.items())
 
@@ -95,6 +102,11 @@ def parser_for(command: str | None) -> argparse.ArgumentParser:
     if command == "search":
         parser.add_argument("query", metavar="QUERY")
         _search_options(parser)
+    if command == "sql":
+        parser.add_argument("query", metavar="QUERY", help="a SELECT statement")
+        form = parser.add_mutually_exclusive_group()
+        form.add_argument("--json", action="store_true", help="print one JSON object a row")
+        form.add_argument("--csv", action="store_true", help="print CSV")
     if command == "diff":
         parser.add_argument("baseline", metavar="OLD", help=_PATH)
         parser.add_argument("paths", nargs=1, metavar="NEW")
@@ -128,7 +140,33 @@ def parser_for(command: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def _parse(command: str | None, arguments: Sequence[str]) -> argparse.Namespace:
+    parser = parser_for(command)
+    return (
+        parser.parse_args(arguments)
+        if "--" in arguments or command == "record"
+        else parser.parse_intermixed_args(arguments)
+    )
+
+
+def _is_call_on_paths(arguments: Sequence[str]) -> bool:
+    """Say whether a call that begins with a newer command's word worked before there was such a command."""
+    if not os.path.exists(arguments[0]) or {"-h", "--help"} & {*arguments}:
+        return False
+    try:
+        given, defaults = _parse(None, arguments), vars(_parse(None, []))
+    except ExploreError:
+        return False
+    paths_exist = all(os.path.exists(path) or re.match(r"-$|[\w.@\[\]-]+:", path) for path in given.paths)
+    return paths_exist and all(name in _FIRST_FLAGS or value == defaults[name] for name, value in vars(given).items())
+
+
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
-    command = arguments[0] if arguments and arguments[0] in COMMANDS else None
-    parser, rest = parser_for(command), arguments[1:] if command else arguments
-    return parser.parse_args(rest) if "--" in rest or command == "record" else parser.parse_intermixed_args(rest)
+    first, second = (*arguments, "", "")[:2]
+    if first == "--command" and second in COMMANDS:
+        return _parse(second, arguments[2:])
+    if first in _NEWER_COMMANDS and first in COMMANDS and _is_call_on_paths(arguments):
+        print(f"explore: opening ./{first}; for the command, write `explore --command {first}`", file=sys.stderr)
+    elif first in COMMANDS:
+        return _parse(first, arguments[1:])
+    return _parse(None, arguments)

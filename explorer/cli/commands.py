@@ -5,12 +5,12 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from explorer.cli import listings, table, tensor_options
 from explorer.cli.arguments import parser_for
-from explorer.cli.output import line, showing_progress, warn, write_utf8
+from explorer.cli.output import line, showing_progress, warn
 from explorer.cli.summary import print_summary
 from explorer.errors import ExploreError
 from explorer.index.files import is_pipe
@@ -42,6 +42,10 @@ def dispatch(args: argparse.Namespace) -> int:
         return _app(args, paths, stdin_fd)
     if args.follow:
         warn("--follow needs a terminal; printing the logs as they are now")
+    if args.command == "sql":
+        from explorer.cli.sql import Query
+
+        query = Query(args.query)
     with _open(args, paths) as workspace:
         workspace.connect()
         with showing_progress(workspace):
@@ -52,7 +56,9 @@ def dispatch(args: argparse.Namespace) -> int:
             return _index(workspace)
         if args.command == "table":
             return table.run(args, workspace)
-        if args.command in (None, "summary"):
+        if args.command == "sql":
+            query.print_rows(args, workspace)
+        elif args.command in (None, "summary"):
             print_summary(workspace, as_json=args.json)
         else:
             commands = {"list": listings.list_tests, "failures": listings.list_failures, "search": listings.search}
@@ -131,7 +137,7 @@ def _index(workspace: Workspace) -> int:
 
 
 def _export(args: argparse.Namespace, workspace: Workspace) -> None:
-    from explorer.export.files import save
+    from explorer.export.files import as_bytes, save
     from explorer.export.render import format_of, render
 
     failures: Sequence[Failure]
@@ -141,10 +147,19 @@ def _export(args: argparse.Namespace, workspace: Workspace) -> None:
         failures = workspace.members(workspace.group(args.group))
     elif not (failures := listings.matching(workspace, args.match)) and not args.all:
         raise ExploreError(f"no failure matches {args.match!r}")
-    chosen = args.format or format_of(args.output or "") or "md"
-    chunks = render(workspace, failures, chosen, whole_run=args.all)
+    name = (args.output or "").lower()
+    chosen = args.format or format_of(name) or ("sqlite" if name.endswith(".sqlite") else "md")
+    chunks: Iterable[str | bytes]
+    if chosen == "sqlite":
+        from explorer.export.sqlite import database_file
+
+        chunks = database_file(workspace, failures, whole_run=args.all)
+    else:
+        chunks = render(workspace, failures, chosen, whole_run=args.all)
     if args.output in (None, "-"):
-        write_utf8(chunks)
+        if chosen == "sqlite" and sys.stdout.isatty():
+            raise ExploreError("a database cannot be shown on a terminal; name a file with -o")
+        sys.stdout.buffer.writelines(map(as_bytes, chunks))
     else:
         print(f"Wrote {one_line(str(save(workspace, chunks, Path(args.output), overwrite=True)))}", file=sys.stderr)
 

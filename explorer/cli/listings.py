@@ -22,12 +22,9 @@ def matching(workspace: Workspace, query: str | None) -> Sequence[Failure]:
 def list_tests(args: argparse.Namespace, workspace: Workspace) -> None:
     tests = (test for test in workspace.tests() if not args.status or test.status in args.status)
     if args.json:
-        from explorer.export.records import place_fields
+        from explorer.export.records import test_record
 
-        json_lines(
-            {"name": name, "status": status, **place_fields(attempt), "seconds": seconds, "id": failure and failure.id}
-            for name, status, seconds, attempt, failure in tests
-        )
+        json_lines(map(test_record, tests))
         return
     for test in tests:
         seconds = "" if test.seconds is None else f"  {test.seconds:g} s"

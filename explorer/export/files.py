@@ -27,6 +27,10 @@ class Inputs(Protocol):
         """Yield what is being read, and so must not be written to; with `skipped`, also what lies among it."""
 
 
+def as_bytes(chunk: str | bytes) -> bytes:
+    return chunk.encode(errors="replace") if isinstance(chunk, str) else chunk
+
+
 def default_name(failures: Sequence[Failure], format: str) -> str:
     """Return `failure-<id>` for one failure and its retries, `group-<id>` for one group's, else `failures`."""
     stem = "failures"
@@ -37,7 +41,9 @@ def default_name(failures: Sequence[Failure], format: str) -> str:
     return stem + SUFFIXES[format]
 
 
-def save(inputs: Inputs, chunks: Iterable[str], path: Path, *, overwrite: bool, fall_back: bool = False) -> Path:
+def save(
+    inputs: Inputs, chunks: Iterable[str | bytes], path: Path, *, overwrite: bool, fall_back: bool = False
+) -> Path:
     """Write the chunks, and return where they went.
 
     With `fall_back`, a folder that cannot be written to gives way to the home folder, then to a temporary one.
@@ -54,7 +60,7 @@ def save(inputs: Inputs, chunks: Iterable[str], path: Path, *, overwrite: bool, 
         raise ExploreError(f"cannot write {one_line(str(path))}: {reason}") from error
 
 
-def _save(inputs: Inputs, chunks: Iterable[str], path: Path, overwrite: bool, fall_back: bool) -> Path:
+def _save(inputs: Inputs, chunks: Iterable[str | bytes], path: Path, overwrite: bool, fall_back: bool) -> Path:
     try:
         present = os.stat(path)
     except FileNotFoundError:
@@ -122,9 +128,9 @@ def _elsewhere(name: str) -> tuple[Path, Path, int]:
     return path, *_draft(path)
 
 
-def _write(descriptor: int, chunks: Iterable[str], *, sync: bool = False) -> None:
-    with open(descriptor, "w", encoding="utf-8", errors="replace", newline="") as file:
-        file.writelines(chunks)
+def _write(descriptor: int, chunks: Iterable[str | bytes], *, sync: bool = False) -> None:
+    with open(descriptor, "wb") as file:
+        file.writelines(map(as_bytes, chunks))
         if sync:  # NFS and quotas may refuse the data only now.
             file.flush()
             os.fsync(descriptor)

@@ -13,7 +13,7 @@ import orjson
 if TYPE_CHECKING:
     from explorer.model.evidence import Frame, Trace
     from explorer.model.mismatch import Mismatch, Number
-    from explorer.model.runs import Attempt, Failure
+    from explorer.model.runs import Attempt, Failure, Test
     from explorer.workspace.workspace import Workspace
 
 # JSON allows these bare, but a terminal obeys them and some readers split lines at them.
@@ -112,28 +112,40 @@ def place_fields(attempt: Attempt) -> dict[str, Any]:
     }
 
 
-def failure_record(workspace: Workspace, failure: Failure) -> dict[str, Any]:
-    """The first four keys keep their order, which is how a folder scan knows the export."""
-    detail = workspace.detail(failure)
+def test_record(test: Test) -> dict[str, Any]:
+    name, status, seconds, attempt, failure = test
+    return {"name": name, "status": status, **place_fields(attempt), "seconds": seconds, "id": failure and failure.id}
+
+
+def failure_fields(workspace: Workspace, failure: Failure, *, read_text: bool = True) -> dict[str, Any]:
+    """Return the fields that are also SQL columns. A folder scan knows an export by the first four keys."""
+    detail = workspace.detail(failure) if read_text else None
     return {
         "id": failure.id,
         "test": failure.test,
         "status": failure.status,
         **place_fields(failure.attempt),
-        "spans": failure.spans,
-        "message": detail.message,
+        "message": detail and detail.message,
         "group": failure.group.id,
-        "retries": detail.retries,
-        "rerun": detail.rerun,
+        "retries": failure.retries,
+        "rerun": detail and detail.rerun,
+        "runner": failure.runner,
+        "seconds": failure.seconds,
+        "change": workspace.change(failure),
+    }
+
+
+def failure_record(workspace: Workspace, failure: Failure) -> dict[str, Any]:
+    detail = workspace.detail(failure)
+    return {
+        **failure_fields(workspace, failure),
+        "spans": failure.spans,
         "mismatches": list(map(mismatch_record, detail.every_mismatch())),
         "traces": [_trace(trace) for trace in detail.traces],
         "comparisons": [
             {key: getattr(comparison, key) for key in ("producer", "lhs_label", "rhs_label", "lhs", "rhs")}
             for comparison in detail.comparisons
         ],
-        "runner": failure.runner,
-        "seconds": failure.seconds,
-        "change": workspace.change(failure),
         "notes": detail.notes,
         "subtests": list(detail.subtests),
     }

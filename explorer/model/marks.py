@@ -20,6 +20,9 @@ RESULT_LIST_CSV = "name,status,suite,case,"
 TABLE_JSON = "{\t \t"
 """How a table saved as JSON begins. Its fields are its columns and no more, so the mark is white space."""
 
+SQLITE_APPLICATION = b"xplr"
+"""What a SQLite export has at byte 68, where SQLite keeps the id of an application."""
+
 _STARTS = tuple(mark.rstrip("\n").encode() for mark in (*EXPORT_MARKS.values(), TABLE_JSON))
 _LONGEST = 2 * max(map(len, _STARTS))
 _RESULT_LIST = re.compile(RESULT_LIST_CSV.encode() + rb"(?:[^\n]{0,16384},)?result(?:,seconds)?(?:,comment)?\r?\n")
@@ -30,6 +33,8 @@ _JSON = re.compile(
 
 def is_own_export(head: bytes) -> bool:
     """Say whether a file that begins with `head` is one of our exports."""
+    if head.startswith(b"SQLite format 3\0"):
+        return head[68:72] == SQLITE_APPLICATION
     return head[:_LONGEST].replace(b"\r\n", b"\n").startswith(_STARTS) or bool(
         _JSON.match(head) or _RESULT_LIST.match(head)
     )
