@@ -40,7 +40,7 @@ def written(folder, name, text):
 
 
 def test_the_choices_of_the_parser_are_the_real_ones():
-    assert (set(arguments.STATUSES), arguments.FORMATS) == (set(TEST_STATUSES), FORMATS)
+    assert (set(arguments.STATUSES), arguments.FORMATS) == (set(TEST_STATUSES), (*FORMATS, "sqlite"))
 
 
 def test_the_json_has_the_documented_fields(rows):
