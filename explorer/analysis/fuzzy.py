@@ -24,8 +24,8 @@ MAX_TERMS = 24
 """Further terms still count through the word that holds them."""
 
 EXACT_NAME, EXACT_END = -2, -1
-SCATTERED = 3
-"""The cost of finding the parts of a word such as `stride_2` apart from each other."""
+LOOSE = 8 * MAX_TERMS
+"""The cost of not holding a word as it was typed. It is more than all the fits of a query can cost."""
 
 
 class Match(NamedTuple):
@@ -48,7 +48,7 @@ def _literal(word: str, numbers: list[str], *, has_terms: bool) -> _Demand:
     whole, plain = needle_of(word, whole_numbers=True), needle_of(word, whole_numbers=False)
     demand: _Demand = [(0, [whole]), (1, [plain])] if whole.edged else [(0, [whole])]
     if has_terms or numbers not in ([], [word]):
-        demand.append((SCATTERED, [needle_of(number, whole_numbers=False) for number in numbers]))
+        demand.append((LOOSE, [needle_of(number, whole_numbers=False) for number in numbers]))
     return demand
 
 
@@ -56,6 +56,8 @@ class _Query:
     def __init__(self, query: str, vocabulary: Vocabulary, cancelled: Callable[[], bool]) -> None:
         self.terms: list[list[Fit]] = []
         self.literals: list[Needle] = []
+        self._runs: dict[int, str] = {}
+        """By their place in `terms`, the words that some name may hold as typed."""
         on_words: list[_Demand] = []
         on_text: list[_Demand] = []
         for word in dict.fromkeys(query.split()):
@@ -71,6 +73,9 @@ class _Query:
             if parts != [lower]:
                 self.literals += [needle_of(text, whole_numbers=True) for text in dict.fromkeys([lower, *numbers])]
                 on_text.append(_literal(lower, numbers, has_terms=bool(parts)))
+            elif vocabulary.holds(lower):  # else no name can, and a typo need not be looked for in their text
+                self._runs[len(self.terms) - 1] = lower
+                on_text.append([(0, [needle_of(lower, whole_numbers=False)]), (LOOSE, [])])
         self._stages = (on_words, on_text)  # Masks are cheap, and leave fewer names whose text must be read.
         self.possible = all(on_words)
         self.floor = sum(demand[0][0] for demand in on_words) if self.possible else 0
@@ -96,8 +101,11 @@ class _Query:
                 at = found.start() if found else lower.index(literal.text)
                 marked.update(range(at, at + len(literal.text)))
         identifiers = [(found.start(), *spelled_places(found[0])) for found in IDENTIFIER.finditer(name)]
-        for fits in self.terms:
-            marked.update(_best_place(fits, identifiers, marked))
+        for number, fits in enumerate(self.terms):
+            place, run = _best_place(fits, identifiers, marked), self._runs.get(number, "")
+            if run and run in lower and not (place and lower.startswith(run, place[0])):
+                place = list(range(at := lower.rindex(run), at + len(run)))
+            marked.update(place)
         return tuple(sorted(marked))
 
 

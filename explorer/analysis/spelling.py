@@ -102,6 +102,10 @@ class Vocabulary:
         """Return the identifiers that are exactly the letters of `text`."""
         return set(self._by_lower.get(text.translate(NO_DIGITS).replace("_", "").lower(), ()))
 
+    def holds(self, term: str) -> bool:
+        """Say whether the letters of a lower-case term follow each other in some identifier."""
+        return any(term in lower for lower in self._lowers)
+
     def fits(self, term: str, cancelled: Callable[[], bool]) -> list[Fit]:
         """Return the ways in which a lower-case term fits, best first, with typos mended if it occurs nowhere."""
         key = (term, len(self.spelled))

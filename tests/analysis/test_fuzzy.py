@@ -125,3 +125,12 @@ def test_real_names(query, part):
     text = reference("002").read_text()
     listed = dict.fromkeys(re.findall(r"(?<=\[ RUN \] )\S+", text) + re.findall(r"//tensorflow\S*:\w+", text))
     assert any(part in match.name for match in names(listed).search(query, 3))
+
+
+def test_names_that_hold_a_word_as_typed_come_before_every_looser_fit():
+    loose = [f"Conv.activation_layout_{n}" for n in range(3000)] + ["Pool.a_cl", "Pool.ac2l"]
+    exact = ["Gemm.acl", "runtime_ACLConv2D", "Solver.activation_layout_oracle"]
+    found = names(loose + exact).search("ACL", 5)
+    assert [(match.name, marked(match).lower()) for match in found[:3]] == [(name, "acl") for name in exact]
+    assert found[2].positions == (27, 28, 29)
+    assert len(found) == 5
