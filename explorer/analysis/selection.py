@@ -14,7 +14,11 @@ MAX_NATURAL_ROWS = 100_000
 _RUN_ROWS = 20_000
 
 _DIGITS = lazy(r"\d{1,18}")
-_TERM = lazy(r'(?:"[^"]*"|\S)+')
+_TERM = lazy(r'(?:"[^"]*"|[\[({][-\d, ]{1,500}[\])}]|(?<=\d,) (?=-?\d)|\S)+')
+"""Quotes, and a list of numbers, keep their spaces."""
+_BETWEEN_SIZES = r"(?:, ?| ?[x×] ?|[_ ])"
+_SHAPE = lazy(rf"([\[({{] ?)?(-?\d{{1,18}}(?:{_BETWEEN_SIZES}-?\d{{1,18}}){{0,31}}),? ?([\])}}])?")
+_SIZE = lazy(r"-?\d+")
 _SPACED = lazy(r'"[^"]*"|(?<!\S)([^\s"]+) +(!=|<=|>=|=|<|>) *')
 """A comparison with spaces in it, or quoted text."""
 _COMPARISON = lazy(r"(.+?)(!=|<=|>=|=|<|>)(.*)", re.S)
@@ -72,15 +76,34 @@ def filtered_rows(table: Table, query: str) -> list[int]:
     return rows
 
 
+def _sizes(text: str) -> list[str] | None:
+    """Return the numbers of a shape, however it is spelled: `[96,11,3]`, `(96, 11, 3)` or `96x11x3`."""
+    shape = _SHAPE().fullmatch(text)
+    sizes = _SIZE().findall(shape[2]) if shape else []
+    return sizes if shape and (len(sizes) > 1 or (shape[1] and shape[3])) else None
+
+
+def _shape_pattern(word: str) -> re.Pattern[str] | None:
+    """Match a shape in any spelling. Where it has a bracket, no further size may follow on that side."""
+    if not (sizes := _sizes(word)):
+        return None
+    if len(sizes) == 1:
+        return re.compile(rf"[\[({{]{sizes[0]},?[\])}}]")
+    first = r"(?<!\d[,x×_])(?<!\d, )" * (word[0] in "[({")
+    last = r"(?!(?:, ?|[x×_])-?\d)" * (word[-1] in "])}")
+    return re.compile(rf"(?<![\d.]){first}{_BETWEEN_SIZES.join(sizes)}(?!\.?\d){last}")
+
+
 def _with_word(table: Table, rows: list[int], word: str) -> list[int]:
-    found = bytearray(len(table))
+    found, shape = bytearray(len(table)), _shape_pattern(word)
     for column in table.columns:
         if not column.derived:
             values = column.values
             for row in rows:
-                value = values[row]
-                if value is not None and word in (value if isinstance(value, str) else value_text(value)).lower():
-                    found[row] = True
+                if (value := values[row]) is not None:
+                    text = (value if isinstance(value, str) else value_text(value)).lower()
+                    if word in text or (shape and shape.search(text)):
+                        found[row] = True
     return [row for row in rows if found[row]]
 
 
@@ -91,13 +114,15 @@ def _comparison(column: Column, relation: str, text: str) -> Callable[[Any], boo
     number = _number(text)
     if number is not None and text.endswith("%") and column.role in ("share", "running"):
         number /= 100
-    compare = _RELATIONS[relation]
+    compare, sizes = _RELATIONS[relation], _sizes(text) if relation == "=" else None
 
     def holds(value: Any) -> bool:
         if number is not None and is_number(value):
             return compare(value, number)
         if value is None or (relation != "=" and (number is not None or is_number(value))):
             return False
+        if sizes and _sizes(value_text(value).lower()) == sizes:
+            return True
         return compare(value_text(value).lower().replace(", ", ","), text.replace(", ", ","))
 
     return holds

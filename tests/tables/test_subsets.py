@@ -48,3 +48,30 @@ def test_json_lines_that_end_inside_a_line_keep_the_others():
     assert (values(cut, "model"), cut.notes) == (["a", "a", "b"], ['(the last line is cut) {"model": "c", "sec'])
     with pytest.raises(ExploreError, match="byte offset"):
         table_of(LINES + '{"model": oops}\n' + LINES)
+
+
+SHAPES = [
+    [96, 11, 11, 3],
+    [196, 11, 11, 3],
+    [96, 11, 11, 32],
+    [1, 96, 11, 11, 3],
+    "f32[96,11,11,3]",
+    "96x11x11x3",
+    [96],
+]
+
+
+@pytest.mark.parametrize(
+    ("query", "kept"),
+    [
+        *((query, [0, 4, 5]) for query in ("[96,11,11,3]", "(96, 11, 11, 3)", "{96,11,11,3,}", "[96 11 11 3]")),
+        ("96x11x11x3", [0, 3, 4, 5]),
+        ("[96,11", [0, 2, 4, 5]),
+        ("(96,)", [6]),
+        ("shape=[96, 11, 11, 3]", [0, 5]),
+        ("shape != 96×11×11×3", [1, 2, 3, 4, 6]),
+    ],
+)
+def test_a_shape_is_found_in_any_spelling(table, query, kept):
+    content = "".join(json.dumps({"row": row, "shape": shape}) + "\n" for row, shape in enumerate(SHAPES))
+    assert [json.loads(line)["row"] for line in table(content, "--match", query, "--json")] == kept
