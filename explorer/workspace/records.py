@@ -110,18 +110,6 @@ class Records:
         with self.store:
             return self.failures_at(self.store.ids("failures", f"counted AND {where}", *values))
 
-    def matching(self, words: Sequence[str]) -> list[int]:
-        """Return the failures whose test, target, message or group holds every word, in any letter case."""
-        text = "printf('%s %s %s %s', test, target, message, title)"
-        # SQLite itself knows the case of ASCII letters only, and is much quicker.
-        holds = [f"instr({'lower' if word.isascii() else 'casefold'}({text}), ?)" for word in words]
-        tables = "failures JOIN attempts ON attempts.id = attempt JOIN groups ON groups.id = group_id"
-        query = f"SELECT failures.id FROM {tables} WHERE {' AND '.join(['counted', *holds])}"
-        with self.store as db:
-            db.create_function("casefold", 1, str.casefold)
-            found = self.store.numbers(query, *(word.casefold().encode(errors="replace").decode() for word in words))
-        return sorted(found, key=self.store.order if self.store.ranks else None)
-
     def failures_at(self, ids: Sequence[int]) -> Paged[Failure]:
         return Paged(ids, self._failures)
 

@@ -181,14 +181,19 @@ class Workspace(Loader):
         )
 
     def matching(self, words: Sequence[str]) -> Sequence[Failure]:
-        """Return those whose test, target, message or group holds every word. Under a baseline, new ones are first."""
-        ids = self._records.matching(words)
+        """Return the failures that hold every word. Under a baseline, new ones are first."""
+        ids = self._holding(words) if words else self._store.ids("failures", "counted")
         if self._changes is not None:
             is_old = {
                 at: self.change(each) != "new" for at, each in zip(ids, self._records.failures_at(ids), strict=False)
             }
             ids.sort(key=is_old.__getitem__)
         return self._records.failures_at(ids)
+
+    def _holding(self, words: Sequence[str]) -> list[int]:
+        from explorer.workspace.failure_filter import matching
+
+        return matching(self._records, words, self.opened)
 
     def tries(self, failure: Failure) -> Sequence[Failure]:
         """Return every try of a failure's case, in order."""
