@@ -3,10 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from explorer.resolve.cut_head import CutHead, mend_head
+from explorer.resolve.cut_head import NEAR_START, CutHead, mend_head
 from explorer.resolve.streamed import adopt_streamed
 from explorer.resolve.tables import Tables
 from explorer.resolve.targets import Judge
+from explorer.resolve.unwritten import Held
 from explorer.store.database import ANY_OF
 from explorer.store.rows import FailureRow, TargetRow
 from explorer.text import counted
@@ -17,7 +18,8 @@ NO_BEGINNING = "a Bazel build has no beginning: the log was cut, so attempts may
 @dataclass
 class ConsoleBuild:
     id: int
-    first_attempt: int | None = None
+    first_attempt: tuple[int, int] | None = None
+    """The id and the offset of the first that has a banner."""
     summarised: bool = False
     streamed: bool = False
     """It is known to print its tests' output with no banners."""
@@ -26,29 +28,42 @@ class ConsoleBuild:
     cut: CutHead | None = None
     errors: dict[int, str] = field(default_factory=dict)
     """By the failure that holds each of Bazel's errors, the label or folder that it names."""
-    touched: dict[str, None] = field(default_factory=dict)
-    """The targets of which more has been said since they were last judged."""
+    touched: dict[str, bool] = field(default_factory=dict)
+    """The targets of which more has been said since they were last judged, each with whether its attempts changed."""
 
-    def _judge(self, tables: Tables, totals: dict[str, int] | None, bare_failures: int) -> Judge:
+    def _judge(self, tables: Tables, held: dict[str, Held], totals: dict[str, int] | None, bare_failures: int) -> Judge:
         errors = tables.store.among(FailureRow, f"id {ANY_OF}", choices=list(self.errors))
-        return Judge(tables, self.id, totals, [(self.errors[error.id], error) for error in errors], bare_failures > 0)
+        return Judge(
+            tables, self.id, held, totals, [(self.errors[error.id], error) for error in errors], bare_failures > 0
+        )
 
-    def catch_up(self, tables: Tables, bare_failures: int) -> None:
+    def catch_up(self, tables: Tables, held: dict[str, Held], bare_failures: int) -> None:
         """Judge the touched targets by what is known so far."""
         if self.touched:
-            self._judge(tables, None, bare_failures).judge(list(self.touched))
+            self._judge(tables, held, None, bare_failures).judge(list(self.touched), self.touched)
             self.touched = {}
 
     def end(
-        self, tables: Tables, totals: dict[str, int] | None, bare_failures: int, *, stopped: bool, running: bool
+        self,
+        tables: Tables,
+        held: dict[str, Held],
+        totals: dict[str, int] | None,
+        bare_failures: int,
+        *,
+        stopped: bool,
+        running: bool,
     ) -> list[str]:
         """Settle every target, and return warnings. `bare_failures` were printed with no banner."""
         if bare_failures and self.first_attempt is None:
             adopted, bare_failures = adopt_streamed(tables, self.id, bare_failures, known=self.streamed)
             self.adopted = bool(adopted)
-            self.touched.update(dict.fromkeys(adopted))
-        shortened = mend_head(tables, self.id, self.first_attempt, self.cut)
-        judge = self._judge(tables, totals, bare_failures)
+            self.touched.update(dict.fromkeys(adopted, True))
+        first, start = self.first_attempt or (None, NEAR_START)
+        if shortened := bool(self.cut) or start < NEAR_START:
+            while held:
+                held.popitem()[1].write(tables.store)
+            shortened = mend_head(tables, self.id, first, self.cut)
+        judge = self._judge(tables, held, totals, bare_failures)
         # While a build is followed, each change must cost only what is new.
         in_step = running and not (self.errors or self.cut or shortened or self.adopted)
         judge.judge(list(self.touched) if in_step else judge.every_target(), None if self.cut else self.touched)

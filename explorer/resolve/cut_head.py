@@ -21,7 +21,7 @@ class CutHead(NamedTuple):
 def mend_head(tables: Tables, build: int, first: int | None, cut: CutHead | None) -> bool:
     """Count in the attempts that were cut from the start of a log. Return whether its first target lost any."""
     opening = None if first is None else tables.attempt(first)
-    retried = cut.retried if cut else bool(opening and opening.start < NEAR_START)
+    retried = not cut or cut.retried
     orphan = tables.attempt(cut.orphan) if cut and cut.orphan else None
     orphan = orphan if orphan and orphan.failures else None
     if not (retried or orphan):

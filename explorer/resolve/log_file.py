@@ -15,6 +15,7 @@ from explorer.resolve.retries import fold_run
 from explorer.resolve.tables import Tables, own_status
 from explorer.resolve.targets import STACKLESS_GROUPS
 from explorer.resolve.trees import TreeLog, Trees
+from explorer.resolve.unwritten import Unwritten
 from explorer.runners.registry import runner_named
 from explorer.scan import fallbacks
 from explorer.scan.events import (
@@ -80,7 +81,7 @@ class FileResolver:
     def __init__(self, store: Store, state: FileState, log: TreeLog, trees: Trees, pause: Callable[[], None]) -> None:
         self.state, self._store, self._log, self._trees = state, store, log, trees
         self._tables = Tables(store, state.last_id, pause)
-        self._unsaved: dict[int, AttemptRow] = {}
+        self._unwritten = Unwritten(store)
         self._body = 0
         self._in_batch: list[tuple[int, int]] = []
         """The batch's attempts, each with how many of its passes came before the batch."""
@@ -98,10 +99,11 @@ class FileResolver:
             # An attempt looks passed until its first failure, so it is not shown before that.
             if number >= next_pause and type(batch.events[number - 1]) is not AttemptSeen:
                 next_pause = number + EVENTS_IN_STEP
-                self._saved().pause()
+                self._unwritten.write(held_too=False)
+                self._tables.pause()
             self._enter(event)
         if self.state.console:
-            self.state.console.catch_up(self._saved(), self.state.bare_failures)
+            self.state.console.catch_up(self._tables, self._unwritten.hand_over(), self.state.bare_failures)
         self._fold(self.state.unfolded - set(self.state.open.values()))
         self.state.last_id = self._tables.last_id
 
@@ -128,7 +130,8 @@ class FileResolver:
                 self._hint(event)
             case Verdict():
                 build = self._build()
-                build.summarised, build.touched[event.target] = True, None
+                build.summarised = True
+                build.touched.setdefault(event.target, False)
                 said = (event.target, event.status, 1, True, *event.span, event.seconds, event.failed_tries)
                 self._store.save(TargetRow(self._tables.new_id(), build.id, *said))
             case TargetsPassed():
@@ -159,15 +162,9 @@ class FileResolver:
                 assert_never(event)
 
     def _saved(self) -> Tables:
-        """Return the tables, with the attempts at hand written to them."""
-        for attempt in self._unsaved.values():
-            self._store.save(attempt)
-        self._unsaved = {}
+        """Return the tables, with all that is at hand written to them."""
+        self._unwritten.write(held_too=True)
         return self._tables
-
-    def _attempt(self, attempt: int) -> AttemptRow:
-        """Return an attempt, which may be changed until the next `_saved`."""
-        return self._unsaved.get(attempt) or self._unsaved.setdefault(attempt, self._tables.attempt(attempt))
 
     def _fold(self, attempts: set[int]) -> None:
         tables = self._saved()
@@ -181,7 +178,7 @@ class FileResolver:
     def _attempt_seen(self, seen: AttemptSeen) -> None:
         place = (seen.start, seen.stream, seen.runner)
         known = self.state.open.pop(place, None)
-        attempt = self._attempt(known) if known else self._begin(seen)
+        attempt = self._unwritten.attempt(known) if known else self._begin(seen)
         self._in_batch.append((attempt.id, attempt.passes))
         self._by_place[place] = self._in_batch[-1]
         if seen.ending == "running" or runner_named(seen.runner).whole_file:
@@ -204,7 +201,7 @@ class FileResolver:
         elif attempt.origin == rows.ON_DISK:
             self._trees.touch(attempt.build, attempt.target)
         elif self.state.console and attempt.build == self.state.console.id:
-            self.state.console.touched[attempt.target] = None
+            self.state.console.touched[attempt.target] = True
 
     def _begin(self, seen: AttemptSeen) -> AttemptRow:
         state, tables, loose = self.state, self._tables, runner_named(seen.runner).stand_in
@@ -215,7 +212,7 @@ class FileResolver:
         else:
             self._runner_seen(seen.runner)
         if loose and state.loose:  # the streams of one log are one build
-            attempt.build = self._attempt(state.loose[0]).build
+            attempt.build = self._unwritten.attempt(state.loose[0]).build
         elif attempt.target and seen.on_disk:
             self._trees.place(attempt, self._log, is_first=not state.attempts)
         elif attempt.target or state.streamed:
@@ -227,7 +224,7 @@ class FileResolver:
         if not state.attempts:
             state.first_attempt = attempt.id
         if console and attempt.target:
-            console.first_attempt = console.first_attempt or attempt.id
+            console.first_attempt = console.first_attempt or (attempt.id, attempt.start)
         elif console:
             attempt.runner = "bazel"
             if not console.streamed:
@@ -236,14 +233,14 @@ class FileResolver:
         if loose:
             state.loose.append(attempt.id)
         state.attempts, state.last_start = state.attempts + 1, seen.start
-        self._unsaved[attempt.id] = attempt
+        self._unwritten.add(attempt, hold=bool(console and attempt.target and not seen.repeats))
         return attempt
 
     def _failure(self, found: FailureFound) -> None:
         assert found.attempt is not None
         attempt_id, passes_before = self._in_batch[found.attempt]
         attempt, role = (
-            self._attempt(attempt_id),
+            self._unwritten.attempt(attempt_id),
             rows.STACKLESS if found.group.id in STACKLESS_GROUPS else rows.CERTAIN,
         )
         if found.keep is Keep.SUSPECT and attempt.target:
@@ -286,13 +283,13 @@ class FileResolver:
             ordinal,
             found.repeats,
         )
-        self._store.save(row)
+        self._unwritten.add_failure(row)
         return row.id
 
     def _exit_status(self, status: ExitStatus) -> None:
         """The files beside a log speak of its first attempt. Bazel's own verdict outranks the XML."""
         if self.state.attempts and self._log.place:
-            attempt = self._attempt(self.state.first_attempt)
+            attempt = self._unwritten.attempt(self.state.first_attempt)
             if attempt.origin == rows.ON_DISK and (status.verdict or not attempt.recorded):
                 attempt.exit_failed, attempt.recorded = status.failed or self._log.place.retried, status.verdict
                 self._touch(attempt)
@@ -335,7 +332,7 @@ class FileResolver:
 
     def _hint(self, hint: Hint) -> None:
         build, symptom = self._unsummarised_build(), hint.signal or fallbacks.NO_OUTPUT
-        build.touched[hint.target] = None
+        build.touched.setdefault(hint.target, False)
         said = (hint.target, hint.status, hint.shard, hint.shards, hint.run)
         group = self._group(group_of(symptom))
         self._store.save(
@@ -346,7 +343,12 @@ class FileResolver:
         state = self.state
         if build := self._build() if totals else state.console:
             ending = build.end(
-                self._saved(), totals, state.bare_failures, stopped=state.stopped, running=live and running
+                self._tables,
+                self._unwritten.hand_over(),
+                totals,
+                state.bare_failures,
+                stopped=state.stopped,
+                running=live and running,
             )
             for warning in ending:
                 self._note(Note("totals", warning, -1))
@@ -358,7 +360,7 @@ class FileResolver:
     def _begins_in_attempt(self, footer: LoneFooter) -> None:
         """All so far was the end of an attempt, so it is part of the build that follows."""
         state = self.state
-        orphan = self._attempt(state.first_attempt) if state.attempts == 1 else None
+        orphan = self._unwritten.attempt(state.first_attempt) if state.attempts == 1 else None
         if orphan and orphan.build > 0:
             self._store.delete("builds", "id = ?", orphan.build)
         state.kind, state.loose, state.bare_failures = "bazel", [], 0

@@ -1,13 +1,13 @@
 """Folds the tries of one failure into a case, and stores what they say together."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import groupby, starmap
-from operator import itemgetter
-from typing import NamedTuple
+from itertools import chain, groupby
+from typing import Any
 
 from explorer.resolve.ids import group_of
 from explorer.resolve.tables import Tables
+from explorer.resolve.unwritten import Held
 from explorer.runners.registry import runner_named
 from explorer.scan import fallbacks
 from explorer.store.database import ANY_OF, padded
@@ -24,73 +24,59 @@ _RERUN = group_of(fallbacks.RERUN).id
 _CHANGES_IN_STEP = 300
 
 
-class _Try(NamedTuple):
-    id: int
-    attempt: int
-    test: str | None
-    status: str
-    runner: str
-    group_id: int
-    digest: int
-    ordinal: int
-    repeats: bool
-    # What is worked out here
-    case_id: int | None
-    tries: int
-    alike: int
-    last_number: int
-    is_row: bool
-    retries: str
-    made_good: bool
+_DERIVED = FailureRow._fields.index("case_id")
+"""From this field on, a failure's row is worked out here."""
+_UPDATE = f"UPDATE failures SET {', '.join(f'{name} = ?' for name in FailureRow._fields[_DERIVED:])} WHERE id = ?"
 
 
-_COLUMNS = ", ".join(f"failures.{name}" for name in _Try._fields)
-_DERIVED = _Try._fields.index("case_id")
-_UPDATE = f"UPDATE failures SET {', '.join(f'{name} = ?' for name in _Try._fields[_DERIVED:])} WHERE id = ?"
-_Tests = Iterable[tuple["_Shard", list[_Try]]]
+def _shards(tables: Tables, attempts: Iterable[AttemptRow], tests: Collection[str | None] = ()) -> dict[int, "_Shard"]:
+    """Return each attempt's shard."""
+    siblings: dict[tuple[str | None, int | None], list[AttemptRow]] = {}
+    for attempt in attempts:
+        siblings.setdefault((attempt.target, attempt.shard), []).append(attempt)
+    shards = {key: _Shard(tables, own, tests) for key, own in siblings.items()}
+    return {attempt.id: shards[key] for key, own in siblings.items() for attempt in own}
+
+
+def fold_held(tables: Tables, held: Held) -> Held:
+    shards = _shards(tables, held.attempts, {failure.test for failure in held.failures})
+    by_test: dict[tuple[_Shard, str | None], list[FailureRow]] = {}
+    for failure in held.failures:
+        by_test.setdefault((shards[failure.attempt], failure.test), []).append(failure)
+    folded = (pair for (shard, _), failures in by_test.items() for pair in shard.fold(failures))
+    return Held(held.attempts, sorted(FailureRow._make(failure[:_DERIVED] + derived) for failure, derived in folded))
 
 
 def fold_targets(tables: Tables, build: int, attempts: dict[str, list[AttemptRow]]) -> None:
     """Fold the failures of up to `AT_ONCE` targets of a build, given all their attempts."""
-    siblings: dict[tuple[str, int | None], list[AttemptRow]] = {}
-    for target, own in attempts.items():
-        for attempt in own:
-            siblings.setdefault((target, attempt.shard), []).append(attempt)
-    shards = {key: _Shard(tables, own) for key, own in siblings.items()}
-    found = tables.store.execute(
-        f"""SELECT target, shard, {_COLUMNS} FROM attempts CROSS JOIN failures ON attempt = attempts.id
-        WHERE build = ? AND target {ANY_OF} AND origin != {STAND_IN} AND counted ORDER BY target, shard, test""",
-        build,
-        *padded(list(attempts)),
-    )
-    by_test = groupby(found, itemgetter(0, 1, 4))
-    _fold(tables, ((shards[key[:2]], [_Try._make(row[2:]) for row in rows]) for key, rows in by_test))
+    query = f"""SELECT failures.* FROM attempts CROSS JOIN failures ON attempt = attempts.id
+        WHERE build = ? AND target {ANY_OF} AND origin != {STAND_IN} AND counted ORDER BY target, shard, test"""
+    if attempts:
+        shards = _shards(tables, chain.from_iterable(attempts.values()))
+        _fold_stored(tables, shards, tables.store.execute(query, build, *padded(list(attempts))))
 
 
 def fold_run(tables: Tables, attempt: AttemptRow) -> None:
     """Fold the failures of an attempt that has no target, and so no other attempts."""
-    if runner_named(attempt.runner).rows_only:
-        return
     twice = "AND test IN (SELECT test FROM failures WHERE attempt = ?1 GROUP BY test HAVING count(*) > 1)"
-    query = f"SELECT {_COLUMNS} FROM failures WHERE attempt = ?1 AND counted {'' if attempt.repeats else twice}"
-    found, shard = starmap(_Try, tables.store.execute(f"{query} ORDER BY test", attempt.id)), _Shard(tables, [attempt])
-    _fold(tables, ((shard, list(tries)) for _, tries in groupby(found, lambda each: each.test)))
+    query = f"SELECT * FROM failures WHERE attempt = ?1 AND counted {'' if attempt.repeats else twice} ORDER BY test"
+    if not runner_named(attempt.runner).rows_only:
+        _fold_stored(tables, _shards(tables, [attempt]), tables.store.execute(query, attempt.id))
 
 
-def _fold(tables: Tables, tests: _Tests) -> None:
-    changes: list[tuple[object, ...]] = []
-    for shard, failures in tests:
-        failures.sort(key=(lambda each: tables.store.order(each.id)) if tables.store.ranks else None)
-        for case in shard.cases(failures):
-            changes += shard.changes(case)
+def _fold_stored(tables: Tables, shards: dict[int, "_Shard"], by_test: Iterable[Iterable[Any]]) -> None:
+    store, changes = tables.store, list[tuple[object, ...]]()
+    for (shard, _), failures in groupby(map(FailureRow._make, by_test), lambda each: (shards[each.attempt], each.test)):
+        folded = shard.fold(sorted(failures, key=lambda each: store.order(each.id)))
+        changes += [(*derived, failure.id) for failure, derived in folded if derived != failure[_DERIVED:]]
         if len(changes) >= _CHANGES_IN_STEP:
-            tables.store.execute_many(_UPDATE, changes)
+            store.execute_many(_UPDATE, changes)
             changes = []
             tables.pause()
-    tables.store.execute_many(_UPDATE, changes)
+    store.execute_many(_UPDATE, changes)
 
 
-def _how_tries_differ(case: Sequence[_Try]) -> str:
+def _how_tries_differ(case: Sequence[FailureRow]) -> str:
     reported = [each for each in case if each.group_id not in UNREPORTED] or case
     if len(reported) == 1:
         return "single"
@@ -99,7 +85,7 @@ def _how_tries_differ(case: Sequence[_Try]) -> str:
     return "values_differ" if len({each.digest for each in reported}) > 1 else "identical"
 
 
-def _is_retry(failure: _Try, last: _Try) -> bool:
+def _is_retry(failure: FailureRow, last: FailureRow) -> bool:
     """Say whether a test's next failure in one attempt is another try."""
     same_symptom = last.group_id in (failure.group_id, _RERUN)
     return runner_named(failure.runner).is_retry(last.status == failure.status, same_symptom, failure.repeats)
@@ -108,16 +94,22 @@ def _is_retry(failure: _Try, last: _Try) -> bool:
 class _Shard:
     """Every attempt of one shard in one build, or one run that has no target."""
 
-    def __init__(self, tables: Tables, attempts: list[AttemptRow]) -> None:
+    def __init__(self, tables: Tables, attempts: list[AttemptRow], tests: Collection[str | None]) -> None:
+        """`tests` names those that failed, unless the tables do."""
+        self._tests = tests
         self._store, self._attempts = tables.store, {attempt.id: attempt for attempt in attempts}
         self._repeats = any(attempt.repeats for attempt in attempts)
         self._passed = _latest(attempt for attempt in attempts if attempt.status == "passed")
 
-    def cases(self, failures: list[_Try]) -> list[list[_Try]]:
+    def fold(self, failures: list[FailureRow]) -> Iterator[tuple[FailureRow, tuple[Any, ...]]]:
+        """Yield each failure of one test with its derived fields."""
+        return chain.from_iterable(map(self._fold_case, self._cases(failures)))
+
+    def _cases(self, failures: list[FailureRow]) -> list[list[FailureRow]]:
         """Divide one test's failures. Each joins the first case that its attempt is not in yet, or is retrying."""
         if failures[0].test is None and self._attempts[failures[0].attempt].target is None:
             return [[failure] for failure in failures]
-        cases: list[list[_Try]] = []
+        cases: list[list[FailureRow]] = []
         for failure in failures:
             for case in cases:
                 if case[-1].attempt != failure.attempt or (failure.test and _is_retry(failure, case[-1])):
@@ -129,8 +121,7 @@ class _Shard:
             case.append(failure)
         return cases
 
-    def changes(self, case: list[_Try]) -> Iterator[tuple[object, ...]]:
-        """Yield what is to be stored for each try of a case, unless it is stored already."""
+    def _fold_case(self, case: list[FailureRow]) -> Iterator[tuple[FailureRow, tuple[Any, ...]]]:
         failed_in, groups, verdict = {each.attempt for each in case}, set[int](), _how_tries_differ(case)
         passed_in: dict[int, int] = {}
         if case[0].test and (self._repeats or len(failed_in) < len(self._attempts)):
@@ -147,10 +138,11 @@ class _Shard:
             counts = (len(case), alike[failure.group_id], last)
             derived = (first, *counts, failure.group_id not in groups, "flaky" if flaky else verdict, made_good)
             groups.add(failure.group_id)
-            if derived != failure[_DERIVED:]:
-                yield (*derived, failure.id)
+            yield failure, derived
 
-    def _recovery(self, failure: _Try, passed_in: dict[int, int], latest: dict[int | None, int]) -> tuple[bool, bool]:
+    def _recovery(
+        self, failure: FailureRow, passed_in: dict[int, int], latest: dict[int | None, int]
+    ) -> tuple[bool, bool]:
         """Say whether what failed also passed in its build, and whether that was on a retry."""
         own = self._attempts[failure.attempt]
         flaky = made_good = self._entry_passed(failure, own) if own.repeats else own.verdict == "flaky"
@@ -165,7 +157,7 @@ class _Shard:
         # Had a retry of its only shard passed, Bazel would have said FLAKY. A cached replay leaves out shard numbers.
         return flaky, made_good and not (own.shard is None and own.verdict in ("failed", "timeout"))
 
-    def _entry_passed(self, failure: _Try, own: AttemptRow) -> bool:
+    def _entry_passed(self, failure: FailureRow, own: AttemptRow) -> bool:
         """Say whether its CTest entry, else its target, passed on a retry. The output of that is seldom printed."""
         if runner_named(own.runner).retries_entries and (entry := self._entries.get(failure.id)):
             return self._passes.get(entry.test or "", {}).get(own.id, -1) >= entry.ordinal
@@ -175,7 +167,7 @@ class _Shard:
     def _passes(self) -> dict[str, dict[int, int]]:
         """By test that failed, the attempts in which it also passed, each with the row of its last pass."""
         query = "SELECT DISTINCT test FROM failures WHERE attempt = ?"
-        failed = {test for at in self._attempts for (test,) in self._store.query(query, at)}
+        failed = set(self._tests) or {test for at in self._attempts for (test,) in self._store.query(query, at)}
         found: dict[str, dict[int, int]] = {}
         for attempt in self._attempts.values():
             before = 0

@@ -1,14 +1,15 @@
 """Judges Bazel's targets from all that is known of them. A target may be judged again whenever more becomes known."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter
 
 from explorer.model.runs import Span
 from explorer.resolve.ids import group_of, short_hash
-from explorer.resolve.retries import fold_targets
+from explorer.resolve.retries import fold_held, fold_targets
 from explorer.resolve.tables import Tables, own_status
+from explorer.resolve.unwritten import Held
 from explorer.scan import fallbacks
 from explorer.store.database import ANY_OF, AT_ONCE
 from explorer.store.passes import passes_of
@@ -45,6 +46,8 @@ class _Target:
     verdict: TargetRow | None = None
     doubts: dict[int, list[FailureRow]] = field(default_factory=dict)
     """By attempt, the failures that depend on the verdict."""
+    held: Held | None = None
+    """Set when none of its attempts is in the tables yet."""
 
 
 def number_attempts(attempts: Sequence[AttemptRow]) -> None:
@@ -64,6 +67,7 @@ def passed_names(tables: Tables, build: int) -> set[str]:
 class Judge:
     tables: Tables
     build: int
+    held: dict[str, Held] = field(default_factory=dict)
     totals: dict[str, int] | None = None
     errors: Sequence[tuple[str, FailureRow]] = ()
     """Bazel's errors, each with the label or folder that it names."""
@@ -73,42 +77,54 @@ class Judge:
 
     def every_target(self) -> list[str]:
         """Return the targets with attempts, then those with a verdict, then those with only a progress line."""
+        store = self.tables.store
         queries = (
             f"SELECT target, min(id) FROM attempts WHERE build = ? AND origin != {STAND_IN} GROUP BY target",
             "SELECT name, id FROM targets WHERE build = ? AND printed",
             "SELECT target, min(id) FROM hints WHERE build = ? GROUP BY target",
         )
-        store = self.tables.store
-        found = (sorted(store.query(query, self.build), key=lambda row: store.order(row[1])) for query in queries)
-        return list(dict.fromkeys(name for rows in found for name, _ in rows if name))
+        found = [store.query(query, self.build) for query in queries]
+        found[0] += [(name, held.attempts[0].id) for name, held in self.held.items()]
+        in_order = (row for rows in found for row in sorted(rows, key=lambda row: store.order(row[1])))
+        return list(dict.fromkeys(name for name, _ in in_order if name))
 
-    def judge(self, names: Sequence[str], touched: Collection[str] | None = None) -> None:
-        """Give targets their statuses and failures. Those not `touched` since their last turn need less work."""
+    def judge(self, names: Sequence[str], changed: Mapping[str, bool] | None = None) -> None:
+        """Give targets their statuses and failures. One whose attempts have not `changed` may need no new folding."""
+        store = self.tables.store
         for start in range(0, len(names), AT_ONCE):
             to_fold: dict[str, list[AttemptRow]] = {}
             changes: list[tuple[object, ...]] = []
             for target in self._load(names[start : start + AT_ONCE]):
-                before = list(map(_JUDGED, target.attempts))
+                before = [] if target.held else list(map(_JUDGED, target.attempts))
                 self._judge(target)
-                after = list(map(_JUDGED, target.attempts))
-                if after != before or target.doubts or touched is None or target.name in touched:
+                if target.held:
+                    fold_held(self.tables, target.held).write(store)
+                    continue
+                news = [now for was, now in zip(before, map(_JUDGED, target.attempts), strict=True) if now != was]
+                changes += news
+                if news or target.doubts or changed is None or changed.get(target.name):
                     to_fold[target.name] = target.attempts
-                    changes += after
-            self.tables.store.execute_many(_SAVE_JUDGED, changes)
+            store.execute_many(_SAVE_JUDGED, changes)
             fold_targets(self.tables, self.build, to_fold)
             self.tables.pause()
 
     def _load(self, names: Sequence[str]) -> list[_Target]:
         """Read the facts of some targets, and take back what an earlier turn concluded from them."""
         store, build, targets = self.tables.store, self.build, {name: _Target(name) for name in names}
-        owners: dict[int, _Target] = {}
-        attempts = store.among(AttemptRow, f"build = ? AND target {ANY_OF}", build, choices=names)
-        for attempt in sorted(attempts, key=lambda each: store.order(each.id)):
+        for attempt in store.among(AttemptRow, f"build = ? AND target {ANY_OF}", build, choices=names):
             if attempt.origin == STAND_IN:
                 self.tables.drop(attempt.id)
             else:
-                owners[attempt.id] = target = targets[attempt.target or ""]
-                target.attempts.append(attempt)
+                targets[attempt.target or ""].attempts.append(attempt)
+        owners = {attempt.id: target for target in targets.values() for attempt in target.attempts}
+        for name, target in targets.items():
+            if held := self.held.pop(name, None):
+                if target.attempts:  # then all are folded from the tables
+                    held.write(store)
+                else:
+                    target.held = held
+                target.attempts += held.attempts
+            target.attempts.sort(key=lambda each: store.order(each.id))
         for hint in store.among(HintRow, f"build = ? AND target {ANY_OF} ORDER BY id", build, choices=names):
             targets[hint.target].hints.append(hint)
         for row in store.among(TargetRow, f"build = ? AND name {ANY_OF} ORDER BY id", build, choices=names):

@@ -71,7 +71,7 @@ class Trees:
             self._add(build)
             if in_order:
                 judge = Judge(self.tables, build)
-                judge.judge(judge.every_target(), touched=())
+                judge.judge(judge.every_target(), changed={})
             # Bazel leaves the folders of an earlier division into shards or runs.
             query = """SELECT target FROM attempts WHERE build = ? GROUP BY target
                 HAVING count(DISTINCT 2 * coalesce(shards, 0) + (run ISNULL)) > 1"""

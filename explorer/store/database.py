@@ -35,6 +35,10 @@ _PRAGMAS = (
 )
 _VALUES = {kind: attrgetter(*columns_of(kind)) for kind in TABLES if not issubclass(kind, tuple)}
 
+# Without these, binding None or a truth value first fails to find an adapter twice, at the cost of a whole row.
+sqlite3.register_adapter(bool, int)
+sqlite3.register_adapter(type(None), {None: None}.get)
+
 
 class StoreError(ExploreError):
     """The index cannot be written or read, and nothing more can be done with it."""
