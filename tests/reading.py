@@ -42,6 +42,7 @@ def everything(workspace):
     return {
         "overview": workspace.overview(),
         "files": [(file.kind, file.skipped) for file in workspace.files()],
+        "groups": [(group.id, group.count, group.distinct) for group in workspace.groups()],
         "targets": list(workspace.targets()),
         "tests": [
             (t.name, t.status, t.seconds, t.attempt.build, t.attempt.span, t.attempt.status) for t in workspace.tests()
@@ -58,6 +59,7 @@ def everything(workspace):
                 f.group.id,
                 f.attempt.number,
                 f.retries,
+                (f.made_good, f.tries, f.is_row, f.location, f.attempt.build, f.attempt.target),
             )
             for f in workspace.failures()
         ],

@@ -1,6 +1,6 @@
 """What a worker tells the resolver of one piece of a log."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from explorer.scan.events import Keep, Statement
 from explorer.store.passes import Extent
@@ -68,3 +68,11 @@ class Batch(NamedTuple):
     events: list[Event]
     body: bytes
     """The packed passes that its events point into."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Plain tuples pass between processes several times as fast as named ones."""
+        return _rebuilt, (list(map(type, self.events)), list(map(tuple, self.events)), self.body)
+
+
+def _rebuilt(kinds: list[type[Event]], values: list[tuple[Any, ...]], body: bytes) -> Batch:
+    return Batch(list(map(tuple.__new__, kinds, values)), body)

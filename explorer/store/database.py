@@ -11,7 +11,7 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import starmap
+from itertools import chain, starmap
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeVar
@@ -29,6 +29,7 @@ AT_ONCE = 100
 ANY_OF = f"IN ({', '.join('?' * AT_ONCE)})"
 """Ends a condition that `Store.among` fills. Its length is fixed, so that its statement is prepared once."""
 _HEADER = 100
+_MOST_VALUES = 999
 _HAND_OVER_SECONDS = 0.0005
 _PRAGMAS = (
     "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -16000; PRAGMA recursive_triggers = ON;"
@@ -60,6 +61,17 @@ def _checksum(path: Path) -> int:
 def _connect(path: Path, mode: str) -> sqlite3.Connection:
     escaped = "".join(f"%{byte:02x}" for byte in os.fsencode(path))
     return sqlite3.connect(f"file:{escaped}?{mode}", uri=True, check_same_thread=False, isolation_level=None)
+
+
+def _write(db: sqlite3.Connection, kind: type[Row], rows: list[Sequence[object]]) -> None:
+    """Write many rows to a statement, since each statement opens every index and lets go of the interpreter."""
+    start, one = f"REPLACE INTO {TABLES[kind]} VALUES ", f"({', '.join('?' * len(rows[0]))})"
+    many = _MOST_VALUES // len(rows[0])
+    whole = len(rows) - len(rows) % many
+    if whole:
+        values = ([*chain.from_iterable(rows[at : at + many])] for at in range(0, whole, many))
+        db.executemany(start + ", ".join([one] * many), values)
+    db.executemany(start + one, rows[whole:])
 
 
 def padded(choices: Sequence[object]) -> list[object]:
@@ -163,8 +175,7 @@ class Store:
     def execute(self, statement: str, *values: object) -> sqlite3.Cursor:
         with self as db:
             while self._waiting:
-                kind, rows = self._waiting.popitem()
-                db.executemany(f"REPLACE INTO {TABLES[kind]} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+                _write(db, *self._waiting.popitem())
             return db.execute(statement, values)
 
     def execute_many(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
