@@ -5,6 +5,7 @@ from collections import Counter
 from typing import Any
 
 from explorer.cli.output import json_lines, line
+from explorer.model.problems import Problem
 from explorer.model.runs import TABLE_KINDS, TEST_STATUSES, Group
 from explorer.text import byte_size, counted, one_line
 from explorer.workspace.workspace import Workspace
@@ -16,6 +17,13 @@ _WORDS = {"build_failed": "not built", "no_status": "no status", "timeout": "tim
 
 def _tally(counts: dict[str, int]) -> str:
     return " · ".join(f"{count:,} {_WORDS.get(status, status.replace('_', ' '))}" for status, count in counts.items())
+
+
+def _problem_record(workspace: Workspace, problem: Problem) -> dict[str, Any]:
+    record = {name: getattr(problem, name) for name in ("id", "title", "count", "distinct", "groups")}
+    record |= {"rule": problem.rule and problem.rule._asdict(), "subject": problem.subject or None}
+    record |= {"facts": problem.facts, "lost": problem.lost}
+    return record | ({"new": workspace.problems.is_new(problem)} if workspace.baseline else {})
 
 
 def _record(workspace: Workspace) -> dict[str, Any]:
@@ -38,6 +46,8 @@ def _record(workspace: Workspace) -> dict[str, Any]:
         "unlisted_targets": overview.unnamed_targets.get("passed", 0),
         "unlisted_unbuilt": overview.unnamed_targets.get("build_failed", 0),
         "groups": groups,
+        "headline": workspace.problems.headline,
+        "problems": [_problem_record(workspace, problem) for problem in workspace.problems.all],
         "warnings": overview.warnings,
     }
 

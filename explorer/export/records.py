@@ -132,6 +132,7 @@ def failure_fields(workspace: Workspace, failure: Failure, *, read_text: bool = 
         "runner": failure.runner,
         "seconds": failure.seconds,
         "change": workspace.change(failure),
+        "problem": workspace.problems.id_of(failure),
     }
 
 
@@ -148,6 +149,7 @@ def failure_record(workspace: Workspace, failure: Failure) -> dict[str, Any]:
         ],
         "notes": detail.notes,
         "subtests": list(detail.subtests),
+        "parameters": workspace.problems.parameters(failure),
     }
 
 

@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 from zlib import crc32
 
+from explorer.analysis.strands import strand_of
 from explorer.errors import ExploreError
+from explorer.evidence.arguments import REACH, printed_arguments
 from explorer.evidence.symptom import sketch, sketch_crash, sketch_report
 from explorer.model.evidence import Symptom
 from explorer.model.runs import Span
 from explorer.resolve.events import AttemptSeen, Batch, BuildFailed, Event, FailureFound, TargetsPassed
 from explorer.resolve.ids import group_of, short_hash
+from explorer.resolve.unreported import BORROWERS
 from explorer.runners.registry import runner_named
 from explorer.scan import fallbacks
 from explorer.scan.events import BuildError, Draft, Keep, Note, Passes, Records, Rows, Run
@@ -122,6 +125,19 @@ class Describer:
         before, label = self._source.read(start - reach, reach), f"{test} {draft.run and draft.run.target}"
         key = short_hash(b"%d %d" % (start, crc32(before, crc32(label.encode("utf-8", "replace")))))
         what = (test, status, draft.runner, draft.stream, symptom.message, draft.seconds, pack_spans(draft.spans))
-        return FailureFound(
-            attempt, keep, shown, key, *what, symptom.digest, group, symptom.location, draft.ordinal, draft.repeats
-        )
+        strand = strand_of(test, symptom, group.id, reported=group.id not in BORROWERS)
+        rest = (symptom.location, draft.ordinal, draft.repeats, strand, self._arguments(draft))
+        return FailureFound(attempt, keep, shown, key, *what, symptom.digest, group, *rest)
+
+    def _arguments(self, draft: Draft) -> str:
+        """pytest prints them at the start of its report, and GoogleTest after its verdict."""
+        test = draft.test or ""
+        if test.endswith("]") and draft.reported:
+            start, end = (draft.reports or draft.spans)[-1]
+            return printed_arguments(test, self._text(draft, [(start, min(end, start + REACH))]))
+        if test[-1:].isdigit() and test.rstrip("0123456789").endswith("/"):
+            start, end = draft.spans[-1]
+            start = max(start, end - REACH)
+            if self._dialect.encoding != "utf-8" or b"GetParam" in self._source.read(start, end - start):
+                return printed_arguments(test, self._text(draft, [(start, end)]))
+        return ""

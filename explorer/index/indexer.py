@@ -9,14 +9,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from explorer.index.files import Given, IndexedFile, files_of
+from explorer.index.problem_upkeep import Upkeep
 from explorer.index.tuning import Tuning
+from explorer.pacing import give_way
 from explorer.source.cache import Cache
 from explorer.source.clean import excerpt
 from explorer.source.entry import Cancelled, Entry
 from explorer.source.reader import open_source
 from explorer.store import undo
 from explorer.store.database import Store
-from explorer.store.rows import FILE_BITS, AttemptRow, FileRow
+from explorer.store.rows import FILE_BITS, AttemptRow, FailureRow, FileRow, unpack_spans
 
 if TYPE_CHECKING:
     from explorer.index.scanning import Scanning
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
 SMALL_CHANGE = 1 << 20
 """A change to a followed log that takes less work is entered in one step, so that no count is seen to dip."""
 _ATTEMPT_END = 64 << 10
-_PARSING = ("evidence", "index", "model", "resolve", "runners", "scan", "source", "store", "tables")
+_PARSING = ("analysis", "evidence", "index", "model", "resolve", "runners", "scan", "source", "store", "tables")
 
 Listings = list[tuple[Given, list[Entry]]]
 
@@ -61,6 +63,7 @@ class Indexer:
         self._scanning: Scanning | None = None
         self._stopped = threading.Event()
         self._in_one_step = False
+        self.problems = Upkeep(self.store, self._text_of, self._give_way)
 
     @property
     def may_change(self) -> bool:
@@ -72,9 +75,12 @@ class Indexer:
     def update(self) -> None:
         """Read whatever has changed."""
         listings = [(given, given.input.entries(self._report, self._stopped.is_set)) for given in self.given]
-        if listings != self._listings and not self._stopped.is_set():
-            with suppress(Cancelled):
+        with suppress(Cancelled):
+            self._check()
+            if listings != self._listings:
                 self._update(listings, self._own_stores() if len(self.given) > 1 else ())
+            elif self.problems.catch_up(final=False, at_once=False):
+                self.version += 1
 
     def stop(self) -> None:
         """Make `update` return soon. Any thread may call it."""
@@ -103,7 +109,9 @@ class Indexer:
             self._rewrite(listings, files, changed, lenders)
         else:
             self._show(files)
-        self._listings, self.progress = listings, self.progress._replace(finished=True)
+        self._listings = listings
+        self.problems.catch_up(final=not self._follow, at_once=not (self.progress.finished and self.may_change))
+        self.progress = self.progress._replace(finished=True)
         self.version += 1
         if self.store.writable and not self._follow:  # a followed index says that tests are still running
             self.store.publish(parser_version())
@@ -149,6 +157,7 @@ class Indexer:
             with store:
                 assert self._rows is not None
                 writer = Writer(store, self._pause)
+                self.problems.begin_change()
                 for key in self._rows.keys() - {file.key for file in files if file.row}:
                     writer.forget(self._rows.pop(key))
                 for file in changed:
@@ -164,6 +173,8 @@ class Indexer:
                     writer.take(piece)
                     self._report("indexing", self.progress.done + piece.size, scanning.size)
                     self._pause()
+                if first:
+                    self.problems.while_reading()
             self._check()
             if len(self.given) > 1 and not self._follow:
                 self._lend(listings, changed)
@@ -180,6 +191,18 @@ class Indexer:
         if not self._in_one_step:
             self.version += 1
             self.store.let_readers_in()
+
+    def _give_way(self) -> None:
+        self._check()
+        give_way()
+
+    def _text_of(self, failure: FailureRow) -> str:
+        from explorer.index.describe import SKETCH_LIMIT, failure_text
+
+        file, spans = self.numbered[failure.attempt >> FILE_BITS], unpack_spans(failure.spans)
+        assert file.entry.location
+        source = open_source(file.entry.location)
+        return failure_text(source, file.dialect, failure.runner, spans, failure.stream, SKETCH_LIMIT)
 
     def _end_of(self, attempt: AttemptRow) -> str:
         file = self.numbered[attempt.id >> FILE_BITS]

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from explorer.model.problems import Strand
 from explorer.scan.events import Keep, Statement
 from explorer.store.passes import Extent
 from explorer.store.rows import GroupRow
@@ -48,6 +49,8 @@ class FailureFound(NamedTuple):
     location: tuple[str, int] | None
     ordinal: int
     repeats: bool
+    strand: Strand | None = None
+    arguments: str = ""
 
 
 class TargetsPassed(NamedTuple):

@@ -3,6 +3,7 @@
 from explorer.resolve.bazel_duplicates import ReadEnd, merge_duplicates
 from explorer.resolve.ids import varied
 from explorer.resolve.trees import Trees, first_attempt
+from explorer.resolve.unreported import lend_strands
 from explorer.store import undo
 from explorer.store.database import Store
 
@@ -12,11 +13,12 @@ def link(store: Store, trees: Trees, read_end: ReadEnd, *, files: int, in_order:
     undo.record(store, undo.LINKS)
     merge_duplicates(trees.tables, read_end)
     _tell_copies_apart(store)
+    lend_strands(store)
     undo.stop_recording(store)
     # Each build is numbered as it is met, which is right where there is one console log.
     if files > 1 or store.value("SELECT min(id) < 0 FROM builds") or store.value("SELECT min(number) > 1 FROM builds"):
         _number_builds(store)
-    for table in ("attempts", "failures", "targets"):
+    for table in ("attempts", "failures", "targets", "strand"):
         store.execute(f"DELETE FROM {table}_counts WHERE n = 0")
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import orjson
 from typing_extensions import assert_never
 
+from explorer.model.problems import Strand
 from explorer.resolve.builds import NO_BEGINNING, ConsoleBuild
 from explorer.resolve.cut_head import CutHead
 from explorer.resolve.events import AttemptSeen, Batch, BuildFailed, Event, FailureFound, TargetsPassed
@@ -254,7 +255,7 @@ class FileResolver:
             self.state.bare_failures += attempt.target is None and found.keep is not Keep.LOOSE
         self._touch(attempt)
 
-    def _group(self, group: GroupRow) -> int:
+    def _group(self, group: GroupRow | Strand) -> int:
         if group.id not in self._groups:
             self._groups.add(group.id)
             self._store.save(group)
@@ -282,6 +283,8 @@ class FileResolver:
             source_line,
             ordinal,
             found.repeats,
+            strand=self._group(found.strand) if found.strand else None,
+            arguments=found.arguments,
         )
         self._unwritten.add_failure(row)
         return row.id

@@ -223,7 +223,8 @@ class Judge:
             if failure.counted and failure.group_id in STACKLESS_GROUPS:
                 self.tables.count(failure, counted=False)
                 self.tables.store.save(group := group_of(fallbacks.TIMED_OUT))
-                self._derive(failure._replace(status="timeout", message=fallbacks.TIMED_OUT.message, group_id=group.id))
+                timed_out = failure._replace(status="timeout", message=fallbacks.TIMED_OUT.message)
+                self._derive(timed_out._replace(group_id=group.id, strand=None))
                 self.tables.recount(attempt)
 
     def _derive(self, failure: FailureRow) -> FailureRow:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from explorer.model.problems import Strand
 from explorer.model.runs import Span
 
 FILE_BITS = 32
@@ -140,6 +141,10 @@ class FailureRow(NamedTuple):
     ordinal: int = 0
     """How many of its attempt's passes come before it."""
     repeats: bool = False
+    strand: int | None = None
+    """None where its group is its strand."""
+    arguments: str = ""
+    """The values of its parameters that its report prints."""
     case_id: int | None = None
     """The first try of its case, unless it is that try."""
     tries: int = 1
@@ -198,7 +203,7 @@ class BodyRow(NamedTuple):
     data: bytes
 
 
-Row = FileRow | BuildRow | AttemptRow | FailureRow | TargetRow | HintRow | GroupRow | BodyRow
+Row = FileRow | BuildRow | AttemptRow | FailureRow | TargetRow | HintRow | GroupRow | Strand | BodyRow
 TABLES: dict[type[Any], str] = {
     FileRow: "files",
     BuildRow: "builds",
@@ -207,6 +212,7 @@ TABLES: dict[type[Any], str] = {
     TargetRow: "targets",
     HintRow: "hints",
     GroupRow: "groups",
+    Strand: "strands",
     BodyRow: "bodies",
 }
 REFERENCES = ("id", "build", "attempt", "case_id", "twin")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from explorer.store import problems
 from explorer.store.rows import FILE_BITS, REFERENCES, STAND_IN, TABLES, columns_of
 
 REWOUND = ("builds", "attempts", "failures", "targets")
@@ -12,7 +13,7 @@ CREATE INDEX builds_by_number ON builds (number);
 CREATE INDEX attempts_by_target ON attempts (build, target);
 CREATE INDEX failures_by_attempt ON failures (attempt, test);
 CREATE INDEX failures_in_doubt ON failures (attempt) WHERE role;
-CREATE INDEX failures_by_group ON failures (group_id) WHERE counted AND is_row;
+CREATE INDEX failures_by_group ON failures (group_id, strand) WHERE counted AND is_row;
 CREATE INDEX failures_by_key ON failures (key);
 CREATE INDEX targets_by_name ON targets (build, name);
 CREATE INDEX hints_by_target ON hints (build, target);
@@ -61,11 +62,13 @@ def statements() -> Iterator[str]:
     for kind, table in TABLES.items():
         columns = columns_of(kind)
         # A join uses an index only where both sides are declared as numbers.
-        rest = ", ".join(f"{name} INTEGER" if name in (*REFERENCES, "group_id") else name for name in columns[1:])
+        rest = ", ".join(
+            f"{name} INTEGER" if name in (*REFERENCES, "group_id", "strand", "home") else name for name in columns[1:]
+        )
         yield f"CREATE TABLE {table} (id INTEGER PRIMARY KEY, {rest});"
         if table in REWOUND:
             yield from _undo_log(table, columns)
-    yield _INDEXES + _CLASHES
+    yield _INDEXES + _CLASHES + problems.SCHEMA + problems.TRIGGERS
     yield from _counts("targets", "row.weight", status="row.status", named="coalesce(row.name, row.blocks) NOTNULL")
     yield from _counts(
         "attempts",

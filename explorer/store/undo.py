@@ -4,13 +4,14 @@ While such a layer is recorded, a trigger keeps the earlier form of each row tha
 as it likes, and needs no code for the opposite of each step.
 """
 
+from explorer.model.problems import Strand
 from explorer.store.database import Store
 from explorer.store.rows import TABLES, TREES, FileRow, GroupRow, ids_of_file
 from explorer.store.schema import REWOUND
 
 TAIL, LINKS = range(2)
 EVERY_ID = (-(1 << 63), (1 << 63) - 1)
-OF_A_FILE = {kind: table for kind, table in TABLES.items() if kind not in (FileRow, GroupRow)}
+OF_A_FILE = {kind: table for kind, table in TABLES.items() if kind not in (FileRow, GroupRow, Strand)}
 """The tables whose rows each belong to a file."""
 
 

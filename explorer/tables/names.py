@@ -95,7 +95,7 @@ def _parse_all(names: Iterable[str]) -> Iterator[tuple[str, str, list[tuple[str,
         if len(numbers) > 1 and words not in patterns and len(patterns) < _MAX_PATTERNS:
             patterns[words] = _pattern(words)
         if (pattern := patterns.get(words)) and len(name) <= MAX_NAME_CHARS:
-            yield pattern.suite, pattern.case, list(zip(pattern.parameters, map(_value, numbers), strict=True))
+            yield pattern.suite, pattern.case, list(zip(pattern.parameters, map(value_of, numbers), strict=True))
         else:
             suite, case, parameters = parse_name(name)
             yield suite, case, list(parameters.items())
@@ -181,7 +181,7 @@ def _worded(text: str, *, labelled: bool) -> tuple[str, dict[str, Value]]:
             key = "_".join(last[-2:] if _is_one_key(last) else last[-1:])
         if case is None and not labelled:
             case = text[: text.find(words + value) + len(words)].removesuffix(key + "_").rstrip("_")
-        found[key if key not in found else f"{key}_{len(found) + 1}"] = _value(value)
+        found[key if key not in found else f"{key}_{len(found) + 1}"] = value_of(value)
     if found and not text.endswith(pairs[-1][1]):
         key, _, value = text.rpartition(pairs[-1][1] + "_")[2].rpartition("_")
         if key and labelled:
@@ -218,9 +218,13 @@ def _keyed(text: str) -> dict[str, Value]:
                     value, following = separator.join(parts[:cut]), separator.join(parts[cut:])
                     break
         if _KEY().fullmatch(key := key.strip()):
-            found[key] = _value(value)
+            found[key] = value_of(value)
         key = following
     return found
+
+
+def listed_values(text: str, separator: str) -> dict[str, Value]:
+    return _positional(_pieces(text, separator))
 
 
 def _positional(pieces: list[str]) -> dict[str, Value]:
@@ -228,9 +232,9 @@ def _positional(pieces: list[str]) -> dict[str, Value]:
     for number, piece in enumerate(pieces, 1):
         key, equals, value = piece.strip().partition("=")
         if equals and _KEY().fullmatch(key):
-            found[key] = _value(value)
+            found[key] = value_of(value)
         elif piece.strip():
-            found[f"{POSITIONAL}{number}"] = _value(piece)
+            found[f"{POSITIONAL}{number}"] = value_of(piece)
     return found
 
 
@@ -256,7 +260,7 @@ def _pieces(text: str, separator: str) -> list[str]:
 
 
 @lru_cache(4096)
-def _value(text: str) -> Value:
+def value_of(text: str) -> Value:
     text = text.strip()
     if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
         return text[1:-1]

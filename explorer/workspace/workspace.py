@@ -15,6 +15,7 @@ from explorer.store.passes import unpacked
 from explorer.store.rows import FILE_BITS, STAND_IN, TargetRow, ids_of_file
 from explorer.workspace import changes, lists, overview
 from explorer.workspace.loading import Loader
+from explorer.workspace.problems import Problems
 from explorer.workspace.records import DISTINCT, EXECUTIONS, GROUP_COUNTS, Records, file_record
 from explorer.workspace.views import Contents, Detail, Difference, Hit, Overview
 
@@ -158,7 +159,12 @@ class Workspace(Loader):
 
         return self._memo(("files with", loose), found)
 
-    # Failures and groups
+    # Problems, failures and groups
+
+    @property
+    def problems(self) -> Problems:
+        self.indexer.problems.watched = True
+        return self._memo("problems", lambda: Problems(self._records, self._changes))
 
     def failures(self, attempt: Attempt | None = None) -> Sequence[Failure]:
         if attempt is None:

@@ -1,5 +1,7 @@
 """Failures built from their parts, for tests that need no log."""
 
+from types import SimpleNamespace
+
 from explorer.export.render import render
 from explorer.model.mismatch import WRONG, Cells, Mismatch
 from explorer.model.runs import Attempt, Failure, Group, LogFile
@@ -29,6 +31,7 @@ class OneFailure:
     """Stands in for a workspace whose one failure has the given evidence."""
 
     baseline = None
+    problems = SimpleNamespace(id_of=lambda _: "p1", parameters=lambda _: {}, crash_of=lambda _: None)
 
     def __init__(self, failure, text="", paths=("a.log",), **evidence):
         empty = {"mismatches": [], "traces": [], "comparisons": [], "frame": None, "rerun": None, "notes": []}

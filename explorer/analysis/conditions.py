@@ -1,0 +1,112 @@
+"""The conditions that a rule may be made of. Each knows the cases that meet it, as the bits of a number."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from explorer.model.problems import Case, Value
+from explorer.patterns import lazy
+from explorer.text import one_line
+
+MOST_VALUES = 64
+"""A parameter with more is not tried for equality, nor against another parameter."""
+MOST_PAIRED = 8
+_LARGEST_POWER = 12
+_SHAPE = lazy(r"[a-z0-9]{0,12}[(\[]\d{1,9}(?:, ?\d{1,9}){0,7},?[)\]]|\d{1,9}(?:[x_]\d{1,9}){1,7}")
+_SIZE = lazy(r"\d+")
+
+Column = dict[Value, int]
+"""The cases that have each value."""
+
+
+class Condition(NamedTuple):
+    text: str
+    parameters: tuple[str, ...]
+    kind: str
+    cost: int
+    """Of two rules that fit equally, that with the lower sum is the simpler."""
+    cases: int
+
+
+def _bits(places: list[int], count: int) -> int:
+    digits = bytearray(b"0" * count)
+    for place in places:
+        digits[place] = ord("1")
+    return int(digits[::-1], 2)
+
+
+def columns_of(cases: Sequence[Case]) -> dict[str, Column]:
+    places: dict[str, dict[Value, list[int]]] = {}
+    for place, case in enumerate(cases):
+        for name, value in case.parameters.items():
+            places.setdefault(name, {}).setdefault(value, []).append(place)
+    return {name: {value: _bits(own, len(cases)) for value, own in values.items()} for name, values in places.items()}
+
+
+def _sizes(name: str, column: Column) -> dict[str, Column]:
+    """Take shapes such as `8x31` and `(8, 31)` apart. Where their ranks differ, only the last size is comparable."""
+    if not all(isinstance(value, str) and _SHAPE().fullmatch(value) for value in column):
+        return {}
+    shapes = {value: _SIZE().findall(str(value).replace("(", "[").rpartition("[")[2]) for value in column}
+    ranks = set(map(len, shapes.values()))
+    found: dict[str, Column] = {}
+    for axis in range(min(ranks)) if len(ranks) == 1 else [-1]:
+        sizes = found[f"{name}[{axis}]"] = {}
+        for value, shape in shapes.items():
+            sizes[int(shape[axis])] = sizes.get(int(shape[axis]), 0) | column[value]
+    return found
+
+
+def _on_one(label: str, name: str, column: Column, everyone: int) -> Iterator[Condition]:
+    numbers = sorted(value for value in column if not isinstance(value, str))
+    is_numeric = len(numbers) == len(column)
+    for value, cases in column.items() if len(column) <= MOST_VALUES else ():
+        shown = one_line(str(value), 60)
+        yield Condition(f"{label} = {shown}", (name,), "equal", 100, cases)
+        yield Condition(f"{label} ≠ {shown}", (name,), "equal", 160 if is_numeric else 120, everyone ^ cases)
+    below = 0
+    for value in numbers[:-1] if is_numeric and len(column) > 2 else ():
+        below |= column[value]
+        yield Condition(f"{label} ≤ {value}", (name,), "threshold", 110, below)
+        yield Condition(f"{label} > {value}", (name,), "threshold", 110, everyone ^ below)
+    if is_numeric and len(column) > 2 and all(isinstance(value, int) for value in numbers):
+        for power in range(1, _LARGEST_POWER + 1):
+            ragged = sum(column[value] for value in numbers if value % (1 << power))
+            yield Condition(f"{label} % {1 << power} ≠ 0", (name,), "remainder", 115 + power, ragged)
+            yield Condition(f"{label} % {1 << power} = 0", (name,), "remainder", 145 + power, everyone ^ ragged)
+
+
+def _on_two(labels: tuple[str, str], names: tuple[str, ...], one: Column, other: Column) -> Iterator[Condition]:
+    a, b = labels
+    cells = [(x, y, cases) for x, these in one.items() for y, those in other.items() if (cases := these & those)]
+    if one.keys() & other.keys():
+        yield Condition(f"{a} ≠ {b}", names, "pair", 130, sum(cases for x, y, cases in cells if x != y))
+        yield Condition(f"{a} = {b}", names, "pair", 135, sum(cases for x, y, cases in cells if x == y))
+    numbers = [(x, y, cases) for x, y, cases in cells if not isinstance(x, str) and not isinstance(y, str)]
+    if len(numbers) < len(cells):
+        return
+    for left, right, pairs in ((a, b, numbers), (b, a, [(y, x, cases) for x, y, cases in numbers])):
+        yield Condition(f"{left} > {right}", names, "pair", 140, sum(cases for x, y, cases in pairs if x > y))
+        yield Condition(f"{left} ≥ {right}", names, "pair", 150, sum(cases for x, y, cases in pairs if x >= y))
+        if all(isinstance(x, int) and isinstance(y, int) and y > 0 for x, y, _ in pairs):
+            ragged = sum(cases for x, y, cases in pairs if x % y)
+            yield Condition(f"{left} % {right} ≠ 0", names, "remainder", 138, ragged)
+
+
+def conditions_on(columns: dict[str, Column], everyone: int) -> list[Condition]:
+    """Return the simplest condition for each set of cases that one can pick out. Every case has every column."""
+    labelled = [
+        (label, name, each)
+        for name, column in columns.items()
+        for label, each in {name: column, **_sizes(name, column)}.items()
+        if len(each) > 1
+    ]
+    found = [condition for label, name, column in labelled for condition in _on_one(label, name, column, everyone)]
+    paired = [each for each in labelled if len(each[2]) <= MOST_VALUES][:MOST_PAIRED]
+    for (a, name, one), (b, other_name, other) in combinations(paired, 2):
+        found += _on_two((a, b), tuple(dict.fromkeys((name, other_name))), one, other)
+    simplest: dict[int, Condition] = {}
+    for condition in sorted(found, key=lambda condition: (condition.cost, condition.text)):
+        if 0 < condition.cases < everyone:
+            simplest.setdefault(condition.cases, condition)
+    return list(simplest.values())

@@ -1,0 +1,128 @@
+"""One or two sentences on a whole run: where its failures gather, and what separate problems have in common."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from explorer.analysis.problem_facts import Account, listed
+from explorer.analysis.problems import grouped
+from explorer.analysis.subjects import FILLER, is_operator, plain_word, word_set, words_of
+from explorer.text import counted, one_line
+
+LEAST_PASSING, RARER = 5, 4
+"""A word marks the failing targets when its share of at least so many passing ones is this many times smaller."""
+_MOST_NAMES = 300
+_COMMONPLACE = FILLER | word_set(
+    """error exception runtime assert assertion std internal detail execute call get set init new create make handle
+    data type tensor array vector string index len length name file module object self void int ptr not found alloc
+    buffer compute invoke native core base key item num max min input load store read write from"""
+)
+
+
+class Lead(NamedTuple):
+    """One of the largest problems."""
+
+    account: Account
+    distinct: int
+    lost: int
+    symbols: Sequence[str]
+
+
+def _words(name: str) -> dict[str, str]:
+    """Return its telling words, each with its spelling."""
+    return {
+        plain_word(word): word for word in words_of(name) if word not in FILLER and len(word) > 2 and word.isalpha()
+    }
+
+
+def _own_name(target: str) -> str:
+    return target.rpartition("/")[2]
+
+
+def _in_targets(total: int, failing: Mapping[str, int], passing: Sequence[str]) -> str | None:
+    sizes: Counter[str] = Counter()
+    for target, count in failing.items():
+        sizes[_own_name(target)] += count
+    weights: Counter[str] = Counter()
+    for name in sorted(sizes, key=lambda name: (-sizes[name], name))[:_MOST_NAMES]:
+        weights.update(dict.fromkeys(_words(name), sizes[name]))
+    others = [_own_name(target).lower() for target in passing]
+    for word in sorted(weights, key=lambda word: (-weights[word], word))[:5] if len(others) >= LEAST_PASSING else ():
+        spellings = {name: spelling for name in sizes if word in name.lower() and (spelling := _words(name).get(word))}
+        count = sum(sizes[name] for name in spellings)
+        is_rare = sum(word in name for name in others) * RARER * total < count * len(others)
+        if count * 2 > total and len(spellings) > 1 and is_rare:
+            return f"{_share(count, total)} in {max(sorted(spellings.values()), key=len)} targets."
+    if len(failing) > 1 and (largest := max(failing, key=failing.__getitem__)) and failing[largest] * 3 > total * 2:
+        return f"{_share(failing[largest], total)} in {one_line(largest, 120)}."
+    return None
+
+
+def _share(count: int, total: int) -> str:
+    return f"All {total:,} failures are" if count == total else f"{count:,} of {total:,} failures are"
+
+
+def _in_operator(total: int, leads: Sequence[Lead]) -> str | None:
+    """Several problems may be in variants of one operator."""
+    pairs = [(word, lead) for lead in leads for word in _words(lead.account.subject) if is_operator(word)]
+    for word, own in grouped(pairs, lambda pair: pair[0]).items():
+        count = sum(lead.distinct for _, lead in own)
+        if len(own) > 1 and count * 2 > total:
+            return f"{_share(count, total)} in {word} tests, as {len(own)} problems."
+    return None
+
+
+def _largest(total: int, problems: int, lead: Lead) -> str:
+    subject, detail, _, _ = lead.account
+    what = f"{subject}{' ' if detail.startswith('fails') else ': '}{detail}" if subject else detail
+    what = one_line(what, 200).rstrip(".")
+    if total == 1:
+        return f"{what}."
+    if problems == 1:
+        return f"All {total:,} failures are one problem: {what}."
+    return f"The largest of {problems:,} problems has {lead.distinct:,} of the {total:,} failures: {what}."
+
+
+def _shared_symbol(leads: Sequence[Lead], names: str) -> str | None:
+    """Find a word in the symbols of several problems, such as a library's prefix, that no test or target has."""
+    naming: dict[str, dict[int, str]] = {}
+    for number, lead in enumerate(leads):
+        for symbol in lead.symbols:
+            for word in _words(symbol).keys() - _COMMONPLACE:
+                naming.setdefault(word, {}).setdefault(number, symbol)
+    shared = [word for word, own in naming.items() if len(own) > 1 and not is_operator(word) and word not in names]
+    if not shared:
+        return None
+    word = min(shared, key=lambda word: (-len(naming[word]), min(naming[word]), word))
+    symbols = list(dict.fromkeys(naming[word].values()))
+    at = symbols[0].lower().find(word)
+    spelling = symbols[0][at : at + len(word)] if at >= 0 else word
+    return f"{len(naming[word])} problems name {spelling}, in {listed(symbols, 2)}."
+
+
+def _lost_reports(leads: Sequence[Lead]) -> str | None:
+    lead = max(leads, key=lambda lead: lead.lost)
+    crash = one_line(lead.account.detail, 120)
+    return f"A crash ({crash}) lost the reports of {counted(lead.lost, 'other failure')}." if lead.lost else None
+
+
+def _shared_form(leads: Sequence[Lead]) -> str | None:
+    ragged = [
+        lead.account.subject for lead in leads if (rule := lead.account.rule) and rule.exact and "≠ 0" in rule.text
+    ]
+    subjects = list(dict.fromkeys(filter(None, ragged)))
+    return f"Sizes that leave a remainder break {listed(subjects)}." if len(subjects) > 1 else None
+
+
+def headline(
+    total: int, problems: int, leads: Sequence[Lead], failing: Mapping[str, int], passing: Sequence[str]
+) -> str:
+    """`failing` counts the failures of each target, and `passing` names some of the targets that passed."""
+    if not leads:
+        return ""
+    if leads[0].lost * 2 > total:
+        return f"{_lost_reports(leads)} Run the rest without the crashing test to see why they failed."
+    gathered = (_in_targets(total, failing, passing) or _in_operator(total, leads)) if problems > 1 else None
+    names = " ".join([*failing, *passing, *(lead.account.subject for lead in leads)]).lower()
+    second = _shared_symbol(leads, names) or _lost_reports(leads) or _shared_form(leads)
+    return " ".join(filter(None, (gathered or _largest(total, problems, leads[0]), second)))

@@ -1,0 +1,34 @@
+"""The values that a report prints for its test's parameters: pytest's `name = value` lines, and GetParam()."""
+
+from explorer.patterns import lazy
+
+REACH = 4000
+"""How much of a report's start, or of its end, is looked at."""
+GET_PARAM = "GetParam()"
+_LONGEST_VALUE, _MOST = 120, 24
+
+_TITLE_END = lazy(r"\] _+ ")
+_NAME = lazy(r"(?:^|,? )([A-Za-z_]\w{0,60}) = ")
+_SOURCE = lazy(r" (?:@[A-Za-z_]|(?:async )?def \w|> |\?\?\? )")
+_WHERE = lazy(r"GetParam\(\) = (.{1,600}?)(?: \(\d+ ms\)|$)")
+
+
+def printed_arguments(test: str, text: str) -> str:
+    """Return a line `name=value` for each. White space in the log does not change the result."""
+    if test.endswith("]"):
+        head = " ".join(text[:REACH].split())
+        title = _TITLE_END().search(head)
+        source = title and _SOURCE().search(head, title.end() - 1)
+        if not title or not source:
+            return ""
+        lead, *pieces = _NAME().split(head[title.end() : source.start()])
+        pairs = [] if lead else list(zip(pieces[::2], pieces[1::2], strict=True))[:_MOST]
+        return "\n".join(f"{name}={value}" for name, value in pairs if _is_plain(value))
+    at = text.rfind(GET_PARAM + " =", -REACH)
+    where = _WHERE().match(" ".join(text[at:].split())) if at >= 0 else None
+    return f"{GET_PARAM}={where[1]}" if where and "-byte object <" not in where[1] else ""
+
+
+def _is_plain(value: str) -> bool:
+    """Leave out `self`, and fixtures that are objects or arrays."""
+    return len(value) <= _LONGEST_VALUE and " at 0x" not in value and "testMethod=" not in value

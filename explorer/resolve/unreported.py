@@ -1,0 +1,34 @@
+"""Puts each failure that has no report of its own in the strand of the failure that explains it."""
+
+from bisect import bisect
+from itertools import groupby
+from operator import itemgetter
+
+from explorer.resolve.ids import group_of
+from explorer.resolve.retries import ENTRIES
+from explorer.scan import fallbacks
+from explorer.store.database import Store
+
+LOST, _RERUN = group_of(fallbacks.REPORT_LOST).id, group_of(fallbacks.RERUN).id
+BORROWERS = (LOST, _RERUN, ENTRIES)
+"""The groups of a report lost in a crash, of a try that was rerun, and of an entry whose cases failed."""
+CRASHES = "attempt = ? AND counted AND status IN ('crashed', 'timeout')"
+"""Those of an attempt. It is the last that ended it."""
+_STRAND = "SELECT coalesce(strand, group_id) FROM failures"
+_REPORTED = f"counted AND group_id NOT IN {BORROWERS}"
+
+
+def lend_strands(store: Store) -> None:
+    query = "SELECT attempt, group_id, id, test FROM failures WHERE strand < 0 AND counted ORDER BY 1, 2"
+    for (attempt, group), own in groupby(store.query(query), itemgetter(0, 1)):
+        if group == LOST:
+            crash = store.value(f"{_STRAND} WHERE {CRASHES} ORDER BY id DESC", attempt)
+            lent = [(crash, row) for _, _, row, _ in own]
+        elif group == _RERUN:
+            later = f"{_STRAND} WHERE attempt = ? AND test = ? AND {_REPORTED} ORDER BY id"
+            lent = [(store.value(later, attempt, test), row) for _, _, row, test in own]
+        else:  # an entry is entered just after its cases
+            query = f"SELECT id, coalesce(strand, group_id) FROM failures WHERE attempt = ? AND {_REPORTED} ORDER BY 1"
+            cases = store.query(query, attempt)
+            lent = [(cases[at - 1][1], row) for _, _, row, _ in own if (at := bisect(cases, (row,)))]
+        store.execute_many("UPDATE failures SET strand = ?1 WHERE id = ?2 AND ?1 NOTNULL", lent)

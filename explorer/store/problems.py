@@ -1,0 +1,52 @@
+"""The tables of problems, and the queries that both their writer and their readers make."""
+
+SCHEMA = """
+CREATE INDEX strands_by_home ON strands (home);
+CREATE INDEX failures_unreported ON failures (attempt) WHERE strand < 0;
+CREATE TABLE joins (strand INTEGER PRIMARY KEY, problem INTEGER);
+CREATE INDEX joins_by_problem ON joins (problem);
+CREATE TABLE accounts (problem INTEGER PRIMARY KEY, account BLOB);
+CREATE TABLE namings (function TEXT PRIMARY KEY, naming BLOB) WITHOUT ROWID;
+CREATE TABLE ranking (place INTEGER PRIMARY KEY, id INTEGER);
+CREATE TABLE run (headline TEXT);
+CREATE TABLE strand_counts (strand INTEGER, group_id INTEGER, n, cases, PRIMARY KEY (strand, group_id)) WITHOUT ROWID;
+"""
+"""`joins` has the strands that are not in their home. `ranking` is filled only for an index that is published."""
+
+OWN_PROBLEM_BITS = 8
+"""A specific error needs no row in `strands`: its strand is its group's id, and its problem's id begins with that."""
+
+
+def _count(row: str, sign: str) -> str:
+    values = f"coalesce({row}.strand, {row}.group_id), {row}.group_id, {sign}1, {sign}{row}.is_row"
+    return f"""INSERT INTO strand_counts SELECT {values} WHERE {row}.counted
+    ON CONFLICT (strand, group_id) DO UPDATE SET n = n + excluded.n, cases = cases + excluded.cases;"""
+
+
+TRIGGERS = f"""
+CREATE TRIGGER count_strands_INSERT AFTER INSERT ON failures BEGIN {_count("new", "+")} END;
+CREATE TRIGGER count_strands_DELETE AFTER DELETE ON failures BEGIN {_count("old", "-")} END;
+CREATE TRIGGER count_strands_UPDATE AFTER UPDATE ON failures
+WHEN old.is_row != new.is_row OR old.counted != new.counted OR old.strand IS NOT new.strand
+    OR old.group_id != new.group_id
+BEGIN {_count("old", "-")} {_count("new", "+")} END;
+"""
+
+
+def problem_of(strand: str) -> str:
+    """Return the expression for the problem of a strand."""
+    joined, home = (
+        f"SELECT problem FROM joins WHERE joins.strand = {strand}",
+        f"SELECT home FROM strands WHERE id = {strand}",
+    )
+    return f"coalesce(({joined}), ({home}), {strand} << {OWN_PROBLEM_BITS})"
+
+
+PROBLEMS = f"""SELECT {problem_of("counts.strand")} AS id, sum(cases) AS cases, sum(n) AS n
+FROM strand_counts counts WHERE n GROUP BY 1 ORDER BY 2 DESC, 3 DESC, 1"""
+"""Every problem, the largest first."""
+STRANDS_OF = f"""SELECT strand FROM joins WHERE problem = ?1
+UNION ALL SELECT id FROM strands WHERE home = ?1 AND id NOT IN (SELECT strand FROM joins)
+UNION ALL SELECT ?1 >> {OWN_PROBLEM_BITS} WHERE ?1 % {1 << OWN_PROBLEM_BITS} = 0"""
+ROWS_OF_STRAND = "counted AND is_row AND group_id = ?2 AND strand IS nullif(?1, ?2)"
+"""The failures of one strand and group that stand for their cases."""

@@ -1,0 +1,193 @@
+"""The problems of a run, as one version of the index has them."""
+
+import pickle
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from explorer.errors import ExploreError
+from explorer.model.problems import PROBLEM_DIGITS, Case, Problem, Rule, Value
+from explorer.model.runs import Failure
+from explorer.resolve.ids import GROUP_DIGITS
+from explorer.resolve.unreported import BORROWERS, CRASHES, LOST
+from explorer.store.problems import PROBLEMS, ROWS_OF_STRAND, STRANDS_OF, problem_of
+from explorer.workspace.changes import Change, Key
+from explorer.workspace.lists import Paged
+from explorer.workspace.records import Records
+
+if TYPE_CHECKING:
+    from explorer.analysis.cases import Naming
+
+_PROBLEM_OF_ROW = problem_of("coalesce(failures.strand, failures.group_id)")
+_COUNTS = f"SELECT strand, group_id, n, cases FROM strand_counts WHERE n AND strand IN ({STRANDS_OF})"
+
+
+class _Count(NamedTuple):
+    strand: int
+    group: int
+    executions: int
+    cases: int
+
+
+def _nothing() -> None:
+    pass
+
+
+class Problems:
+    """Only `cases` can take long, so keep that off the UI thread."""
+
+    def __init__(self, records: Records, changes: Mapping[Key, Change] | None) -> None:
+        """`changes` are those since the baseline, if there is one."""
+        self._records, self._store = records, records.store
+        self._changes = None if changes is None else changes.values()
+        self._naming = lru_cache(256)(self._read_naming)
+        self._rows = lru_cache(64)(self._read_rows)
+
+    @property
+    def headline(self) -> str:
+        """One or two sentences on the whole run. It is empty when nothing failed, and at first while a log is read."""
+        return self._store.value("SELECT headline FROM run") or ""
+
+    @cached_property
+    def all(self) -> Paged[Problem]:
+        """The largest first, and under a baseline those with new failures before them."""
+        with self._store:
+            ids = self._store.numbers("SELECT id FROM ranking ORDER BY place") or self._store.numbers(PROBLEMS)
+            if self._changes is not None:
+                ids.sort(key=lambda key: (key in self._old, not self._new[key]))
+            return Paged(ids, lambda keys: {key: found for key in keys if (found := self._problem(key))})
+
+    def _counts(self, problem: int) -> list[_Count]:
+        return list(map(_Count._make, self._store.query(_COUNTS, problem)))
+
+    def _problem(self, key: int) -> Problem | None:
+        with self._store:
+            if not (counts := self._counts(key)):
+                return None
+            sizes: Counter[int] = Counter()
+            for each in counts:
+                sizes[each.group] += each.cases
+            groups = sorted(sizes, key=lambda group: (group in BORROWERS, -sizes[group], group))
+            main = self._records.groups(groups[:1])[0]
+            if stored := self._store.value("SELECT account FROM accounts WHERE problem = ?", key):
+                subject, detail, rule, facts = pickle.loads(stored)
+            else:
+                subject = self._store.value("SELECT subject FROM strands WHERE id = ?", counts[0].strand) or ""
+                detail, rule, facts = main.title, None, ()
+        return Problem(
+            f"{key:0{PROBLEM_DIGITS}x}",
+            subject,
+            detail,
+            main.kind,
+            main.status,
+            sum(each.executions for each in counts),
+            sizes.total(),
+            tuple(f"{group:0{GROUP_DIGITS}x}" for group in groups),
+            rule and Rule(*rule),
+            facts,
+            sum(each.cases for each in counts if each.group == LOST and each.strand > 0),
+        )
+
+    def get(self, prefix: str) -> Problem:
+        """Return the one problem whose id begins with a prefix."""
+        keys = [key for key in self.all.ids if prefix and f"{key:0{PROBLEM_DIGITS}x}".startswith(prefix.lower())]
+        if len(keys) > 1:
+            raise ExploreError(f"{len(keys)} problems have ids that begin with {prefix}")
+        if not keys or not (found := self._problem(keys[0])):
+            raise ExploreError(f"no problem has the id {prefix}")
+        return found
+
+    def place_of(self, problem: Problem) -> int:
+        with suppress(ValueError):
+            return self.all.place_of(int(problem.id, 16))
+        return 0
+
+    # A problem's failures, and a failure's problem
+
+    def _key_of(self, row: int) -> int:
+        return self._store.value(f"SELECT {_PROBLEM_OF_ROW} FROM failures WHERE id = ?", row) or 0
+
+    def id_of(self, failure: Failure) -> str:
+        return f"{self._key_of(failure.row):0{PROBLEM_DIGITS}x}"
+
+    def of(self, failure: Failure) -> Problem | None:
+        """Return None only for a failure that has been taken back."""
+        return self._problem(self._key_of(failure.row))
+
+    def rows(self, problem: Problem) -> Paged[Failure]:
+        """Return a failure for each of its cases, in log order. Those with no report of their own are last."""
+        return self._rows(int(problem.id, 16))
+
+    def _read_rows(self, key: int) -> Paged[Failure]:
+        with self._store:
+            own: list[int] = []
+            borrowed: list[int] = []
+            for each in self._counts(key):
+                ids = self._store.ids("failures", ROWS_OF_STRAND, each.strand, each.group)
+                (borrowed if each.group in BORROWERS else own).extend(ids)
+            order = self._store.order if self._store.ranks else None
+            return self._records.failures_at(sorted(own, key=order) + sorted(borrowed, key=order) or self._members(key))
+
+    def members(self, problem: Problem) -> Sequence[Failure]:
+        """Return all its failures, with the tries of each case together."""
+        with self._store:
+            return self._records.failures_at(self._members(int(problem.id, 16)))
+
+    def _members(self, key: int) -> list[int]:
+        where = f"counted AND coalesce(strand, group_id) IN ({STRANDS_OF})"
+        found = self._store.query(f"SELECT id, coalesce(case_id, id) FROM failures WHERE {where}", key)
+        return [row for row, _ in sorted(found, key=lambda row: (self._store.order(row[1]), self._store.order(row[0])))]
+
+    def crash_of(self, failure: Failure) -> Failure | None:
+        """Return the crash in which a failure's report was lost."""
+        if int(failure.group.id, 16) != LOST:
+            return None
+        with self._store:
+            found = self._store.numbers(f"SELECT id FROM failures WHERE {CRASHES}", failure.attempt.row)
+            return self._records.failures_at([max(found)])[0] if found else None
+
+    # Parameters
+
+    def _read_naming(self, function: str) -> "Naming | None":
+        from explorer.analysis.cases import Naming
+
+        stored = self._store.value("SELECT naming FROM namings WHERE function = ?", function)
+        return Naming(*pickle.loads(stored)) if stored else None
+
+    def parameters(self, failure: Failure) -> dict[str, Value]:
+        from explorer.analysis.cases import naming_of
+        from explorer.analysis.subjects import function_of
+
+        if not failure.test:
+            return {}
+        arguments = self._store.value("SELECT arguments FROM failures WHERE id = ?", failure.row) or ""
+        naming = self._naming(function_of(failure.test)) or naming_of({failure.test: arguments}, ())
+        return naming.parameters(failure.test, arguments)
+
+    def cases(self, problem: Problem, pause: Callable[[], None] = _nothing) -> list[Case]:
+        """Return its failing tests, and then those of the same functions that passed. Very many are sampled."""
+        from explorer.analysis.problems import Part
+        from explorer.index.cases import RunEvidence, strand_with
+
+        counts = [each for each in self._counts(int(problem.id, 16)) if each.group not in BORROWERS or each.strand < 0]
+        sizes = {strand_with(self._store, each.strand): each.cases for each in counts}
+        return Part(list(sizes), RunEvidence(self._store, sizes, pause)).cases if sizes else []
+
+    # Under a baseline
+
+    @cached_property
+    def _new(self) -> Counter[int]:
+        return Counter(self._key_of(each.new) for each in self._changes or () if each.new and each.change == "new")
+
+    @cached_property
+    def _old(self) -> set[int]:
+        return {self._key_of(each.new) for each in self._changes or () if each.new and each.change != "new"}
+
+    def is_new(self, problem: Problem) -> bool:
+        """Say whether none of its tests failed in the baseline."""
+        return self._changes is not None and int(problem.id, 16) not in self._old
+
+    def new_failures(self, problem: Problem) -> int:
+        return self._new[int(problem.id, 16)]
