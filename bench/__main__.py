@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from bench import headless, interactive
+from bench import headless, history, interactive
 from bench.rig import BenchError, Rig
 from bench.table import HEAD, Row
 
@@ -21,6 +21,7 @@ MEASURES: dict[str, Callable[[Rig], Iterator[Row]]] = {
     "blank": interactive.blank,
     "folder": headless.folder,
     "names": headless.names,
+    "history": history.history,
     "pair": interactive.pair,
     "link": interactive.link,
     "viewers": interactive.viewers,

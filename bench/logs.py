@@ -111,7 +111,27 @@ def pair(path: Path, size: int) -> int:
     return 0
 
 
+def nights(path: Path, tests: int) -> int:
+    """A hundred nights of one GoogleTest suite with noisy times. Each 1,000 tests tell four stories."""
+    rng, passed = np.random.default_rng(4), 0
+    names = [result.name for result in _cases("KernelTest", max(tests // 1000, 1) * 1000, None)]
+    usual, report = rng.lognormal(3, 2, len(names)), faults.wrong_layout("ops/op_test.cc:31")
+    usual[3::1000] = 900
+    path.mkdir()
+    for night in range(1, 101):
+        took = usual * rng.uniform(0.8, 1.25, len(names))
+        took[3::1000] *= 3 if night > 60 else 1
+        failing = (True, night > 80, night % 9 == 4, *[False] * 997)
+        results = [
+            Result(name, "failed", report, ms) if failing[at % 1000] else Result(name, ms=ms)
+            for at, (name, ms) in enumerate(zip(names, took.astype(int).tolist(), strict=True))
+        ]
+        (path / f"night-{night}.log").write_text((run := gtest(results)).text)
+        passed += len(results) - run.failures
+    return passed
+
+
 WRITERS: dict[str, Callable[[Path, int], int]] = {
-    **{write.__name__: write for write in (flat, dense, ci, blank, folder, pair)},
+    **{write.__name__: write for write in (flat, dense, ci, blank, folder, pair, nights)},
     **{write.__name__: partial(_long_run, write) for write in (harnesses.lit, harnesses.ctest, harnesses.xdist)},
 }

@@ -6,9 +6,11 @@ version of numpy may word that part differently; the rest comes from our printer
 
 from pathlib import Path
 
+from explorer.model.marks import RUNS_MARK
 from scripts.samples.bazel import Known
 from scripts.samples.project import nightly, pytest_job
 from scripts.samples.runners import flattened
+from scripts.samples.week import week
 
 SEED = 7
 FOLDER = Path(__file__).resolve().parent.parent / "sample_logs"
@@ -24,6 +26,10 @@ def main() -> None:
     for name, (text, known) in samples().items():
         (FOLDER / name).write_bytes(text.encode())
         print(f"{name}: {len(text):,} bytes, {known.tests.total()} tests, {known.failures} failures")
+    (nights := FOLDER / "nights").mkdir(exist_ok=True)
+    (nights / RUNS_MARK).write_text("Each entry here is one run: explore history sample_logs/nights\n")
+    for name, text in week(SEED).items():
+        (nights / name).write_bytes(text.encode())
 
 
 if __name__ == "__main__":

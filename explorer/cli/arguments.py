@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from explorer import __version__
-from explorer.cli import table, tensor_options
+from explorer.cli import history_options, known_option, table, tensor_options
 from explorer.errors import ExploreError
 
 COMMANDS = {
@@ -20,6 +20,7 @@ COMMANDS = {
     "table": "print a result list, profile, record stream or JSON file as rows",
     "sql": "run one read-only SQLite query over tests, failures, mismatches, targets and files",
     "diff": "say what is new, fixed, changed, the same or gone",
+    "history": "say since when, or in which configurations, each test fails",
     "record": "run pytest and keep the arrays of its failed comparisons",
     "plugin": "print the pytest plugin that keeps them, for a CI job",
     "index": "build the index and nothing more",
@@ -112,6 +113,8 @@ def parser_for(command: str | None) -> argparse.ArgumentParser:
         parser.add_argument("paths", nargs=1, metavar="NEW")
     elif command == "table":
         table.add_arguments(parser)
+    elif command == "history":
+        history_options.add_arguments(parser)
     else:
         parser.add_argument(
             "paths", nargs="*", metavar="PATH", help=f"{_PATH}; by default piped input, ./bazel-testlogs or ./logs"
@@ -134,6 +137,8 @@ def parser_for(command: str | None) -> argparse.ArgumentParser:
             action="store_true",
             help="exit 1 on a failure (with a baseline, a new one), 2 on an incomplete log",
         )
+    if command in known_option.COMMANDS:
+        known_option.add_argument(parser)
     if command in tensor_options.COMMANDS:
         tensor_options.add_arguments(parser)
     parser.add_argument("--jobs", "-j", type=_positive, metavar="N", help="at most this many workers")

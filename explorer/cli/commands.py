@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from explorer.cli import listings, table, tensor_options
+from explorer.cli import known_option, listings, table, tensor_options
 from explorer.cli.arguments import parser_for
 from explorer.cli.output import line, showing_progress, warn
 from explorer.cli.summary import print_summary
@@ -30,6 +30,10 @@ def dispatch(args: argparse.Namespace) -> int:
         from explorer.cli import record
 
         return record.record(args) if args.command == "record" else record.print_plugin()
+    if args.command == "history":
+        from explorer.cli import history
+
+        return history.print_history(args)
     if tensor_options.is_asked_for(args):
         from explorer.cli import tensors
 
@@ -52,6 +56,8 @@ def dispatch(args: argparse.Namespace) -> int:
             workspace.load()
         for loaded in filter(None, (workspace, workspace.baseline)):
             _warn_of(loaded, skipped=args.command not in (None, "summary"))
+        if workspace.known.reasons and args.command not in (None, "summary"):
+            print(f"explore: {workspace.known.sentence}", file=sys.stderr)
         if args.command == "index":
             return _index(workspace)
         if args.command == "table":
@@ -77,7 +83,9 @@ def _default_paths() -> list[str]:
 
 
 def _open(args: argparse.Namespace, paths: list[str], *, follow: bool = False, stdin_fd: int = 0) -> Workspace:
+    known = known_option.read(args)
     workspace = Workspace(paths, jobs=args.jobs, follow=follow, stdin_fd=stdin_fd)
+    workspace.known_file = known
     try:
         if args.baseline:
             workspace.baseline = Workspace([args.baseline], jobs=args.jobs, stdin_fd=stdin_fd)
@@ -164,12 +172,17 @@ def _export(args: argparse.Namespace, workspace: Workspace) -> None:
         print(f"Wrote {one_line(str(save(workspace, chunks, Path(args.output), overwrite=True)))}", file=sys.stderr)
 
 
+def _has_unexcused_target(workspace: Workspace) -> bool:
+    named = (target for target in workspace.targets(failing_only=True) if target.name not in workspace.known.targets)
+    return bool(_FAILED & workspace.overview().unnamed_targets.keys()) or any(each.status in _FAILED for each in named)
+
+
 def _verdict(workspace: Workspace) -> int:
     """Return the status of --check."""
     overview = workspace.overview()
     if workspace.has_lasting_failure():
         return 1
-    if not workspace.baseline and (overview.unlisted.get("failed") or _FAILED & overview.all_targets.keys()):
+    if not workspace.baseline and (overview.unlisted.get("failed") or _has_unexcused_target(workspace)):
         return 1
     found = overview.tests or overview.all_targets or overview.unlisted or overview.failures
     if overview.incomplete or not found:

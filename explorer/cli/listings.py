@@ -39,7 +39,7 @@ def list_failures(args: argparse.Namespace, workspace: Workspace) -> None:
         json_lines(failure_record(workspace, failure) for failure in failures)
         return
     for failure in failures:
-        new = "NEW " if workspace.change(failure) == "new" else ""
+        new = "KNOWN " if workspace.known.reason(failure) else "NEW " if workspace.change(failure) == "new" else ""
         name = f"{one_line(failure.test, 4000)}  " if failure.test else ""
         where, message = one_line(place(failure.attempt)), one_line(failure.message, 160)
         line(f"{failure.id}  {failure.status:8} {new}{name}{where}  {message}")

@@ -22,7 +22,7 @@ def _tally(counts: dict[str, int]) -> str:
 def _problem_record(workspace: Workspace, problem: Problem) -> dict[str, Any]:
     record = {name: getattr(problem, name) for name in ("id", "title", "count", "distinct", "groups")}
     record |= {"rule": problem.rule and problem.rule._asdict(), "subject": problem.subject or None}
-    record |= {"facts": problem.facts, "lost": problem.lost}
+    record |= {"facts": problem.facts, "lost": problem.lost, "known": workspace.known.count_in(problem)}
     return record | ({"new": workspace.problems.is_new(problem)} if workspace.baseline else {})
 
 
@@ -30,6 +30,7 @@ def _record(workspace: Workspace) -> dict[str, Any]:
     overview = workspace.overview()
     groups = [
         {"id": group.id, "title": group.title, "count": group.count, "distinct": group.distinct, "reason": group.reason}
+        | {"known": workspace.known.count_in(group)}
         | ({"new": workspace.is_new(group)} if workspace.baseline else {})
         for group in workspace.groups()
     ]
@@ -48,6 +49,7 @@ def _record(workspace: Workspace) -> dict[str, Any]:
         "groups": groups,
         "headline": workspace.problems.headline,
         "problems": [_problem_record(workspace, problem) for problem in workspace.problems.all],
+        "known": workspace.known.distinct,
         "warnings": overview.warnings,
     }
 
@@ -56,6 +58,8 @@ def _group(workspace: Workspace, group: Group, width: int) -> None:
     retried = f" ({group.count:,} with retries)" if group.count != group.distinct else ""
     new = "NEW " if workspace.is_new(group) else ""
     some = f" ({count:,} new)" if not new and (count := workspace.new_failures(group)) else ""
+    if known := workspace.known.count_in(group):
+        new, some = ("KNOWN ", "") if workspace.known.covers(group) else (new, f"{some} ({known:,} known)")
     line(f"  {group.id}  {group.distinct:>{width},}  {new}{one_line(group.title, 200)}{retried}{some}")
     first, more = workspace.rows(group)[0], f" and {group.distinct - 1:,} more" if group.distinct > 1 else ""
     line(f"  {'':8}  {'':{width}}    {one_line(first.label, 200)}{more}")
@@ -94,6 +98,8 @@ def print_summary(workspace: Workspace, *, as_json: bool) -> None:
                 f"{title:9}{_tally(counts)}"
                 + (" (counted by the runner, not named in the log)" if title == "unnamed" else "")
             )
+    if workspace.known.reasons:
+        line(f"{'known':9}{workspace.known.sentence}")
     _files(workspace)
     line()
     if not groups:

@@ -20,7 +20,8 @@ def excerpts(workspace: Workspace, failures: Sequence[Failure], whole_run: bool)
     for number, failure in enumerate(failures):
         target = failure.attempt.target if failure.test else None
         title = wording.dotted(failure.label, target, wording.outcome(failure))
-        source = wording.dotted(failure.attempt.file.path, f"id {failure.id}")
+        reason = workspace.known.reason(failure)
+        source = wording.dotted(failure.attempt.file.path, f"id {failure.id}", reason and f"known: {reason}")
         yield "\n" * bool(number) + f"{EXPORT_MARKS['text']}{one_line(title)}\n#### {one_line(source)}\n"
         last = "\n"
         for piece in filter(None, map(printable, workspace.excerpt(failure))):

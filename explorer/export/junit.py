@@ -55,7 +55,8 @@ def _body(workspace: Workspace, failure: Failure) -> str:
         sentences = [*(finding.text for finding in findings), *advice(elements(mismatch)), *mismatch.notes]
         parts.append("\n".join([wording.headline(mismatch), *sentences]))
     parts += ["\n".join(wording.short_trace(trace, MAX_FRAMES)) for trace in detail.traces]
-    closing = [*detail.notes, *(text for _, text in wording.verdicts(workspace, detail))]
+    verdicts = wording.verdicts(workspace, detail)
+    closing = [*detail.notes, *(f"{label}: {text}" if label == "Known" else text for label, text in verdicts)]
     closing += [f"Rerun: {detail.rerun}"] if detail.rerun else []
     closing.append(f"All elements and the log: {wording.reopen_command(workspace, failure)}")
     return "\n\n".join(filter(None, [*parts, "\n".join(closing)]))

@@ -97,7 +97,7 @@ def _facts(workspace: Workspace, detail: Detail) -> list[str]:
         ("Subtests", _prose(wording.failed_subtests(detail))),
         ("Where", _code(wording.frame_place(frame)) if frame else ""),
         ("Line", _code(frame.code) if frame and frame.code else ""),
-        *wording.verdicts(workspace, detail),
+        *((label, _prose(text)) for label, text in wording.verdicts(workspace, detail)),
         *(("Note", _prose(note)) for note in detail.notes[:MAX_EACH]),
     ]
     return [f"- **{label}:** {text}" for label, text in facts if text]
@@ -166,7 +166,7 @@ def failure_report(workspace: Workspace, failure: Failure) -> str:
 
 def markdown(workspace: Workspace, failures: Sequence[Failure], whole_run: bool) -> Iterator[str]:
     rows = wording.folded(failures)
-    groups = wording.by_group(rows)
+    groups = wording.by_group(rows, workspace.known)
     yield EXPORT_MARKS["md"]
     opened = whole_run or len(rows) != 1
     if opened:

@@ -94,7 +94,7 @@ def page_start(title: str) -> str:
 
 def page(workspace: Workspace, failures: Sequence[Failure], whole_run: bool) -> Iterator[str]:
     rows = wording.folded(failures)
-    groups = wording.by_group(rows)
+    groups = wording.by_group(rows, workspace.known)
     alone = len(rows) == 1 and not whole_run
     title = rows[0].label if alone else wording.size_of(rows, failures)
     yield page_start(title)

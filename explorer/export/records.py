@@ -133,6 +133,7 @@ def failure_fields(workspace: Workspace, failure: Failure, *, read_text: bool = 
         "seconds": failure.seconds,
         "change": workspace.change(failure),
         "problem": workspace.problems.id_of(failure),
+        "known": workspace.known.reason(failure),
     }
 
 

@@ -18,7 +18,7 @@ _PLACE = "file TEXT, build INT, target TEXT, shard INT, shards INT, run INT, att
 TABLES = {
     "tests": f"name TEXT, status TEXT, {_PLACE}, seconds REAL, id TEXT",
     "failures": f'id TEXT, test TEXT, status TEXT, {_PLACE}, message TEXT, "group" TEXT, retries TEXT, rerun TEXT, '
-    "runner TEXT, seconds REAL, change TEXT, problem TEXT",
+    "runner TEXT, seconds REAL, change TEXT, problem TEXT, known TEXT",
     "mismatches": "failure TEXT, producer TEXT, lhs_label TEXT, rhs_label TEXT, dtype TEXT, mismatched INT, total INT, "
     "rtol, atol, max_abs, complete INT, rule TEXT, max_rel, nonfinite INT, ulps",
     "targets": "name TEXT, status TEXT, build INT",

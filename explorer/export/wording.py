@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from explorer.model.evidence import Frame, Trace
     from explorer.model.mismatch import Mismatch
     from explorer.model.runs import Attempt, Failure, Group
+    from explorer.workspace.known import Known
     from explorer.workspace.views import Detail
     from explorer.workspace.workspace import Workspace
 
@@ -64,12 +65,13 @@ def folded(failures: Iterable[Failure]) -> list[Failure]:
     return list(rows.values())
 
 
-def by_group(rows: Iterable[Failure]) -> list[tuple[Group, list[Failure]]]:
-    """Return the rows of each group, the largest first."""
+def by_group(rows: Iterable[Failure], known: Known) -> list[tuple[Group, list[Failure]]]:
+    """Return the rows of each group, the largest first and the known last."""
     groups: dict[str, list[Failure]] = {}
     for row in rows:
         groups.setdefault(row.group.id, []).append(row)
-    return sorted(((members[0].group, members) for members in groups.values()), key=lambda pair: -len(pair[1]))
+    ordered = sorted(groups.values(), key=lambda members: (all(map(known.reason, members)), -len(members)))
+    return [(members[0].group, members) for members in ordered]
 
 
 def times(failure: Failure) -> str:
@@ -92,10 +94,11 @@ def outcome(failure: Failure) -> str:
 
 
 def verdicts(workspace: Workspace, detail: Detail) -> list[tuple[str, str]]:
-    """Return how a failure compares with its other attempts and with the baseline, each under a label."""
+    """Return how a failure compares with its other attempts and the baseline, and why it is known, under labels."""
     retries = _RETRIES.get(detail.retries, "").format(count=detail.failure.tries)
     change = _CHANGES.get(workspace.change(detail.failure) or "", "")
-    return [(label, text) for label, text in (("Retries", retries), ("Baseline", change)) if text]
+    known = one_line(workspace.known.reason(detail.failure) or "", MAX_FRAME_CHARS)
+    return [(label, text) for label, text in (("Retries", retries), ("Baseline", change), ("Known", known)) if text]
 
 
 def reopen_command(workspace: Workspace, failure: Failure) -> str:
@@ -197,6 +200,8 @@ def overview(workspace: Workspace, groups: Sequence[tuple[Group, list[Failure]]]
     """Return the sentences that open a report of several failures."""
     whole = workspace.overview()
     lines = ["The logs were still being read, so this report is partial."] if whole.partial else []
+    if known := sum(bool(workspace.known.reason(row)) for _, rows in groups for row in rows):
+        lines.append(f"{counted(known, 'known failure')} among them, listed in {workspace.known.path}.")
     if whole_run:
         tallies = (("Targets", whole.all_targets), ("Tests", whole.all_tests))
         lines += [f"{noun}: {_tally(counts)}." for noun, counts in tallies if any(counts.values())]

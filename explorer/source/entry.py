@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import NamedTuple
 
+from explorer.model.marks import KNOWN_FILE, RUNS_MARK
 from explorer.source.bazel_outputs import WRITTEN_BY_A_TEST, written_by_tests
 from explorer.source.reader import Location
 
@@ -12,6 +13,9 @@ Progress = Callable[[str, int, int | None], None]  # the phase, bytes done, and 
 
 LOSSES = ("unreadable", "a broken link")
 """How the reason begins when a skipped file may have held results."""
+
+KNOWN_LIST = "a list of known failures"
+MANY_RUNS = "a folder of runs; open it with `explore history`"
 
 _DIGITS = re.compile(r"([0-9]+)")
 
@@ -36,6 +40,18 @@ def skipped(path: str, reason: str, size: int = 0) -> Entry:
 
 def _set_aside(entry: Entry) -> Entry:
     return skipped(entry.path, WRITTEN_BY_A_TEST, entry.size)._replace(kept=entry.location or entry.kept)
+
+
+def _without_other_runs(found: list[Entry]) -> list[Entry]:
+    """Set aside the list of known failures, and each marked folder of runs that lies beside something else."""
+    for path in [entry.path for entry in found if entry.path.endswith((f"/{KNOWN_FILE}", f"/{RUNS_MARK}"))]:
+        folder, _, name = path.rpartition("/")
+        outside = [entry for entry in found if not entry.path.startswith(f"{folder}/")]
+        if name == KNOWN_FILE and len(found) > 1:
+            found = [skipped(path, KNOWN_LIST, entry.size) if entry.path == path else entry for entry in found]
+        elif name == RUNS_MARK and 0 < len(outside) < len(found):
+            found = [*outside, skipped(folder, MANY_RUNS)]
+    return found
 
 
 def natural_order(paths: list[str]) -> list[str]:
@@ -84,6 +100,7 @@ class Input(ABC):
             found = self._find(Watch(progress, cancelled))
         except Cancelled:
             return []
+        found = _without_other_runs(found)
         paths = [entry.path for entry in found]
         if any(path not in self._order for path in paths):
             self._order = {path: rank for rank, path in enumerate(natural_order(paths))}

@@ -8,7 +8,12 @@ from explorer.source.cache import Cache
 from explorer.source.entry import Entry, Input
 from explorer.source.local import LocalInput
 
-__all__ = ["Entry", "Input", "open_input"]
+__all__ = ["Entry", "Input", "is_remote", "open_input"]
+
+
+def is_remote(argument: str) -> bool:
+    host, colon, _ = argument.partition(":")
+    return bool(host and colon) and "/" not in host and not os.path.lexists(argument)
 
 
 def open_input(argument: str, cache: Cache, *, stdin_fd: int = 0, follow: bool = False) -> Input:
@@ -20,8 +25,7 @@ def open_input(argument: str, cache: Cache, *, stdin_fd: int = 0, follow: bool =
     try:
         mode = os.stat(argument).st_mode
     except OSError as error:
-        host, colon, _ = argument.partition(":")
-        if not (host and colon) or "/" in host or os.path.lexists(argument):
+        if not is_remote(argument):
             raise ExploreError(f"{argument}: {error.strerror}") from None
         from explorer.source.remote.input import RemoteInput
 

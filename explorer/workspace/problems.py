@@ -14,6 +14,7 @@ from explorer.resolve.ids import GROUP_DIGITS
 from explorer.resolve.unreported import BORROWERS, CRASHES, LOST
 from explorer.store.problems import PROBLEMS, ROWS_OF_STRAND, STRANDS_OF, problem_of
 from explorer.workspace.changes import Change, Key
+from explorer.workspace.known import Known
 from explorer.workspace.lists import Paged
 from explorer.workspace.records import Records
 
@@ -38,9 +39,9 @@ def _nothing() -> None:
 class Problems:
     """Only `cases` can take long, so keep that off the UI thread."""
 
-    def __init__(self, records: Records, changes: Mapping[Key, Change] | None) -> None:
+    def __init__(self, records: Records, changes: Mapping[Key, Change] | None, known: Known) -> None:
         """`changes` are those since the baseline, if there is one."""
-        self._records, self._store = records, records.store
+        self._records, self._store, self._known = records, records.store, known
         self._changes = None if changes is None else changes.values()
         self._naming = lru_cache(256)(self._read_naming)
         self._rows = lru_cache(64)(self._read_rows)
@@ -52,11 +53,13 @@ class Problems:
 
     @cached_property
     def all(self) -> Paged[Problem]:
-        """The largest first, and under a baseline those with new failures before them."""
+        """The largest first, and under a baseline those with new failures before them. The known are last."""
         with self._store:
             ids = self._store.numbers("SELECT id FROM ranking ORDER BY place") or self._store.numbers(PROBLEMS)
             if self._changes is not None:
                 ids.sort(key=lambda key: (key in self._old, not self._new[key]))
+            if known := self._known.by_problem:
+                ids.sort(key=lambda key: key in known and known[key] >= sum(each.cases for each in self._counts(key)))
             return Paged(ids, lambda keys: {key: found for key in keys if (found := self._problem(key))})
 
     def _counts(self, problem: int) -> list[_Count]:
@@ -128,7 +131,8 @@ class Problems:
                 ids = self._store.ids("failures", ROWS_OF_STRAND, each.strand, each.group)
                 (borrowed if each.group in BORROWERS else own).extend(ids)
             order = self._store.order if self._store.ranks else None
-            return self._records.failures_at(sorted(own, key=order) + sorted(borrowed, key=order) or self._members(key))
+            ids = sorted(own, key=order) + sorted(borrowed, key=order) or self._members(key)
+            return self._records.failures_at(self._known.last(ids))
 
     def members(self, problem: Problem) -> Sequence[Failure]:
         """Return all its failures, with the tries of each case together."""

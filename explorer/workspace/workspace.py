@@ -14,6 +14,7 @@ from explorer.resolve.retries import ENTRIES
 from explorer.store.passes import unpacked
 from explorer.store.rows import FILE_BITS, STAND_IN, TargetRow, ids_of_file
 from explorer.workspace import changes, lists, overview
+from explorer.workspace.known import Known, find_known
 from explorer.workspace.loading import Loader
 from explorer.workspace.problems import Problems
 from explorer.workspace.records import DISTINCT, EXECUTIONS, GROUP_COUNTS, Records, file_record
@@ -21,6 +22,7 @@ from explorer.workspace.views import Contents, Detail, Difference, Hit, Overview
 
 if TYPE_CHECKING:
     from explorer.workspace.finder import Finder
+    from explorer.workspace.known_file import KnownFile
 
 T = TypeVar("T")
 CACHED_DETAILS = 8
@@ -53,6 +55,9 @@ def _never() -> bool:
 
 class Workspace(Loader):
     baseline: "Workspace | None" = None
+    known_file: "KnownFile | None" = None
+    known = Known()
+    """What that file excuses, once the logs are read."""
 
     def __init__(self, paths: Sequence[str], **options: Any) -> None:
         self._answers: tuple[int, dict[object, Any]] = (-1, {})
@@ -81,6 +86,14 @@ class Workspace(Loader):
         super().refresh()
         if self._changes is not None and self.version != before:
             self._compare()
+        if self.known_file and self.version != before:
+            self.use_known(self.known_file)
+
+    def use_known(self, listing: "KnownFile") -> None:
+        self.known_file = listing
+        if listing.entries and not self._stopped.is_set():
+            self.known = find_known(listing, self._records, self.detail)
+            self.indexer.version += 1
 
     def _compare(self) -> None:
         if self.baseline and not self._stopped.is_set():
@@ -113,7 +126,7 @@ class Workspace(Loader):
     # Counts and files
 
     def overview(self) -> Overview:
-        warnings = (self.cache.warning, self.problem)
+        warnings = (self.cache.warning, self.problem, *self.known.warnings)
         return self._memo("overview", lambda: overview.overview(self.indexer, self.files(), warnings))
 
     def retry_counts(self) -> dict[str, int]:
@@ -122,9 +135,10 @@ class Workspace(Loader):
         return dict(self._store.query(query))
 
     def has_lasting_failure(self) -> bool:
-        """Say whether some failure was not made good by a retry. Under a baseline, it must be a new one."""
-        if self.baseline:
-            return any(self.change(failure) == "new" for failure in self._records.failures("NOT made_good"))
+        """Say whether some failure was not made good by a retry, and is not known. Under a baseline, it must be new."""
+        if self.baseline or self.known.reasons:
+            lasting = (failure for failure in self._records.failures("NOT made_good") if not self.known.reason(failure))
+            return any(not self.baseline or self.change(failure) == "new" for failure in lasting)
         return bool(self._store.value("SELECT 1 FROM failures_counts WHERE n AND NOT made_good LIMIT 1"))
 
     def files(self) -> list[LogFile]:
@@ -164,7 +178,7 @@ class Workspace(Loader):
     @property
     def problems(self) -> Problems:
         self.indexer.problems.watched = True
-        return self._memo("problems", lambda: Problems(self._records, self._changes))
+        return self._memo("problems", lambda: Problems(self._records, self._changes, self.known))
 
     def failures(self, attempt: Attempt | None = None) -> Sequence[Failure]:
         if attempt is None:
@@ -194,7 +208,7 @@ class Workspace(Loader):
                 at: self.change(each) != "new" for at, each in zip(ids, self._records.failures_at(ids), strict=False)
             }
             ids.sort(key=is_old.__getitem__)
-        return self._records.failures_at(ids)
+        return self._records.failures_at(self.known.last(ids))
 
     def _holding(self, words: Sequence[str]) -> list[int]:
         from explorer.workspace.failure_filter import matching
@@ -220,7 +234,7 @@ class Workspace(Loader):
         return row, 0
 
     def groups(self) -> lists.Paged[Group]:
-        """Return the largest first, and under a baseline the new ones before those."""
+        """Return the largest first, and under a baseline the new ones before those. The known are last."""
 
         def ordered() -> lists.Paged[Group]:
             # The entries only repeat the other groups, so they come after them.
@@ -228,7 +242,8 @@ class Workspace(Loader):
             ids = self._store.numbers(f"SELECT id FROM {GROUP_COUNTS} GROUP BY id ORDER BY {order}")
             if self._changes is not None:
                 ids.sort(key=lambda key: (key in self._old_groups(), key == ENTRIES, not self._new_by_group()[key]))
-            return self._records.groups(ids)
+            known = {int(g.id, 16) for g in self._records.groups([*self.known.by_group]) if self.known.covers(g)}
+            return self._records.groups(sorted(ids, key=known.__contains__) if known else ids)
 
         return self._memo("groups", ordered)
 

@@ -86,7 +86,7 @@ def absltest(results: Sequence[Result]) -> Run:
     return Run("\n".join(lines) + "\n", results)
 
 
-def pytest_verbose(results: Sequence[Result]) -> Run:
+def pytest_verbose(results: Sequence[Result], durations: int = 0) -> Run:
     """The output of `pytest -v`. A report's first `E` line goes into the short summary."""
     lines = [
         " test session starts ".center(80, "="),
@@ -103,6 +103,11 @@ def pytest_verbose(results: Sequence[Result]) -> Run:
         lines.append(" FAILURES ".center(80, "="))
         for test in failed:
             lines += [f" {'.'.join(test.name.split('::')[1:])} ".center(80, "_"), "", test.report]
+    if durations:
+        lines.append(f" slowest {durations} durations ".center(80, "="))
+        slowest = sorted(results, key=lambda result: -result.ms)[:durations]
+        lines += [f"{test.ms / 1000:.2f}s call     {test.name}" for test in slowest]
+    if failed:
         lines.append(" short test summary info ".center(80, "="))
         for test in failed:
             message = next(line[1:].strip() for line in test.report.split("\n") if line.startswith("E "))

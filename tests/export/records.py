@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from explorer.export.render import render
 from explorer.model.mismatch import WRONG, Cells, Mismatch
 from explorer.model.runs import Attempt, Failure, Group, LogFile
+from explorer.workspace.known import Known
 from explorer.workspace.views import Detail
 from explorer.workspace.workspace import Workspace
 
@@ -31,6 +32,7 @@ class OneFailure:
     """Stands in for a workspace whose one failure has the given evidence."""
 
     baseline = None
+    known = Known()
     problems = SimpleNamespace(id_of=lambda _: "p1", parameters=lambda _: {}, crash_of=lambda _: None)
 
     def __init__(self, failure, text="", paths=("a.log",), **evidence):

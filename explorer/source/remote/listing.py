@@ -34,6 +34,14 @@ for f; do
 done
 """
 
+# Each name in a folder, with what tells the file behind it from others.
+_ENTRIES = r"""
+if [ -d {word} ]; then (cd {word} && printf %s "folder$M$M$M" && for f in *; do
+  if [ -h "$f" ]; then k=link; elif [ -e "$f" ]; then k=own; else continue; fi
+  set -- $(ls -diL "./$f"); printf %s "$k$M$1$M$f$M"
+done); fi
+"""
+
 _PRELUDE = f"{_CHOOSE_STAT}export S; TOP=; export TOP; O={shlex.quote(_OTHERS)}\n"
 _PRUNED = " -o ".join(f"-name {name}" for name in VERSION_CONTROL)
 _FIND = rf'find . \( {_PRUNED} \) -prune -o -type f -exec sh -c "$S" sh {{}} + -o -exec sh -c "$O" sh {{}} +'
@@ -69,6 +77,16 @@ def list_remote(session: Session, word: str, shown: str, watch: Watch) -> Listin
     if kind == "file":
         return Listing([_file(shown, name, value)], [], False)
     return Listing([], [skipped(shown, value)], False) if kind == "skip" else None
+
+
+def list_entries(session: Session, word: str) -> list[str] | None:
+    """Return the names in the folder at the shell word `word`, or None if it is no folder."""
+    records, _ = _records(session, _ENTRIES.format(word=word), Watch(lambda *_: None, lambda: False))
+    if not records:
+        return None
+    own = {place for kind, place, _ in records if kind == "own"}
+    # A link such as `latest` would count its run twice.
+    return [name for kind, place, name in records if kind == "own" or (kind == "link" and place not in own)]
 
 
 def _list_folder(session: Session, shown: str, root: str, watch: Watch) -> Listing:

@@ -1,0 +1,48 @@
+"""`explore history`: many runs as a grid of tests, on the screen or printed."""
+
+import argparse
+import sys
+from itertools import chain
+
+from explorer.cli.output import json_lines, line, showing_progress, warn, write_utf8
+from explorer.errors import ExploreError
+from explorer.export import history as reports
+from explorer.export.history_wording import RUN_STATES, all_warnings, run_warnings
+from explorer.workspace.history import History
+from explorer.workspace.known_file import read_known
+from explorer.workspace.stories import Told
+
+
+def open_history(args: argparse.Namespace, stdin_fd: int = 0) -> History:
+    return History(args.paths, read_known(args.known), matrix=args.matrix, jobs=args.jobs, stdin_fd=stdin_fd)
+
+
+def print_history(args: argparse.Namespace) -> int:
+    with open_history(args) as history:
+        history.connect()
+        with showing_progress(history):
+            history.load()
+        told = history.told
+        for warning in all_warnings(told):
+            warn(warning)
+        quiet = history.quiet_stories() if args.all else ()
+        stories = chain((story for fold in told.folds for story in fold.stories), quiet)
+        if args.json:
+            json_lines(reports.story_record(history, story) for story in stories)
+        elif args.csv or args.md:
+            write_utf8(reports.csv_lines(told, stories) if args.csv else reports.markdown(told, quiet))
+        else:
+            ascii_only = "utf" not in (sys.stdout.encoding or "utf").lower()
+            for text in reports.text_lines(history, quiet, ascii_only=ascii_only):
+                line(text)
+        return _verdict(told) if args.check else 0
+
+
+def _verdict(told: Told) -> int:
+    """Return the status of --check. Configurations have no past, so in a matrix each lasting failure counts."""
+    if any(told.counts[verdict] for verdict in (("only", "always") if told.matrix else ("broken",))):
+        return 1
+    for run in told.runs if told.matrix else told.runs[-1:]:
+        if run.state in RUN_STATES:
+            raise ExploreError(f"a failure may be missing: {run_warnings(run)[0]}")
+    return 0
