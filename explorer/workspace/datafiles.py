@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from explorer.workspace.workspace import Workspace
 
 
-PREVIEW_BYTES = 256 << 10
+PREVIEW_BYTES = 64 << 10
 MIN_BYTES_FOR_PREVIEW = 4_000_000
 
 

@@ -1,9 +1,11 @@
 import csv
 import random
+import threading
 from unittest.mock import Mock
 
 import pytest
 
+from explorer.tables import result_table, results
 from explorer.ui.tables.pane import TablePane
 from explorer.workspace import datafiles
 from explorer.workspace.workspace import Workspace
@@ -187,6 +189,27 @@ async def test_a_long_list_shows_its_first_rows_and_then_all(tmp_path, monkeypat
         await user.sees("20,000 tests")
         await user.press("G")
         await user.sees("Suite.Op/row_19999_odd_1")
+
+
+async def test_a_list_shows_rows_and_progress_before_it_is_indexed_or_read(tmp_path, monkeypatch):
+    path = tmp_path / "long.csv"
+    path.write_text("".join(f"Suite.Op/{'x' * 80}/row_{row},Pass\n" for row in range(45_000)))
+    go_on, read_results = threading.Event(), results.read_results
+
+    def halting(*arguments):
+        for number, row in enumerate(read_results(*arguments)):
+            if number == 15_000:
+                go_on.wait(60)
+            yield row
+
+    monkeypatch.setattr(results, "read_results", halting)
+    monkeypatch.setattr(result_table, "read_results", halting)
+    async with exploring(path, wait=False) as user:
+        try:
+            await user.sees("row_0", "The first", "Reading 2.1 MB of 4.7 MB", "partial")
+        finally:
+            go_on.set()
+        await user.sees("45,000 tests")
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in DATA.iterdir()))
