@@ -10,13 +10,14 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from bench import headless, history, interactive
+from bench import headless, history, interactive, scaling
 from bench.rig import BenchError, Rig
 from bench.table import HEAD, Row
 
 MEASURES: dict[str, Callable[[Rig], Iterator[Row]]] = {
     **{kind: partial(headless.index, kind=kind) for kind in headless.RIPGREP_LIMITS},
     "growth": interactive.growth,
+    **{each.__name__: each for each in scaling.MEASURES},
     "cold": interactive.cold,
     "blank": interactive.blank,
     "folder": headless.folder,

@@ -133,5 +133,66 @@ def nights(path: Path, tests: int) -> int:
 
 WRITERS: dict[str, Callable[[Path, int], int]] = {
     **{write.__name__: write for write in (flat, dense, ci, blank, folder, pair, nights)},
+
+
+def _near(number: int) -> str:
+    return (
+        f"tile_test.cc:{10 + number % 20}: Failure\nThe difference between got and want is 0.5, which exceeds 0.001, "
+        f"where\ngot evaluates to {number}.5,\nwant evaluates to {number}, and\n0.001 evaluates to 0.001."
+    )
+
+
+def failing(path: Path, tests: int) -> int:
+    """One GoogleTest run in which every test fails."""
+    path.write_text(gtest([Result(f"Tile.Case/{number}", "failed", _near(number)) for number in range(tests)]).text)
+    return 0
+
+
+def failing_targets(path: Path, tests: int) -> int:
+    """One Bazel build in which every target fails its one test."""
+    with open(path, "w") as file:
+        for number in range(tests):
+            file.write(banner(f"//tile:t{number}_test", gtest([Result("Tile.Case", "failed", _near(number))]).text))
+        file.writelines(f"//tile:t{number}_test  FAILED in 0.1s\n" for number in range(tests))
+        file.write(f"Executed {tests} out of {tests} tests: {tests} fail locally.\n")
+    return 0
+
+
+def repeated(path: Path, tries: int) -> int:
+    """One test that fails in every iteration."""
+    runs = (gtest([Result("Tile.Case", "failed", _near(number))]).text for number in range(tries))
+    path.write_text("".join(f"\nRepeating all tests (iteration {n}) . . .\n\n{run}" for n, run in enumerate(runs, 1)))
+    return 0
+
+
+def rerun(path: Path, tests: int) -> int:
+    """A pytest run in which one test in 2,000 passes on its rerun."""
+    lines = [f"{'=' * 29} test session starts {'=' * 30}"]
+    for number in range(tests):
+        lines += [
+            f"test_io.py::test_block[{number}] {word} [ 50%]" for word in ("RERUN", "PASSED")[number % 2000 > 0 :]
+        ]
+    path.write_text("\n".join([*lines, f"{'=' * 20} {tests} passed, {-(-tests // 2000)} rerun in 9.00s {'=' * 20}\n"]))
+    return tests
+
+
+def loop(path: Path, checks: int) -> int:
+    """One test whose loop prints a mismatch at every turn."""
+    path.write_text(gtest([Result("Tile.Loop", "failed", "\n".join(map(_near, range(checks))))]).text)
+    return 0
+
+
+def results(path: Path, rows: int) -> int:
+    """A result list in which one row in 100 fails."""
+    with open(path, "w") as file:
+        file.writelines(
+            f"Conv.Op/size_{row}_stride_{row % 4},{'Pass' if row % 100 else 'Fail'}\n" for row in range(rows)
+        )
+    return rows - -(-rows // 100)
+
+
+WRITERS: dict[str, Callable[[Path, int], int]] = {
+    **{write.__name__: write for write in (flat, dense, ci, blank, folder, pair)},
+    **{write.__name__: write for write in (failing, failing_targets, repeated, rerun, loop, results)},
     **{write.__name__: partial(_long_run, write) for write in (harnesses.lit, harnesses.ctest, harnesses.xdist)},
 }

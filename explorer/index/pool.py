@@ -5,8 +5,11 @@ import pickle
 import threading
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import cached_property
 from queue import SimpleQueue
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import zstandard
 
 from explorer.errors import BugError, ExploreError
 from explorer.index import children
@@ -24,12 +27,26 @@ def default_jobs() -> int:
     return min(usable or 1, MOST_WORKERS)
 
 
+class _Answer(Future[Any]):
+    """It stays packed until its turn, since many may wait, and unpacked events take far more room."""
+
+    def result(self, timeout: float | None = None) -> "list[Outcome]":
+        if isinstance(answer := self._unpacked, BugError):
+            raise answer
+        return answer
+
+    @cached_property
+    def _unpacked(self) -> "list[Outcome] | BugError":
+        answer: list[Outcome] | BugError = pickle.loads(zstandard.decompress(super().result()))
+        return answer
+
+
 class Pool:
     """Each thread keeps one worker busy. A worker that dies is replaced once, and its pieces are read again."""
 
     def __init__(self, jobs: int) -> None:
         self.jobs = jobs
-        self._queue: SimpleQueue[tuple[list[Task], Future[list[Outcome]]] | None] = SimpleQueue()
+        self._queue: SimpleQueue[tuple[list[Task], _Answer] | None] = SimpleQueue()
         self._children: set[Child] = set()
         self._lock = threading.Lock()
         self._closed = False
@@ -41,7 +58,7 @@ class Pool:
             threading.Thread(target=self._serve, args=(child,), daemon=True).start()
 
     def submit(self, tasks: "list[Task]") -> "Future[list[Outcome]]":
-        future: Future[list[Outcome]] = Future()
+        future = _Answer()
         with self._lock:
             if self._closed:
                 future.cancel()
@@ -82,8 +99,7 @@ class Pool:
                     child = child or self._start()
                     pickle.dump(tasks, child.requests)
                     child.requests.flush()
-                    answer = pickle.load(child.answers)
-                    (future.set_exception if isinstance(answer, BugError) else future.set_result)(answer)
+                    future.set_result(pickle.load(child.answers))
                     break
                 except (OSError, EOFError, pickle.UnpicklingError):
                     self._stop(child)

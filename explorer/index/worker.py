@@ -5,6 +5,8 @@ import pickle
 import signal
 import traceback
 
+import zstandard
+
 from explorer.errors import BugError
 from explorer.index.piece import read_piece
 from explorer.index.task import Outcome
@@ -21,7 +23,7 @@ def main() -> None:
                 answer = [read_piece(task) for task in tasks]
             except Exception:
                 answer = BugError(f"a worker failed on {tasks[0].location.path}:\n{traceback.format_exc()}")
-            pickle.dump(answer, answers)
+            pickle.dump(zstandard.compress(pickle.dumps(answer), -1), answers)
             answers.flush()
 
 
