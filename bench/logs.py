@@ -131,10 +131,6 @@ def nights(path: Path, tests: int) -> int:
     return passed
 
 
-WRITERS: dict[str, Callable[[Path, int], int]] = {
-    **{write.__name__: write for write in (flat, dense, ci, blank, folder, pair, nights)},
-
-
 def _near(number: int) -> str:
     return (
         f"tile_test.cc:{10 + number % 20}: Failure\nThe difference between got and want is 0.5, which exceeds 0.001, "
@@ -192,7 +188,7 @@ def results(path: Path, rows: int) -> int:
 
 
 WRITERS: dict[str, Callable[[Path, int], int]] = {
-    **{write.__name__: write for write in (flat, dense, ci, blank, folder, pair)},
+    **{write.__name__: write for write in (flat, dense, ci, blank, folder, pair, nights)},
     **{write.__name__: write for write in (failing, failing_targets, repeated, rerun, loop, results)},
     **{write.__name__: partial(_long_run, write) for write in (harnesses.lit, harnesses.ctest, harnesses.xdist)},
 }

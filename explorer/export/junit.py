@@ -12,7 +12,7 @@ from explorer.analysis.tolerance import advice
 from explorer.export import wording
 from explorer.export.escaping import tag_text
 from explorer.model.marks import EXPORT_MARKS
-from explorer.model.runs import Failure, Test
+from explorer.model.runs import Attempt, Failure, Test
 from explorer.patterns import lazy
 from explorer.text import one_line
 
@@ -40,8 +40,14 @@ def _as_test(failure: Failure) -> Test:
     )
 
 
-def _counts(tests: Iterable[Test]) -> Counter[str | None]:
-    return Counter(_ELEMENTS.get(test.status) for test in tests)
+def _tally(tests: Iterable[Test]) -> tuple[Counter[str | None], float | None]:
+    """Count tests by their element, and sum the times that are known."""
+    counts: Counter[str | None] = Counter()
+    seconds = None
+    for test in tests:
+        counts[_ELEMENTS.get(test.status)] += 1
+        seconds = seconds if test.seconds is None else (seconds or 0) + test.seconds
+    return counts, seconds
 
 
 def _totals(counts: Counter[str | None]) -> str:
@@ -82,14 +88,18 @@ def _case(workspace: Workspace, test: Test) -> str:
 
 
 def junit(workspace: Workspace, failures: Sequence[Failure], whole_run: bool) -> Iterator[str]:
-    listed = workspace.tests() if whole_run else ()
-    others = [_as_test(failure) for failure in failures if not whole_run or failure.test is None]
-    yield f'{EXPORT_MARKS["junit"]}<testsuites name="explore" {_totals(_counts(chain(listed, others)))}>\n'
-    for attempt, members in groupby(chain(listed, others), lambda test: test.attempt):
-        tests, owner = list(members), attempt.target or attempt.file.path
-        name, counts = wording.dotted(owner, wording.attempt_name(attempt)), _counts(tests)
-        seconds = [test.seconds for test in tests if test.seconds is not None]
-        time = f' time="{sum(seconds):.3f}"' if seconds else ""
+    """Totals come before their cases, so the tests are gone through twice and never held."""
+
+    def by_attempt() -> Iterator[tuple[Attempt, Iterator[Test]]]:
+        others = (_as_test(failure) for failure in failures if not whole_run or failure.test is None)
+        return groupby(chain(workspace.tests() if whole_run else (), others), lambda test: test.attempt)
+
+    suites = [_tally(tests) for _, tests in by_attempt()]
+    whole: Counter[str | None] = sum((counts for counts, _ in suites), Counter())
+    yield f'{EXPORT_MARKS["junit"]}<testsuites name="explore" {_totals(whole)}>\n'
+    for (attempt, tests), (counts, seconds) in zip(by_attempt(), suites, strict=False):
+        name = wording.dotted(attempt.target or attempt.file.path, wording.attempt_name(attempt))
+        time = "" if seconds is None else f' time="{seconds:.3f}"'
         yield f'  <testsuite name="{tag_text(name)}" {_totals(counts)} skipped="{counts["skipped"]}"{time}>\n'
         for test in tests:
             yield _case(workspace, test)

@@ -11,7 +11,7 @@ from explorer.resolve.retries import fold_held, fold_targets
 from explorer.resolve.tables import Tables, own_status
 from explorer.resolve.unwritten import Held
 from explorer.scan import fallbacks
-from explorer.store.database import ANY_OF, AT_ONCE
+from explorer.store.database import ANY_OF, AT_ONCE, padded
 from explorer.store.passes import passes_of
 from explorer.store.rows import (
     DERIVED,
@@ -77,16 +77,19 @@ class Judge:
 
     def every_target(self) -> list[str]:
         """Return the targets with attempts, then those with a verdict, then those with only a progress line."""
-        store = self.tables.store
-        queries = (
-            f"SELECT target, min(id) FROM attempts WHERE build = ? AND origin != {STAND_IN} GROUP BY target",
-            "SELECT name, id FROM targets WHERE build = ? AND printed",
-            "SELECT target, min(id) FROM hints WHERE build = ? GROUP BY target",
-        )
-        found = [store.query(query, self.build) for query in queries]
-        found[0] += [(name, held.attempts[0].id) for name, held in self.held.items()]
-        in_order = (row for rows in found for row in sorted(rows, key=lambda row: store.order(row[1])))
-        return list(dict.fromkeys(name for name, _ in in_order if name))
+        store, names = self.tables.store, dict[str, None]()
+        held = {own.attempts[0].id: name for name, own in self.held.items()}
+        for table, name, where, unwritten in (
+            ("attempts", "target", f"origin != {STAND_IN}", held),
+            ("targets", "name", "printed", {}),
+            ("hints", "target", "1", {}),
+        ):
+            query = f"SELECT min(id) AS id FROM {table} WHERE build = ? AND {name} NOTNULL AND {where} GROUP BY {name}"
+            firsts = sorted([*store.numbers(query, self.build), *unwritten], key=store.order if store.ranks else None)
+            for some in (firsts[start : start + AT_ONCE] for start in range(0, len(firsts), AT_ONCE)):
+                stored = dict(store.query(f"SELECT id, {name} FROM {table} WHERE id {ANY_OF}", *padded(some)))
+                names.update((stored.get(first) or unwritten[first], None) for first in some)
+        return list(names)
 
     def judge(self, names: Sequence[str], changed: Mapping[str, bool] | None = None) -> None:
         """Give targets their statuses and failures. One whose attempts have not `changed` may need no new folding."""
