@@ -5,6 +5,8 @@ Every pattern starts at a line feed, which `re` finds quickly.
 
 import re
 from functools import cache
+from itertools import compress, count, repeat
+from operator import contains
 from typing import NamedTuple
 
 from explorer.source.dialect import Dialect
@@ -169,11 +171,14 @@ def _cut_tags(draft: Draft, stack: re.Pattern[bytes], one: re.Pattern[bytes]) ->
         return _untagged(draft)
     cut = draft.edits[-1]
     assert isinstance(cut, Pieces)
-    starts, tags = cut.offsets[1][:-1], ["", *map(known.__getitem__, prefixes)]
-    if draft.text.count(10, starts[1]) >= len(prefixes):  # a line with no prefix is in the rest of the line above it
-        bare = [(starts[n] + rest.index(10) + 1, "") for n, rest in enumerate(rests, 1) if 10 in rest and tags[n]]
-        starts, tags = map(list, zip(*sorted([*zip(starts, tags, strict=True), *bare]), strict=True))
-    return Streams([*starts, len(draft.text) + 1], tags)
+    starts, tags = cut.offsets[1], ["", *map(known.__getitem__, prefixes)]
+    streams, done = Streams([], []), 0
+    # Lines with no prefix are in the rest of the line above them.
+    for line in compress(count(1), map(contains, rests, repeat(10))):
+        streams.starts.extend((*starts[done : line + 1], starts[line] + rests[line - 1].index(10) + 1))
+        streams.tags.extend((*tags[done : line + 1], ""))
+        done = line + 1
+    return Streams([*streams.starts, *starts[done:-1], len(draft.text) + 1], streams.tags + tags[done:])
 
 
 def _untagged(draft: Draft) -> Streams:
