@@ -11,7 +11,6 @@ from explorer.index.schedule import outcomes, read_here
 from explorer.index.task import Outcome, Task
 from explorer.index.tuning import Tuning
 from explorer.source.clean import AFTER
-from explorer.source.reader import Location
 
 COST_OF_A_FILE = 24 << 10
 """Opening a file takes about as long as scanning this many bytes."""
@@ -33,20 +32,16 @@ def _task(file: IndexedFile, tuning: Tuning) -> Task:
     size, checkpoint = file.entry.size, file.checkpoint
     start, state = (checkpoint.offset, checkpoint.scanning) if checkpoint else (0, None)
     label = file.place and file.place.label
-    task = Task(file.entry.location, size, start, size, _ending(file), state, chunk=tuning.chunk, bulk=tuning.bulk)
-    task = task._replace(label=label and label.encode(errors="replace").decode())
+    label = label and label.encode(errors="replace").decode()
     # A marker near the end may read differently once more has been written, so the checkpoint lies before that part.
-    if size - AFTER - start >= (min(LIVE_STEP, tuning.piece) if file.live else tuning.piece):
-        return task._replace(stop=size - AFTER, then="pause")
-    return task._replace(echoes=_echoes(file))
+    far = size - AFTER - start >= (min(LIVE_STEP, tuning.piece) if file.live else tuning.piece)
+    stop, then = (size - AFTER, "pause") if far else (size, _ending(file))
+    echoes = tuple(echo.location for echo in file.echoes if echo.location)
+    return Task(file.entry.location, size, start, stop, then, state, label, echoes, tuning.chunk, tuning.bulk)
 
 
 def _ending(file: IndexedFile) -> str:
     return "running" if file.live else "finish"
-
-
-def _echoes(file: IndexedFile) -> tuple[Location, ...]:
-    return tuple(echo.location for echo in file.echoes if echo.location)
 
 
 class Scanning:
@@ -83,7 +78,7 @@ class Scanning:
         else:
             yield Piece(file, outcome, task.stop - task.start, checkpoint=task.stop)
             tail = whole._replace(start=task.stop, stop=task.size, then=_ending(file), state=outcome.state)
-            yield Piece(file, read_here(tail._replace(echoes=_echoes(file))), task.size - task.stop, is_last=True)
+            yield Piece(file, read_here(tail), task.size - task.stop, is_last=True)
 
     def close(self) -> None:
         """Make `pieces` end soon. Any thread may call it."""

@@ -24,12 +24,12 @@ def mend_head(tables: Tables, build: int, first: int | None, cut: CutHead | None
     retried = not cut or cut.retried
     orphan = tables.attempt(cut.orphan) if cut and cut.orphan else None
     orphan = orphan if orphan and orphan.failures else None
-    if not (retried or orphan):
-        return False
-    verdicts = {row.name: row for row in tables.store.rows(TargetRow, "build = ? AND printed AND name NOTNULL", build)}
     if opening and retried:
-        attempts, verdict = _printed(tables, build, opening.target), verdicts.get(opening.target)
-        missing = _unprinted(tables, attempts, (verdict and verdict.failed_tries) or 0)
+        attempts = _printed(tables, build, opening.target)
+        tries = tables.store.value(
+            "SELECT failed_tries FROM targets WHERE build = ? AND name = ? AND printed", build, opening.target
+        )
+        missing = _unprinted(tables, attempts, tries or 0)
         if lost := _lost_before(opening, attempts, missing) or int(bool(cut) and missing > 0):
             number_attempts(attempts)
             for attempt in attempts:
@@ -42,7 +42,7 @@ def mend_head(tables: Tables, build: int, first: int | None, cut: CutHead | None
         if missing > 0:
             return True
     if orphan:
-        failed = (row for row in verdicts.values() if row.status in FAILED)
+        failed = tables.store.rows(TargetRow, f"build = ? AND printed AND status IN {FAILED} GROUP BY name", build)
         short = [
             row for row in failed if _unprinted(tables, _printed(tables, build, row.name), row.failed_tries or 1) > 0
         ]

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from explorer.store.database import Store
 from explorer.store.rows import CERTAIN, AttemptRow, FailureRow
 
-MOST_HELD = 300
+MOST_ATTEMPTS = 3000
+MOST_FAILURES = 300
 """An attempt with more failures is written as it goes, so that no one write keeps the screen waiting."""
 
 
@@ -33,7 +34,7 @@ class Unwritten:
         self._held: dict[int, tuple[AttemptRow, list[FailureRow]]] = {}
 
     def add(self, attempt: AttemptRow, *, hold: bool) -> None:
-        if hold:
+        if hold and len(self._held) < MOST_ATTEMPTS:
             self._held[attempt.id] = attempt, []
         else:
             self._changed[attempt.id] = attempt
@@ -51,7 +52,7 @@ class Unwritten:
             self._store.save(failure)
             return
         held[1].append(failure)
-        if failure.role != CERTAIN or len(held[1]) > MOST_HELD:
+        if failure.role != CERTAIN or len(held[1]) > MOST_FAILURES:
             self._release(failure.attempt)
 
     def _release(self, attempt: int) -> None:
