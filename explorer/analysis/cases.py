@@ -11,7 +11,7 @@ from explorer.tables.names import POSITIONAL, listed_values, parse_name, value_o
 
 _NUMBERED = lazy(r"([A-Za-z][A-Za-z_]{0,40}?)_?(\d{1,18})")
 _RUN_TOGETHER = lazy(r"(?:[A-Za-z]{1,20}\d{1,18}(?:_|x(?=[A-Z]))?){1,12}")
-_TYPES = lazy(r"(?i)b?float|u?int|complex|bf|fp|[fsuic]|sm|avx|sse|v|case|test")
+_TYPES = lazy(r"(?i)b?float|u?int|complex|bf|fp|[fsui]|sm|avx|sse")
 _MODULES = lazy(r"^(?:torch|np|numpy|jnp|tf)\.(?=\w+$)|^<class '(?:\w+\.)*(?=\w+'>$)|'>$|^dtype\('(?=\w+'\)$)|'\)$")
 _FIELD = lazy(r"\b([A-Za-z_]\w{0,40}) ?[=:] ?")
 _TYPE_BITS = (8, 16, 32, 64, 128)
@@ -47,7 +47,7 @@ def _in_name(test: str) -> Values:
         return {}
     if _RUN_TOGETHER().fullmatch(label):
         pairs = _NUMBERED().findall(label.replace("_", " "))
-        if not any(_is_type(name, number) and len(name) > 1 for name, number in pairs):
+        if not any(_is_type(name, number) and (len(name) > 1 or len(pairs) == 1) for name, number in pairs):
             return {name[1:] if name[0] == "x" and name[1:2].isupper() else name: int(n) for name, n in pairs}
     return parse_name(test).parameters
 
@@ -86,7 +86,7 @@ def _self_named(pieces: set[Value]) -> tuple[str, dict[Value, Value]] | None:
     matches = [match for match in found if match]
     if len(matches) < len(found) or len({match[1] for match in matches}) != 1:
         return None
-    if all(_is_type(match[1], match[2]) for match in matches) and matches[0][1] not in ("c", "s", "i"):
+    if all(_is_type(match[1], match[2]) for match in matches) and matches[0][1] not in ("s", "i"):
         return None
     counts = {int(match[2]) for match in matches} == set(range(len(matches)))
     return matches[0][1], {} if counts else {match[0]: int(match[2]) for match in matches}

@@ -11,6 +11,7 @@ from explorer.text import one_line
 MOST_VALUES = 64
 """A parameter with more is not tried for equality, nor against another parameter."""
 MOST_PAIRED = 8
+_FLAG = {0, 1}
 _LARGEST_POWER = 12
 _SHAPE = lazy(r"[a-z0-9]{0,12}[(\[]\d{1,9}(?:, ?\d{1,9}){0,7},?[)\]]|\d{1,9}(?:[x_]\d{1,9}){1,7}")
 _SIZE = lazy(r"\d+")
@@ -63,15 +64,20 @@ def _on_one(label: str, name: str, column: Column, everyone: int) -> Iterator[Co
     for value, cases in column.items() if len(column) <= MOST_VALUES else ():
         shown = one_line(str(value), 60)
         yield Condition(f"{label} = {shown}", (name,), "equal", 100, cases)
-        yield Condition(f"{label} ≠ {shown}", (name,), "equal", 160 if is_numeric else 120, everyone ^ cases)
+        others = f"{label} ≠ {shown}"
+        if shown.startswith(name) and shown[len(name) :].isdigit() and len(column) <= 4:  # `dtype0` says nothing
+            others = f"{label} is {' or '.join(sorted(one_line(str(each), 60) for each in column if each != value))}"
+        yield Condition(others, (name,), "equal", 160 if is_numeric else 120, everyone ^ cases)
     below = 0
     for value in numbers[:-1] if is_numeric and len(column) > 2 else ():
         below |= column[value]
         yield Condition(f"{label} ≤ {value}", (name,), "threshold", 110, below)
         yield Condition(f"{label} > {value}", (name,), "threshold", 110, everyone ^ below)
     if is_numeric and len(column) > 2 and all(isinstance(value, int) for value in numbers):
-        for power in range(1, _LARGEST_POWER + 1):
-            ragged = sum(column[value] for value in numbers if value % (1 << power))
+        # Of the powers that pick out the same cases, the largest tells what the passes have in common.
+        powers = range(1, _LARGEST_POWER + 1)
+        largest = {sum(column[value] for value in numbers if value % (1 << power)): power for power in powers}
+        for ragged, power in largest.items():
             yield Condition(f"{label} % {1 << power} ≠ 0", (name,), "remainder", 115 + power, ragged)
             yield Condition(f"{label} % {1 << power} = 0", (name,), "remainder", 145 + power, everyone ^ ragged)
 
@@ -83,7 +89,7 @@ def _on_two(labels: tuple[str, str], names: tuple[str, ...], one: Column, other:
         yield Condition(f"{a} ≠ {b}", names, "pair", 130, sum(cases for x, y, cases in cells if x != y))
         yield Condition(f"{a} = {b}", names, "pair", 135, sum(cases for x, y, cases in cells if x == y))
     numbers = [(x, y, cases) for x, y, cases in cells if not isinstance(x, str) and not isinstance(y, str)]
-    if len(numbers) < len(cells):
+    if len(numbers) < len(cells) or _FLAG in (one.keys(), other.keys()):
         return
     for left, right, pairs in ((a, b, numbers), (b, a, [(y, x, cases) for x, y, cases in numbers])):
         yield Condition(f"{left} > {right}", names, "pair", 140, sum(cases for x, y, cases in pairs if x > y))

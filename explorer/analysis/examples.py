@@ -9,13 +9,17 @@ from explorer.patterns import lazy
 MOST_MISMATCHES = 64
 _REACH = 2000
 _SYMBOL = lazy(r"(?<![\w/.-])(?=\w*(?:_|::|[a-z][A-Z]))[A-Za-z_][\w:]{3,100}\w")
+_ONE_ELEMENT = lazy(r" \((?:[^()]|\([^()]*\))*\)(?=\.$)")
 _PHRASES = {
+    "wraparound": "integers wrap around",
+    "tail": "only the tail is wrong",
     "zeros": "one side is zero",
     "scaled": "off by a constant factor",
     "offset": "off by a constant",
     "repeated": "one value repeats",
     "shifted": "values are shifted",
     "permuted": "values in the wrong order",
+    "one_sided": "errors all on one side",
     "marginal": "just over the tolerance",
 }
 """By the kind of a finding, the most telling first."""
@@ -54,5 +58,5 @@ def shared_pattern(examples: Sequence[tuple[str, Example]]) -> Pattern | None:
         # That one is marginal says nothing of those whose errors are too large for any finding.
         if len(showing) * 2 > len(printed) and (kind != "marginal" or len(showing) == len(examples)):
             test, sentence = showing[0]
-            return Pattern(phrase, f"In {test.rpartition('::')[2]}: {sentence}")
+            return Pattern(phrase, f"In {test.rpartition('::')[2]}: {_ONE_ELEMENT().sub('', sentence)}")
     return None

@@ -53,7 +53,11 @@ def _in_targets(total: int, failing: Mapping[str, int], passing: Sequence[str]) 
         is_rare = sum(word in name for name in others) * RARER * total < count * len(others)
         if count * 2 > total and len(spellings) > 1 and is_rare:
             return f"{_share(count, total)} in {max(sorted(spellings.values()), key=len)} targets."
-    if len(failing) > 1 and (largest := max(failing, key=failing.__getitem__)) and failing[largest] * 3 > total * 2:
+    if (
+        len(failing) > 1
+        and (largest := max(sorted(failing), key=failing.__getitem__))
+        and failing[largest] * 3 > total * 2
+    ):
         return f"{_share(failing[largest], total)} in {one_line(largest, 120)}."
     return None
 
@@ -72,15 +76,10 @@ def _in_operator(total: int, leads: Sequence[Lead]) -> str | None:
     return None
 
 
-def _largest(total: int, problems: int, lead: Lead) -> str:
+def _largest(problems: int, lead: Lead) -> str:
     subject, detail, _, _ = lead.account
     what = f"{subject}{' ' if detail.startswith('fails') else ': '}{detail}" if subject else detail
-    what = one_line(what, 200).rstrip(".")
-    if total == 1:
-        return f"{what}."
-    if problems == 1:
-        return f"All {total:,} failures are one problem: {what}."
-    return f"The largest of {problems:,} problems has {lead.distinct:,} of the {total:,} failures: {what}."
+    return "The largest problem: " * (problems > 1) + one_line(what, 200).rstrip(".") + "."
 
 
 def _shared_symbol(leads: Sequence[Lead], names: str) -> str | None:
@@ -125,4 +124,4 @@ def headline(
     gathered = (_in_targets(total, failing, passing) or _in_operator(total, leads)) if problems > 1 else None
     names = " ".join([*failing, *passing, *(lead.account.subject for lead in leads)]).lower()
     second = _shared_symbol(leads, names) or _lost_reports(leads) or _shared_form(leads)
-    return " ".join(filter(None, (gathered or _largest(total, problems, leads[0]), second)))
+    return " ".join(filter(None, (gathered or _largest(problems, leads[0]), second)))

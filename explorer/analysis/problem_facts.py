@@ -7,13 +7,16 @@ from itertools import combinations
 from typing import NamedTuple
 
 from explorer.analysis.problems import Part, grouped
-from explorer.analysis.subjects import subject_of
+from explorer.analysis.subjects import key_of, subject_of
 from explorer.model.problems import Case, Rule, Value
+from explorer.patterns import lazy
 from explorer.text import counted, one_line
 
 NAMED = 3
 LEAST_GROWTH, LEAST_CONCORD, GROWTH_CHANCE = 3.0, 0.9, 0.01
 _MOST_IN_SERIES = 30
+_FOLDERS = lazy(r"^.*[:/]")
+_SHARES: dict[int | None, str] = {0: "a few ", 2: "nearly all "}
 _MANNERS = {"nonfinite": "NaN or inf", "shape": "wrong shape or type"}
 
 
@@ -22,6 +25,19 @@ class Pattern(NamedTuple):
 
     phrase: str
     sentence: str
+
+
+class Seen(NamedTuple):
+    """What the index and the logs show of a problem, besides its cases."""
+
+    title: str
+    kind: str
+    """These two are of its main group."""
+    finding: Pattern | None
+    errors: Mapping[int, float]
+    """The greatest of each failure, by its row."""
+    targets: Mapping[str, int]
+    sampled: bool
 
 
 class Account(NamedTuple):
@@ -86,37 +102,57 @@ def _without_rule(part: Part) -> str | None:
     if passing:
         return f"The log does not give the parameters of the {counted(len(passing), 'case')} that passed."
     shared = [f"{name} = {one_line(str(value), 60)}" for name, value in _shared(failing).items()]
-    return "No case of it is known to pass." + f" All that fail have {listed(shared, 6)}." * bool(shared)
+    if not shared:
+        return "The log names no passing case to compare with."
+    return f"All have {listed(shared, 6)}, but the log names no passing case to compare with."
 
 
-def _spread(noun: str, names: Sequence[str]) -> str | None:
-    counts = sorted(Counter(names).items(), key=lambda pair: (-pair[1], pair[0]))
-    named = listed([f"{one_line(name, 120)} ({count:,})" for name, count in counts])
-    return f"In {len(counts):,} {noun}s: {named}." if len(counts) > 1 else None
+def _spread(noun: str, counts: Mapping[str, int]) -> str | None:
+    names = sorted(counts, key=lambda name: (-counts[name], name))
+    named = [f"{one_line(_FOLDERS().sub('', name), 80)} ({counts[name]:,})" for name in names[:NAMED]]
+    if len(names) > NAMED:
+        return f"In {len(names):,} {noun}s, such as {listed(named[:2])}."
+    return f"In {len(names)} {noun}s: {listed(named)}." if len(names) > 1 else None
 
 
-def _subject(part: Part) -> str:
+def _extent(part: Part, errors: Mapping[int, float]) -> str:
+    """Say how wrong the numbers are, when nothing better is known."""
+    spreads = {strand.spread for strand in part.strands}
+    differ = f"{_SHARES.get(next(iter(spreads)), '') if len(spreads) == 1 else ''}values differ"
+    # A report that does not count the wrong elements has not given the greatest of their errors either.
+    if None in spreads or not errors or len(errors) < len(part.failing):
+        return differ
+    greatest = max(errors.values())
+    return f"{differ}, by up to {greatest:{',.0f' if 100 <= greatest < 1e6 else '.2g'}}"
+
+
+def _subject(part: Part, title: str) -> str:
     if part.strands[0].subject:
         return part.subject
     subjects = {subject_of(function).name for function in part.functions[:50]}
-    return subjects.pop() if len(subjects) == 1 else ""
+    subject = subjects.pop() if len(subjects) == 1 else ""
+    return "" if key_of(subject) in key_of(title) else subject
 
 
-def account_of(part: Part, title: str, kind: str, patterns: Sequence[Pattern], *, sampled: bool) -> Account:
-    """`title` and `kind` are those of its main group."""
-    rule, manner = part.found.rule if part.found else None, _MANNERS.get(part.strands[0].manner)
-    subject, phrases = _subject(part), [pattern.phrase for pattern in patterns[:1]]
-    if kind == "mismatch" and part.strands[0].subject:
-        what = [manner] if manner else phrases
-        detail = "; ".join([rule.phrase, *what] if rule and rule.exact else [*what, *([rule.phrase] if rule else [])])
-    elif rule and part.strands[0].subject and kind in ("assertion", "unknown"):
-        detail = rule.phrase
+def _detail(part: Part, title: str, kind: str, pattern: Pattern | None, errors: Mapping[int, float]) -> str:
+    rule, strand = part.found.rule if part.found else None, part.strands[0]
+    if strand.subject and kind == "mismatch":
+        what = _MANNERS.get(strand.manner) or (pattern.phrase if pattern else "" if rule else _extent(part, errors))
     else:
-        detail = f"{title}; {rule.phrase}" if rule else title
+        what = "" if rule and strand.subject and kind in ("assertion", "unknown") else title
+    if not rule:
+        return what
+    return "; ".join(filter(None, (rule.phrase, what) if rule.exact and strand.subject else (what, rule.phrase)))
+
+
+def account_of(part: Part, seen: Seen) -> Account:
+    title, kind, finding, errors, targets, sampled = seen
+    patterns = [pattern for pattern in (finding, trend(part.failing, errors)) if pattern]
     facts = [
         *(pattern.sentence for pattern in patterns),
-        None if rule else _without_rule(part),
-        _spread("test", [case.function for case in part.failing]),
+        None if part.found else _without_rule(part),
+        _spread("target", targets) or _spread("test", Counter(case.function for case in part.failing)),
         "Its cases are so many that an even sample of them was compared." if sampled else None,
     ]
-    return Account(subject, detail or title, rule, tuple(filter(None, facts)))
+    detail = _detail(part, title, kind, next(iter(patterns), None), errors)
+    return Account(_subject(part, title), detail, part.found.rule if part.found else None, tuple(filter(None, facts)))

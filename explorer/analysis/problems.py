@@ -206,9 +206,11 @@ def _by_subject(strands: Sequence[Strand]) -> dict[str, list[Strand]]:
 
     def adopted(strand: Strand) -> Strand:
         words = strand.subject.split("_")
-        wider = [key_of(strand.holder), *("".join(words[:end]) for end in range(1, len(words)))]
+        wider = [] if is_operator(words[0]) else [key_of(strand.holder)]
+        if not is_operator(strand.subject):  # `log_softmax` is no variant of `log`
+            wider += ["".join(words[:end]) for end in range(1, len(words))]
         key = next((key for key in wider if key in subjects), None)
-        if key is None or words[-1] == "grad" or is_operator(strand.subject):
+        if key is None or words[-1] == "grad":
             return strand
         return strand._replace(subject=subjects[key], home=problem_id(key, strand.manner))
 

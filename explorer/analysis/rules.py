@@ -11,7 +11,7 @@ from explorer.model.problems import Case, Rule
 from explorer.tables.names import POSITIONAL
 
 MOST_CONDITIONS = 3
-EXACT_CHANCE, LOOSE_CHANCE = 0.05, 0.002
+EXACT_CHANCE, LOOSE_CHANCE = 0.05, 0.02
 """How often failures at random may get a rule. Only very few cases can fit one exactly, so that bar can be lower."""
 LEAST_COVERED, LEAST_FAILING = 0.9, 0.25
 """A rule that is not exact holds for this share of the failures, and this share of its cases fail."""

@@ -16,6 +16,7 @@ _COUNTS = lazy(r"([\d,]+) of ([\d,]+) wrong")
 _ERROR = lazy(r"(?:max abs|differ by) ([\w.+-]+)")
 _NONFINITE = lazy(r"(?i)(?<!\w)(?:nan|inf)(?!\w)")
 _COMPARING = lazy(r"(?i)match|differ|close|equal|expect|toleran|error|wrong|!=|==")
+_CLOSENESS = lazy(r"(?i)close|equal|approx")
 _TEST_FILE = lazy(r"(?i)test|check|util|helper|common|compar|assert|verif")
 _OWN_WORDS = ("C++ exception", "Unknown C++", "SEH ", "Mock ", "Unexpected mock", "Uninteresting mock")
 
@@ -41,7 +42,7 @@ def _spread(message: str) -> int | None:
     if not found:
         return None
     wrong, total = int(found[1].replace(",", "")), int(found[2].replace(",", ""))
-    return (wrong > FEW * total) + (wrong >= NEARLY_ALL * total)
+    return (wrong > FEW * total) + (wrong >= NEARLY_ALL * total) if total > 1 else None
 
 
 @lru_cache(1024)
@@ -49,7 +50,7 @@ def _is_specific(kind: str, title: str, signature: str) -> bool:
     """Say whether a symptom tells what is wrong. That a comparison failed does not, and nor does a bare verdict."""
     if kind == "assertion":
         if title.startswith("assert") and "|" in signature:  # it ends with the file that holds the assertion
-            return not _TEST_FILE().search(signature.rpartition("|")[2])
+            return not (_TEST_FILE().search(signature.rpartition("|")[2]) or _CLOSENESS().search(title))
         wording = title.removeprefix("AssertionError: ")
         return title.startswith(_OWN_WORDS) or (wording != title and not _COMPARING().search(wording))
     return kind != "mismatch" and not signature.startswith("runner:") and kind != "unknown"

@@ -26,7 +26,7 @@ FILLER = word_set(
     checks works ok run runs do it is are the a an of to with and on for in by as at result results output outputs
     value values basic simple smoke sanity default general generic comprehensive random small large big tiny huge long
     short odd even ragged tail edge shape shapes size sizes sweep dtype dtypes half float double cpu gpu cuda xpu mps
-    device numpy torch scipy eager forward fwd"""
+    device numpy torch scipy eager pass forward fwd"""
 )
 """Words that say how something is tested, and not what."""
 _OPERATORS = word_set(

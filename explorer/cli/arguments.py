@@ -65,6 +65,7 @@ def _export_options(parser: _Parser) -> None:
     which = parser.add_mutually_exclusive_group(required=True)
     which.add_argument("--id", action="append", help="this failure; a unique prefix is enough; may be repeated")
     which.add_argument("--match", metavar="QUERY", help="failures that hold all these words, in any letter case")
+    which.add_argument("--problem", metavar="ID", help="this problem, with its rule and one example")
     which.add_argument("--group", metavar="ID", help="the failures of this group")
     which.add_argument("--all", action="store_true", help="every failure")
     parser.add_argument("--format", choices=FORMATS, help="by default told from the file's ending, else md")
@@ -92,7 +93,7 @@ def parser_for(command: str | None) -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.set_defaults(command=command, baseline=None, check=False, follow=False, json=False)
+    parser.set_defaults(command=command, baseline=None, check=False, follow=False, json=False, md=False)
     if command == "cache":
         parser.add_argument("action", choices=("list", "clear"))
         return parser
@@ -130,7 +131,10 @@ def parser_for(command: str | None) -> argparse.ArgumentParser:
     if command in (None, "summary", "failures", "export"):
         parser.add_argument("--baseline", metavar="OLD", help="mark what is new since these logs")
     if command in ("summary", "list", "failures", "search", "diff"):
-        parser.add_argument("--json", action="store_true", help="print JSON")
+        form = parser.add_mutually_exclusive_group()
+        form.add_argument("--json", action="store_true", help="print JSON")
+        if command == "summary":
+            form.add_argument("--md", action="store_true", help="print Markdown of under 8 kB, for a pull request")
     if command in (None, "summary", "list", "failures", "export", "diff"):
         parser.add_argument(
             "--check",

@@ -65,7 +65,7 @@ def dispatch(args: argparse.Namespace) -> int:
         if args.command == "sql":
             query.print_rows(args, workspace)
         elif args.command in (None, "summary"):
-            print_summary(workspace, as_json=args.json)
+            print_summary(workspace, as_json=args.json, as_markdown=args.md)
         else:
             commands = {"list": listings.list_tests, "failures": listings.list_failures, "search": listings.search}
             (commands | {"diff": listings.diff, "export": _export})[args.command](args, workspace)
@@ -149,7 +149,9 @@ def _export(args: argparse.Namespace, workspace: Workspace) -> None:
     from explorer.export.render import format_of, render
 
     failures: Sequence[Failure]
-    if args.id:
+    if problem := None if args.problem is None else workspace.problems.get(args.problem):
+        failures = workspace.problems.members(problem)
+    elif args.id:
         failures = list(dict.fromkeys(workspace.failure(prefix) for prefix in args.id))
     elif args.group is not None:
         failures = workspace.members(workspace.group(args.group))
@@ -162,6 +164,10 @@ def _export(args: argparse.Namespace, workspace: Workspace) -> None:
         from explorer.export.sqlite import database_file
 
         chunks = database_file(workspace, failures, whole_run=args.all)
+    elif problem:
+        from explorer.export.problem_report import render_problem
+
+        chunks = render_problem(workspace, problem, chosen)
     else:
         chunks = render(workspace, failures, chosen, whole_run=args.all)
     if args.output in (None, "-"):

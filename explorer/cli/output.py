@@ -10,7 +10,7 @@ from explorer.model.runs import Attempt
 from explorer.text import byte_size, one_line, printable
 
 PROGRESS_SECONDS = 0.5
-_ASCII = str.maketrans({"·": "-", "×": "x", "…": "...", "≥": ">=", "≤": "<=", "±": "+-", "→": "->"})
+_ASCII = str.maketrans({"·": "-", "×": "x", "…": "...", "≠": "!=", "≥": ">=", "≤": "<=", "±": "+-", "→": "->"})
 
 
 def line(text: str = "") -> None:

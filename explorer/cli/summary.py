@@ -1,17 +1,17 @@
-"""`explore summary`: the first screen, as text or JSON."""
+"""`explore summary`: the first screen, as text, JSON or Markdown."""
 
-import shlex
 from collections import Counter
 from typing import Any
 
-from explorer.cli.output import json_lines, line
+from explorer.cli.output import json_lines, line, write_utf8
+from explorer.export.problem_wording import novelty, report_command, rule_counts, run_size, since_baseline
 from explorer.model.problems import Problem
-from explorer.model.runs import TABLE_KINDS, TEST_STATUSES, Group
+from explorer.model.runs import FAILING, TABLE_KINDS, TEST_STATUSES
 from explorer.text import byte_size, counted, one_line
 from explorer.workspace.workspace import Workspace
 
 SCHEMA = 1
-MOST_GROUPS, MOST_FILES = 40, 10
+MOST_PROBLEMS, MOST_IN_FULL, MOST_FACTS, MOST_FILES = 40, 10, 2, 10
 _WORDS = {"build_failed": "not built", "no_status": "no status", "timeout": "timed out"}
 
 
@@ -47,22 +47,24 @@ def _record(workspace: Workspace) -> dict[str, Any]:
         "unlisted_targets": overview.unnamed_targets.get("passed", 0),
         "unlisted_unbuilt": overview.unnamed_targets.get("build_failed", 0),
         "groups": groups,
-        "headline": workspace.problems.headline,
+        "headline": workspace.problems.headline or f"{run_size(workspace)}.",
         "problems": [_problem_record(workspace, problem) for problem in workspace.problems.all],
         "known": workspace.known.distinct,
         "warnings": overview.warnings,
     }
 
 
-def _group(workspace: Workspace, group: Group, width: int) -> None:
-    retried = f" ({group.count:,} with retries)" if group.count != group.distinct else ""
-    new = "NEW " if workspace.is_new(group) else ""
-    some = f" ({count:,} new)" if not new and (count := workspace.new_failures(group)) else ""
-    if known := workspace.known.count_in(group):
-        new, some = ("KNOWN ", "") if workspace.known.covers(group) else (new, f"{some} ({known:,} known)")
-    line(f"  {group.id}  {group.distinct:>{width},}  {new}{one_line(group.title, 200)}{retried}{some}")
-    first, more = workspace.rows(group)[0], f" and {group.distinct - 1:,} more" if group.distinct > 1 else ""
-    line(f"  {'':8}  {'':{width}}    {one_line(first.label, 200)}{more}")
+def _problem(workspace: Workspace, problem: Problem, width: int, *, in_full: bool) -> None:
+    new, known = novelty(workspace, problem), workspace.known.count_in(problem)
+    mark = "KNOWN " if workspace.known.covers(problem) else "NEW " * (new == "new")
+    parts = [] if mark == "KNOWN " else [new * (new != "new"), f"{known:,} known" * bool(known)]
+    notes = "".join(f" ({note})" for note in parts if note)
+    line(f"  {problem.id}  {problem.distinct:>{width},}  {mark}{one_line(problem.title, 200)}{notes}")
+    first = workspace.problems.first(problem)
+    example = one_line(first.label, 200) + f" and {problem.distinct - 1:,} more" * (problem.distinct > 1)
+    facts = [*rule_counts(problem), *problem.facts][: MOST_FACTS * in_full]
+    for text in (*(one_line(fact, 200) for fact in facts), example):
+        line(f"  {'':{len(problem.id)}}  {'':{width}}    {text}")
 
 
 def _files(workspace: Workspace) -> None:
@@ -75,42 +77,59 @@ def _files(workspace: Workspace) -> None:
         line(f"skipped  {one_line(first)}{f' and {count - 1:,} more' if count > 1 else ''}: {one_line(reason or '')}")
 
 
-def print_summary(workspace: Workspace, *, as_json: bool) -> None:
+def _tallies(workspace: Workspace) -> None:
+    """Failing tests are left to the one count of failures."""
+    overview, retries = workspace.overview(), workspace.retry_counts()
+    unsteady = {verdict: count for verdict, count in retries.items() if verdict not in ("single", "identical")}
+    unnamed = _tally(overview.unlisted)
+    lines = {
+        "baseline": since_baseline(workspace),
+        "known": workspace.known.sentence,
+        "tests": _tally({status: count for status, count in overview.tests.items() if status not in FAILING}),
+        "unnamed": unnamed and f"{unnamed} (counted by the runner, not named in the log)",
+        "targets": _tally(overview.all_targets),
+        "retries": _tally(unsteady),
+    }
+    for title, text in lines.items():
+        if text:
+            line(f"{title:9}{one_line(text)}")
+
+
+def _problems(workspace: Workspace) -> None:
+    problems = workspace.problems.all
+    if len(problems) > 1:
+        line(f"\n{one_line(workspace.problems.headline)}")
+    line()
+    shown = problems[:MOST_PROBLEMS]
+    width = len(f"{max(problem.distinct for problem in shown):,}")
+    for place, problem in enumerate(shown):
+        _problem(workspace, problem, width, in_full=place < MOST_IN_FULL)
+    if len(problems) > MOST_PROBLEMS:
+        line(f"  and {counted(len(problems) - MOST_PROBLEMS, 'more problem')}; --json lists them all")
+    line()
+    if crashed := next((problem for problem in shown if problem.lost), None):
+        from explorer.workspace.problem_details import rerun
+
+        if command := rerun(workspace, crashed):
+            line(f"Without the crashing test: {command}")
+    line(f"For a report: {report_command(workspace, shown[0].id)}")
+
+
+def print_summary(workspace: Workspace, *, as_json: bool, as_markdown: bool = False) -> None:
     if as_json:
         json_lines([_record(workspace)])
         return
-    overview, files, groups = workspace.overview(), workspace.files(), workspace.groups()
+    if as_markdown:
+        from explorer.export.run_report import run_report
+
+        write_utf8([run_report(workspace)])
+        return
+    overview, files = workspace.overview(), workspace.files()
     size = byte_size(sum(file.size for file in files if not file.skipped))
     builds = f", {counted(overview.builds, 'build')}" if overview.builds > 1 else ""
     line(f"{one_line(' '.join(workspace.paths))}: {counted(len(files), 'file')}, {size}{builds}")
-    retried = {verdict: count for verdict, count in workspace.retry_counts().items() if verdict != "single"}
-    since = {change: count for change, count in workspace.change_counts().items() if count}
-    tallies = {
-        "targets": overview.all_targets,
-        "tests": overview.tests,
-        "unnamed": overview.unlisted,
-        "retries": retried,
-        "changes": since,
-    }
-    for title, counts in tallies.items():
-        if counts:
-            line(
-                f"{title:9}{_tally(counts)}"
-                + (" (counted by the runner, not named in the log)" if title == "unnamed" else "")
-            )
-    if workspace.known.reasons:
-        line(f"{'known':9}{workspace.known.sentence}")
+    line(f"{run_size(workspace)}.")
+    _tallies(workspace)
     _files(workspace)
-    line()
-    if not groups:
-        line("No failures." if any(tallies.values()) else "No test results were found.")
-        return
-    retries = f" ({overview.failures:,} with retries)" if overview.failures != overview.distinct else ""
-    line(f"{counted(overview.distinct, 'failure')}{retries} in {counted(len(groups), 'group')}:")
-    shown = groups[:MOST_GROUPS]
-    for group in shown:
-        _group(workspace, group, len(f"{max(group.distinct for group in shown):,}"))
-    if len(groups) > MOST_GROUPS:
-        line(f"  and {counted(len(groups) - MOST_GROUPS, 'smaller group')}; --json lists them all")
-    if "-" not in workspace.paths:
-        line(f"\nFor a report: explore export {one_line(shlex.join(workspace.paths))} --group {groups[0].id}")
+    if overview.failures:
+        _problems(workspace)

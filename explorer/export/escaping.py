@@ -3,7 +3,7 @@
 import re
 from html import escape
 
-from explorer.text import printable
+from explorer.text import one_line, printable
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$@]|(?<![^\W_])_|_(?![^\W_])")
 _BACKTICKS = re.compile(r"`+")
@@ -13,6 +13,14 @@ _PLAIN_NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0
 def markdown_text(line: str) -> str:
     """Escape one printable line for use inside a paragraph or a table cell."""
     return _MARKUP.sub(r"\\\g<0>", line)
+
+
+def markdown_prose(text: str, most: int = 1000) -> str:
+    """Return any text as one escaped line of at most so many bytes."""
+    line = markdown_text(one_line(text))
+    if len(line.encode()) <= most:
+        return line
+    return line.encode()[: most - 3].decode(errors="ignore").rstrip("\\") + "…"
 
 
 def _ticks(text: str, least: int) -> str:

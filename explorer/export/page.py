@@ -45,7 +45,7 @@ def _comparison(comparison: Comparison) -> str:
     return f'<div class="pair">{"".join(figures)}</div>\n'
 
 
-def _failure(workspace: Workspace, failure: Failure, *, unfolded: bool) -> Iterator[str]:
+def failure_html(workspace: Workspace, failure: Failure, *, unfolded: bool) -> Iterator[str]:
     detail = workspace.detail(failure)
     frame = detail.frame
     facts = [
@@ -116,7 +116,7 @@ def page(workspace: Workspace, failures: Sequence[Failure], whole_run: bool) -> 
         share = len(members) if len(rows) <= MAX_DETAILED else -(-room // (len(groups) - done))
         room -= len(members[:share])
         for failure in members[:share]:
-            yield from _failure(workspace, failure, unfolded=failure is groups[0][1][0])
+            yield from failure_html(workspace, failure, unfolded=failure is groups[0][1][0])
         if members[share:]:
             yield from _brief(members[share:])
     yield "</body>\n</html>\n"

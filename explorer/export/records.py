@@ -151,6 +151,7 @@ def failure_record(workspace: Workspace, failure: Failure) -> dict[str, Any]:
         "notes": detail.notes,
         "subtests": list(detail.subtests),
         "parameters": workspace.problems.parameters(failure),
+        "lost_in": crash.id if (crash := workspace.problems.crash_of(failure)) else None,
     }
 
 

@@ -98,7 +98,10 @@ def verdicts(workspace: Workspace, detail: Detail) -> list[tuple[str, str]]:
     retries = _RETRIES.get(detail.retries, "").format(count=detail.failure.tries)
     change = _CHANGES.get(workspace.change(detail.failure) or "", "")
     known = one_line(workspace.known.reason(detail.failure) or "", MAX_FRAME_CHARS)
-    return [(label, text) for label, text in (("Retries", retries), ("Baseline", change), ("Known", known)) if text]
+    said = [("Retries", retries), ("Baseline", change), ("Known", known)]
+    if crash := workspace.problems.crash_of(detail.failure):
+        said.append(("Report lost in", one_line(f"{crash.group.title}, during {crash.label} (--id {crash.id})")))
+    return [(label, text) for label, text in said if text]
 
 
 def reopen_command(workspace: Workspace, failure: Failure) -> str:

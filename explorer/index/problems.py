@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from explorer.analysis.examples import Example, numbers_in, shared_pattern, symbols_in
 from explorer.analysis.headline import Lead, headline
-from explorer.analysis.problem_facts import Account, Pattern, account_of, trend
+from explorer.analysis.problem_facts import Account, Seen, account_of
 from explorer.analysis.problems import Part, join
 from explorer.analysis.strands import greatest_error
 from explorer.errors import ExploreError
@@ -27,8 +27,8 @@ MOST_TARGETS = 4000
 ReadText = Callable[[FailureRow], str]
 _SIZES = f"""SELECT strand, total(cases) FROM strand_counts WHERE n GROUP BY 1
 ORDER BY 2 DESC, 1 LIMIT {MOST_STRANDS}"""
-_BY_TARGET = """SELECT target, count(*) FROM failures JOIN attempts ON attempts.id = attempt
-WHERE counted AND is_row AND target NOTNULL GROUP BY 1"""
+_BY_TARGET = """SELECT coalesce(strand, group_id), target, count(*) FROM failures JOIN attempts ON attempts.id = attempt
+WHERE counted AND is_row AND target NOTNULL GROUP BY 1, 2"""
 
 
 class ProblemWriter:
@@ -36,6 +36,9 @@ class ProblemWriter:
 
     def __init__(self, store: Store, read: ReadText, pause: Callable[[], None]) -> None:
         self._store, self._read, self._pause = store, read, pause
+        self._rows: dict[int, int] = {}
+        self._targets: dict[int, dict[str, int]] = {}
+        """By strand, the number of its rows, and that in each target."""
 
     def write(self, *, final: bool) -> None:
         """Unless it is `final`, readers work out the order of problems, from counts that are always right."""
@@ -43,6 +46,9 @@ class ProblemWriter:
         sizes = {strand_with(store, key): int(size) for key, size in store.query(_SIZES)}
         evidence = RunEvidence(store, sizes, self._pause)
         self._rows = {strand.id: size for strand, size in sizes.items()}
+        has_targets = store.value("SELECT 1 FROM attempts_counts WHERE NOT loose")
+        for strand, target, count in store.query(_BY_TARGET) if has_targets else ():
+            self._targets.setdefault(strand, {})[target] = count
         parts = join(list(sizes), evidence, self._pause)
         parts.sort(key=lambda part: (-sum(self._rows[strand.id] for strand in part.strands), part.id))
         accounts, symbols = {}, {}
@@ -71,16 +77,16 @@ class ProblemWriter:
             sizes[strand.group_id] += self._rows[strand.id]
         group = self._store.rows(GroupRow, "id = ?", min(sizes, key=lambda key: (-sizes[key], key)))[0]
         failed = [each for strand in part.strands if strand.group_id == group.id for each in evidence.failed[strand.id]]
-        patterns: list[Pattern | None] = []
-        symbols: Sequence[str] = ()
-        if group.kind == "mismatch":
-            errors = {each.row: error for each in failed if (error := greatest_error(each.message))}
-            patterns = [shared_pattern(self._examples(failed)) if read else None, trend(part.failing, errors)]
-        elif read and not part.strands[0].subject:
-            symbols = self._symbols(group)
+        compared = failed if group.kind == "mismatch" else []
+        errors = {each.row: error for each in compared if (error := greatest_error(each.message))}
+        finding = shared_pattern(self._examples(compared)) if read else None
+        symbols = self._symbols(group) if read and not compared and not part.strands[0].subject else ()
         sampled = not evidence.sampled.isdisjoint([*(strand.id for strand in part.strands), *part.functions])
         sampled &= any(case.parameters for case in part.failing)
-        return account_of(part, group.title, group.kind, list(filter(None, patterns)), sampled=sampled), symbols
+        targets: Counter[str] = Counter()
+        for strand in part.strands:
+            targets.update(self._targets.get(strand.id, {}))
+        return account_of(part, Seen(group.title, group.kind, finding, errors, targets, sampled)), symbols
 
     def _text(self, row: FailureRow) -> str:
         with suppress(ExploreError, OSError):
@@ -113,10 +119,12 @@ class ProblemWriter:
 
     def _headline(self, problems: int, leads: Sequence[Lead]) -> str:
         store, passing = self._store, list[str]()
-        has_targets = problems > 1 and store.value("SELECT 1 FROM attempts_counts WHERE NOT loose")
-        for row in store.rows(TargetRow, f"status = 'passed' LIMIT {MOST_TARGETS}") if has_targets else ():
+        failing: Counter[str] = Counter()
+        for targets in self._targets.values():
+            failing.update(targets)
+        for row in store.rows(TargetRow, f"status = 'passed' LIMIT {MOST_TARGETS}") if failing else ():
             if len(passing) < MOST_TARGETS:
                 packed = (name for rows in passes_of(store, row.id, row.blocks) for name in rows.names)
                 passing += [row.name] if row.name else packed
         total = int(store.value("SELECT total(cases) FROM strand_counts"))
-        return headline(total, problems, leads, dict(store.query(_BY_TARGET) if has_targets else ()), passing)
+        return headline(total, problems, leads, failing, passing)

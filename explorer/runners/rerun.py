@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 
 from explorer.patterns import lazy
 from explorer.scan.runner import Runner, Subject
@@ -23,6 +24,12 @@ def rerun(subject: Subject, runner: Runner, outermost: Runner) -> str | None:
         return " ".join(map(_quoted, words))
     printed = _PRINTED().search(subject.text)
     return " ".join(printed[1].split()) if printed else None
+
+
+def rerun_rest(tests: Sequence[str], crashed: str | None, runner: Runner) -> str | None:
+    """Return a command that runs some tests again, with those around them, and leaves out one that crashed."""
+    words = runner.rerun_without(tests, crashed) if crashed and all(map(_intact, [crashed, *tests])) else None
+    return " ".join(map(_quoted, words)) if words else None
 
 
 def exactly(name: str) -> str:

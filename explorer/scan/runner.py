@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from explorer.scan.scopes import Level, Markers
@@ -82,6 +82,8 @@ class Runner(NamedTuple):
 
     # Running a failure again
     rerun: Callable[[Subject], Words | None] = _nothing
+    rerun_without: Callable[[Sequence[str], str], Words | None] = _nothing
+    """Runs the part of the suite that holds some tests, but for one that crashes."""
     rerun_inner: Callable[[Subject, Runner], Words | None] = _nothing
     """For a failure that lies inside its own run, and is of the runner given."""
     entry_before: Callable[[bytes, str], bytes | None] | None = None

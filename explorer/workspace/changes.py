@@ -22,6 +22,8 @@ class Change(NamedTuple):
     old: int | None
     new: int | None
     """The rows of its first failure in the old logs and in the new."""
+    strand: int = 0
+    """That of the row in the new."""
 
 
 class _Try(NamedTuple):
@@ -29,6 +31,7 @@ class _Try(NamedTuple):
     group: int
     digest: int
     made_good: bool
+    strand: int
 
 
 def _key(target: str | None, test: str | None, group: int) -> Key:
@@ -40,7 +43,7 @@ def key_of(failure: Failure) -> Key:
 
 
 def _failing(store: Store) -> dict[Key, list[_Try]]:
-    columns = "target, test, failures.id, group_id, digest, made_good"
+    columns = "target, test, failures.id, group_id, digest, made_good, coalesce(strand, group_id)"
     rows = store.query(f"SELECT {columns} FROM failures JOIN attempts ON attempts.id = attempt WHERE counted")
     found: dict[Key, list[_Try]] = {}
     for target, test, *rest in sorted(rows, key=lambda row: store.order(row[2])):
@@ -92,7 +95,7 @@ def differences(old: Store, new: Store) -> dict[Key, Change]:
             change, note = _compared(earlier, tries, old, new)
         else:
             change, note = "new", None if now.group in known_groups else "a new symptom"
-        changes[key] = Change(change, note, now.group, earlier[0].row if earlier else None, now.row)
+        changes[key] = Change(change, note, now.group, earlier[0].row if earlier else None, now.row, now.strand)
     statuses, passed, named = _outcomes(new, before) if before else ({}, set(), set())
     for key, (first, *_) in before.items():
         target, status = key[0], statuses.get(key)

@@ -13,6 +13,7 @@ from explorer.model.runs import Failure
 from explorer.resolve.ids import GROUP_DIGITS
 from explorer.resolve.unreported import BORROWERS, CRASHES, LOST
 from explorer.store.problems import PROBLEMS, ROWS_OF_STRAND, STRANDS_OF, problem_of
+from explorer.text import counted
 from explorer.workspace.changes import Change, Key
 from explorer.workspace.known import Known
 from explorer.workspace.lists import Paged
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from explorer.analysis.cases import Naming
 
 _PROBLEM_OF_ROW = problem_of("coalesce(failures.strand, failures.group_id)")
+_MOST_STRANDS = 50
 _COUNTS = f"SELECT strand, group_id, n, cases FROM strand_counts WHERE n AND strand IN ({STRANDS_OF})"
 
 
@@ -44,6 +46,7 @@ class Problems:
         self._records, self._store, self._known = records, records.store, known
         self._changes = None if changes is None else changes.values()
         self._naming = lru_cache(256)(self._read_naming)
+        self._last_crash = lru_cache(64)(self._read_last_crash)
         self._rows = lru_cache(64)(self._read_rows)
 
     @property
@@ -79,6 +82,8 @@ class Problems:
             else:
                 subject = self._store.value("SELECT subject FROM strands WHERE id = ?", counts[0].strand) or ""
                 detail, rule, facts = main.title, None, ()
+        if lost := sum(each.cases for each in counts if each.group == LOST and each.strand > 0):
+            facts = (f"The crash lost the reports of {counted(lost, 'earlier failure')}, counted here.", *facts)
         return Problem(
             f"{key:0{PROBLEM_DIGITS}x}",
             subject,
@@ -90,7 +95,7 @@ class Problems:
             tuple(f"{group:0{GROUP_DIGITS}x}" for group in groups),
             rule and Rule(*rule),
             facts,
-            sum(each.cases for each in counts if each.group == LOST and each.strand > 0),
+            lost,
         )
 
     def get(self, prefix: str) -> Problem:
@@ -123,6 +128,17 @@ class Problems:
         """Return a failure for each of its cases, in log order. Those with no report of their own are last."""
         return self._rows(int(problem.id, 16))
 
+    def first(self, problem: Problem) -> Failure:
+        """Return an early failure of its main group that has its rule's parameters, without listing all the others."""
+        wanted, main = set(problem.rule.parameters if problem.rule else ()), int(problem.groups[0], 16)
+        with self._store:
+            query = f"SELECT id FROM failures WHERE {ROWS_OF_STRAND} ORDER BY id LIMIT 1"
+            counts = [each for each in self._counts(int(problem.id, 16)) if each.group == main and each.cases]
+            counts = sorted(counts, key=lambda each: -each.cases)[:_MOST_STRANDS]
+            ids = [row for each in counts for row in self._store.numbers(query, each.strand, main)]
+            found = self._records.failures_at(sorted(ids, key=self._store.order)) or self.rows(problem)
+            return next((each for each in found if not wanted or wanted <= self.parameters(each).keys()), found[0])
+
     def _read_rows(self, key: int) -> Paged[Failure]:
         with self._store:
             own: list[int] = []
@@ -148,9 +164,19 @@ class Problems:
         """Return the crash in which a failure's report was lost."""
         if int(failure.group.id, 16) != LOST:
             return None
+        return self._last_crash(failure.attempt.row)
+
+    def _read_last_crash(self, attempt: int) -> Failure | None:
         with self._store:
-            found = self._store.numbers(f"SELECT id FROM failures WHERE {CRASHES}", failure.attempt.row)
+            found = self._store.numbers(f"SELECT id FROM failures WHERE {CRASHES}", attempt)
             return self._records.failures_at([max(found)])[0] if found else None
+
+    def lost_in(self, crash: Failure) -> Sequence[Failure]:
+        """Return the failures whose reports were lost in a crash."""
+        if crash.status not in ("crashed", "timeout"):
+            return ()
+        lost = self._records.failures("attempt = ? AND +group_id = ?", crash.attempt.row, LOST)
+        return lost if lost and self.crash_of(lost[0]) == crash else ()
 
     # Parameters
 
@@ -181,13 +207,21 @@ class Problems:
 
     # Under a baseline
 
-    @cached_property
-    def _new(self) -> Counter[int]:
-        return Counter(self._key_of(each.new) for each in self._changes or () if each.new and each.change == "new")
+    def _changed(self, *, new: bool) -> Counter[int]:
+        """Count by problem the failing tests that did not fail in the baseline, or those that did."""
+        strands = Counter(each.strand for each in self._changes or () if each.new and (each.change == "new") == new)
+        found: Counter[int] = Counter()
+        for strand, count in strands.items():
+            found[self._store.value(f"SELECT {problem_of('?1')}", strand)] += count
+        return found
 
     @cached_property
-    def _old(self) -> set[int]:
-        return {self._key_of(each.new) for each in self._changes or () if each.new and each.change != "new"}
+    def _new(self) -> Counter[int]:
+        return self._changed(new=True)
+
+    @cached_property
+    def _old(self) -> Counter[int]:
+        return self._changed(new=False)
 
     def is_new(self, problem: Problem) -> bool:
         """Say whether none of its tests failed in the baseline."""

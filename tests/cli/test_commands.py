@@ -186,10 +186,10 @@ def test_with_no_path_it_reads_a_pipe_or_the_usual_folder(tmp_path):
     def said(**options):
         return subprocess.run(EXPLORE, cwd=tmp_path, capture_output=True, check=False, **options)
 
-    assert b"5 failed" in said(input=CONSOLE.read_bytes()).stdout
+    assert b"6 failures" in said(input=CONSOLE.read_bytes()).stdout
     assert said(stdin=subprocess.DEVNULL).returncode == 2
     shutil.copytree(CONSOLE.parent, tmp_path / "logs")
-    assert b"5 failed" in said(stdin=subprocess.DEVNULL).stdout
+    assert b"6 failures" in said(stdin=subprocess.DEVNULL).stdout
 
 
 def test_no_command_imports_textual():

@@ -17,7 +17,7 @@ from safetensors.numpy import save_file
 
 from explorer.tensors import fortran, npy, tensor
 from explorer.tensors.files import list_tensors
-from tests.support import SAMPLES
+from tests.support import CASES
 
 PLAIN = [
     "bool",
@@ -247,8 +247,9 @@ def test_every_export_carries_the_result(tmp_path, explore):
     assert "being read" in explore("export", tmp_path / "new.npz", "--all", "-o", tmp_path / "new.npz", status=2).err
 
 
-def test_a_summary_of_logs_does_not_import_numpy():
+def test_a_summary_of_logs_with_no_numbers_does_not_import_numpy():
     code = (
         "import sys; from explorer.cli.main import run; run(['summary', sys.argv[1]]); sys.exit('numpy' in sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", code, SAMPLES], check=True, capture_output=True)
+    log = CASES / "recorded/pytest-segfault/log"
+    subprocess.run([sys.executable, "-c", code, log], check=True, capture_output=True)

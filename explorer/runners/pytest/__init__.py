@@ -1,9 +1,13 @@
 """pytest's terminal output, with xdist, reruns, subtests and PyTorch's dialect."""
 
+from collections.abc import Sequence
+
 from explorer.runners.ctest_tags import untag_pytest
 from explorer.runners.pytest import bounds, reports
 from explorer.runners.rerun import DOTTED_NAME
 from explorer.scan.runner import Runner, Subject, Words
+
+MOST_FILES = 8
 
 
 def _test_key(name: str) -> str | None:
@@ -42,6 +46,15 @@ def _rerun(subject: Subject) -> Words | None:
     return words
 
 
+def _rerun_without(tests: Sequence[str], crashed: str) -> Words | None:
+    """Where the files are too many to list, it is left to pytest to find them."""
+    if not all("::" in test for test in (*tests, crashed)):
+        return None
+    files = dict.fromkeys(test.partition("::")[0] for test in (*tests, crashed))
+    paths = ["./" + file if file.startswith(("-", "@")) else file for file in files if len(files) <= MOST_FILES]
+    return ["pytest", *paths, f"--deselect={crashed}"]
+
+
 def _filter(subject: Subject) -> str | None:
     test = subject.test or ""
     dotted = DOTTED_NAME.match(test.partition("[")[0].rpartition("::")[2]) if "::" in test else None
@@ -66,5 +79,6 @@ RUNNER = Runner(
     is_retry=_is_retry,
     errs_after_pass=True,
     rerun=_rerun,
+    rerun_without=_rerun_without,
     test_filter=_filter,
 )
