@@ -101,7 +101,7 @@ class Scale:
 
     def legend(self, heats: Iterable[int]) -> list[tuple[Heat, str]]:
         """Return the meaning of some heats: the levels of error first."""
-        words = dict(_WORDS)
+        words = _WORDS | ({Heat.WITHIN: "finite"} if self.elements.mismatch.rule == "finite" else {})
         unit = "×" if self.relative else ""
         cuts = [format_times(cut) + unit for cut in self.cuts]
         labels = [f"<{cuts[0]}", *(f"≥{cut}" for cut in cuts)] if cuts else ["wrong"]

@@ -42,7 +42,9 @@ def _shared_advice(elements: Elements) -> Once[list[str]]:
 
 def _advice(elements: Elements) -> list[str]:
     found, mismatch = limits(elements), elements.mismatch
-    sentences = []
+    sentences: list[str] = []
+    if mismatch.rule == "finite":
+        return sentences
     if found.nonfinite:
         sentences.append(f"No tolerance passes the {counted(found.nonfinite, 'element')} with NaN or inf.")
     elif mismatch.nonfinite:

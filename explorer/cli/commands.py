@@ -10,7 +10,7 @@ from pathlib import Path
 
 from explorer.cli import known_option, listings, table, tensor_options
 from explorer.cli.arguments import parser_for
-from explorer.cli.output import line, showing_progress, warn
+from explorer.cli.output import drawing_on_stdout, line, showing_progress, warn
 from explorer.cli.summary import print_summary
 from explorer.errors import ExploreError
 from explorer.index.files import is_pipe
@@ -37,7 +37,10 @@ def dispatch(args: argparse.Namespace) -> int:
     if tensor_options.is_asked_for(args):
         from explorer.cli import tensors
 
-        return tensors.run(args, tensors.open_tensors(args))
+        opened = tensors.open_tensors(args)
+        if args.command is None and not args.check and _has_screen() and _take_keyboard() is not None:
+            return tensors.show(args, opened)
+        return tensors.run(args, opened)
     paths = args.paths or _default_paths()
     if not paths:
         parser_for(args.command).print_help(sys.stderr)
@@ -120,12 +123,8 @@ def _app(args: argparse.Namespace, paths: list[str], stdin_fd: int) -> int:
         workspace.connect()
         from explorer.ui.launch import run_app
 
-        errors = os.dup(2)
-        os.dup2(1, 2)  # the app draws on standard error, which may have been sent to a file
-        try:
+        with drawing_on_stdout():
             return run_app(workspace, theme=args.theme, failure_id=args.id, source_roots=[*map(Path, args.source_root)])
-        finally:
-            os.dup2(errors, 2)
 
 
 def _warn_of(workspace: Workspace, *, skipped: bool) -> None:

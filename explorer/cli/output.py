@@ -1,5 +1,6 @@
 """Prints results to standard output, and progress and warnings to standard error."""
 
+import os
 import sys
 import threading
 from collections.abc import Iterable, Iterator
@@ -42,6 +43,17 @@ def place(attempt: Attempt) -> str:
     parts += [f"run {attempt.run}"] if attempt.run else []
     parts += [f"attempt {attempt.number}"] if attempt.number else []
     return " · ".join(parts)
+
+
+@contextmanager
+def drawing_on_stdout() -> Iterator[None]:
+    """The app draws on standard error, which may have been sent to a file."""
+    errors = os.dup(2)
+    os.dup2(1, 2)
+    try:
+        yield
+    finally:
+        os.dup2(errors, 2)
 
 
 class _Working(Protocol):

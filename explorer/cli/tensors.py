@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from explorer.cli.output import json_lines, line, showing_progress, warn, write_utf8
+from explorer.cli.output import drawing_on_stdout, json_lines, line, showing_progress, warn, write_utf8
 from explorer.errors import ExploreError
 from explorer.export.files import save
 from explorer.export.render import format_of
@@ -17,6 +17,13 @@ def open_tensors(args: argparse.Namespace) -> Tensors:
     if len(args.paths) > 1:
         raise ExploreError("name one file or folder of arrays, or compare two with `explore diff OLD NEW`")
     return Tensors(args.paths[0], args.baseline, rtol=args.rtol, atol=args.atol, raw_type=args.dtype)
+
+
+def show(args: argparse.Namespace, tensors: Tensors) -> int:
+    from explorer.ui.launch import run_tensor_app
+
+    with drawing_on_stdout():
+        return run_tensor_app(tensors, args.theme)
 
 
 def run(args: argparse.Namespace, tensors: Tensors) -> int:

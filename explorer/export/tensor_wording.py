@@ -10,7 +10,7 @@ from explorer.tensors.compare import Statistics
 from explorer.text import counted, one_line
 from explorer.workspace.tensors import CHANGES, Entry, Outcome, Tensors
 
-PLOT_TITLE = "relative error, log scale"
+PLOT_TITLE = "log scale"
 
 
 def headline(tensors: Tensors) -> str:

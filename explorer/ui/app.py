@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual import events
 from textual.app import App
@@ -29,12 +29,19 @@ from explorer.ui.textual_internals import SturdyApp
 from explorer.ui.theme import ThemeChosen, choose_theme, load_themes, needs_ascii
 from explorer.ui.widgets.scrollbar import ThinScrollBar
 
+if TYPE_CHECKING:
+    from explorer.ui.tensors.screen import TensorScreen
+    from explorer.workspace.tensors import Tensors
+
 _NOTICE_STYLES = {"information": "text", "warning": "warn", "error": "bad"}
 _ASCII_ONLY = styles.AsciiOnly()
 _USER_ACTS = (events.Key, events.MouseDown, events.MouseScrollDown, events.MouseScrollUp)
 
 
-class ExploreApp(SturdyApp, inherit_bindings=False):
+class Shell(SturdyApp, inherit_bindings=False):
+    """The theme, the keys and the notices around a first screen, which a subclass makes."""
+
+    main: "MainScreen | TensorScreen"
     CSS_PATH = "app.tcss"
     TITLE = "explore"
     ENABLE_COMMAND_PALETTE = False
@@ -43,14 +50,7 @@ class ExploreApp(SturdyApp, inherit_bindings=False):
         Binding("ctrl+z", "stop_job", "Suspend to the shell", priority=True),
     ]
 
-    def __init__(
-        self,
-        loader: Loader,
-        *,
-        theme: str | None = None,
-        failure_id: str | None = None,
-        source_roots: Sequence[Path] = (),
-    ) -> None:
+    def __init__(self, theme: str | None) -> None:
         self.palettes, problems = load_themes(config_folder() / "themes")
         try:
             remembered = read_settings().get("theme")
@@ -68,7 +68,8 @@ class ExploreApp(SturdyApp, inherit_bindings=False):
             self.register_theme(palette.for_textual())
         self.use_theme(theme)
         self.keys = KeyQueue(self)
-        self.main = MainScreen(loader, failure_id, list(source_roots), self.palettes, problems)
+        self.problems = problems
+        """What was wrong with the settings and the themes."""
         self.written: list[Path] = []
         """The files that the user had written, to be named again once the screen is gone."""
         self.fatal: ExploreError | None = None
@@ -88,7 +89,7 @@ class ExploreApp(SturdyApp, inherit_bindings=False):
         elif not self.keys.defer(event):
             if isinstance(event, events.Key) and not event.is_forwarded:
                 self.main.footer.say("")
-            if isinstance(event, _USER_ACTS):
+            if isinstance(event, _USER_ACTS) and isinstance(self.main, MainScreen):
                 self.main.arrivals.touch()
             await super().on_event(event)
 
@@ -141,3 +142,26 @@ class ExploreApp(SturdyApp, inherit_bindings=False):
 
     def action_stop_job(self) -> None:
         stop_job(self)
+
+
+class ExploreApp(Shell):
+    main: MainScreen
+
+    def __init__(
+        self,
+        loader: Loader,
+        *,
+        theme: str | None = None,
+        failure_id: str | None = None,
+        source_roots: Sequence[Path] = (),
+    ) -> None:
+        super().__init__(theme)
+        self.main = MainScreen(loader, failure_id, list(source_roots), self.palettes, self.problems)
+
+
+class TensorApp(Shell):
+    def __init__(self, tensors: "Tensors", theme: str | None = None) -> None:
+        from explorer.ui.tensors.screen import TensorScreen  # The first frame of a log need not wait for it.
+
+        super().__init__(theme)
+        self.main = TensorScreen(tensors, self.problems)

@@ -37,7 +37,7 @@ def _key_name(key: str) -> str:
     return shown if len(shown) == 1 and key not in ("enter", "backspace") else _KEY_NAMES.get(key) or key.title()
 
 
-def _commands(section: str, bindings: Sequence[BindingType], pane: Pane[Any] | None = None) -> list[Command]:
+def commands_of(section: str, bindings: Sequence[BindingType], pane: Pane[Any] | None = None) -> list[Command]:
     found = []
     for entry in bindings:
         binding = entry if isinstance(entry, Binding) else Binding(*entry)
@@ -55,14 +55,14 @@ def all_commands(general: Sequence[DOMNode], panes: Sequence[Pane[Any]]) -> list
     for digit in dict.fromkeys(pane.DIGIT for pane in panes):
         titles = " or ".join(pane.TITLE for pane in panes if digit == pane.DIGIT)
         found.append(Command(ANYWHERE, digit, digit, f"{titles} pane"))
-    found += [command for node in general for command in _commands(ANYWHERE, node.BINDINGS)]
-    found += _commands(MOVING, Rows.BINDINGS) + _commands(NAVIGATOR, Navigator.BINDINGS)
+    found += [command for node in general for command in commands_of(ANYWHERE, node.BINDINGS)]
+    found += commands_of(MOVING, Rows.BINDINGS) + commands_of(NAVIGATOR, Navigator.BINDINGS)
     # A pane lists only the keys of its own class, since those that it inherits are under Moving.
     own = [pane for pane in panes if pane.BINDINGS is not Rows.BINDINGS]
-    return found + [command for pane in own for command in _commands(pane.TITLE, pane.BINDINGS, pane)]
+    return found + [command for pane in own for command in commands_of(pane.TITLE, pane.BINDINGS, pane)]
 
 
-def _write_sections(sheet: Sheet, commands: list[Command]) -> None:
+def write_sections(sheet: Sheet, commands: list[Command]) -> None:
     section = None
     for command in commands:
         if command.section != section:
@@ -90,13 +90,13 @@ def write_help(sheet: Sheet, commands: list[Command], first: str) -> None:
     panes = sorted((each for each in commands if each not in general), key=lambda each: each.section != first)
     if sheet.width < TWO_COLUMNS:
         ahead = [each for each in panes if each.section == first != NAVIGATOR]
-        _write_sections(sheet, [*ahead, *general, *panes[len(ahead) :]])
+        write_sections(sheet, [*ahead, *general, *panes[len(ahead) :]])
         _write_legend(sheet)
         return
     left, right = Sheet(sheet.width // 2 - 1), Sheet(sheet.width // 2 - 2)
-    _write_sections(left, general)
+    write_sections(left, general)
     _write_legend(left)
-    _write_sections(right, panes)
+    write_sections(right, panes)
     for at in range(max(len(left.lines), len(right.lines))):
         line = Text.assemble(*left.lines[at : at + 1])
         line.truncate(left.width + 3, pad=True)

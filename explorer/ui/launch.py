@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -17,7 +18,8 @@ from explorer.text import one_line
 from explorer.ui.loader import Loader
 
 if TYPE_CHECKING:
-    from explorer.ui.app import ExploreApp
+    from explorer.ui.app import Shell
+    from explorer.workspace.tensors import Tensors
     from explorer.workspace.workspace import Workspace
 
 GRACE_SECONDS = 2
@@ -43,11 +45,24 @@ def run_app(workspace: Workspace, *, theme: str | None, failure_id: str | None, 
         import_module("explorer.workspace.details")
         gc.freeze()  # The first collection would walk every module.
         app = ExploreApp(loader, theme=theme, failure_id=failure_id, source_roots=source_roots)
-        _run(app, workspace)
+        _run(app, workspace.close)
     finally:
         pacing.screen_idle()
         workspace.close()
         loader.join(GRACE_SECONDS)
+    return _finish(app)
+
+
+def run_tensor_app(tensors: Tensors, theme: str | None) -> int:
+    from explorer.ui.app import TensorApp
+
+    sys.setswitchinterval(SWITCH_SECONDS)
+    app = TensorApp(tensors, theme)
+    _run(app, lambda: None)
+    return _finish(app)
+
+
+def _finish(app: Shell) -> int:
     with suppress(OSError):
         for path in app.written:
             print(f"Wrote {one_line(str(path))}", file=sys.stderr)
@@ -56,13 +71,13 @@ def run_app(workspace: Workspace, *, theme: str | None, failure_id: str | None, 
     return app.return_code or 0
 
 
-def _run(app: ExploreApp, workspace: Workspace) -> None:
+def _run(app: Shell, release: Callable[[], None]) -> None:
     import asyncio
 
     from explorer.ui.background import DaemonThreads, PacedSelector
 
     def abandon(number: int) -> None:
-        workspace.close()
+        release()
         os._exit(128 + number)
 
     def stop(number: int, _frame: object) -> None:

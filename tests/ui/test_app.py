@@ -316,7 +316,9 @@ KEYS += ["enter", "escape"] * 6
 SIZES = [(80, 24), (120, 35), (200, 60), (99, 10), (20, 5), (3, 2)]
 
 
-@pytest.mark.parametrize("path", [SAMPLES, *sorted(SAMPLES.iterdir())], ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path", [SAMPLES, *sorted(set(SAMPLES.iterdir()) - {SAMPLES / "tensors"})], ids=lambda path: path.name
+)
 async def test_random_keys_and_resizes_break_nothing(path, monkeypatch):
     chance, surprises = random.Random(path.name), []
     # The app survives a worker's exception, so the test has to ask what it said.

@@ -56,7 +56,7 @@ class Arrays(View):
         return room >= self._pitch * (self._sizes[1] if width < SIDE_BY_SIDE else 1)
 
     def wanted(self, width: int) -> int:
-        return self._frame + (self._sizes[0] if self._beside(width) else 2 * self._sizes[0] + 1)
+        return self._frame + (self._sizes[0] if self._study.is_alone or self._beside(width) else 2 * self._sizes[0] + 1)
 
     @property
     def _frame(self) -> int:
@@ -69,7 +69,8 @@ class Arrays(View):
         while pitch != self._pitch:  # a longer value that scrolls into view leaves room for fewer columns
             pitch, beside = self._pitch, self._beside(width)
             room = height - self._frame
-            grid = self._window((width - _DIVIDER) // 2, room) if beside else self._window(width, (room - 1) // 2)
+            size = ((width - _DIVIDER) // 2, room) if beside else (width, (room - 1) // 2)
+            grid = self._window(*((width, room) if self._study.is_alone else size))
             for position in (position for row in grid for position in row if position is not None):
                 self._column.widen(cells.lhs[position])
                 self._column.widen(cells.rhs[position])
@@ -77,6 +78,9 @@ class Arrays(View):
         (left_title, *left), (right_title, *right) = (self._side(side, grid, heats) for side in ("lhs", "rhs"))
         ruler, legend = self._ruler(), self._legend({heat for row in heats for heat in row})
         top = self._frame - 1
+        if self._study.is_alone:
+            self._origins = [(0, top)]
+            return [left_title, *ruler, *left, legend]
         if not beside:
             self._origins = [(0, top), (0, top + len(grid) + 1)]
             return [left_title, *ruler, *left, right_title, *right, legend]
@@ -128,7 +132,7 @@ class Arrays(View):
                     line.append(f"  {spare}{glyph.center(self._column.width)} ", style)
                 elif heat == Heat.WITHIN:
                     line.append("  " + spare)
-                    self._column.append(line, text, style=styles.style("muted"))
+                    self._column.append(line, text, style=styles.style("text" if study.is_alone else "muted"))
                     line.append(" ")
                 else:
                     line.append(f" {heat_mark(_array_heat(heat))[0]}{spare}", heat_mark(heat)[1])
@@ -156,6 +160,8 @@ class Arrays(View):
             if axis is not None
         ]
         line = muted("  ".join(parts) + ("" if self._study.layout.whole else " (the shape is not printed)"))
+        if self._study.is_alone:
+            return line
         words = {Heat.WRONG: "wrong", Heat.UNKNOWN: "unknown", Heat.UNPRINTED: "passed, not printed"}
         present = set(map(_array_heat, heats))
         for heat, word in words.items():

@@ -53,18 +53,18 @@ class Board:
         self.trial: tuple[float, float] | None = None
         """The rtol and atol being tried."""
         self._findings, self._frame = findings, frame
-        self._table = Table(study)
+        self._table, self.map = Table(study), Map(study)
         self._placed: list[_Placed] = []
         self._drawn: dict[View, tuple[Region, list[Text]]] = {}
         self._tabs: list[tuple[Region, str]] = []
         elements, layout, cells = study.elements, study.layout, study.mismatch.cells
         placed = len(layout.placed)
         valued = any(cells.lhs) or any(cells.rhs)
-        sized = (elements.sample().difs > 0).any()
+        sized = not study.is_alone and (elements.sample().difs > 0).any()
         offered: list[tuple[View, object]] = [
-            (self._table, len(elements)),
+            (self._table, len(study.ranking)),
             (Arrays(study), placed and valued),
-            (Map(study), placed and math.prod(study.extent) > 1),
+            (self.map, placed and math.prod(study.extent) > 1),
             (
                 Page("Histogram", self._histogram, captioned=True),
                 (sized and len(elements) > 1) or study.mismatch.histograms,
@@ -72,9 +72,10 @@ class Board:
             (Page("Details", self._details), True),
         ]
         self.views = {view.name: view for view, useful in offered if useful}
-        self.first = "Arrays" if "Arrays" in self.views and not elements.wrong_count else next(iter(self.views))
+        grid_first = study.is_alone or not elements.wrong_count
+        self.first = "Arrays" if "Arrays" in self.views and grid_first else next(iter(self.views))
         """The view that tells most at first sight."""
-        self._dull = {"Map"} if not layout.whole else set()
+        self._dull = {"Map"} if not layout.whole or (cells.stored and not elements.wrong_count) else set()
         """Views that are not worth their room unless asked for."""
         if not study.extent or not (study.mismatch.complete or layout.dense or placed > elements.wrong_count):
             self._dull.add("Arrays")

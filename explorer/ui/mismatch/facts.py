@@ -9,6 +9,7 @@ from explorer.analysis.digits import format_index, format_number, format_times
 from explorer.analysis.frames import short_path
 from explorer.analysis.heatmap import Heat
 from explorer.analysis.ulps import ulps
+from explorer.export.wording import wrong_word
 from explorer.model.evidence import Frame
 from explorer.model.mismatch import Mismatch
 from explorer.model.runs import Failure
@@ -26,6 +27,7 @@ _RULES = {
     "absolute": "|{lhs} - {rhs}| ≤ atol",
     "below": "|{lhs} - {rhs}| < atol",
     "exact": "{lhs} equals {rhs}",
+    "finite": "it is neither NaN nor infinite",
     "less": "{lhs} < {rhs}",
 }
 _STATES = {Heat.UNPRINTED: "passed, not printed", Heat.WITHIN: "within tolerance", Heat.UNKNOWN: "unknown"}
@@ -46,7 +48,11 @@ def array_type(mismatch: Mismatch) -> str:
 def wrong_count(mismatch: Mismatch) -> str:
     if mismatch.mismatched is None:
         return "" if mismatch.total is None else counted(mismatch.total, "element")
-    return f"{mismatch.mismatched:,}" + ("" if mismatch.total is None else f" of {mismatch.total:,}") + " wrong"
+    return (
+        f"{mismatch.mismatched:,}"
+        + ("" if mismatch.total is None else f" of {mismatch.total:,}")
+        + f" {wrong_word(mismatch)}"
+    )
 
 
 def bounds(mismatch: Mismatch) -> str:
@@ -65,11 +71,13 @@ def headline(mismatch: Mismatch, width: int) -> Text:
     """Return "float32 [1,3,84,1] · 252 of 252 wrong · rtol 1e-4 atol 1e-4 · tensorflow"."""
     parts = [
         styled(array_type(mismatch), "text"),
-        styled(wrong_count(mismatch), "bad"),
+        styled(wrong_count(mismatch), "good" if mismatch.mismatched == 0 else "bad"),
         styled(bounds(mismatch), "text"),
         styled("" if mismatch.complete else maxima(mismatch), "text"),
     ]
     line = muted(" · ").join(part for part in parts if part)
+    if mismatch.producer == "explore":
+        return line
     named = line + muted(" · " * bool(line) + mismatch.producer)
     return line if line and line.cell_len <= width < named.cell_len else named
 
@@ -88,6 +96,8 @@ def calling_line(frame: Frame | None, width: int) -> Text:
 def gaps(study: Study) -> list[str]:
     """Return sentences on what the log left out."""
     mismatch, printed = study.mismatch, study.elements.wrong_count
+    if printed > len(study.ranking):
+        return [*map(one_line, mismatch.notes), f"The table lists the worst {len(study.ranking):,}."]
     if mismatch.notes or mismatch.complete:
         return [one_line(note) for note in mismatch.notes]
     if not len(study.elements):
@@ -105,10 +115,10 @@ def detail_lines(study: Study, sentences: Sequence[Text], width: int) -> list[Te
     printed = study.elements.wrong_count
     some = counted(printed, "wrong element") if printed else "no wrong element"
     rows = {
-        "compared": f"{lhs} with {rhs}, by {mismatch.producer}",
+        "compared": "" if study.is_alone else f"{lhs} with {rhs}, by {mismatch.producer}",
         "array": array_type(mismatch),
         "elements": wrong_count(mismatch) + share,
-        "in the log": "every wrong element" if mismatch.complete else some,
+        "in the log": "" if mismatch.cells.stored else "every wrong element" if mismatch.complete else some,
         "passes when": _RULES.get(mismatch.rule, "the log does not say").format(lhs=lhs, rhs=rhs),
         "tolerance": "" if mismatch.rule == "exact" else bounds(mismatch),
         "max abs dif": format_number(mismatch.max_abs, 9),
@@ -133,6 +143,8 @@ def cursor_line(study: Study, width: int) -> Text:
         )
     mismatch, element = study.mismatch, study.elements.at(study.position)
     line = Text.assemble(heat_mark(heat), " ", styled(format_index(element.index), "key"))
+    if study.is_alone:
+        return Text.assemble(line, "  ", element.lhs_text or "")
     sides = ((mismatch.lhs_label, element.lhs_text, element.rhs_text),)
     for label, text, other in (*sides, (mismatch.rhs_label, element.rhs_text, element.lhs_text)):
         line += muted(f"  {one_line(label, _LABEL_LENGTH)} ")

@@ -4,17 +4,19 @@ from itertools import groupby
 
 from rich.text import Text
 
-from explorer.analysis.heatmap import LEVELS, Heat, HeatMap, heat_map
+from explorer.analysis.heatmap import LEVELS, Heat, HeatMap, Window, heat_map
+from explorer.errors import ExploreError
 from explorer.ui import styles
 from explorer.ui.mismatch.arrays import slice_label
 from explorer.ui.mismatch.cells import heat_mark
 from explorer.ui.mismatch.state import Study
-from explorer.ui.mismatch.view import View, working
+from explorer.ui.mismatch.view import FAR, View, follow, working
 from explorer.ui.styles import muted, styled
 
 _WIDEST_BLOCK = 3
 _TICK_STEPS = (1, 2, 5, 10, 20, 50)
 _PAGE = 10
+_ZOOM_FACTOR = 4
 _LEGEND_SLACK = 8
 """A reduced map has cuts of its own, which may take more digits."""
 
@@ -28,6 +30,8 @@ class Map(View):
         self._study = study
         self._map: HeatMap | None = None
         self._block_width = 1
+        self._zoom = 0
+        self._corner = (0, 0)
         self._fullest_legend = study.scale.legend(study.scale.possible())
 
     @property
@@ -50,7 +54,10 @@ class Map(View):
         study = self._study
         axes, room = study.axes, (min(height - self._frame(width), self._sizes[0]), width - self._gutter)
         through = None if study.folded or not study.hidden else study.with_axes(dict.fromkeys(axes, 0))
-        found = study.fetch("map", (axes, room, through), lambda: heat_map(study.elements, *room, axes, through))
+        window = self._window(room)
+        found = study.fetch(
+            "map", (axes, room, through, window), lambda: heat_map(study.elements, *room, axes, through, window)
+        )
         self._map = found
         if found is None:
             return [working()]
@@ -58,7 +65,7 @@ class Map(View):
         cursor = found.block(study.index) if study.located else (-1, -1)
         lines = [self._caption(found, through is None), self._ruler(found)]
         for number, row in enumerate(found.rows):
-            label = "" if axes[0] is None else str(number * found.steps[0])
+            label = "" if axes[0] is None else str(found.window[0][number * found.steps[0]])
             line = styled(label.rjust(self._gutter - 1) + " ", "key" if number == cursor[0] else "muted")
             if number == cursor[0]:
                 self._paint(line, row[: cursor[1]])
@@ -70,6 +77,22 @@ class Map(View):
             self._paint(line, row)
             lines.append(line)
         return lines + self._legend(found.legend, width)
+
+    def _window(self, room: tuple[int, int]) -> Window:
+        """Return the part of the array that is mapped at this zoom. It follows the cursor."""
+        study, parts = self._study, []
+        for axis, size, cells, first in zip(study.axes, self._sizes, room, self._corner, strict=True):
+            length = min(size, max(cells, 1, -(-size // _ZOOM_FACTOR**self._zoom)))
+            start = follow(first, 0 if axis is None else study.index[axis], length, size)
+            parts.append(range(start, start + length))
+        self._corner = parts[0].start, parts[1].start
+        return parts[0], parts[1]
+
+    def zoom(self, step: int) -> None:
+        if step > 0 and self._map is not None and self._map.steps == (1, 1):
+            raise ExploreError("Each cell is one element already")
+        self._zoom = max(0, self._zoom + step)
+        self._corner = (-FAR, -FAR)  # so that the cursor comes to the middle
 
     def _paint(self, line: Text, heats: bytes) -> None:
         for heat, run in groupby(heats):
@@ -87,6 +110,8 @@ class Map(View):
             parts.append(muted(f"worst along {'axis' if len(study.hidden) == 1 else 'axes'} {names}"))
         elif study.hidden:
             parts.append(muted("slice ") + slice_label(study))
+        if tuple(map(len, found.window)) != self._sizes:
+            parts.append(styled("zoomed", "key"))
         if found.steps != (1, 1):
             parts.append(muted(f"a cell is the worst of {found.steps[0]:,}×{found.steps[1]:,}"))
         if not study.layout.whole:
@@ -95,9 +120,10 @@ class Map(View):
 
     def _ruler(self, found: HeatMap) -> Text:
         size, columns = self._block_width, len(found.rows[0])
-        longest = len(str((columns - 1) * found.steps[1]))
+        places = found.window[1][:: found.steps[1]]
+        longest = len(str(places[-1]))
         every = next((step for step in _TICK_STEPS if step * size > longest + 1), columns)
-        ticks = "".join(str(column * found.steps[1]).ljust(every * size) for column in range(0, columns, every))
+        ticks = "".join(str(place).ljust(every * size) for place in places[::every])
         if len(ticks.rstrip()) > max(columns * size, every * size):
             ticks = ticks[: -every * size]
         return muted(" " * (self._gutter + (size - 1) // 2) + ticks.rstrip())
@@ -129,9 +155,11 @@ class Map(View):
 
     def _go(self, found: HeatMap, row: int, column: int) -> None:
         """Put the cursor on the worst element of a block, or else on its first."""
-        block = max(0, min(row, len(found.rows) - 1)), max(0, min(column, len(found.rows[0]) - 1))
-        if block in found.worst:
-            self._study.select_position(found.worst[block])
+        study = self._study
+        spans = zip(found.window, (row, column), found.steps, self._sizes, strict=True)
+        down, across = (max(0, min(part.start + at * step, size - 1)) for part, at, step, size in spans)
+        index = study.with_axes({found.axes[0]: down, found.axes[1]: across})
+        if (worst := found.worst.get(found.block(index))) is not None:
+            study.select_position(worst)
         else:
-            places = {axis: at * step for axis, at, step in zip(found.axes, block, found.steps, strict=True)}
-            self._study.select_index(self._study.with_axes(places))
+            study.select_index(index)

@@ -22,6 +22,8 @@ class Study:
     def __init__(self, mismatch: Mismatch, canvas: Canvas) -> None:
         self.mismatch = mismatch
         self.elements = elements(mismatch)
+        self.is_alone = mismatch.rule == "finite"
+        """There is one array, not two."""
         self.layout = self.elements.layout
         self.extent: Index = self.layout.extent or ()
         self.scale = Scale(self.elements)

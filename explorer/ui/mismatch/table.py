@@ -123,7 +123,7 @@ class Table(View):
         sorted_by = "dif" if sorted_by == "ratio" and "ratio" not in self._filled else sorted_by
         headings = {}
         for key, title in titles.items():
-            if key in self._filled:
+            if key in (("index", "lhs") if self._study.is_alone else self._filled):
                 size = max(cell_len(title) + 2 * (key in SORT_KEYS), self._columns[key].width)
                 arrow = " " + styles.glyph("descending" if descending else "ascending") if key == sorted_by else ""
                 headings[key] = title + arrow, size
