@@ -4,12 +4,13 @@ import math
 import re
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
-from explorer.model.mismatch import Index, Number
+from explorer.model.mismatch import Index, Mismatch, Number
 
 Marks = list[tuple[int, int]]
 """Half-open ranges of characters."""
 
 _NUMBER = re.compile(r"([-+]?\d*)(\.\d*)?(?<=[\d.])(e[-+]?\d+)?", re.IGNORECASE)
+_REFERENCE = re.compile(r"expect|want|desired|golden|\bref|_ref", re.IGNORECASE)
 _LONGEST_INTEGER = 10**24
 
 
@@ -64,3 +65,11 @@ def differing_digits(text: str, other: str) -> Marks:
         if start < end:
             marks.append((start, end))
     return marks
+
+
+def wrong_side(mismatch: Mismatch) -> int | None:
+    """Return which side is under test, 0 for lhs, or None where the producer leaves the order to the test."""
+    if mismatch.producer not in ("tensorflow", "gtest", "pandas"):
+        return 0
+    references = [bool(_REFERENCE.search(label)) for label in (mismatch.lhs_label, mismatch.rhs_label)]
+    return references.index(False) if references.count(True) == 1 else None

@@ -9,11 +9,13 @@ from explorer.analysis.digits import format_bound, format_number, format_times
 from explorer.analysis.elements import Elements
 from explorer.analysis.limits import WITH_ATOL, WITH_RTOL, Bound, current_bounds, limits
 from explorer.analysis.once import Once
+from explorer.analysis.rounding import is_beyond_rounding
 from explorer.errors import ExploreError
 from explorer.model.arrays import MISSING, np, quietly
 from explorer.model.mismatch import PASSED, WRONG, Mismatch
 from explorer.text import counted
 
+NOT_ROUNDING = "This is not a rounding error, so no tolerance is suggested."
 _NOTABLE_BLUR = 0.02
 """When rounding leaves a passing tolerance open by more than this share, it is given as a range."""
 _SETTING = re.compile(r"(?:(a|r)[a-z]{0,7}\s{0,8}[=:]?\s{0,8})?([^\s,;]+)[\s,;]*", re.IGNORECASE)
@@ -30,7 +32,7 @@ class Trial(NamedTuple):
 
 
 def advice(elements: Elements) -> list[str]:
-    """Return sentences on the smallest passing atol and rtol, and on the error in ULPs."""
+    """Return sentences on the smallest passing atol and rtol, and on the error in ULPs; or that they are no help."""
     return list(_shared_advice(elements)())
 
 
@@ -41,10 +43,12 @@ def _shared_advice(elements: Elements) -> Once[list[str]]:
 
 
 def _advice(elements: Elements) -> list[str]:
-    found, mismatch = limits(elements), elements.mismatch
-    sentences: list[str] = []
+    mismatch = elements.mismatch
     if mismatch.rule == "finite":
-        return sentences
+        return []
+    if is_beyond_rounding(elements):
+        return [NOT_ROUNDING]
+    found, sentences = limits(elements), []
     if found.nonfinite:
         sentences.append(f"No tolerance passes the {counted(found.nonfinite, 'element')} with NaN or inf.")
     elif mismatch.nonfinite:

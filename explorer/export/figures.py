@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from explorer.analysis.digits import Marks, differing_digits, format_index
+from explorer.analysis.digits import Marks, differing_digits, format_index, wrong_side
 from explorer.analysis.elements import Elements, elements
 from explorer.analysis.heatmap import Axes, Heat, heat_map
 from explorer.analysis.histogram import histograms
@@ -11,6 +11,7 @@ from explorer.analysis.tolerance import advice
 from explorer.export import wording
 from explorer.export.escaping import tag_text
 from explorer.model.mismatch import PASSED, UNDECIDED, WRONG, Finding, Index, Mismatch
+from explorer.model.numbers import REPORT_DIGITS, shortened
 from explorer.text import one_line
 
 MAX_ELEMENTS = 12
@@ -52,9 +53,10 @@ def _worst(found: Elements) -> str:
             f"<th>{tag_text(one_line(title, MAX_CELL_CHARS))}</th>" for title in wording.element_titles(found.mismatch)
         )
     ]
+    tested = wrong_side(found.mismatch)
     for element in worst:
-        index, lhs, rhs, *derived = wording.element_cells(element)
-        cells = [index, _value(lhs, element.rhs_text), _value(rhs, element.lhs_text), *derived]
+        index, lhs, rhs, *derived = wording.element_cells(element, REPORT_DIGITS)
+        cells = [index, _value(lhs, rhs if tested != 1 else None), _value(rhs, lhs if tested != 0 else None), *derived]
         rows.append("".join(f"<td>{cell}</td>" for cell in cells))
     caption = wording.elements_caption(found.mismatch, len(worst), found.wrong_count)
     return _figure(caption, '<table class="numbers">' + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>")
@@ -74,8 +76,11 @@ def _window(centre: Index, extent: Index, axis: int | None, most: int) -> range:
 
 
 def _texts(found: Elements, position: int | None) -> tuple[str | None, str | None]:
-    cells = found.mismatch.cells
-    return (None, None) if position is None else (cells.lhs[position], cells.rhs[position])
+    if position is None:
+        return None, None
+    lhs, rhs = found.mismatch.cells.lhs[position], found.mismatch.cells.rhs[position]
+    is_wrong = found.state(position) == WRONG
+    return lhs and shortened(lhs, rhs if is_wrong else None), rhs and shortened(rhs, lhs if is_wrong else None)
 
 
 def _array_cell(found: Elements, position: int | None, side: int) -> str:
@@ -83,7 +88,7 @@ def _array_cell(found: Elements, position: int | None, side: int) -> str:
     state = (PASSED if found.mismatch.complete else UNDECIDED) if position is None else found.state(position)
     if (text := texts[side]) is None:
         return f'<td class="absent">{_GLYPHS[Heat.UNPRINTED if state == PASSED else Heat.UNKNOWN]}</td>'
-    if state == WRONG:
+    if state == WRONG and wrong_side(found.mismatch) in (side, None):
         return f'<td class="wrong">{_value(text, texts[1 - side])}</td>'
     return f"<td>{_value(text, None)}</td>"
 

@@ -11,6 +11,7 @@ from explorer.analysis.tolerance import advice
 from explorer.export import wording
 from explorer.export.escaping import markdown_block, markdown_code, markdown_text
 from explorer.model.marks import EXPORT_MARKS
+from explorer.model.numbers import REPORT_DIGITS
 from explorer.text import counted, one_line, printable
 
 if TYPE_CHECKING:
@@ -109,7 +110,8 @@ def _mismatch(report: _Report, mismatch: Mismatch, findings: list[Finding]) -> N
     lines = [f"- {_prose(sentence)}" for sentence in sentences]
     report.add("\n".join([f"**Mismatch:** {_prose(wording.headline(mismatch))}", *lines]), "a mismatch's findings")
     if worst := found.wrong[:MAX_ELEMENTS]:
-        rows = [wording.element_titles(mismatch), ["--:"] * 6, *map(wording.element_cells, worst)]
+        rows = [wording.element_titles(mismatch), ["--:"] * 6]
+        rows += (wording.element_cells(element, REPORT_DIGITS) for element in worst)
         table = "\n".join("| " + " | ".join(_prose(cell, CELL_BYTES) for cell in row) + " |" for row in rows)
         caption = wording.elements_caption(mismatch, len(worst), found.wrong_count)
         report.add(f"{caption}\n\n{table}", "a table of elements")

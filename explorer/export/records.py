@@ -37,6 +37,7 @@ def mismatch_record(mismatch: Mismatch, most: int | None = None) -> dict[str, An
     from explorer.analysis.elements import elements
     from explorer.analysis.findings import findings
     from explorer.analysis.limits import limits
+    from explorer.analysis.rounding import is_beyond_rounding
     from explorer.analysis.tolerance import advice
     from explorer.model.numbers import json_number
 
@@ -73,6 +74,7 @@ def mismatch_record(mismatch: Mismatch, most: int | None = None) -> dict[str, An
         "passing_rtol": bound(*passing.rtol),
         "nonfinite": passing.nonfinite,
         "ulps": passing.ulps,
+        "beyond_rounding": is_beyond_rounding(found),
         "advice": advice(found),
         "histograms": [
             {"title": histogram.title, "bars": [{"label": bar.label, "count": bar.count} for bar in histogram.bars]}

@@ -20,7 +20,7 @@ TABLES = {
     "failures": f'id TEXT, test TEXT, status TEXT, {_PLACE}, message TEXT, "group" TEXT, retries TEXT, rerun TEXT, '
     "runner TEXT, seconds REAL, change TEXT, problem TEXT, known TEXT",
     "mismatches": "failure TEXT, producer TEXT, lhs_label TEXT, rhs_label TEXT, dtype TEXT, mismatched INT, total INT, "
-    "rtol, atol, max_abs, complete INT, rule TEXT, max_rel, nonfinite INT, ulps",
+    "rtol, atol, max_abs, complete INT, rule TEXT, max_rel, nonfinite INT, ulps, beyond_rounding INT",
     "targets": "name TEXT, status TEXT, build INT",
     "files": "path TEXT, kind TEXT, skipped TEXT",
 }

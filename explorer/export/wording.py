@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from explorer.analysis.digits import format_index, format_number, format_times
 from explorer.analysis.frames import is_library, short_path
+from explorer.model.numbers import SHORT_DIGITS, shortened
 from explorer.model.runs import FAILING
 from explorer.text import counted, one_line
 
@@ -120,12 +121,16 @@ def headline(mismatch: Mismatch) -> str:
     shape = None if mismatch.shape is None else f"[{','.join(map(str, mismatch.shape))}]"
     total = f" of {mismatch.total:,}" if mismatch.total else ""
     bounds = (("rtol", mismatch.rtol), ("atol", mismatch.atol))
-    maxima = () if mismatch.complete else (("max abs", mismatch.max_abs), ("max rel", mismatch.max_rel))
+    maxima = (
+        ()
+        if mismatch.complete or mismatch.unbounded
+        else (("max abs", mismatch.max_abs), ("max rel", mismatch.max_rel))
+    )
     return dotted(
         " ".join(filter(None, (mismatch.dtype, shape))),
         None if mismatch.mismatched is None else f"{mismatch.mismatched:,}{total} {wrong_word(mismatch)}",
         " ".join(f"{name} {format_number(value)}" for name, value in bounds if value is not None),
-        *(f"{name} {format_number(value, 9)}" for name, value in maxima if value is not None),
+        *(f"{name} {format_number(value, SHORT_DIGITS)}" for name, value in maxima if value is not None),
         None if mismatch.producer == "explore" else mismatch.producer,
     )
 
@@ -141,12 +146,12 @@ def failed_subtests(detail: Detail) -> str:
     return one_line(f"{count:,} failed: {', '.join(detail.subtests[:MAX_SUBTESTS])}", 1000) + more if count else ""
 
 
-def element_cells(element: Element) -> list[str]:
+def element_cells(element: Element, digits: int = SHORT_DIGITS) -> list[str]:
     return [
         format_index(element.index),
-        element.lhs_text or "?",
-        element.rhs_text or "?",
-        "?" if element.is_lost else format_number(element.dif),
+        shortened(element.lhs_text or "?", element.rhs_text, digits),
+        shortened(element.rhs_text or "?", element.lhs_text, digits),
+        "?" if element.is_lost else format_number(element.dif, SHORT_DIGITS),
         format_number(element.tol, 3),
         format_times(element.ratio) if element.tol else "",
     ]

@@ -9,6 +9,12 @@ Number = int | float | complex
 MAX_NUMBER_LENGTH = 400
 """Room for any double written out in full. Longer text is not taken for a number."""
 
+SHORT_DIGITS = 4
+"""Significant digits of a float on a screen, unless more are needed to show a difference."""
+REPORT_DIGITS = 8
+"""Those of a compared value in a report, whose reader cannot ask for more."""
+
+_FLOAT = re.compile(r"(?<![\w.])(\d+\.\d*)(?:[eE][-+]?\d{1,3})?")
 _WORDS: dict[str, Number] = {"True": 1, "true": 1, "False": 0, "false": 0}
 _WRAPPED = re.compile(r"[A-Za-z_][\w.]*\('?([^()',]+)'?\)")
 _NAN_WITH_PAYLOAD = re.compile(r"[-+]?nan\(\w*\)")
@@ -54,6 +60,22 @@ def resolution(text: str) -> float:
     """Return half a unit of the last printed digit, of the coarser part if complex, or 0 when there is no digit."""
     parts = _DECIMAL.findall(text[:MAX_NUMBER_LENGTH].rpartition("(")[2])
     return max((float(f"5e{int(power or 0) - len(decimals) - 1}") for decimals, power in parts), default=0.0)
+
+
+def shortened(text: str, other: str | None = None, digits: int = SHORT_DIGITS) -> str:
+    """Round a printed float to some digits, or to two past the first in which it differs from `other`."""
+    if len(text) <= digits + 1 or (value := parse_number(text)) is None:
+        return text
+    rival = parse_number(other or "")
+    if rival is not None and 0 < (apart := difference(value, rival)) < math.inf:
+        digits = max(digits, math.ceil(math.log10(max(magnitude(value), magnitude(rival)) / apart)) + 2)
+
+    def rounded(number: re.Match[str]) -> str:
+        whole = len(number[1].partition(".")[0]) if "e" not in number[0].lower() else 1
+        short = f"{float(number[0]):#.{max(digits, whole if whole < 8 else 0)}g}"
+        return short if len(short) < len(number[0]) else number[0]
+
+    return _FLOAT.sub(rounded, text)
 
 
 def magnitude(value: Number) -> float:

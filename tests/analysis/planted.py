@@ -123,7 +123,9 @@ def trial(seed, kind, producers):
         options = {"dtype": "bf16"} if dtype == "bfloat16" else {}
         if text := printer(cast(lhs, dtype), cast(rhs, dtype), rtol, atol, **options):
             (mismatch,) = read_mismatches(printers.flattened(text) if seed % 2 else text)
-            return producer, dtype, findings(mismatch)
+            errors = (lhs - rhs)[abs(lhs - rhs) > tol]
+            is_one_sided = (errors > 0).all() or (errors < 0).all()  # as some of the noise truly is
+            return producer, dtype, [one for one in findings(mismatch) if one.kind != "one_sided" or not is_one_sided]
 
 
 def measure(count, producers):

@@ -131,3 +131,66 @@ def test_reference_log():
         ("f16", (4, 256, 2, 2), "nonfinite"),
         ("f16", (1, 1, 1, 3), "nonfinite"),
     }
+
+
+WIDE = np.random.default_rng(2).integers(-250, 250, 40)
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs", "words"),
+    [
+        (
+            WIDE.astype(np.int8),
+            WIDE.clip(-128, 127).astype(np.int8),
+            "ACTUAL wraps around where DESIRED saturates as int8",
+        ),
+        ((WIDE + 128).astype(np.uint8), (WIDE + 128).clip(0, 255).astype(np.uint8), "saturates as uint8"),
+        (WIDE.astype(np.int8), WIDE, "it is DESIRED cut to int8"),
+        (WIDE * 12345679, (WIDE * 12345679).astype(np.int32), "DESIRED wraps around: it is ACTUAL cut to int32"),
+    ],
+)
+def test_integers_that_wrap_around(lhs, rhs, words):
+    assert words in found(lhs, rhs, rtol=0)["wraparound"]
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs"),
+    [
+        (WIDE.clip(-120, 120).astype(np.int8), WIDE.clip(-128, 127).astype(np.int8)),
+        (WIDE[::-1].astype(np.int8), WIDE.astype(np.int8)),
+        (np.where(WIDE > 0, 0, abs(WIDE)).astype(np.uint8), abs(WIDE).astype(np.uint8)),
+        (np.zeros(4, int), np.array([256, 512, 1024, 2048])),
+    ],
+    ids=["clipped early", "unrelated", "lost output", "round numbers"],
+)
+def test_integers_that_do_not(lhs, rhs):
+    assert "wraparound" not in found(lhs, rhs, rtol=0)
+
+
+def test_errors_all_on_one_side():
+    noise, signed = abs(NOISE[:6, :6]) + 0.1, RHS * np.sign(NOISE[:6, :6])
+    assert "ACTUAL is above DESIRED in all 36" in found(RHS + noise)["one_sided"]
+    assert "between DESIRED and zero" in found(np.trunc(signed), signed)["one_sided"]
+    assert "one_sided" not in {*found(RHS + 2), *found(RHS + NOISE[:6, :6]), *found(RHS[0] + noise[0], RHS[0])}
+
+
+@pytest.mark.parametrize(
+    ("shape", "wrong", "words"),
+    [
+        ((100,), np.s_[96:], "the last 100 mod 16 = 4 of the array"),
+        ((1000,), np.s_[960:], "the last 1,000 mod 64 = 40"),
+        ((5, 37), np.s_[:, 32:], "the last 37 mod 16 = 5 along axis 1"),
+        ((35, 8), np.s_[32:], "the last 35 mod 16 = 3 along axis 0"),
+        ((10, 10), np.s_[9, 6:], "the last 100 mod 16 = 4 in flat order"),
+        ((96,), np.s_[92:], None),
+        ((100,), np.s_[90:], None),
+        ((17,), np.s_[16:], None),
+    ],
+)
+@pytest.mark.parametrize("printer", [printers.numpy_whole, printers.tensorflow])
+def test_a_wrong_tail(shape, wrong, words, printer):
+    rhs = LARGE.ravel()[: np.prod(shape)].reshape(shape)
+    lhs = rhs.copy()
+    lhs[wrong] += 1 + abs(NOISE.ravel()[: rhs.size].reshape(shape)[wrong])
+    text = found(lhs, rhs, printer).get("tail")
+    assert words in text if words else text is None

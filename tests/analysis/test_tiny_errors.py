@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 
+from explorer.analysis import tolerance
 from explorer.analysis.elements import elements
 from explorer.analysis.findings import findings
 from explorer.analysis.tolerance import advice, describe_trial, limits, try_tolerance
@@ -66,10 +67,11 @@ def test_rounding_in_print_is_no_error():
 @pytest.mark.parametrize("dtype", ["float64", "float32", "float16"])
 @pytest.mark.parametrize("factor", [1.01, 1.5, 3])
 @pytest.mark.parametrize("size", [3, 5, 7])
-def test_the_advised_tolerance_passes_even_on_a_round_bound(size, factor, dtype):
+def test_the_advised_tolerance_passes_even_on_a_round_bound(size, factor, dtype, monkeypatch):
     rhs = np.random.default_rng(size).uniform(1, 900, size).astype(dtype)
     lhs = (rhs * factor).astype(dtype)
     found = elements(read(lhs, rhs, 0))
+    monkeypatch.setattr(tolerance, "is_beyond_rounding", lambda _: False)
     shown = {name: float(value) for name, value in re.findall(r"(\wtol) ≥ ([\d.e-]*\d)", advice(found)[0])}
     for atol, rtol in ((shown["atol"], shown["rtol"]), (limits(found).atol.enough, limits(found).rtol.enough)):
         assert numpy_default(lhs, rhs, 0, atol) is None

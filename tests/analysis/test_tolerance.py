@@ -41,10 +41,10 @@ def test_a_trial_is_exact_on_whole_arrays_and_brackets_the_truth_on_parts(rule, 
 
 
 def test_advice_rounds_up_so_that_it_passes():
-    mismatch = sparse([((0,), "61.06021", "51.295284")], rtol=1e-4, atol=1e-4, dtype="float32")
+    mismatch = sparse([((0,), "51.36021", "51.295284")], rtol=1e-4, atol=1e-4, dtype="float32")
     assert advice(elements(mismatch)) == [
-        "Passes only at atol ≥ 9.76 or rtol ≥ 0.191.",
-        "The worst element is off by about 2,559,817 ULPs of float32.",
+        "Passes only at atol ≥ 0.0599 or rtol ≥ 0.00127.",
+        "The worst element is off by about 17,020 ULPs of float32.",
     ]
 
 

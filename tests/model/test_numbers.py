@@ -5,7 +5,7 @@ import pytest
 
 from explorer.model.arrays import nearest
 from explorer.model.mismatch import Places, flat_position
-from explorer.model.numbers import json_number, parse_number, resolution, tolerance
+from explorer.model.numbers import json_number, parse_number, resolution, shortened, tolerance
 
 
 @pytest.mark.parametrize(
@@ -68,3 +68,21 @@ def test_places_are_row_major():
     places = Places((2, 3), range(5))
     assert list(places) == [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1)]
     assert (places[-1], list(places[3:4]), flat_position((1, 1), (2, 3))) == ((1, 1), [(1, 0)], 4)
+
+
+@pytest.mark.parametrize(
+    ("text", "other", "short"),
+    [
+        ("1.3931130170822144", "0.0", "1.393"),
+        ("1.0000001192092896", "1.0", "1.00000012"),
+        ("1.0000001192092896", None, "1.000"),
+        ("-2.4999999999999998e-06", "1", "-2.500e-06"),
+        ("51234.56789", "3", "51235."),
+        ("0.123456789+1234.56789j", None, "0.1235+1235.j"),
+        ("12345678901234567890", "1", "12345678901234567890"),
+        ("0.25", "0.2500001", "0.25"),
+        ("'v1.23456789'", None, "'v1.23456789'"),
+    ],
+)
+def test_a_short_float_keeps_the_digits_that_differ(text, other, short):
+    assert shortened(text, other) == short

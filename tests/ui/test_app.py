@@ -52,7 +52,7 @@ def gtest_log(path, passing=(), failing=()):
 async def test_from_the_real_log_to_a_report(desk):
     async with exploring(reference("002")) as user:
         await user.press("/", *"testDepthwiseConv2DFilterGradCompare", "enter", "2")
-        await user.sees("0,0,37,0", "61.06021", "51.295284")
+        await user.sees("0,0,37,0", "61.06", "51.30")
         await user.press("x", "enter")
         await user.sees("Wrote")
         assert "61.06021" in (desk / f"failure-{user.details.wanted.failure.id}.md").read_text()

@@ -105,10 +105,10 @@ async def test_the_table_opens_on_the_worst_element_and_sorts():
         screen = await press()
         for words in ("test_add[f32]", "float32 [2,3,4] · 3 of 24 wrong", "assert_allclose(got, want)", "[b]constant"):
             assert words in screen
-        assert "Passes only at atol ≥ 3" in screen
+        assert "not a rounding error" in screen and "ULP" not in screen
         assert table(screen) == ["0,1,2", "1,2,3", "0,0,1"]
         assert "0,1,2  lhs 9.25  rhs 6.25" in last(screen)
-        assert {"75", "4.25"} <= changed(app)
+        assert changed(app) == {"75", "9.25", "4.25"}  # none of the expected side
         assert "0,0,1" in last(await press("G"))
         assert table(await press("s", "s")) == ["0,0,1", "0,1,2", "1,2,3"]
         assert table(await press("S")) == ["1,2,3", "0,1,2", "0,0,1"]
@@ -155,7 +155,7 @@ async def test_a_sparse_mismatch_never_makes_up_the_passing_values():
 async def test_an_elided_mismatch_shows_unknown_cells_and_bounds():
     async with opened(detail(ELIDED)) as (_, press):
         screen = await press()
-        assert "numpy left out the middle" in screen and "atol ≥ 9 is enough" in screen
+        assert "numpy left out the middle" in screen
         assert last(await press(":", *"500", "enter")) == "? 500  unknown"
         assert "1999  lhs 2.  rhs 2.  within tolerance" in last(await press("G"))
         assert "0 to 39 of 2,000 would still fail" in await press("t", *"atol=5", "enter")
@@ -272,6 +272,21 @@ async def test_the_real_log_shows_its_worst_element_in_the_app():
     async with exploring(reference("002")) as user:
         await user.find("testDepthwiseConv2DFilterGradCompare")
         await user.press("2")
-        await user.sees("0,0,37,0  lhs 61.06021  rhs 51.295284", "Passes only at atol")
+        await user.sees("0,0,37,0  lhs 61.06  rhs 51.30", "not a rounding error")
+        await user.press("#")
+        await user.sees("0,0,37,0  lhs 61.06021  rhs 51.295284")
         await user.press("c")
         await user.sees("They failed in the same way", "No difference in the 252 elements")
+
+
+async def test_floats_are_short_until_all_digits_are_asked_for():
+    mismatch = sparse([((0,), "1.0000412345678901", "1.0000000298023224")], atol=1e-6, dtype="float64")
+    async with opened(detail(mismatch)) as (_, press):
+        screen = await press()
+        assert "lhs 1.000041  rhs 1.000000 " in screen and "Passes only at atol" in screen and "ULPs" in screen
+        assert "lhs 1.0000412345678901" in await press("#")
+
+
+async def test_no_side_is_red_where_either_may_be_the_reference():
+    async with opened(detail(sparse([((0,), "1.5", "2.5")], producer="tensorflow"))) as (app, _):
+        assert not changed(app)

@@ -1,6 +1,6 @@
 """Names the pattern in a mismatch, where the printed values support one and chance would not."""
 
-from explorer.analysis.findings import arithmetic, extremes, location, order, structure
+from explorer.analysis.findings import arithmetic, direction, extremes, location, order, structure, tail
 from explorer.analysis.findings.sample import Sample
 from explorer.model.mismatch import Finding, Mismatch
 
@@ -19,12 +19,16 @@ _EXPLANATIONS = (
 
 
 def findings(mismatch: Mismatch) -> list[Finding]:
-    """Return at most one explanation of the values, with what else holds: `nonfinite`, `localized`, `marginal`."""
+    """Return at most one explanation of the values, with what else holds: where they are wrong, and by how much."""
     sample = Sample(mismatch)
     if mismatch.rule == "finite":  # One array alone has only the places of its NaNs to tell of.
         return list(filter(None, [location.localized(sample)]))
     explanation = (
         next(filter(None, (explain(sample) for explain in _EXPLANATIONS)), None) if sample.errors_show else None
     )
-    found = (extremes.nonfinite(sample), explanation, location.localized(sample), extremes.marginal(sample))
+    wraps = direction.wraparound(sample)
+    # Any explanation says more than the side that the errors are on.
+    one_sided = direction.one_sided(sample) if sample.errors_show and not (explanation or wraps) else None
+    places = tail.tail(sample), location.localized(sample)
+    found = (extremes.nonfinite(sample), wraps, explanation, one_sided, *places, extremes.marginal(sample))
     return [finding for finding in found if finding]

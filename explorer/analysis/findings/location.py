@@ -97,11 +97,11 @@ def _descriptions(shape: Index, axis: int, count: int, spread: Spread) -> Iterat
     where = f"of axis {axis} (size {size:,})"
     if len(slices) <= MAX_NAMED_SLICES:
         ways = _log_ways(size, len(slices)) + math.log(MAX_NAMED_SLICES)
-        yield Slices(ways + _log_inside(shape, axis, count, len(slices)), f"at indices {_listed(slices)} {where}")
+        yield Slices(ways + log_inside(shape, axis, count, len(slices)), f"at indices {_listed(slices)} {where}")
     if period > 1:
         width = len(range(low % period, size, period))
         text = f"at indices {low % period} + {period}k {where}"
-        yield Slices(math.log(2 * period**3) + _log_inside(shape, axis, count, width), text)
+        yield Slices(math.log(2 * period**3) + log_inside(shape, axis, count, width), text)
 
 
 def _run(shape: Index, axis: int, count: int, low: int, high: int) -> Slices | None:
@@ -116,10 +116,10 @@ def _run(shape: Index, axis: int, count: int, low: int, high: int) -> Slices | N
         end = ", the last" if high == size - 1 else ", the first" if low == 0 else ""
         text = f"at index {low:,}{end}{',' if end else ''} of axis {axis} (size {size:,})"
     widths = 1 if width == 1 else 4
-    return Slices(math.log(starts * widths) + _log_inside(shape, axis, count, width), text)
+    return Slices(math.log(starts * widths) + log_inside(shape, axis, count, width), text)
 
 
-def _log_inside(shape: Index, axis: int, count: int, width: int) -> float:
+def log_inside(shape: Index, axis: int, count: int, width: int) -> float:
     """Return the log of the chance that `count` elements, placed at random, all lie in `width` given slices."""
     total = math.prod(shape)
     inside = total // shape[axis] * width

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from explorer.analysis.elements import elements
 from explorer.model.mismatch import UNDECIDED, Index, Mismatch, Number, Places, flat_position
-from explorer.model.numbers import epsilon, magnitude, parse_number, resolution, tolerance
+from explorer.model.numbers import epsilon, magnitude, parse_number, resolution, shortened, tolerance
 from explorer.pacing import give_way
 
 SAMPLED = 2000
@@ -183,10 +183,13 @@ class Sample:
             return f"the {how} wrong element" if count == 1 else f"the {count:,} {how} wrong elements"
         return f"the {count:,} {how} of {total:,} wrong elements"
 
+    def shown(self, side: int, row: int) -> str:
+        return shortened(self.texts[side][row] or "", self.texts[1 - side][row])
+
     def example(self, row: int) -> str:
         """Return "1.5 against 3.0 at [0,2]"."""
         index = self.mismatch.cells.index[row]
-        values = f"{self.texts[LHS][row]} against {self.texts[RHS][row]}"
+        values = f"{self.shown(LHS, row)} against {self.shown(RHS, row)}"
         return f"{values} at {bracketed(index)}" if index else values
 
 

@@ -51,7 +51,7 @@ def repeated(sample: Sample) -> Finding | None:
             steps = found[0][1]
             index = sample.mismatch.cells.index
             first, second = steps[0]
-            own, other = sample.texts[side], sample.texts[1 - side]
+            own, other = ({row: sample.shown(each, row) for row in steps[0]} for each in (side, 1 - side))
             return Finding(
                 "repeated",
                 f"{sample.labels[side]} is constant along {axes} in all {len(steps):,} neighbouring pairs checked, and "
@@ -133,7 +133,7 @@ def _evidence(sample: Sample, matched: list[tuple[Pair, int]]) -> str:
         f"{sample.labels[side]}{bracketed(sample.mismatch.cells.index[at] or ())}"
         for side, at in enumerate((pair.row, row))
     )
-    return f"in {sample.scope(len(matched))} ({lhs} is {sample.texts[LHS][pair.row]}, as is {rhs})"
+    return f"in {sample.scope(len(matched))} ({lhs} is {sample.shown(LHS, pair.row)}, as is {rhs})"
 
 
 def shifted(sample: Sample) -> Finding | None:

@@ -15,7 +15,7 @@ from explorer.evidence.mismatches.report import (
     shapes_differ,
 )
 from explorer.model.mismatch import PASSED, UNDECIDED, WRONG, Cells, Mismatch, Places, Rounding
-from explorer.model.numbers import parse_number
+from explorer.model.numbers import parse_number, shortened
 from explorer.patterns import lazy
 from explorer.text import one_line
 
@@ -83,7 +83,9 @@ def _find_near(text: str, at: int) -> Report | None:
         cells=one_cell((), *near.values),
         offset=at,
     )
-    message = f"{near.values[0]} and {near.values[1]} differ by {near.difference}, over {near.bound}"
+    lhs, rhs = shortened(*near.values), shortened(*near.values[::-1])
+    gap, bound = shortened(near.difference, near.bound), shortened(near.bound, near.difference)
+    message = f"{lhs} and {rhs} differ by {gap}, over {bound}"
     return Brief(text, near.end, "EXPECT_NEAR mismatch", message, mismatch)
 
 

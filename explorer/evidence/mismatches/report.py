@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from explorer.model.evidence import Symptom
 from explorer.model.mismatch import WRONG, Cells, Index, Mismatch
-from explorer.model.numbers import parse_number
+from explorer.model.numbers import parse_number, shortened
 from explorer.patterns import lazy
 
 GAP = r"(?:\s+[E|](?=\s)){0,16}\s*"
@@ -75,9 +75,9 @@ def symptom(title: str, message: str, compared: str) -> Symptom:
 
 
 def headline(mismatched: str | None, total: str | None, array: str | None, max_abs: str | None) -> str:
-    """Return "252 of 252 wrong in float32[1,3,84,1], max abs 9.764927", or as much of it as is known."""
+    """Return "252 of 252 wrong in float32[1,3,84,1], max abs 9.765", or as much of it as is known."""
     text = f"{_grouped(mismatched)} of {_grouped(total)} wrong" if mismatched and total else "values differ"
-    return text + (f" in {array}" if array else "") + (f", max abs {max_abs.rstrip('.')}" if max_abs else "")
+    return text + (f" in {array}" if array else "") + (f", max abs {shortened(max_abs).rstrip('.')}" if max_abs else "")
 
 
 def _grouped(digits: str) -> str:

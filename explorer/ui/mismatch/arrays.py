@@ -30,8 +30,11 @@ class Arrays(View):
         self._origins: list[tuple[int, int]] = []
         cells = study.mismatch.cells
         for position in range(0, len(cells), len(cells) // _MEASURED_CELLS + 1):
-            self._column.widen(cells.lhs[position])
-            self._column.widen(cells.rhs[position])
+            self._widen(position)
+
+    def _widen(self, position: int) -> None:
+        for text in self._study.texts(position):
+            self._column.widen(text)
 
     @property
     def _axes(self) -> Axes:
@@ -64,7 +67,6 @@ class Arrays(View):
         return 2 + (self._axes[1] is not None)
 
     def draw(self, width: int, height: int) -> list[Text]:
-        cells = self._study.mismatch.cells
         pitch = 0
         while pitch != self._pitch:  # a longer value that scrolls into view leaves room for fewer columns
             pitch, beside = self._pitch, self._beside(width)
@@ -72,10 +74,9 @@ class Arrays(View):
             size = ((width - _DIVIDER) // 2, room) if beside else (width, (room - 1) // 2)
             grid = self._window(*((width, room) if self._study.is_alone else size))
             for position in (position for row in grid for position in row if position is not None):
-                self._column.widen(cells.lhs[position])
-                self._column.widen(cells.rhs[position])
+                self._widen(position)
         heats = [[self._study.scale.heat(position) for position in row] for row in grid]
-        (left_title, *left), (right_title, *right) = (self._side(side, grid, heats) for side in ("lhs", "rhs"))
+        (left_title, *left), (right_title, *right) = (self._side(side, grid, heats) for side in (0, 1))
         ruler, legend = self._ruler(), self._legend({heat for row in heats for heat in row})
         top = self._frame - 1
         if self._study.is_alone:
@@ -113,10 +114,9 @@ class Arrays(View):
         row, column = (0 if axis is None else self._study.index[axis] for axis in self._axes)
         return row, column
 
-    def _side(self, side: str, grid: list[list[int | None]], heats: list[list[Heat]]) -> list[Text]:
-        study, cells = self._study, self._study.mismatch.cells
-        values, others = (cells.lhs, cells.rhs) if side == "lhs" else (cells.rhs, cells.lhs)
-        label = study.mismatch.lhs_label if side == "lhs" else study.mismatch.rhs_label
+    def _side(self, side: int, grid: list[list[int | None]], heats: list[list[Heat]]) -> list[Text]:
+        study = self._study
+        label = (study.mismatch.lhs_label, study.mismatch.rhs_label)[side]
         lines = [styled(one_line(label, 40), "title") + slice_label(study)]
         cursor = self._cursor() if study.located else (-1, -1)
         gutter, pitch = self._gutter, self._pitch
@@ -126,8 +126,8 @@ class Arrays(View):
             line = styled(number.rjust(gutter - 1) + " ", "key" if row == cursor[0] else "muted")
             for column, (position, heat) in enumerate(zip(positions, row_heats, strict=True), self._left):
                 start = len(line)
-                text = None if position is None else values[position]
-                if text is None or position is None:
+                texts = (None, None) if position is None else study.texts(position)
+                if (text := texts[side]) is None:
                     glyph, style = heat_mark(_array_heat(heat, printed=False))
                     line.append(f"  {spare}{glyph.center(self._column.width)} ", style)
                 elif heat == Heat.WITHIN:
@@ -136,7 +136,9 @@ class Arrays(View):
                     line.append(" ")
                 else:
                     line.append(f" {heat_mark(_array_heat(heat))[0]}{spare}", heat_mark(heat)[1])
-                    self._column.append(line, text, others[position] if heat >= Heat.WRONG else None)
+                    self._column.append(
+                        line, text, texts[1 - side] if heat >= Heat.WRONG else None, mark=study.mark(side)
+                    )
                     line.append(" ")
                 if (row, column) == cursor:
                     line.stylize(styles.style("cursor"), start)

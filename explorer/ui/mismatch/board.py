@@ -87,6 +87,12 @@ class Board:
             self._dull.add("Details")
         self._main = self.first
 
+    def show_digits(self, *, all_digits: bool) -> None:
+        if all_digits != self.study.all_digits:
+            self.study.all_digits = all_digits
+            self._table = Table(self.study)  # Their columns only ever grow.
+            self.views |= {view.name: view for view in (self._table, Arrays(self.study)) if view.name in self.views}
+
     def draw(self, name: str, width: int, height: int, *, hurried: bool = False) -> list[Text]:
         """When `hurried`, only the chosen view follows the cursor, which keeps a held key cheap on a slow link."""
         self._main = name

@@ -52,14 +52,16 @@ class Column:
         before = max(self._whole - whole, 0)
         return " " * before, " " * (self.width - before - whole - fraction)
 
-    def append(self, line: Text, text: str, other: str | None = None, style: Style | None = None) -> None:
-        """Add a value to a line, marking the digits in which it differs from `other`."""
+    def append(
+        self, line: Text, text: str, other: str | None = None, style: Style | None = None, mark: Style | None = None
+    ) -> None:
+        """Add a value to a line, and `mark` the digits in which it differs from `other`."""
         text = shown(text)
         before, after = self.pad(text)
         start = len(line) + len(before)
         line.append(before + text + after, style)
         for low, high in differing_digits(text, shown(other)) if other is not None else ():
-            line.stylize(styles.style("changed"), start + low, start + high)
+            line.stylize(mark or styles.style("changed"), start + low, start + high)
 
 
 def _halves(text: str) -> tuple[int, int]:

@@ -12,6 +12,7 @@ from explorer.analysis.ulps import ulps
 from explorer.export.wording import wrong_word
 from explorer.model.evidence import Frame
 from explorer.model.mismatch import Mismatch
+from explorer.model.numbers import SHORT_DIGITS
 from explorer.model.runs import Failure
 from explorer.text import counted, one_line
 from explorer.ui import styles
@@ -64,7 +65,7 @@ def bounds(mismatch: Mismatch) -> str:
 
 def maxima(mismatch: Mismatch) -> str:
     named = (("max abs", mismatch.max_abs), ("max rel", mismatch.max_rel))
-    return " · ".join(f"{name} {format_number(value, 9)}" for name, value in named if value is not None)
+    return " · ".join(f"{name} {format_number(value, SHORT_DIGITS)}" for name, value in named if value is not None)
 
 
 def headline(mismatch: Mismatch, width: int) -> Text:
@@ -73,7 +74,7 @@ def headline(mismatch: Mismatch, width: int) -> Text:
         styled(array_type(mismatch), "text"),
         styled(wrong_count(mismatch), "good" if mismatch.mismatched == 0 else "bad"),
         styled(bounds(mismatch), "text"),
-        styled("" if mismatch.complete else maxima(mismatch), "text"),
+        styled("" if mismatch.complete or mismatch.unbounded else maxima(mismatch), "text"),
     ]
     line = muted(" · ").join(part for part in parts if part)
     if mismatch.producer == "explore":
@@ -145,17 +146,18 @@ def cursor_line(study: Study, width: int) -> Text:
     line = Text.assemble(heat_mark(heat), " ", styled(format_index(element.index), "key"))
     if study.is_alone:
         return Text.assemble(line, "  ", element.lhs_text or "")
-    sides = ((mismatch.lhs_label, element.lhs_text, element.rhs_text),)
-    for label, text, other in (*sides, (mismatch.rhs_label, element.rhs_text, element.lhs_text)):
+    texts = study.texts(study.position)
+    for side, label in enumerate((mismatch.lhs_label, mismatch.rhs_label)):
+        text, other = texts[side], texts[1 - side]
         line += muted(f"  {one_line(label, _LABEL_LENGTH)} ")
         if text is None:
             line += muted("not printed")
         else:
-            Column().append(line, text, other if heat >= Heat.WRONG else None)
-    distance = ulps(mismatch.dtype, element.lhs, element.rhs)
+            Column().append(line, text, other if heat >= Heat.WRONG else None, mark=study.mark(side))
+    distance = None if study.is_beyond_rounding else ulps(mismatch.dtype, element.lhs, element.rhs)
     parts = [
         _STATES.get(heat),
-        f"dif {format_number(element.dif)}" if element.dif else None,
+        f"dif {format_number(element.dif, SHORT_DIGITS)}" if element.dif else None,
         f"{format_times(element.ratio)}× tol" if element.ratio and element.ratio < math.inf else None,
         f"{format_times(distance)} ULP{'s' * (distance != 1)}" if distance else None,
     ]

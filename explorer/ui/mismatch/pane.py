@@ -96,7 +96,7 @@ class MismatchPane(Viewer, Pane[Detail | None], can_focus=True):
             return [title, *calling, *self._page.draw(width, height - len(calling))]
         if (board := self.board) is None:
             return [title, facts.headline(detail.mismatches[self._item], width), working()]
-        return [title, *board.draw(self.view.name, width, height, hurried=self._hurried)]
+        return [title, *self._board_lines(board, width, height)]
 
     def _page_lines(self, width: int) -> list[Text] | None:
         comparisons = self._detail.comparisons if self._detail else []

@@ -5,15 +5,22 @@ from collections.abc import Callable
 from itertools import combinations
 from typing import TypeVar
 
+from rich.style import Style
+
+from explorer.analysis.digits import wrong_side
 from explorer.analysis.elements import SORT_KEYS, Ranking, elements
 from explorer.analysis.heatmap import Axes, Scale
 from explorer.analysis.layout import default_axes
+from explorer.analysis.rounding import is_beyond_rounding
 from explorer.errors import ExploreError
-from explorer.model.mismatch import Index, Mismatch, index_at
+from explorer.model.mismatch import PASSED, Index, Mismatch, index_at
+from explorer.model.numbers import shortened
+from explorer.ui import styles
 from explorer.ui.widgets.canvas import Canvas
 
 QUICK_CELLS = 1000
 """Up to this many cells, work takes a few milliseconds and is done without a thread."""
+_UNDERLINE, _PLAIN = Style(underline=True), Style(underline=False)
 
 T = TypeVar("T")
 
@@ -27,6 +34,9 @@ class Study:
         self.layout = self.elements.layout
         self.extent: Index = self.layout.extent or ()
         self.scale = Scale(self.elements)
+        self.is_beyond_rounding = is_beyond_rounding(self.elements)
+        self.all_digits = False
+        self._tested = wrong_side(mismatch)
         self._canvas = canvas
         self.axes: Axes = default_axes(self.extent)
         self.folded = True
@@ -42,6 +52,18 @@ class Study:
 
     def fetch(self, slot: str, key: object, work: Callable[[], T]) -> T | None:
         return self._canvas.fetch(slot, (self, key), work, quick=len(self.elements) <= QUICK_CELLS)
+
+    def texts(self, position: int) -> tuple[str | None, str | None]:
+        """Return a cell's two values, with as many digits as it takes to compare them by eye."""
+        lhs, rhs = self.mismatch.cells.lhs[position], self.mismatch.cells.rhs[position]
+        if self.all_digits:
+            return lhs, rhs
+        passed = self.elements.state(position) == PASSED
+        return lhs and shortened(lhs, None if passed else rhs), rhs and shortened(rhs, None if passed else lhs)
+
+    def mark(self, side: int) -> Style:
+        """Return the style of a side's differing digits. Only a side that is known to be under test is red."""
+        return styles.style("changed") if side == self._tested else _UNDERLINE if self._tested is None else _PLAIN
 
     @property
     def located(self) -> bool:

@@ -9,6 +9,7 @@ from explorer.analysis.digits import format_index, format_number, format_times
 from explorer.analysis.elements import SORT_KEYS, Element
 from explorer.analysis.ulps import ulps
 from explorer.model.mismatch import WRONG
+from explorer.model.numbers import SHORT_DIGITS
 from explorer.text import one_line
 from explorer.ui import styles
 from explorer.ui.mismatch.cells import Column, heat_mark
@@ -36,7 +37,7 @@ class Table(View):
         self._edges: list[tuple[int, str]] = []
         self._filled = {"index", "lhs", "rhs"}
         for row in range(min(len(study.ranking), _MEASURED_ROWS)):
-            self._measure(study.elements.at(study.ranking[row]))
+            self._measure(study.ranking[row])
 
     def wanted(self, width: int) -> int:
         return len(self._study.ranking) + 1
@@ -51,7 +52,7 @@ class Table(View):
         self._top = follow(self._top, self._last_row, self._height, count)
         rows = range(self._top, min(self._top + self._height, count))
         elements = [study.elements.at(study.ranking[row]) for row in rows]
-        texts = [self._measure(element) for element in elements]
+        texts = [self._measure(study.ranking[row]) for row in rows]
         headings = self._headings()
         for key in _DROP_ORDER:
             if _MARK + sum(size + 1 for _, size in headings.values()) - 1 > width and key != study.order[0]:
@@ -67,7 +68,7 @@ class Table(View):
         for row, element, cells in zip(rows, elements, texts, strict=True):
             line = Text.assemble(heat_mark(study.scale.heat(study.ranking[row])), " ")
             for key, (_, size) in headings.items():
-                self._append(line, key, cells[key], size, element)
+                self._append(line, key, cells, size, element)
                 line.append(gap)
             line.rstrip()
             if row == study.row:
@@ -77,30 +78,34 @@ class Table(View):
         header.rstrip()
         return lines
 
-    def _append(self, line: Text, key: str, text: str, size: int, element: Element) -> None:
-        column = self._columns[key]
+    def _append(self, line: Text, key: str, cells: dict[str, str], size: int, element: Element) -> None:
+        column, text = self._columns[key], cells[key]
         if key == "index":
             line.append(styles.fit(text, size))
         elif key == "ulps":
             line.append(styles.fit(text, size, right=True), styles.style("muted"))
         else:
             line.append(" " * (size - column.width))
-            others = {"lhs": element.rhs_text, "rhs": element.lhs_text} if element.state == WRONG else {}
+            comparable = element.state == WRONG and None not in (element.lhs_text, element.rhs_text)
+            others = {"lhs": cells["rhs"], "rhs": cells["lhs"]} if comparable else {}
             if key in ("lhs", "rhs") and getattr(element, f"{key}_text") is None:
                 line.append_text(muted(styles.fit(text, column.width, right=True)))
             else:
-                column.append(line, text, others.get(key), styles.style("muted") if key == "tol" else None)
+                style = styles.style("muted") if key == "tol" else None
+                column.append(line, text, others.get(key), style, self._study.mark(key == "rhs"))
 
-    def _measure(self, element: Element) -> dict[str, str]:
+    def _measure(self, position: int) -> dict[str, str]:
         """Return a row's texts, and make room for them."""
-        unknown, measured = styles.glyph("unknown"), element.dif is not None
+        study, unknown = self._study, styles.glyph("unknown")
+        element, (lhs, rhs) = study.elements.at(position), study.texts(position)
+        measured = element.dif is not None and not study.is_beyond_rounding
         texts = {
             "index": format_index(element.index),
-            "lhs": unknown if element.lhs_text is None else element.lhs_text,
-            "rhs": unknown if element.rhs_text is None else element.rhs_text,
-            "dif": unknown if element.is_lost else format_number(element.dif),
+            "lhs": unknown if lhs is None else lhs,
+            "rhs": unknown if rhs is None else rhs,
+            "dif": unknown if element.is_lost else format_number(element.dif, 9 if study.all_digits else SHORT_DIGITS),
             "tol": format_number(element.tol, 3),
-            "ratio": format_times(element.ratio) if self._study.elements.relative else "",
+            "ratio": format_times(element.ratio) if study.scale.relative else "",
             "ulps": format_times(ulps(self._study.mismatch.dtype, element.lhs, element.rhs)) if measured else "",
         }
         for key, text in texts.items():

@@ -55,6 +55,7 @@ class Viewer(Widget, can_focus=True):
         Binding("u", "fold", "Map one slice, or the worst of all slices"),
         Binding("plus,equals_sign", "magnify(1)", "Zoom the map in around the cursor"),
         Binding("minus", "magnify(-1)", "Zoom the map out"),
+        Binding("number_sign", "digits", "All digits, or just enough to compare"),
         Binding("t", "tolerance", "Try a tolerance"),
     ]
     HINTS: ClassVar[Sequence[Hint]] = (
@@ -62,6 +63,7 @@ class Viewer(Widget, can_focus=True):
         ("n", "next wrong"),
         ("s", "sort"),
         ("t", "tolerance"),
+        ("#", "digits"),
         ("+ -", "zoom"),
         ("d", "axes"),
         ("[ ]", "slice"),
@@ -82,7 +84,7 @@ class Viewer(Widget, can_focus=True):
         self._chosen: str | None = None
         """The view that the user last asked for. It carries over to other mismatches."""
         self._resting: Timer | None = None
-        self._hurried = False
+        self._hurried = self._all_digits = False
 
     def compose(self) -> ComposeResult:
         yield self.canvas
@@ -95,6 +97,10 @@ class Viewer(Widget, can_focus=True):
 
     def _draw(self, width: int, height: int) -> list[Text]:
         raise NotImplementedError
+
+    def _board_lines(self, board: Board, width: int, height: int) -> list[Text]:
+        board.show_digits(all_digits=self._all_digits)
+        return board.draw(self.view.name, width, height, hurried=self._hurried)
 
     def _page_lines(self, width: int) -> list[Text] | None:
         return []
@@ -195,6 +201,10 @@ class Viewer(Widget, can_focus=True):
 
     def action_fold(self) -> None:
         self._apply(lambda board: board.study.toggle_fold(), "Map")
+
+    def action_digits(self) -> None:
+        self._all_digits = not self._all_digits
+        self.canvas.redraw()
 
     def action_magnify(self, step: int) -> None:
         self._apply(lambda board: board.map.zoom(step), "Map")

@@ -55,4 +55,4 @@ class TensorPane(Viewer, can_focus=True):
         )
         if (board := self.board) is None:
             return [title, working()]
-        return [title, *board.draw(self.view.name, width, height - TITLE_LINES, hurried=self._hurried)]
+        return [title, *self._board_lines(board, width, height - TITLE_LINES)]
