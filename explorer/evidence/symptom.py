@@ -8,7 +8,8 @@ from bisect import bisect
 from functools import cache, lru_cache
 
 from explorer.evidence import accuracy, assertions, filecheck, mismatches
-from explorer.evidence.compiler import compiler_evidence
+from explorer.evidence.builds.quoted import build_evidence, compiler_evidence, is_from_bazel
+from explorer.evidence.builds.search import first_error
 from explorer.evidence.crashes import crash_evidence
 from explorer.evidence.deaths import launcher_evidence, shell_evidence
 from explorer.evidence.exceptions import exception_evidence
@@ -89,13 +90,15 @@ def sketch_crash(text: str) -> Symptom | None:
 
 def read_message(text: str, status: str) -> str | None:
     """Return the whole message of the evidence that `sketch` chose, without its arrays."""
-    found = _choose(abridged(text), status)
+    # A lone error is read by its lines, which keep its notes apart from the output around it.
+    lone = first_error(text) if status == "build_failed" and not is_from_bazel(text) else None
+    found = lone or _choose(abridged(text), status)
     return (shortened(found.message()) or found.symptom.message) if found else None
 
 
 def _choose(text: str, status: str) -> Evidence | None:
     if status == "build_failed":
-        return _last_traceback(text, len(text)) or compiler_evidence(text, built=True)
+        return _last_traceback(text, len(text)) or build_evidence(text)
     if status in ("crashed", "timeout"):
         crash = crash_evidence(text, find_crashes(text), status, warnings=status == "crashed")
         if crash or status == "timeout":

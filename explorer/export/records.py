@@ -144,6 +144,7 @@ def failure_record(workspace: Workspace, failure: Failure) -> dict[str, Any]:
     return {
         **failure_fields(workspace, failure),
         "spans": failure.spans,
+        "location": failure.location and dict(zip(("file", "line"), failure.location, strict=True)),
         "mismatches": list(map(mismatch_record, detail.every_mismatch())),
         "traces": [_trace(trace) for trace in detail.traces],
         "comparisons": [

@@ -7,13 +7,15 @@ from explorer.errors import ExploreError
 from explorer.index.block_source import BlockSource
 from explorer.index.describe import Describer
 from explorer.index.fingerprint import fingerprint
+from explorer.index.job_lines import JobLines
 from explorer.index.reports import exit_status, report_batches
 from explorer.index.task import Outcome, Task
 from explorer.resolve.events import Batch
 from explorer.runners import junit
 from explorer.runners.bazel.attempts import open_test_log
-from explorer.runners.registry import all_runners, signs
+from explorer.runners.registry import all_runners, runner_named, signs
 from explorer.scan import speculation
+from explorer.scan.events import Run
 from explorer.scan.scanner import Scanner
 from explorer.scan.scopes import State
 from explorer.source.clean import window
@@ -63,6 +65,11 @@ def _read(source: Source, task: Task) -> Outcome:
     return outcome
 
 
+def _runs(scanner: Scanner) -> list[Run]:
+    still_open = (scope.run for stack in scanner.scan.state.stacks.values() for scope in stack)
+    return [run for run in (*scanner.records.tests, *still_open) if not runner_named(run.runner).stand_in]
+
+
 def _scan(source: Source, dialect: Dialect, task: Task) -> Outcome:
     states = (pickle.loads(state) for state in (task.state, *task.forks) if state)
     state: State = reduce(speculation.join, states) if task.state else State(resume=task.start)
@@ -77,10 +84,13 @@ def _scan(source: Source, dialect: Dialect, task: Task) -> Outcome:
     if task.label and not task.start and not task.state:
         open_test_log(scanner.scan, task.label, 0)
     stop = task.stop + (task.then == "split")
+    job = None if task.label else JobLines(source, dialect)  # a test.log holds one attempt, and nothing around it
     for start in range(task.start, max(stop, task.start + 1), task.chunk):
-        scanner.feed(window(source, dialect, start, min(start + task.chunk, stop)))
+        scanner.feed(text := window(source, dialect, start, min(start + task.chunk, stop)))
         if not speculation.survived(state, forked):
             return Outcome([])
+        if job:
+            job.feed(text, start, min(start + task.chunk, task.stop), _runs(scanner))
     unfinished = any(not scope.ended for stack in state.stacks.values() for scope in stack)
     carried = shape = None
     if task.then in ("finish", "running"):
@@ -88,4 +98,8 @@ def _scan(source: Source, dialect: Dialect, task: Task) -> Outcome:
     elif task.then == "pause" or not scanner.split(task.stop):
         carried, shape = pickle.dumps(state), speculation.shape(state)
     batch = Describer(source, dialect).batch(scanner.records)
+    if job:
+        if task.then == "finish":
+            job.finish(task.size)
+        batch.events.extend(job.events)
     return Outcome([batch], carried, None, dialect, unfinished, shape=shape, presumed=presumed)

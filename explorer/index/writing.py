@@ -3,15 +3,20 @@
 import os
 import pickle
 from collections.abc import Callable, Mapping
+from contextlib import closing
+from functools import partial
 
 import orjson
 
 from explorer.index.files import Checkpoint, IndexedFile
 from explorer.index.scanning import Piece
+from explorer.model.jobs import Step
 from explorer.resolve import links
 from explorer.resolve.bazel_duplicates import ReadEnd
+from explorer.resolve.events import JobCause
 from explorer.resolve.log_file import FileResolver, FileState
 from explorer.resolve.trees import TreeLog, Trees
+from explorer.source.reader import open_source
 from explorer.store import undo
 from explorer.store.copying import copy_files
 from explorer.store.database import Store
@@ -75,7 +80,7 @@ class Writer:
         if piece.is_last:
             row.unfinished = outcome.unfinished or bool(state.console)
             row.error = outcome.error if state.last_id == row.id else None
-            resolver.end(None if row.error else outcome.error, live=file.live)
+            resolver.end(None if row.error else outcome.error, partial(self._read_step, file), live=file.live)
             self._resolver = None
             if row.checkpoint:
                 undo.stop_recording(self._store)
@@ -85,6 +90,16 @@ class Writer:
             row.stamp = "" if outcome.error else file.stamp
             self._store.save(row)
             self._trees.catch_up()
+
+    def _read_step(self, file: IndexedFile, step: Step) -> list[JobCause]:
+        from explorer.index.job_lines import read_step
+
+        assert file.entry.location
+        try:
+            with self._store.released(), closing(open_source(file.entry.location)) as source:
+                return read_step(source, file.dialect, step)
+        finally:
+            self._pause()
 
     def _begin(self, file: IndexedFile) -> FileResolver:
         assert file.row

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+KEPT_WHOLE = ("machine", "step")
+"""The kinds of symptom whose message is not shortened, since it cannot be read again from the failure's own text."""
+
 
 class Symptom(NamedTuple):
     """The little that indexing keeps of a failure's text. White space in the log never changes it."""
@@ -17,7 +20,7 @@ class Symptom(NamedTuple):
     reason: str
     """Why failures with this signature are joined. It follows from the signature."""
     message: str
-    """This failure's own message, on one short line."""
+    """This failure's own message, on one short line unless its kind is `KEPT_WHOLE`."""
     digest: int
     """A 32-bit hash of the compared values, blind to timestamps, addresses and temporary names."""
     location: tuple[str, int] | None = None

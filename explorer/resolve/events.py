@@ -2,7 +2,10 @@
 
 from typing import Any, NamedTuple
 
+from explorer.model.evidence import Symptom
+from explorer.model.jobs import Mark
 from explorer.model.problems import Strand
+from explorer.model.runs import Span
 from explorer.scan.events import Keep, Statement
 from explorer.store.passes import Extent
 from explorer.store.rows import GroupRow
@@ -64,7 +67,17 @@ class BuildFailed(NamedTuple):
     error: FailureFound
 
 
-Event = AttemptSeen | FailureFound | TargetsPassed | BuildFailed | Statement
+class JobCause(NamedTuple):
+    """A build error, a fault of the machine or a failed step. No test runner printed it."""
+
+    key: int
+    spans: list[Span]
+    symptom: Symptom
+    last_words: bool
+    """It only ends the log, so it counts where nothing else has failed."""
+
+
+Event = AttemptSeen | FailureFound | TargetsPassed | BuildFailed | JobCause | Mark | Statement
 
 
 class Batch(NamedTuple):

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 import orjson
 from typing_extensions import assert_never
 
+from explorer.model.jobs import Mark
 from explorer.model.problems import Strand
 from explorer.resolve.builds import NO_BEGINNING, ConsoleBuild
 from explorer.resolve.cut_head import CutHead
-from explorer.resolve.events import AttemptSeen, Batch, BuildFailed, Event, FailureFound, TargetsPassed
+from explorer.resolve.events import AttemptSeen, Batch, BuildFailed, Event, FailureFound, JobCause, TargetsPassed
+from explorer.resolve.failed_job import FailedJob, ReadStep, job_row
 from explorer.resolve.ids import group_of, varied
 from explorer.resolve.late_times import enter_times
 from explorer.resolve.retries import fold_run
@@ -65,6 +67,7 @@ class FileState:
     """The attempts with no target that have failures to fold."""
     loose: list[int] = field(default_factory=list)
     """The attempts that hold the evidence of a log in which no runner has been seen."""
+    has_job_lines: bool = False
     outside: int = 0
     first_outside: int | None = None
     warnings: list[str] = field(default_factory=list)
@@ -108,10 +111,12 @@ class FileResolver:
         self._fold(self.state.unfolded - set(self.state.open.values()))
         self.state.last_id = self._tables.last_id
 
-    def end(self, error: str | None, *, live: bool) -> None:
+    def end(self, error: str | None, read_step: ReadStep, *, live: bool) -> None:
         """A file that is `live` may still grow, so it is not cut."""
         self._end_build(None, live=live)
         self._fold(self.state.unfolded)
+        if self.state.has_job_lines:
+            FailedJob(self._saved(), self._log.size, self.state.loose, self._note).settle(read_step, live=live)
         if not any(self._tables.attempt(attempt).failures for attempt in self.state.loose):
             self._drop_loose()
         if error:
@@ -143,6 +148,9 @@ class FileResolver:
             case BuildFailed():
                 build = self._unsummarised_build()
                 build.errors[self._save_failure(event.error, 0, rows.BUILD_ERROR, 0)] = event.place
+            case JobCause() | Mark():
+                state.has_job_lines = True
+                self._store.save(job_row(self._tables, event))
             case BuildEnd():
                 state.bazel_spoke = True
                 self._end_build(event.totals)

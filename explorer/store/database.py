@@ -10,7 +10,7 @@ import threading
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import chain, starmap
 from operator import attrgetter
 from pathlib import Path
@@ -114,6 +114,15 @@ class Store:
                 self._wanted = False
                 time.sleep(_HAND_OVER_SECONDS)
             give_way()
+        finally:
+            self._lock.acquire()
+
+    @contextmanager
+    def released(self) -> Iterator[None]:
+        """Step out of `with store:` for work that does not touch the tables."""
+        self._lock.release()
+        try:
+            yield
         finally:
             self._lock.acquire()
 

@@ -189,6 +189,34 @@ class HintRow(NamedTuple):
     """These two are the symptom of its target, if the log holds no output of that."""
 
 
+class MarkRow(NamedTuple):
+    """A line that says that a step began or failed, or that a job ended."""
+
+    id: int
+    says: str
+    start: int
+    stop: int
+    line: str
+    command: str
+    status: int | None
+
+
+class JobErrorRow(NamedTuple):
+    """A failure outside any test run, which counts unless its step or its job turns out to have passed."""
+
+    id: int
+    start: int
+    last_words: bool
+    key: int
+    status: str
+    message: str
+    spans: bytes
+    digest: int
+    group_id: int
+    source_file: str | None
+    source_line: int | None
+
+
 class GroupRow(NamedTuple):
     id: int
     title: str
@@ -203,7 +231,19 @@ class BodyRow(NamedTuple):
     data: bytes
 
 
-Row = FileRow | BuildRow | AttemptRow | FailureRow | TargetRow | HintRow | GroupRow | Strand | BodyRow
+Row = (
+    FileRow
+    | BuildRow
+    | AttemptRow
+    | FailureRow
+    | TargetRow
+    | HintRow
+    | MarkRow
+    | JobErrorRow
+    | GroupRow
+    | Strand
+    | BodyRow
+)
 TABLES: dict[type[Any], str] = {
     FileRow: "files",
     BuildRow: "builds",
@@ -211,6 +251,8 @@ TABLES: dict[type[Any], str] = {
     FailureRow: "failures",
     TargetRow: "targets",
     HintRow: "hints",
+    MarkRow: "marks",
+    JobErrorRow: "job_errors",
     GroupRow: "groups",
     Strand: "strands",
     BodyRow: "bodies",

@@ -16,7 +16,7 @@ from explorer.evidence.subtests import read_subtests
 from explorer.evidence.symptom import read_message
 from explorer.evidence.traces import read_traces
 from explorer.index.describe import failure_text
-from explorer.model.evidence import Trace
+from explorer.model.evidence import KEPT_WHOLE, Frame, Trace
 from explorer.model.mismatch import Finding, Mismatch
 from explorer.model.runs import Failure
 from explorer.pacing import give_way
@@ -87,16 +87,20 @@ def read_detail(
     traces: list[Trace] = tried("traces", lambda: demangled(read_traces(text)), [])
     entry = tried("entry", lambda: _entry(failure, outermost, opened()), None) if runner.filter_variable else None
     shown = tried("mismatches", lambda: join_loops(mismatches, ended=not unread), mismatches)
+    # The lines of a guess were chosen from a whole step, so the index keeps its message.
+    message = (
+        None if failure.group.kind in KEPT_WHOLE else tried("message", lambda: read_message(ends, failure.status), None)
+    )
     return Detail(
         failure=failure,
-        message=tried("message", lambda: read_message(ends, failure.status), None) or failure.message,
+        message=message or failure.message,
         mismatches=shown,
         every_mismatch=lambda: read_mismatches(read_text()) if unread else mismatches,
         unread=unread,
         findings=_Findings(shown, lambda mismatch: tried("findings", lambda: findings(mismatch), [])),
         traces=traces,
         comparisons=tried("compared values", lambda: read_comparisons(text), []),
-        frame=own_frame(traces),
+        frame=Frame(*failure.location, None) if failure.location else own_frame(traces),
         rerun=rerun(Subject(failure.test, failure.status, failure.attempt.target, entry, text), runner, outermost),
         retries=retries,
         notes=notes,

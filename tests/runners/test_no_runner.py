@@ -34,6 +34,6 @@ def test_a_traceback_that_quotes_filecheck_is_one_failure(read):
         assert kinds(workspace) == ["filecheck"]
 
 
-def test_filecheck_s_words_elsewhere_are_no_failure(read):
+def test_filecheck_s_words_elsewhere_are_no_report_of_its_own(read):
     with read("a.cc:3:1: error: the key was not found in input\nvalue: is not on the list\n") as workspace:
-        assert not workspace.failures()
+        assert [failure.group.kind for failure in workspace.failures()] == ["build"]

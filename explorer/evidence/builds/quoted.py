@@ -1,7 +1,9 @@
-"""The first error of a compiler, a linker or Bazel itself."""
+"""The first error of a compiler or a linker in the output of a test or of a Bazel action, or else Bazel's own."""
 
+from explorer.evidence.builds import describe, machine
+from explorer.evidence.builds.search import first_error
 from explorer.evidence.markers import any_of
-from explorer.evidence.wording import Evidence, after, base_name, before, digest, message_end, symptom, template
+from explorer.evidence.wording import Evidence, after, base_name, before, digest, message_end, symptom
 from explorer.patterns import lazy
 
 _WORDING = 400
@@ -21,12 +23,23 @@ _NEXT = lazy(
     r"|compilation terminated|\d+ errors? generated|In file included|\[[\d,]+ / [\d,]+\]|Target //|INFO: |ERROR: "
     r"|Use --|make(?:\[\d+\])?: |ninja: )"
 )
-_NAMED = lazy(
-    r"(undefined (?:reference to|symbol:)|multiple definition of) [`']?([\w:~]+)"
-    r"|(\S+): No such file|'(\S+)' file not found"
-)
-_QUOTES = str.maketrans("‘’`", "'''")
 _COMMAND = lazy(r": (?:\(\w+ ?\d*\)|\w+ failed: error executing)")
+
+
+def is_from_bazel(text: str) -> bool:
+    return bool(_BAZEL().match(text))
+
+
+def build_evidence(text: str) -> Evidence | None:
+    """Read what Bazel printed of a target that it could not build."""
+    found = first_error(text) if is_from_bazel(text) else None
+    if not found:
+        return compiler_evidence(text, built=True)
+    if found.symptom.kind == machine.KIND or not _ERROR().search(text):
+        return found
+    # This reading does not depend on line breaks, so a flattened console has the same groups.
+    same = compiler_evidence(text, built=True) or found
+    return same._replace(symptom=same.symptom._replace(location=found.symptom.location))
 
 
 def compiler_evidence(text: str, *, built: bool) -> Evidence | None:
@@ -37,17 +50,13 @@ def compiler_evidence(text: str, *, built: bool) -> Evidence | None:
     if not found:
         return None
     said = _NEXT().split(after(text, found.end(), _WORDING, message_end(text, found.end())), 1)[0]
-    plain = said.translate(_QUOTES)
-    if named := _NAMED().match(plain):
-        wording = f"{named[1]} {named[2]}" if named[1] else f"{named[3] or named[4]} not found"
-    else:
-        wording = template(_COMMAND().split(plain, 1)[0])
+    wording = describe.wording(_COMMAND().split(said, 1)[0])
     located = found[0].startswith(":")
     place = before(text, found.start(), _LONGEST_PATH).rpartition(" ")[2] if located else ""
     message = f"{base_name(place)}: {said}" if place else said
     title = f"{'Build error' if built else 'Error'}: {wording}"
-    reason = "Their first error has the same wording, apart from values, paths and quoted names."
     start = found.start() - len(place)
     return Evidence(
-        symptom("build", title, reason, message, digest(said)), lambda: text[start : message_end(text, found.end())]
+        symptom("build", title, describe.REASON, message, digest(said)),
+        lambda: text[start : message_end(text, found.end())],
     )

@@ -1,0 +1,152 @@
+"""Picks the few lines of a failed step that are most likely to say why it failed."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from explorer.evidence.builds import machine, ranking
+from explorer.evidence.builds.ranking import STRONG
+from explorer.patterns import lazy
+
+MOST_LINES = (9, 5, 4)
+"""For the best passage, the second and the third."""
+LAST_LINES = 4
+NEAR = 25
+"""How many lines before the step's end count as its last words."""
+_UNDER_HEADING = 6.0
+_LEAST = 1.2
+
+_VALUES = lazy(r"[^\s/]*/\S*|\d+|'[^' ]*'")
+
+
+class Passage(NamedTuple):
+    best: int
+    lines: list[int]
+    """The indexes of the lines to show, in order."""
+    score: float
+
+
+def passages(lines: Sequence[str]) -> list[Passage]:
+    """Return passages that do not overlap, best first. The step's last words follow, unless a clear error is near."""
+    spoken = [at for at, line in enumerate(lines) if line.strip() and not ranking.is_filler(line)]
+    shapes = {at: _VALUES().sub("0", lines[at][: ranking.LONGEST_LINE]).strip() for at in spoken}
+    scores = _scores(lines, shapes)
+    weights = _weights(spoken, scores, shapes)
+    found: list[Passage] = []
+    shown: set[int] = set()
+    said: set[str] = set()
+    for at in sorted(weights, key=lambda at: -weights[at]):
+        if len(found) == len(MOST_LINES) or weights[at] < (weights[found[0].best] / 2.5 if found else _LEAST / 2):
+            break
+        if at not in shown and shapes[at] not in said and not (found and scores[at] < found[0].score / 2):
+            found.append(Passage(at, _around(lines, at, scores, shown, MOST_LINES[len(found)]), scores[at]))
+            shown.update(found[-1].lines)
+            said.update(shapes.get(each, "") for each in found[-1].lines)
+    if not found:
+        last = (_last_words(lines, spoken[-4 * NEAR :]) or spoken)[-2 * LAST_LINES :]
+        return [Passage(last[-1], last, 0.0)] if last else []
+    last = [at for at in _last_words(lines, spoken[-NEAR:]) if not ranking.is_routine(lines[at])]
+    last = [at for at in last if at > max(shown)][-LAST_LINES:]
+    if last and not any(each.score >= STRONG and each.best >= spoken[-NEAR:][0] for each in found):
+        found.append(Passage(last[-1], last, 0.0))
+    return found
+
+
+def fault_in(line: str) -> str | None:
+    """Name the fault of the machine that a line reports, unless it is only a warning or a command."""
+    fault = machine.fault(line[: ranking.LONGEST_LINE].strip())
+    return None if not fault or ranking.is_routine(line) else fault
+
+
+def _scores(lines: Sequence[str], shapes: dict[int, str]) -> dict[int, float]:
+    """Score each shape of line once. What follows a heading such as `Failures:` gains by it."""
+    by_shape: dict[str, tuple[float, bool]] = {}
+    scores: dict[int, float] = {}
+    headed = False
+    for at, shape in shapes.items():
+        line = lines[at]
+        if shape not in by_shape:
+            value = ranking.score(line)
+            if fault_in(line):
+                value = max(value, STRONG) + 3
+            by_shape[shape] = value, bool(value) and ranking.is_heading(line)
+        value, heading = by_shape[shape]
+        if headed and not ranking.is_routine(line) and not ranking.is_consequence(line):
+            value = max(value, min(value + _UNDER_HEADING, ranking.VERDICT))
+        if value:
+            scores[at] = value
+        headed = heading
+    return scores
+
+
+def _weights(spoken: list[int], scores: dict[int, float], shapes: dict[int, str]) -> dict[int, float]:
+    """A line gains from those that follow it, and loses by being repeated or far from the end, a vague one most."""
+    repeats = Counter(shapes.values())
+    weights = {}
+    for number, at in enumerate(spoken):
+        if (value := scores.get(at, 0.0)) > _LEAST:
+            far = (len(spoken) - number) / NEAR
+            nearness = (1 + far) ** -(0.08 if value >= ranking.VERDICT else 0.2 if value >= STRONG else 0.35)
+            support = max((scores.get(near, 0.0) for near in spoken[number + 1 : number + 4]), default=0.0)
+            weights[at] = (
+                (value + support / 4) * nearness * repeats[shapes[at]] ** -(0.05 if value >= ranking.VERDICT else 0.2)
+            )
+    # Later failures often follow from the first.
+    if (first := next((at for at in weights if scores[at] >= ranking.VERDICT), None)) is not None:
+        weights[first] *= 1.25
+    return weights
+
+
+def _last_words(lines: Sequence[str], spoken: list[int]) -> list[int]:
+    return [at for at in spoken if ranking.says_something(lines[at])]
+
+
+def _around(lines: Sequence[str], best: int, scores: dict[int, float], shown: set[int], most: int) -> list[int]:
+    """Return a line with the heading above it and what goes on from it, but for blank lines and long stacks."""
+    chosen = [*_above(lines, best, scores, shown), best]
+    margin = min(_indent(lines[at]) for at in chosen)
+    frames = blanks = plain = 0
+    for at in range(best + 1, min(len(lines), best + 40)):
+        line = lines[at]
+        if len(chosen) >= most or at in shown or blanks > 2:
+            break
+        if not line.strip() or (ranking.is_filler(line) and "^" not in line and not any(map(str.isdigit, line))):
+            blanks += 1
+            continue
+        if at == best + 1 and lines[best].startswith("FAILED: "):  # Ninja repeats the command before its output
+            continue
+        inside = _indent(line) > margin
+        if ranking.is_frame(line):
+            frames += 1
+            chosen += [at] * (frames <= 2)
+            continue
+        if (
+            ranking.is_service(line)
+            or ranking.is_consequence(line)
+            or (not inside and ranking.is_routine(line) and at not in scores)
+        ):
+            break
+        if not inside and at not in scores:
+            plain += 1
+            if plain > 3 or (blanks and len(chosen) > 2):
+                break
+        chosen.append(at)
+        blanks = 0
+    return chosen
+
+
+def _above(lines: Sequence[str], best: int, scores: dict[int, float], shown: set[int]) -> list[int]:
+    """Take up to three lines that look like errors too, that it is indented under, or that begin its paragraph."""
+    first = best
+    for at in range(best - 1, max(-1, best - 4), -1):
+        line = lines[at]
+        if at in shown or ranking.is_filler(line) or ranking.is_routine(line) or ranking.is_consequence(line):
+            break
+        if at in scores or _indent(line) < _indent(lines[first]) or at == 0 or ranking.is_filler(lines[at - 1]):
+            first = at
+    return list(range(first, best))
+
+
+def _indent(line: str) -> int:
+    line = ranking.without_level(line)
+    return len(line) - len(line.lstrip())

@@ -1,0 +1,95 @@
+"""Finds build errors and the marks of steps in a stretch of clean text.
+
+It keeps no state. A line belongs to the stretch in which it begins, so no answer depends on where a log is divided.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
+
+from explorer.evidence.builds import describe, diagnostics, marks
+from explorer.evidence.builds.diagnostics import LONGEST_LINE, MOST_LINES
+from explorer.evidence.builds.flattened import is_flat, with_lines
+from explorer.evidence.wording import Evidence
+from explorer.model.evidence import Symptom
+from explorer.model.jobs import Mark, Says
+from explorer.patterns import lazy
+
+BEFORE, AFTER = 6 << 10, 10 << 10
+"""How much text around its own line an error may have. Every window holds this much."""
+_FLAT_BEFORE, _FLAT_AFTER = 1500, 2500
+
+_TRAVIS_COMMAND = lazy(rb"travis_time:start:\w{1,20}\s{0,9}\$ (\S[^\n]{0,300})")
+# A script may open groups and timers too. The service's own are followed by the step's settings.
+_SETTINGS = lazy(rb"\s(?:shell|with|env):\s")
+
+
+class Error(NamedTuple):
+    start: int
+    end: int
+    symptom: Symptom
+
+
+@cache
+def _automaton() -> BytesAhoCorasick:
+    markers = {*diagnostics.MARKERS, *marks.MARKERS}
+    needed = [marker.encode() for marker in markers if not any(other in marker for other in markers - {marker})]
+    return BytesAhoCorasick(sorted(needed), MatchKind.LeftmostFirst, Implementation.DFA)
+
+
+def search(text: bytes, begin: int, end: int) -> Iterator[Error | Mark]:
+    """Yield what the lines hold that begin in `text[begin:end]`."""
+    done = -1
+    for _, at, _ in _automaton().find_matches_as_indexes(memoryview(text)[begin : end + LONGEST_LINE]):
+        at += begin
+        low = max(0, at - LONGEST_LINE)
+        view, origin = text, 0
+        start = text.rfind(b"\n", low, at) + 1
+        if not start and text.find(b"\n", at, min(at + LONGEST_LINE, len(text) - 1)) < 0:
+            origin = max(0, at - _FLAT_BEFORE)
+            view = with_lines(text[origin : at + _FLAT_AFTER])
+            start = origin + view.rfind(b"\n", 0, at - origin) + 1
+        if start > done and begin <= start < end and start >= low:
+            done = start
+            if found := _read_line(view, start - origin):
+                yield found._replace(start=found.start + origin, end=found.end + origin)
+
+
+def first_error(text: str) -> Evidence | None:
+    """Read the first error in the text of a failure to build."""
+    data = text.encode(errors="replace")
+    lines = (with_lines(data).decode() if is_flat(data) else text).split("\n")
+    error = next(diagnostics.errors(lines), None) or next(diagnostics.errors(lines, failed=True), None)
+    return describe.evidence(error) if error else None
+
+
+def _read_line(text: bytes, start: int) -> Error | Mark | None:
+    own = text[start : start + LONGEST_LINE].partition(b"\n")[0]
+    line = own.decode(errors="replace")
+    if diagnostics.may_be_error(line) and (error := _read_error(text, start)):
+        return error
+    mark = marks.mark_in(line, start, start + len(own))
+    return _confirmed(mark, text) if mark and mark.says is Says.BEGAN else mark
+
+
+def _read_error(text: bytes, start: int) -> Error | None:
+    above = text[max(0, start - BEFORE) : start].rsplit(b"\n", MOST_LINES + 1)[start > BEFORE : -1][-MOST_LINES:]
+    raw = above + text[start : start + AFTER].split(b"\n", MOST_LINES + 2)[: MOST_LINES + 2]
+    error = diagnostics.error_at([line.decode(errors="replace") for line in raw], len(above))
+    if not error:
+        return None
+    first = start - sum(len(line) + 1 for line in raw[error.first : error.head])
+    stop = start + sum(len(line) + 1 for line in raw[error.head : error.stop])
+    return Error(first, min(stop, len(text)), describe.evidence(error).symptom)
+
+
+def _confirmed(mark: Mark, text: bytes) -> Mark | None:
+    """Tell the service's own steps from those of a script. A step's output begins after its settings."""
+    if "travis_time:" in mark.line:
+        found = _TRAVIS_COMMAND().search(text, mark.start, mark.end + 400)
+        return found and mark._replace(end=found.end(), command=found[1].decode(errors="replace").strip())
+    if mark.line.startswith("##[group]") and (end := text.find(b"##[endgroup]", mark.end, mark.start + AFTER)) >= 0:
+        return mark._replace(end=end) if _SETTINGS().search(text, mark.end, end) else None
+    return mark

@@ -1,0 +1,97 @@
+"""Reads the job around a log's test runs: its build errors and the marks of its steps, and later its failed steps."""
+
+from collections.abc import Iterable, Iterator
+from zlib import crc32
+
+from explorer.evidence.builds import marks
+from explorer.evidence.builds.failed_step import LONGEST_STEP, Cause, causes, last_words
+from explorer.evidence.builds.search import search
+from explorer.index.describe import ID_CONTEXT
+from explorer.model.evidence import Symptom
+from explorer.model.jobs import Mark, Says, Step
+from explorer.model.runs import Span
+from explorer.patterns import lazy
+from explorer.resolve.events import JobCause
+from explorer.resolve.ids import short_hash
+from explorer.scan.events import Run
+from explorer.source.clean import Window, verbatim, window
+from explorer.source.dialect import Dialect
+from explorer.source.reader import Source
+
+LAST_WORDS = 256 << 10
+"""How much of a log's end may be the errors of a linter that nothing else says has failed."""
+_LAST_LINES = 4 << 10
+"""Nearly every log shows in this much that it has none."""
+_ANNOTATED = lazy(rb"##\[error\]([^\r\n]{0,%d})" % marks.LONGEST_KEPT)
+_STAMPED = lazy(rb"[^\n]{0,400}?\d\d:\d\d:\d\d\.\d{7}Z ")
+"""GitHub Actions and Azure Pipelines give a time seven decimals."""
+
+
+def _cause(source: Source, spans: list[Span], symptom: Symptom, *, last: bool = False) -> JobCause:
+    start = spans[0][0]
+    before = source.read(max(0, start - ID_CONTEXT), min(start, ID_CONTEXT))
+    return JobCause(short_hash(b"%d %d" % (start, crc32(before))), spans, symptom, last)
+
+
+def _placed(source: Source, text: Window, found: Iterable[Cause], *, last: bool = False) -> list[JobCause]:
+    def raw(span: Span) -> Span:
+        return text.to_raw(text.begin + span[0]), text.to_raw(text.begin + span[1])
+
+    return [_cause(source, list(map(raw, cause.spans)), cause.symptom, last=last) for cause in found]
+
+
+def read_step(source: Source, dialect: Dialect, step: Step) -> list[JobCause]:
+    text = window(source, dialect, max(step.start, step.end - LONGEST_STEP), step.end)
+    return _placed(source, text, causes(text.text[text.begin : text.end], step))
+
+
+class JobLines:
+    """Reads the windows of one piece, after the runners have.
+
+    It passes over the text that they have accounted for. That only saves time: the resolver drops whatever lies in a
+    run, however the log was divided.
+    """
+
+    def __init__(self, source: Source, dialect: Dialect) -> None:
+        self._source, self._dialect = source, dialect
+        self.events: list[JobCause | Mark] = []
+
+    def feed(self, text: Window, start: int, stop: int, runs: Iterable[Run]) -> None:
+        if not start and _STAMPED().match(verbatim(self._source, self._dialect, 0, 1000).text):
+            self.events.append(Mark(Says.STAMPED, -1, -1))
+        for first, last in _gaps(start, stop, runs):
+            for found in search(text.text, text.to_clean(first), text.to_clean(last)):
+                span = text.to_raw(found.start), text.to_raw(found.end)
+                if isinstance(found, Mark):
+                    self.events.append(found._replace(start=span[0], end=span[1]))
+                else:
+                    self.events.append(_cause(self._source, [span], found.symptom))
+            self.events += self._annotations(first, last)
+
+    def _annotations(self, start: int, stop: int) -> Iterator[Mark]:
+        """An action that fails says so only with a tag, which the clean text lacks."""
+        raw = verbatim(self._source, self._dialect, start, stop + 4 * marks.LONGEST_KEPT)
+        for found in _ANNOTATED().finditer(raw.text) if b"[error]" in raw.text else ():
+            line, at = found[1].decode(errors="replace").partition("\\n")[0].strip(), raw.to_raw(found.start())
+            if start <= at < stop and marks.is_verdict(line):
+                yield Mark(Says.FAILED, at, raw.to_raw(found.end()), line)
+
+    def finish(self, size: int) -> None:
+        """Read the end of a log that will not grow."""
+        for reach in (_LAST_LINES, LAST_WORDS):
+            text = window(self._source, self._dialect, max(0, size - reach), size)
+            if not (found := last_words(text.text[text.begin : text.end])):
+                return
+        self.events += _placed(self._source, text, found, last=True)
+
+
+def _accounted(run: Run) -> int:
+    return run.end if run.ending in ("finished", "timeout") else run.last
+
+
+def _gaps(start: int, stop: int, runs: Iterable[Run]) -> Iterator[Span]:
+    spans = sorted((run.start, end) for run in runs if (end := _accounted(run)) > start)
+    for first, last in (*spans, (stop, stop)):
+        if start < min(first, stop):
+            yield start, min(first, stop)
+        start = max(start, last)

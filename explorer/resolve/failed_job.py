@@ -1,0 +1,214 @@
+"""Decides at a file's end which of its build errors count, and which of its failed steps still need a cause.
+
+A test run's own output is no part of the job. Errors count unless their step or their job passed. A step that failed is
+explained by any failure inside it, and only the text of the others is read.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+
+from explorer.model.jobs import Mark, Says, Step
+from explorer.model.runs import Span
+from explorer.patterns import lazy
+from explorer.resolve.events import JobCause
+from explorer.resolve.ids import group_of
+from explorer.resolve.job_steps import Stretch, stretches
+from explorer.resolve.tables import Tables
+from explorer.scan.events import Note
+from explorer.store import rows
+from explorer.store.rows import AttemptRow, FailureRow, JobErrorRow, MarkRow
+
+RUNNER = "job"
+"""What the failures that no test runner printed have for a runner."""
+ReadStep = Callable[[Step], Sequence[JobCause]]
+MOST_STEPS = 50
+"""How many steps of one file are read for a cause."""
+NEAR_ERROR, NEAR_TRACE = 4 << 10, 16 << 10
+"""A step that went on for longer after its last error or trace may have failed for another reason."""
+_ROWS_IN_STEP = 500
+_OF_FILE = "id BETWEEN ? AND ?"
+_RELAYS = lazy(r"CalledProcessError: |\w*(?:Compile|Link|Exec)Error: command |RuntimeError: Error compiling objects")
+"""These exceptions only pass on that a command failed."""
+
+
+def job_row(tables: Tables, event: JobCause | Mark) -> JobErrorRow | MarkRow:
+    return (
+        MarkRow(tables.new_id(), event.says.value, *event[1:]) if isinstance(event, Mark) else _error_row(tables, event)
+    )
+
+
+def _error_row(tables: Tables, cause: JobCause) -> JobErrorRow:
+    symptom, group = cause.symptom, group_of(cause.symptom)
+    tables.store.save(group)
+    status = "build_failed" if symptom.kind == "build" else "error"
+    said = (status, symptom.message, rows.pack_spans(cause.spans), symptom.digest, group.id)
+    place = symptom.location or (None, None)
+    return JobErrorRow(tables.new_id(), cause.spans[0][0], cause.last_words, cause.key, *said, *place)
+
+
+class _Spans:
+    """Answers whether an offset lies in any of some spans."""
+
+    def __init__(self, spans: Iterable[Span]) -> None:
+        self._starts: list[int] = []
+        self._ends: list[int] = []
+        self.end = 0
+        for start, end in sorted(spans):
+            self.end = max(end, self.end)
+            self._starts.append(start)
+            self._ends.append(self.end)
+
+    def __contains__(self, offset: int) -> bool:
+        at = bisect_right(self._starts, offset)
+        return at > 0 and offset < self._ends[at - 1]
+
+
+def _last_in(offsets: Sequence[int], start: int, stop: int) -> int | None:
+    """Return the last of some sorted offsets that lies in a range."""
+    at = bisect_left(offsets, stop)
+    return offsets[at - 1] if at and offsets[at - 1] >= start else None
+
+
+class FailedJob:
+    def __init__(self, tables: Tables, size: int, loose: Sequence[int], note: Callable[[Note], None]) -> None:
+        """`loose` are the attempts that hold the traces of a log with no runner."""
+        self._tables, self._store, self._size, self._loose, self._note = tables, tables.store, size, loose, note
+        self._ids = rows.ids_of_file(tables.last_id)
+        self._attempt: AttemptRow | None = None
+        # Where what may explain a failed step lies, each in order
+        self._failed_runs: list[int] = []
+        self._traces: list[int] = []
+        self._error_ends: list[int] = []
+
+    def settle(self, read: ReadStep, *, live: bool) -> None:
+        """A file that is `live` does not end where its text does."""
+        found = self._store.rows(MarkRow, f"{_OF_FILE} ORDER BY start, id", *self._ids)
+        runs, test_output = self._runs()
+        marks = [Mark(Says(row.says), *row[2:]) for row in found if row.start not in runs]
+        parts = stretches(marks, self._size)
+        ignored = _Spans([*test_output, *self._bazel_output(parts), *((p.start, p.stop) for p in parts if p.passed)])
+        self._count_errors(ignored, last_words=False)
+        self._sift_traces(parts)
+        stamped = len(parts) == 1 and any(mark.says is Says.STAMPED for mark in marks)
+        steps = self._steps(parts, runs.end, ends=not live, stamped=stamped)
+        for step in islice(steps, MOST_STEPS):
+            for cause in read(step):
+                self._count(_error_row(self._tables, cause))
+        if next(steps, None):
+            self._note(Note("remark", f"only the first {MOST_STEPS} failed steps were read for their cause", -1))
+        if not (live or self._attempt or self._failed_runs or self._traces):
+            self._count_errors(ignored, last_words=True)
+        if self._attempt:
+            self._store.save(self._attempt)
+
+    def _runs(self) -> tuple[_Spans, list[Span]]:
+        """Return the text that runners accounted for, and all that may be a test's output."""
+        lasting = "EXISTS (SELECT 1 FROM failures WHERE attempt = attempts.id AND counted AND NOT made_good)"
+        query = (
+            "SELECT id, start, stop, CASE WHEN ending IN ('finished', 'timeout') THEN stop ELSE accounted END,"
+            f" target NOTNULL OR failures, failures AND {lasting} FROM attempts"
+            f" WHERE {_OF_FILE} AND origin != {rows.STAND_IN}"
+        )
+        found = [row[1:] for row in self._store.query(query, *self._ids) if row[0] not in self._loose]
+        stand_ins = f"SELECT start AS id FROM attempts WHERE {_OF_FILE} AND origin = {rows.STAND_IN} AND failures"
+        self._failed_runs = sorted([row[0] for row in found if row[4]] + self._store.numbers(stand_ins, *self._ids))
+        accounted = _Spans((start, end) for start, _, end, _, _ in found)
+        return accounted, [(start, stop if holds_rest else end) for start, stop, end, holds_rest, _ in found]
+
+    def _bazel_output(self, parts: list[Stretch]) -> list[Span]:
+        """What compilers print after one of Bazel's own errors is shown with that error's target."""
+        query = f"SELECT spans FROM failures WHERE {_OF_FILE} AND role = {rows.BUILD_ERROR}"
+        starts = sorted(rows.unpack_spans(spans)[0][0] for (spans,) in self._store.query(query, *self._ids))
+        after = ((bisect_left(starts, part.start), part) for part in parts)
+        return [(starts[at], part.stop) for at, part in after if at < len(starts)]
+
+    def _count_errors(self, ignored: _Spans, *, last_words: bool) -> None:
+        first, last = self._ids
+        where = f"{_OF_FILE} AND last_words = ? ORDER BY id LIMIT {_ROWS_IN_STEP}"
+        while errors := self._store.rows(JobErrorRow, where, first, last, last_words):
+            for error in errors:
+                if error.start not in ignored:
+                    self._count(error)
+                    self._error_ends.append(rows.unpack_spans(error.spans)[0][1])
+            first = errors[-1].id + 1
+            if self._attempt and len(errors) == _ROWS_IN_STEP:
+                self._store.save(self._attempt)
+                self._tables.pause()
+        self._error_ends.sort()
+
+    def _count(self, error: JobErrorRow) -> None:
+        """Enter a failure. All those of a file are in one attempt, and in the build that was last seen in it."""
+        tables = self._tables
+        if not self._attempt:
+            build = self._store.value(f"SELECT max(id) FROM builds WHERE {_OF_FILE}", *self._ids) or tables.new_build()
+            self._attempt = AttemptRow(
+                tables.new_id(), build, RUNNER, 0, self._size, origin=rows.STAND_IN, ending="finished", status="failed"
+            )
+        self._attempt.failures += 1
+        said = (error.status, RUNNER, "", error.message, None, error.spans, error.digest, error.group_id)
+        place = (error.source_file, error.source_line)
+        self._store.save(
+            FailureRow(tables.new_id(), self._attempt.id, rows.CERTAIN, True, error.key, None, *said, *place)
+        )
+
+    def _sift_traces(self, parts: list[Stretch]) -> None:
+        """Take back the traces that a job got over, and those that only repeat a build error.
+
+        The steps after a failed one often print its logs, so their traces stay.
+        """
+        first_failed = next((part.start for part in parts if part.verdict), 0)
+        harmless = _Spans((p.start, p.stop) for p in parts if p.job_passed or (p.passed and p.start < first_failed))
+        query = "SELECT f.id, spans, message, kind FROM failures f JOIN groups g ON g.id = group_id WHERE attempt = ?"
+        for attempt in self._loose:
+            for failure, spans, message, kind in self._store.query(query, attempt):
+                start, relays = rows.unpack_spans(spans)[0][0], _RELAYS().match(message)
+                repeats = self._error_ends and (kind == "build" or (relays and self._error_ends[0] <= start))
+                if repeats or start in harmless:
+                    self._store.delete("failures", "id = ?", failure)
+                    if not repeats:
+                        self._note(Note("outside", "", start))
+                elif not relays:
+                    self._traces.append(start)
+            self._tables.recount(self._tables.attempt(attempt))
+        self._traces.sort()
+
+    def _steps(self, parts: list[Stretch], after_runs: int, *, ends: bool, stamped: bool) -> Iterator[Step]:
+        """Yield the text in which to look for causes."""
+        judged = any(part.verdict for part in parts)
+        for part in parts:
+            unfinished = ends and part is parts[-1] and not self._is_explained(part.start, part.stop)
+            if part.verdict:
+                yield from self._failed_step(part, part.verdict)
+            elif unfinished and part.began and part.gave_up:
+                yield Step(part.start, part.end, True, part.command)
+            elif part.gave_up and not part.passed and (part.began or not judged):
+                yield from self._failed_commands(part)
+            elif unfinished and (part.began or stamped):
+                yield Step(max(part.start, after_runs), part.end, False, part.command)
+
+    def _failed_step(self, part: Stretch, verdict: Mark) -> Iterator[Step]:
+        error = _last_in(self._error_ends, part.start, part.stop + 1)
+        trace = _last_in(self._traces, part.start, part.stop)
+        if verdict.says is Says.STOPPED or not self._is_explained(part.start, part.stop):
+            yield Step(part.start, part.end, True, part.command, verdict)
+        elif _last_in(self._failed_runs, part.start, part.stop) is not None:
+            return
+        elif error is not None and (trace is None or trace < error):
+            if part.end - error > NEAR_ERROR:
+                yield Step(error, part.end, False, part.command, verdict)
+        elif trace is not None and part.end - trace > NEAR_TRACE:
+            yield Step(trace + NEAR_ERROR, part.end, error is None, part.command, verdict)
+
+    def _failed_commands(self, part: Stretch) -> Iterator[Step]:
+        """A driver repeats a failure at each level, so once one is explained only a clear error is another."""
+        start, explained = part.start, self._is_explained(part.start, part.stop)
+        for mark in part.gave_up:
+            if not self._is_explained(start, mark.end):
+                yield Step(start, mark.end, not explained, part.command or mark.command, mark)
+                explained = True
+            start = mark.end
+
+    def _is_explained(self, start: int, stop: int) -> bool:
+        known = (self._failed_runs, self._traces, self._error_ends)
+        return any(_last_in(offsets, start, stop) is not None for offsets in known)
