@@ -12,6 +12,7 @@ from explorer.export.escaping import tag_text
 from explorer.export.figures import bullets, marked, mismatch_html
 from explorer.model.marks import EXPORT_MARKS
 from explorer.text import counted, one_line, printable
+from explorer.workspace.lists import picked
 
 if TYPE_CHECKING:
     from explorer.model.evidence import Comparison
@@ -116,7 +117,7 @@ def page(workspace: Workspace, failures: Sequence[Failure], whole_run: bool) -> 
         share = len(members) if len(rows) <= MAX_DETAILED else -(-room // (len(groups) - done))
         room -= len(members[:share])
         for failure in members[:share]:
-            yield from failure_html(workspace, failure, unfolded=failure is groups[0][1][0])
-        if members[share:]:
-            yield from _brief(members[share:])
+            yield from failure_html(workspace, failure, unfolded=failure == groups[0][1][0])
+        if len(members) > share:
+            yield from _brief(picked(members, range(share, len(members))))
     yield "</body>\n</html>\n"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ from explorer.analysis.frames import is_library, short_path
 from explorer.model.numbers import SHORT_DIGITS, shortened
 from explorer.model.runs import FAILING
 from explorer.text import counted, one_line
+from explorer.workspace.lists import picked
 
 if TYPE_CHECKING:
     from explorer.analysis.elements import Element
@@ -58,21 +59,22 @@ def status_word(status: str) -> str:
     return _STATUS_WORDS.get(status, status)
 
 
-def folded(failures: Iterable[Failure]) -> list[Failure]:
+def folded(failures: Sequence[Failure]) -> Sequence[Failure]:
     """Return the first of each case's attempts. An attempt with another symptom stays a row of its own."""
-    rows: dict[tuple[object, str], Failure] = {}
-    for failure in failures:
-        rows.setdefault((failure.case, failure.group.id), failure)
-    return list(rows.values())
+    first: dict[tuple[int, str], int] = {}
+    places = enumerate(failures)
+    return picked(
+        failures, (at for at, f in places if f.alike == 1 or first.setdefault((f.case, f.group.id), at) == at)
+    )
 
 
-def by_group(rows: Iterable[Failure], known: Known) -> list[tuple[Group, list[Failure]]]:
+def by_group(rows: Sequence[Failure], known: Known) -> list[tuple[Group, Sequence[Failure]]]:
     """Return the rows of each group, the largest first and the known last."""
-    groups: dict[str, list[Failure]] = {}
-    for row in rows:
-        groups.setdefault(row.group.id, []).append(row)
-    ordered = sorted(groups.values(), key=lambda members: (all(map(known.reason, members)), -len(members)))
-    return [(members[0].group, members) for members in ordered]
+    places: dict[Group, list[int]] = {}
+    for place, row in enumerate(rows):
+        places.setdefault(row.group, []).append(place)
+    groups = [(group, picked(rows, own)) for group, own in places.items()]
+    return sorted(groups, key=lambda pair: (all(map(known.reason, pair[1])), -len(pair[1])))
 
 
 def times(failure: Failure) -> str:
@@ -204,7 +206,7 @@ def size_of(rows: Sequence[Failure], failures: Sequence[Failure]) -> str:
     return counted(len(rows), "failure") + (f", {len(failures):,} with retries" if len(failures) > len(rows) else "")
 
 
-def overview(workspace: Workspace, groups: Sequence[tuple[Group, list[Failure]]], *, whole_run: bool) -> list[str]:
+def overview(workspace: Workspace, groups: Sequence[tuple[Group, Sequence[Failure]]], *, whole_run: bool) -> list[str]:
     """Return the sentences that open a report of several failures."""
     whole = workspace.overview()
     lines = ["The logs were still being read, so this report is partial."] if whole.partial else []

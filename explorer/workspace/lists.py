@@ -73,6 +73,13 @@ class Paged(_Made[T]):
             yield from (page[each] for each in ids if each in page)
 
 
+def picked(items: Sequence[T], places: Iterable[int]) -> Sequence[T]:
+    """Return some items of a list. Those of a lazy one stay unread."""
+    if isinstance(items, Paged):
+        return Paged((items.ids[place] for place in places), items._read)
+    return [items[place] for place in places]
+
+
 class Joined(_Made[T]):
     """Many lists end to end, each made when it is reached."""
 
