@@ -95,9 +95,9 @@ class RunEvidence(Evidence):
         WHERE {ROWS_OF_STRAND} AND test NOTNULL AND key % ?3 = 0 GROUP BY test"""
         return list(map(Failed._make, self._store.query(query, strand.id, strand.group_id, step)))
 
-    def _attempts(self, own: Sequence[int]) -> dict[int, tuple[int, bytes]]:
+    def _attempts(self, own: Sequence[int]) -> dict[int, tuple[int, str]]:
         """Return the passes of some attempts, and then of their targets' other shards or of the other runs."""
-        store, found = self._store, dict[int, tuple[int, bytes]]()
+        store, found = self._store, dict[int, tuple[int, str]]()
         rows = [store.query("SELECT id, passes, blocks, target FROM attempts WHERE id = ?", at)[0] for at in own]
         found.update((at, (passes, blocks)) for at, passes, blocks, _ in rows)
         for attempt in {target: at for at, _, _, target in rows if target}.values():
@@ -105,9 +105,7 @@ class RunEvidence(Evidence):
         if not all(target for *_, target in rows):
             query = f"SELECT id, passes, blocks FROM attempts WHERE target ISNULL AND passes LIMIT {MOST_ATTEMPTS}"
             if (
-                store.value(
-                    "SELECT total(json_extract(CAST(counts AS TEXT), '$.passed') * n) FROM attempts_counts WHERE loose"
-                )
+                store.value("SELECT total(json_extract(counts, '$.passed') * n) FROM attempts_counts WHERE loose")
                 <= MOST_SEARCHED / 10
             ):
                 found.update((at, (passes, blocks)) for at, passes, blocks in store.query(query))

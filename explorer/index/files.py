@@ -4,7 +4,7 @@ import os
 import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,19 +31,25 @@ class Checkpoint(NamedTuple):
     last_id: int
 
 
-class Given(NamedTuple):
+@dataclass(eq=False)
+class Given:
     """One PATH."""
 
     argument: str
     input: Input
 
-    @property
+    @cached_property
     def is_pipe(self) -> bool:
         return is_pipe(self.argument)
 
+    @cached_property
+    def base(self) -> str:
+        """The folder from which the paths of its files start, if they are on this machine."""
+        return os.getcwd() if os.path.exists(self.argument) else ""
+
     @property
     def label(self) -> str:
-        return os.path.abspath(self.argument) if os.path.exists(self.argument) else self.argument
+        return os.path.abspath(self.argument) if self.base else self.argument
 
 
 @dataclass(slots=True, eq=False, repr=False)

@@ -1,12 +1,9 @@
 """Brings the tables up to date with the pieces of the files that have changed."""
 
-import os
 import pickle
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from functools import partial
-
-import orjson
 
 from explorer.index.files import Checkpoint, IndexedFile
 from explorer.index.scanning import Piece
@@ -20,7 +17,7 @@ from explorer.source.reader import open_source
 from explorer.store import undo
 from explorer.store.copying import copy_files
 from explorer.store.database import Store
-from explorer.store.rows import FileRow, columns_of
+from explorer.store.rows import FileRow, as_json, columns_of
 
 
 class Writer:
@@ -85,7 +82,7 @@ class Writer:
             if row.checkpoint:
                 undo.stop_recording(self._store)
         row.kind = None if row.error else outcome.kind or state.kind or ("text" if piece.is_last else None)
-        row.warnings, row.incomplete = orjson.dumps(state.all_warnings()), state.incomplete
+        row.warnings, row.incomplete = as_json(state.all_warnings()), state.incomplete
         if piece.is_last:
             row.stamp = "" if outcome.error else file.stamp
             self._store.save(row)
@@ -107,8 +104,7 @@ class Writer:
         if checkpoint := file.checkpoint:
             state = pickle.loads(checkpoint.resolving)
             undo.record(self._store, undo.TAIL, (file.row.id, checkpoint.last_id))
-        base = os.getcwd() if os.path.exists(file.given.argument) else ""
-        log = TreeLog(file.entry.path, file.entry.size, file.live, file.place, base)
+        log = TreeLog(file.entry.path, file.entry.size, file.live, file.place, file.given.base)
         return FileResolver(self._store, state, log, self._trees, self._pause)
 
     def link(self, read_end: ReadEnd, *, files: int, in_order: bool) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-import orjson
 from typing_extensions import assert_never
 
 from explorer.model.jobs import Mark
@@ -142,7 +141,7 @@ class FileResolver:
                 self._store.save(TargetRow(self._tables.new_id(), build.id, *said))
             case TargetsPassed():
                 build = self._build()
-                build.summarised, blocks = True, with_block(b"[]", self._body, event.passes)
+                build.summarised, blocks = True, with_block("[]", self._body, event.passes)
                 packed = (None, "passed", event.passes[0], True, state.last_start)
                 self._store.save(TargetRow(self._tables.new_id(), build.id, *packed, blocks=blocks))
             case BuildFailed():
@@ -194,7 +193,7 @@ class FileResolver:
             self.state.open[place] = attempt.id
         attempt.stop = seen.end if seen.end > seen.start else self._log.size
         attempt.ending, attempt.accounted, attempt.repeats = seen.ending, seen.accounted, seen.repeats
-        attempt.totals, attempt.unlisted = orjson.dumps(seen.totals), orjson.dumps(seen.unlisted or {})
+        attempt.totals, attempt.unlisted = rows.as_json(seen.totals), rows.as_json(seen.unlisted or {})
         for status, count in seen.counts.items():
             attempt.count_tests(status, count)
         if seen.passes:

@@ -7,7 +7,7 @@ import orjson
 
 from explorer.model.runs import FAILING
 from explorer.store.database import Store
-from explorer.store.rows import CERTAIN, AttemptRow, BuildRow, FailureRow
+from explorer.store.rows import CERTAIN, AttemptRow, BuildRow, FailureRow, as_json
 
 _STATUS_OF_ENDING = {"finished": "passed", "timeout": "timeout", "unfinished": "no_status", "running": "running"}
 
@@ -49,7 +49,7 @@ class Tables:
     def recount(self, attempt: AttemptRow) -> None:
         """Count an attempt's failures anew, and save it."""
         passes = {status: n for status, n in orjson.loads(attempt.counts).items() if status not in FAILING}
-        attempt.counts = orjson.dumps(passes, option=orjson.OPT_SORT_KEYS)
+        attempt.counts = as_json(passes)
         attempt.failures, attempt.timeouts, attempt.tests = 0, 0, attempt.passes
         query = "SELECT status, test NOTNULL, count(*) FROM failures WHERE attempt = ? AND counted GROUP BY 1, 2"
         for status, named, count in self.store.query(query, attempt.id):

@@ -11,7 +11,7 @@ import zstandard
 from explorer.model.runs import STATUS_CODES
 from explorer.patterns import TOKEN, lazy
 from explorer.store.database import Store
-from explorer.store.rows import ids_of_file
+from explorer.store.rows import as_json, ids_of_file
 
 _STATUSES = {code[0]: status for status, code in STATUS_CODES.items()}
 _TARGET_LINES = b"\0"
@@ -59,25 +59,25 @@ class Body:
         return zstandard.compress(self._data, -1) if self._data else b""
 
 
-def with_block(blocks: bytes, body: int, extent: Extent) -> bytes:
+def with_block(blocks: str, body: int, extent: Extent) -> str:
     """Return a row's `blocks` with one more. A body is named within its file, so that a copy need not change it."""
-    return orjson.dumps([*orjson.loads(blocks), (body - ids_of_file(body)[0], *extent)])
+    return as_json([*orjson.loads(blocks), (body - ids_of_file(body)[0], *extent)])
 
 
-def packed_blocks(blocks: Sequence[Block]) -> bytes:
-    return orjson.dumps([(block.body - ids_of_file(block.body)[0], *block[1:]) for block in blocks])
+def packed_blocks(blocks: Sequence[Block]) -> str:
+    return as_json([(block.body - ids_of_file(block.body)[0], *block[1:]) for block in blocks])
 
 
-def blocks_of(row_id: int, blocks: bytes | None) -> list[Block]:
+def blocks_of(row_id: int, blocks: str | None) -> list[Block]:
     first = ids_of_file(row_id)[0]
-    return [Block(first + body, *extent) for body, *extent in orjson.loads(blocks or b"[]")]
+    return [Block(first + body, *extent) for body, *extent in orjson.loads(blocks or "[]")]
 
 
 def unpacked(store: Store, block: Block) -> Columns:
     return _columns(store, store.removals, block)
 
 
-def passes_of(store: Store, row_id: int, blocks: bytes | None) -> Iterator[Columns]:
+def passes_of(store: Store, row_id: int, blocks: str | None) -> Iterator[Columns]:
     return (unpacked(store, block) for block in blocks_of(row_id, blocks))
 
 

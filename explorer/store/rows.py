@@ -34,6 +34,11 @@ def ids_of_file(some_id: int) -> tuple[int, int]:
     return first, first + (1 << FILE_BITS) - 1
 
 
+def as_json(value: object) -> str:
+    """Return the text of a column that holds a list or some counts. Equal counts give equal texts."""
+    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode()
+
+
 def pack_spans(spans: Sequence[Span]) -> bytes:
     return b"".join(starmap(_SPAN.pack, spans))
 
@@ -54,7 +59,7 @@ class FileRow:
     dialect: bytes | None = None
     kind: str | None = None
     error: str | None = None
-    warnings: bytes = b"[]"
+    warnings: str = "[]"
     incomplete: bool = False
     """Results may be missing: it was cut, or its totals disagree."""
     unfinished: bool = False
@@ -102,15 +107,15 @@ class AttemptRow:
     passes: int = 0
     """Its tests that are not failures. They are packed in `blocks`."""
     tests: int = 0
-    counts: bytes = b"{}"
-    totals: bytes = b"null"
-    unlisted: bytes = b"{}"
-    blocks: bytes = b"[]"
+    counts: str = "{}"
+    totals: str = "null"
+    unlisted: str = "{}"
+    blocks: str = "[]"
 
     def count_tests(self, status: str, count: int) -> None:
         counts = orjson.loads(self.counts)
         counts[status] = counts.get(status, 0) + count
-        self.counts, self.tests = orjson.dumps(counts, option=orjson.OPT_SORT_KEYS), self.tests + count
+        self.counts, self.tests = as_json(counts), self.tests + count
 
     def count_failures(self, status: str, named: bool, count: int = 1) -> None:
         self.failures += count
@@ -168,7 +173,7 @@ class TargetRow(NamedTuple):
     stop: int = 0
     seconds: float | None = None
     failed_tries: int | None = None
-    blocks: bytes | None = None
+    blocks: str | None = None
 
 
 class HintRow(NamedTuple):
