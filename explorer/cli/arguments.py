@@ -93,7 +93,7 @@ def parser_for(command: str | None) -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.set_defaults(command=command, baseline=None, check=False, follow=False, json=False, md=False)
+    parser.set_defaults(command=command, baseline=None, check=False, follow=False, json=False, md=False, runner=None)
     if command == "cache":
         parser.add_argument("action", choices=("list", "clear"))
         return parser
@@ -145,6 +145,14 @@ def parser_for(command: str | None) -> argparse.ArgumentParser:
         known_option.add_argument(parser)
     if command in tensor_options.COMMANDS:
         tensor_options.add_arguments(parser)
+    if command != "table":
+        parser.add_argument(
+            "--runner",
+            action="append",
+            default=[],
+            metavar="FILE",
+            help="also read the runner that a TOML file declares",
+        )
     parser.add_argument("--jobs", "-j", type=_positive, metavar="N", help="at most this many workers")
     return parser
 

@@ -15,6 +15,7 @@ from explorer.cli.summary import print_summary
 from explorer.errors import ExploreError
 from explorer.index.files import is_pipe
 from explorer.model.runs import Failure
+from explorer.runners.registry import use_own_runners
 from explorer.source.cache import Cache
 from explorer.text import byte_size, counted, one_line
 from explorer.workspace.workspace import Workspace
@@ -24,6 +25,8 @@ _FAILED = {"failed", "timeout", "build_failed"}
 
 
 def dispatch(args: argparse.Namespace) -> int:
+    if args.runner is not None:
+        use_own_runners(args.runner)
     if args.command == "cache":
         return _cache(args.action)
     if args.command in ("record", "plugin"):

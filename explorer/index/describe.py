@@ -99,7 +99,10 @@ class Describer:
             if draft.keep is Keep.CRASH:
                 return sketch_crash(self._text(draft, draft.spans))
             found = self._report(draft, draft.reports) if draft.reports else None
-            return found or sketch(self._text(draft, draft.spans), draft.status)
+            if found or (found := sketch(text := self._text(draft, draft.spans), draft.status)):
+                return found
+            said = None if draft.fallback is fallbacks.CUT else runner_named(draft.runner).explain(text, draft.status)
+            return said[0] if said else None
         except ExploreError:
             raise
         except Exception as error:

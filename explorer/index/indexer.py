@@ -12,6 +12,7 @@ from explorer.index.files import Given, IndexedFile, files_of
 from explorer.index.problem_upkeep import Upkeep
 from explorer.index.tuning import Tuning
 from explorer.pacing import give_way
+from explorer.runners.registry import own_checksum
 from explorer.source.cache import Cache
 from explorer.source.clean import excerpt
 from explorer.source.entry import Cancelled, Entry
@@ -39,14 +40,19 @@ class Progress(NamedTuple):
     finished: bool
 
 
-@cache
 def parser_version() -> int:
+    """Return what changes with anything that decides what an index holds: the code, and the user's own runners."""
+    return (_code_version() ^ own_checksum()) & 0x7FFFFFFF
+
+
+@cache
+def _code_version() -> int:
     """Return a checksum of the code that decides what an index holds, so that no change to it can be missed."""
     version, package = 0, Path(__file__).parent.parent
     for layer in _PARSING:
         for path in sorted(path for path in (package / layer).rglob("*") if path.suffix in (".py", ".toml")):
             version = zlib.crc32(path.read_bytes(), version)
-    return version & 0x7FFFFFFF
+    return version
 
 
 class Indexer:

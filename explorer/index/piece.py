@@ -11,7 +11,7 @@ from explorer.index.job_lines import JobLines
 from explorer.index.reports import exit_status, report_batches
 from explorer.index.task import Outcome, Task
 from explorer.resolve.events import Batch
-from explorer.runners import junit
+from explorer.runners import dotnet, junit
 from explorer.runners.bazel.attempts import open_test_log
 from explorer.runners.registry import all_runners, runner_named, signs
 from explorer.scan import speculation
@@ -32,8 +32,8 @@ def identify(source: Source, size: int, hole: int) -> tuple[Dialect, str | None]
     """Return a file's dialect, and its kind if it is data or a report rather than a log."""
     file = DataFile(source.read, size, encoding_of(source.read, size, hole), hole)
     head = source.read(file.start, HEAD)
-    if junit.is_junit(head):
-        return Dialect(file.encoding), "junit"
+    if report := "junit" if junit.is_junit(head) else dotnet.report_kind(head):
+        return Dialect(file.encoding), report
     dialect = sniff(head, signs(), file.encoding)
     return dialect, None if dialect.escaped else table_kind(file)
 

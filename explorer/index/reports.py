@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 
 from explorer.errors import ExploreError
 from explorer.index.block_source import BlockSource
 from explorer.index.describe import Describer
 from explorer.index.task import Outcome, Task
 from explorer.index.tuning import CHUNK
-from explorer.model.runs import FAILING
+from explorer.model.runs import FAILING, TABLE_KINDS
 from explorer.resolve.events import Batch
-from explorer.runners import junit
+from explorer.runners import dotnet, junit
 from explorer.scan import fallbacks
 from explorer.scan.events import Draft, ExitStatus, Note, Records, Run, milliseconds
 from explorer.source.bazel_status import last_verdict
@@ -37,7 +38,7 @@ def exit_status(echo: Location) -> Iterator[ExitStatus | Note]:
 
 
 def report_batches(source: Source, task: Task, kind: str, dialect: Dialect) -> Iterator[Batch]:
-    read = {"junit": _junit, "results": _results}.get(kind, _unread_output)
+    read = _results if kind == "results" else _unread_output if kind in TABLE_KINDS else partial(_xml, kind)
     for records in read(DataFile(source.read, task.size, dialect.encoding, task.location.hole)):
         yield Describer(source, dialect).batch(records)
 
@@ -53,8 +54,9 @@ def read_large_report(task: Task, identified: Outcome) -> Iterator[tuple[Batch, 
         yield Batch([Note("unread", f"only its start was read: {error}", -1)], b""), task.size
 
 
-def _junit(file: DataFile) -> Iterator[Records]:
-    return junit.read((file.read(at, CHUNK) for at in range(0, file.size, CHUNK)), file.size)
+def _xml(kind: str, file: DataFile) -> Iterator[Records]:
+    chunks = (file.read(at, CHUNK) for at in range(0, file.size, CHUNK))
+    return junit.read(chunks, file.size) if kind == "junit" else dotnet.read(kind, chunks, file.size)
 
 
 def _unread_output(file: DataFile) -> Iterator[Records]:

@@ -4,15 +4,17 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from explorer.model.evidence import Symptom
 from explorer.patterns import lazy
 from explorer.scan import fallbacks
 from explorer.scan.events import Draft, Note, Records, Run, milliseconds
 from explorer.scan.runner import Runner
 
-_ROOT = lazy(
+PROLOG = (
     rb"(?s)(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s{0,200}"
-    rb"(?:(?:<\?[^<>]{1,400}>|<!DOCTYPE[^<>]{1,400}>|<!--(?:(?!-->).){0,4000}-->)\s{0,200}){0,8}<testsuites?[\s>/]"
+    rb"(?:(?:<\?[^<>]{1,400}>|<!DOCTYPE[^<>]{1,400}>|<!--(?:(?!-->).){0,4000}-->)\s{0,200}){0,8}"
 )
+_ROOT = lazy(PROLOG + rb"<testsuites?[\s>/]")
 _FAILED = lazy(rb"""\s(?:failures|errors)=["']0{0,9}[1-9]""")
 _MARKUP = lazy(r"(?s)<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<([^<>]*)>|([^<]+)")
 _MESSAGE = lazy(r"""\smessage=(?:"([^"]*)"|'([^']*)')""")
@@ -72,12 +74,12 @@ class _Suite(NamedTuple):
     failures_before: int
 
 
-def _count(attributes: dict[str, str], name: str) -> int:
+def count_in(attributes: dict[str, str], name: str) -> int:
     said = attributes.get(name, "")
     return int(said) if said.isdecimal() and len(said) < 12 else 0
 
 
-def _seconds(said: str) -> float | None:
+def seconds_of(said: str) -> float | None:
     """Surefire groups thousands, and some writers follow a locale with a decimal comma."""
     if "," in said:
         said = said.replace(",", "") if _GROUPED().fullmatch(said) else said.replace(".", "").replace(",", ".")
@@ -87,11 +89,11 @@ def _seconds(said: str) -> float | None:
         return None
 
 
-class _Reader:
-    def __init__(self, encoding: str | None) -> None:
+class Reader:
+    def __init__(self, runner: str, encoding: str | None) -> None:
         from xml.parsers import expat
 
-        self.records, self.run = Records(), Run("junit", 0)
+        self.records, self.run = Records(), Run(runner, 0)
         self.parser = expat.ParserCreate(encoding)
         self.parser.StartElementHandler, self.parser.EndElementHandler = self.start, self.end
         self.parser.EntityDeclHandler = self.refuse
@@ -112,8 +114,8 @@ class _Reader:
         if tag.startswith("testsuite") and attributes.get("name") in ("pytest", "pytest tests"):
             self.counts_subtests = True
         if tag == "testsuite":
-            failures = _count(attributes, "failures") + _count(attributes, "errors")
-            self.suites.append(_Suite(_count(attributes, "tests"), failures, self.cases, self.run.failures))
+            failures = count_in(attributes, "failures") + count_in(attributes, "errors")
+            self.suites.append(_Suite(count_in(attributes, "tests"), failures, self.cases, self.run.failures))
         elif tag == "testcase":
             suite, name = attributes.get("classname", ""), attributes.get("name", "")
             name = " ".join((f"{suite}.{name}" if suite and suite != name else name).split())
@@ -122,7 +124,7 @@ class _Reader:
                 "suppressed",
             )
             case = self.case = self.draft(name, "skipped" if idle else "passed", at)
-            case.seconds = _seconds(attributes.get("time", ""))
+            case.seconds = seconds_of(attributes.get("time", ""))
         elif case and tag in _RETRIED:
             self.retry, self.run.repeats = self.draft(case.test or "", _RETRIED[tag], at), True
             self.listen(self.retry, attributes)
@@ -145,15 +147,18 @@ class _Reader:
             nonlocal said
             said = (said + text).lstrip()[:_LONGEST_MESSAGE]
             if said:
-                failure.fallback = fallbacks.NO_MESSAGE._replace(message=" ".join(said.split()))
+                failure.fallback = self.symptom_of(" ".join(said.split()), failure.status)
             if len(said) == _LONGEST_MESSAGE:
                 self.parser.CharacterDataHandler = None
 
         hear(attributes.get("message", ""))
         self.parser.CharacterDataHandler = None if said else hear
 
+    def symptom_of(self, message: str, status: str) -> Symptom:
+        return fallbacks.NO_MESSAGE._replace(message=message)
+
     def draft(self, name: str | None, status: str, at: int) -> Draft:
-        return Draft(self.run, "junit", name, status, [(at, at)], "", fallbacks.NO_MESSAGE, self.run.rows)
+        return Draft(self.run, self.run.runner, name, status, [(at, at)], "", fallbacks.NO_MESSAGE, self.run.rows)
 
     def end(self, tag: str) -> None:
         at, self.parser.CharacterDataHandler = self.parser.CurrentByteIndex, None
@@ -191,13 +196,13 @@ def _true_encoding(head: bytes) -> str | None:
     return "UTF-8" if b"utf-16" in head[:60].lower() else None
 
 
-def read(chunks: Iterable[bytes], size: int) -> Iterator[Records]:
+def read(chunks: Iterable[bytes], size: int, runner: str = "junit", kind: type[Reader] = Reader) -> Iterator[Records]:
     """Yield the records of each chunk."""
     from xml.parsers import expat
 
     chunks = iter(chunks)
     head = next(chunks, b"")
-    reader = _Reader(_true_encoding(head))
+    reader = kind(runner, _true_encoding(head))
     reader.run.end, reader.run.ending = size, "finished"
     try:
         for chunk in chain([head], chunks):

@@ -46,6 +46,12 @@ NO_TEST_FAILED = symptom(
     "Their target failed, but the output shows no failed test and no trace.",
     "The target failed, but its output shows no failed test and no trace.",
 )
+RUN_FAILED = symptom(
+    "unknown",
+    "Run failed outside any test",
+    "Their runner says that they failed, but names no failed test.",
+    "The runner says that the run failed, but names no failed test.",
+)
 NO_OUTPUT = symptom(
     "unknown",
     "Failed, output not in the log",

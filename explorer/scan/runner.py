@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from explorer.model.evidence import Symptom
 from explorer.scan.scopes import Level, Markers
 
 Words = list[str]
@@ -18,7 +19,7 @@ class Subject(NamedTuple):
     status: str
     target: str | None = None
     entry: str | None = None
-    """The harness's entry in whose output it lies."""
+    """The harness's entry in whose output it lies, or what its runner's `context_before` gives."""
     text: str = ""
 
 
@@ -54,6 +55,8 @@ class Runner(NamedTuple):
     """Patterns by which the Log pane restores the line breaks of a flattened log."""
     unwrap: Callable[[str], str] = str
     """Takes off the text that it, or a harness around it, wraps a test's output in."""
+    explain: Callable[[str, str], tuple[Symptom, str] | None] = _nothing
+    """Gives a symptom and a whole message from a failure's text and status, where that text holds no evidence."""
     has_subtests: bool = False
 
     # Its tests and their retries
@@ -88,6 +91,8 @@ class Runner(NamedTuple):
     """For a failure that lies inside its own run, and is of the runner given."""
     entry_before: Callable[[bytes, str], bytes | None] | None = None
     """Names the entry whose output follows some text in a stream, where `rerun_inner` needs that."""
+    context_before: Callable[[bytes, str], bytes | None] | None = None
+    """Likewise for its own `rerun`: it names the file or the program whose tests follow."""
     test_filter: Callable[[Subject], str | None] = _nothing
     """Gives the filter that selects one test, as Bazel's --test_filter hands it on."""
     filter_variable: str = ""

@@ -2,14 +2,33 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
 
 from explorer.scan.events import Records
-from explorer.scan.markers import MarkerSet, marker_set
+from explorer.scan.markers import Hit, MarkerSet, marker_set
 from explorer.scan.runner import Runner
-from explorer.scan.scopes import CleanText, Handler, Scan, State, in_cases
+from explorer.scan.scopes import CleanText, Handler, Markers, Scan, State, in_cases
 
 FIRST_SLICE, LARGEST_SLICE = 4 << 10, 128 << 10
 """Text is searched a slice at a time, so that what a runner takes in bulk is not searched at all."""
+
+
+class _Chosen(NamedTuple):
+    main: MarkerSet
+    in_run: MarkerSet
+    between_runs: MarkerSet
+    """These two have no length: the markers of scopes that are `APART`, and between runs the announcements as well."""
+
+
+@cache
+def _announcements(*groups: Markers) -> Markers:
+    """The main stream decides whether they are looked for, but a tagged one may have a runner of its own."""
+
+    def between_runs(handler: Handler) -> Handler:
+        return lambda scan, at: 0 if in_cases(scan.scopes) else handler(scan, at)
+
+    return tuple((marker, between_runs(handler)) for markers in groups for marker, handler in markers)
 
 
 class Scanner:
@@ -18,11 +37,11 @@ class Scanner:
     def __init__(self, state: State, runners: Sequence[Runner], *, bulk: bool = True) -> None:
         self._runners = runners
         self._always = tuple(pair for runner in runners for pair in runner.markers)
-        self._announcing = marker_set(*(runner.announce for runner in runners))
-        self._known: dict[tuple[object, ...], MarkerSet] = {}
+        self._announcing = _announcements(*(runner.announce for runner in runners))
+        self._known: dict[tuple[object, ...], _Chosen] = {}
         self.records = Records()
         self.scan = Scan(state, self.records, bulk=bulk)
-        self._chosen: MarkerSet
+        self._chosen: _Chosen
 
     def feed(self, window: CleanText) -> None:
         scan, text, end = self.scan, window.text, window.end
@@ -43,8 +62,6 @@ class Scanner:
                     stop, size = at, FIRST_SLICE  # this stale hit may hide a marker that overlaps it
                     break
                 if start >= edge:
-                    if start >= stop:
-                        break
                     if start >= next_change:
                         line = bisect_right(starts, start)
                         stream = tags[line - 1]
@@ -53,9 +70,7 @@ class Scanner:
                         next_change = starts[line]
                     scan.enter(stream)
                     scan.limit, edge = min(next_change, end), min(next_change, stop)
-                if finish == start and in_cases(scan.scopes):  # an announcement, in a stream with a runner of its own
-                    continue
-                scan.at, at = start, finish
+                scan.at, at = start, finish if finish > start else at
                 try:
                     if (used := handler(scan, start)) > at:
                         at = used
@@ -70,16 +85,18 @@ class Scanner:
         scan.state.resume = max(scan.state.resume, window.to_raw(min(at, len(text))))
         scan.at = end
 
-    def _hits(self, text: memoryview, base: int, stop: int) -> Iterator[tuple[Handler, int, int]]:
-        """Yield the markers of a slice. An announcement is given no length, so that it hides no other marker."""
-        main, announcing = self.scan.state.stacks[""], self._announcing
-        for hit in (*self._chosen.find(text, base, stop), None):
-            start = hit[1] if hit and hit[1] < stop else stop
-            if base <= start and announcing.automata and not in_cases(main):
-                yield from ((handler, at, at) for handler, at, _ in announcing.find(text, base, start) if at <= start)
-            if hit:
-                yield hit
-            base = start + 1
+    def _hits(self, text: memoryview, base: int, stop: int) -> Iterator[Hit]:
+        """Yield the markers that begin in a slice. Before each come those of no length that it would hide."""
+        scopes, (main, in_run, between_runs) = self.scan.state.stacks[""], self._chosen
+        for hit in main.find(text, base, stop):
+            if hit[1] >= stop:
+                break
+            apart = in_run if in_cases(scopes) else between_runs
+            if apart.automata and hit[2] > base:
+                yield from apart.find_apart(text, base, hit[2])
+            yield hit
+            base = max(base, hit[2])
+        yield from (in_run if in_cases(scopes) else between_runs).find_apart(text, base, stop)
 
     def finish(self, size: int, *, running: bool) -> None:
         """End the log. Call it after feeding the last window."""
@@ -99,9 +116,12 @@ class Scanner:
     def _choose(self) -> bool:
         """Pick the markers that matter now, and say whether they changed."""
         state, before = self.scan.state, getattr(self, "_chosen", None)
-        inside = {scope.INSIDE: None for stack in state.stacks.values() for scope in stack if scope.INSIDE}
+        inside = {scope.INSIDE: scope.APART for stack in state.stacks.values() for scope in stack if scope.INSIDE}
         if (key := (state.runner_seen, *inside)) not in self._known:
             idle = () if state.runner_seen else (runner.until_seen() for runner in self._runners)
-            self._known[key] = marker_set(self._always, *inside, *idle)
+            joined, apart = ([markers for markers in inside if inside[markers] is flag] for flag in (False, True))
+            self._known[key] = _Chosen(
+                marker_set(self._always, *joined, *idle), marker_set(*apart), marker_set(*apart, self._announcing)
+            )
         self._chosen, self.scan.changed = self._known[key], False
         return self._chosen is not before

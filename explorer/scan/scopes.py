@@ -58,13 +58,17 @@ class _ScopeLookup(Protocol):
 class Scope:
     """A runner that has begun and not ended. It outlives windows and moves between processes, so it holds no text."""
 
-    NAME: ClassVar[str]
-    LEVEL: ClassVar[Level] = Level.CASES
+    NAME: str
+    LEVEL: Level = Level.CASES
     STAND_IN: ClassVar[bool] = False
     """It holds what no runner does, so it accounts for no text and does not show that the log has a runner."""
-    INSIDE: ClassVar[Markers] = ()
+    INSIDE: Markers = ()
     """Markers too common to look for until the scope is open."""
 
+    APART: ClassVar[bool] = False
+    """Its markers were chosen with no regard to others, so like announcements they neither hide nor are hidden."""
+    listens = False
+    """It may have said all that it will, so other runners' announcements count while it is open."""
     run: Run
 
     def __init__(self, start: int) -> None:
@@ -90,7 +94,7 @@ class Scope:
 def in_cases(scopes: list[Scope]) -> bool:
     """Say whether a runner of cases is live. It is asked for every marker, and a generator takes four times as long."""
     for scope in scopes:  # noqa: SIM110
-        if scope.LEVEL is _CASES and not (scope.ended or scope.STAND_IN):
+        if scope.LEVEL is _CASES and not (scope.ended or scope.STAND_IN or scope.listens):
             return True
     return False
 

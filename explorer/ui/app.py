@@ -15,6 +15,7 @@ from textual.screen import Screen
 from textual.scrollbar import ScrollBar
 
 from explorer.errors import ExploreError
+from explorer.folders import config_folder
 from explorer.text import one_line
 from explorer.ui import styles
 from explorer.ui.arrivals import LoadFailed
@@ -24,7 +25,7 @@ from explorer.ui.keys import HoldKeys, KeyQueue
 from explorer.ui.loader import Loader
 from explorer.ui.saving import Written
 from explorer.ui.screens.main import MainScreen
-from explorer.ui.settings import config_folder, read_settings, remember
+from explorer.ui.settings import read_settings, remember
 from explorer.ui.textual_internals import SturdyApp
 from explorer.ui.theme import ThemeChosen, choose_theme, load_themes, needs_ascii
 from explorer.ui.widgets.scrollbar import ThinScrollBar

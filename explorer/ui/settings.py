@@ -6,18 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_config_path
-
 from explorer.errors import ExploreError
+from explorer.folders import config_folder
 
 VERSION = 1
 MAX_SETTINGS_BYTES = 1 << 20
-
-
-def config_folder() -> Path:
-    # platformdirs ignores this variable on some systems.
-    base = os.environ.get("XDG_CONFIG_HOME")
-    return Path(base, "explore") if base else user_config_path("explore")
 
 
 def _path() -> Path:

@@ -85,7 +85,8 @@ def read_detail(
     text = abridged(text)  # Each of the other readers would otherwise do this for itself.
     ends = f"{text[:MESSAGE_REACH]}\n{text[-MESSAGE_REACH:]}" if unread else text
     traces: list[Trace] = tried("traces", lambda: demangled(read_traces(text)), [])
-    entry = tried("entry", lambda: _entry(failure, outermost, opened()), None) if runner.filter_variable else None
+    namer = outermost.entry_before if runner.filter_variable else runner.context_before
+    entry = tried("entry", lambda: _entry(failure, namer, opened()), None) if namer else None
     shown = tried("mismatches", lambda: join_loops(mismatches, ended=not unread), mismatches)
     # The lines of a guess were chosen from a whole step, so the index keeps its message.
     message = (
@@ -93,7 +94,7 @@ def read_detail(
     )
     return Detail(
         failure=failure,
-        message=message or failure.message,
+        message=message or tried("message", lambda: _stated(failure, runner, ends), None) or failure.message,
         mismatches=shown,
         every_mismatch=lambda: read_mismatches(read_text()) if unread else mismatches,
         unread=unread,
@@ -108,13 +109,17 @@ def read_detail(
     )
 
 
-def _entry(failure: Failure, harness: Runner, opened: Opened) -> str | None:
+def _stated(failure: Failure, runner: Runner, text: str) -> str | None:
+    """Return the whole of the message that its runner gave it when it was indexed."""
+    said = runner.explain(text, failure.status)
+    return said[1] if said and said[0].message == failure.message else None
+
+
+def _entry(failure: Failure, namer: Callable[[bytes, str], bytes | None], opened: Opened) -> str | None:
     """Return the name of the harness's entry in whose output a failure lies."""
-    if not harness.entry_before:
-        return None
     end = failure.spans[0][0]
     lead = window(opened.source, opened.dialect, max(failure.attempt.span[0], end - ENTRY_REACH), end)
-    name = harness.entry_before(lead.text[lead.begin : lead.end], failure.stream.rpartition(" ")[2])
+    name = namer(lead.text[lead.begin : lead.end], failure.stream.rpartition(" ")[2])
     return None if name is None else name.decode(errors="replace")
 
 

@@ -7,10 +7,11 @@ from contextlib import nullcontext
 import pytest
 
 from explorer.errors import ExploreError
+from explorer.folders import config_folder
 from explorer.model.runs import Attempt, Failure, Target
 from explorer.ui import styles
 from explorer.ui.navigator.nodes import Shard
-from explorer.ui.settings import config_folder, read_settings
+from explorer.ui.settings import read_settings
 from explorer.ui.theme import built_in
 from explorer.workspace.workspace import Workspace
 from tests.support import SAMPLES, reference

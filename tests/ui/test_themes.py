@@ -3,8 +3,9 @@ import json
 import pytest
 
 from explorer.errors import ExploreError
+from explorer.folders import config_folder
 from explorer.ui import styles
-from explorer.ui.settings import config_folder, read_settings, remember
+from explorer.ui.settings import read_settings, remember
 from explorer.ui.theme import built_in, choose_theme, load_themes
 
 

@@ -1,0 +1,1 @@
+"""Runners that are declared in TOML. docs/runners.md describes the format."""
