@@ -36,6 +36,8 @@ def dispatch(args: argparse.Namespace) -> int:
     if args.command == "history":
         from explorer.cli import history
 
+        if not history.is_printed(args) and _has_screen() and (stdin_fd := _take_keyboard()) is not None:
+            return history.show_history(args, stdin_fd)
         return history.print_history(args)
     if tensor_options.is_asked_for(args):
         from explorer.cli import tensors

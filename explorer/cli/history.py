@@ -3,11 +3,12 @@
 import argparse
 import sys
 from itertools import chain
+from pathlib import Path
 
-from explorer.cli.output import json_lines, line, showing_progress, warn, write_utf8
+from explorer.cli.output import drawing_on_stdout, json_lines, line, showing_progress, warn, write_utf8
 from explorer.errors import ExploreError
 from explorer.export import history as reports
-from explorer.export.history_wording import RUN_STATES, all_warnings, run_warnings
+from explorer.export.history_wording import RUN_STATES, all_warnings, why_marked
 from explorer.workspace.history import History
 from explorer.workspace.known_file import read_known
 from explorer.workspace.stories import Told
@@ -15,6 +16,22 @@ from explorer.workspace.stories import Told
 
 def open_history(args: argparse.Namespace, stdin_fd: int = 0) -> History:
     return History(args.paths, read_known(args.known), matrix=args.matrix, jobs=args.jobs, stdin_fd=stdin_fd)
+
+
+def is_printed(args: argparse.Namespace) -> bool:
+    """Say whether the call asks for what the screen does not give."""
+    return any((args.json, args.csv, args.md, args.check, args.all))
+
+
+def show_history(args: argparse.Namespace, stdin_fd: int) -> int:
+    if "-" in args.paths and stdin_fd == 0:
+        raise ExploreError("standard input is the terminal; pipe a log into `explore history -`")
+    with open_history(args, stdin_fd) as history:
+        history.connect()
+        from explorer.ui.launch import run_history_app
+
+        with drawing_on_stdout():
+            return run_history_app(history, args.theme, [*map(Path, args.source_root)])
 
 
 def print_history(args: argparse.Namespace) -> int:
@@ -44,5 +61,5 @@ def _verdict(told: Told) -> int:
         return 1
     for run in told.runs if told.matrix else told.runs[-1:]:
         if run.state in RUN_STATES:
-            raise ExploreError(f"a failure may be missing: {run_warnings(run)[0]}")
+            raise ExploreError(f"a failure may be missing: {why_marked(run)}")
     return 0

@@ -22,6 +22,8 @@ MOST_MEMBERS = 5
 MOST_MARKDOWN_ROWS, MOST_MARKDOWN_WARNINGS = 100, 20
 MOST_HEADED_WIDTH = 100
 """A wider strip gives each run one column, and is not headed by their names."""
+MOST_WIDTH_BESIDE = 50
+"""A wider strip has its words below it."""
 _GLYPHS = {
     "passed": "✓+",
     "failed": "✗x",
@@ -58,24 +60,26 @@ def text_lines(history: History, quiet: Iterable[Story], *, ascii_only: bool) ->
     start, names = words.short_names(told.runs)
     headed = sum(cell_len(name) + 1 for name in names) <= MOST_HEADED_WIDTH
     widths = [cell_len(name) + 1 if headed else 1 for name in names]
+    margin = " " * (sum(widths) + 1 if sum(widths) <= MOST_WIDTH_BESIDE else 2)
+    beside = " " if sum(widths) <= MOST_WIDTH_BESIDE else f"\n{margin}"
 
     def strip(glyphs: Iterable[str]) -> str:
         return "".join(glyph.center(width - headed) + " " * headed for glyph, width in zip(glyphs, widths, strict=True))
 
     def row(cells: bytes, text: str) -> str:
-        return f"{strip(_GLYPHS[_status(cell)][ascii_only] for cell in cells)} {text}"
+        return f"{strip(_GLYPHS[_status(cell)][ascii_only] for cell in cells)}{beside}{text}"
 
     title = one_line(history.paths[0]) + ": " if len(history.paths) == 1 else ""
-    yield f"{title}{words.extent(told)}, {counted(told.tests, 'test')}"
+    yield f"{title}{words.extent(told)}"
     yield from (words.tally(told), "")
     if headed:
         yield " ".join(names) + (f"  ({start}…)" if start else "")
     if marked := [run for run in told.runs if run.state in words.RUN_STATES]:
         marks = strip(_GLYPHS["marked"][ascii_only] if run in marked else " " for run in told.runs)
-        yield f"{marks} {'; '.join(words.run_warnings(run)[0] for run in marked)}"
+        yield f"{marks}{beside}{'; '.join(words.why_marked(run) for run in marked)}"
     for fold in told.folds:
         yield row(fold.cells, f"{words.sentence(fold, told)}  {words.story_plot(fold.first, bars)}".rstrip())
-        indent, cause = " " * (sum(widths) + 3), fold.first.cause
+        indent, cause = margin + "  ", fold.first.cause
         if len(fold.stories) > 1:
             yield f"{indent}{one_line(fold.title, 200)} ({len(fold.stories):,} tests)"
             indent += "  "

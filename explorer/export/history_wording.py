@@ -41,11 +41,14 @@ def short_names(runs: Sequence[Run]) -> tuple[str, list[str]]:
     return (start, short) if all(short) else ("", names)
 
 
+def why_marked(run: Run) -> str:
+    return f"{run_name(run)} {'is ' * (run.state == 'cut')}{RUN_STATES[run.state]}"
+
+
 def run_warnings(run: Run) -> list[str]:
-    """Return why a run is marked, and its other warnings."""
     if run.state not in RUN_STATES:
         return list(run.warnings)
-    return [f"{run_name(run)} {'is ' * (run.state == 'cut')}{RUN_STATES[run.state]}", *run.warnings]
+    return [": ".join([why_marked(run), *run.warnings[:1]]), *run.warnings[1:]]
 
 
 def all_warnings(told: Told) -> list[str]:
@@ -53,10 +56,11 @@ def all_warnings(told: Told) -> list[str]:
 
 
 def extent(told: Told) -> str:
-    """Return "7 runs, 2026-12-11 to 2026-12-17"."""
+    """Return "7 runs, 2026-12-11 to 2026-12-17, 231 tests"."""
+    tests = f", {counted(told.tests, 'test')}" if told.tests else ""
     if told.matrix or len(told.runs) < 2:
-        return counted(len(told.runs), "configuration" if told.matrix else "run")
-    return f"{counted(len(told.runs), 'run')}, {run_name(told.runs[0])} to {run_name(told.runs[-1])}"
+        return counted(len(told.runs), "configuration" if told.matrix else "run") + tests
+    return f"{counted(len(told.runs), 'run')}, {run_name(told.runs[0])} to {run_name(told.runs[-1])}{tests}"
 
 
 def tallies(told: Told) -> list[tuple[str, str]]:

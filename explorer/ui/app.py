@@ -31,6 +31,7 @@ from explorer.ui.theme import ThemeChosen, choose_theme, load_themes, needs_asci
 from explorer.ui.widgets.scrollbar import ThinScrollBar
 
 if TYPE_CHECKING:
+    from explorer.ui.history.screen import HistoryScreen
     from explorer.ui.tensors.screen import TensorScreen
     from explorer.workspace.tensors import Tensors
 
@@ -42,7 +43,7 @@ _USER_ACTS = (events.Key, events.MouseDown, events.MouseScrollDown, events.Mouse
 class Shell(SturdyApp, inherit_bindings=False):
     """The theme, the keys and the notices around a first screen, which a subclass makes."""
 
-    main: "MainScreen | TensorScreen"
+    main: "MainScreen | TensorScreen | HistoryScreen"
     CSS_PATH = "app.tcss"
     TITLE = "explore"
     ENABLE_COMMAND_PALETTE = False

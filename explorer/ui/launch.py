@@ -19,6 +19,7 @@ from explorer.ui.loader import Loader
 
 if TYPE_CHECKING:
     from explorer.ui.app import Shell
+    from explorer.workspace.history import History
     from explorer.workspace.tensors import Tensors
     from explorer.workspace.workspace import Workspace
 
@@ -59,6 +60,20 @@ def run_tensor_app(tensors: Tensors, theme: str | None) -> int:
     sys.setswitchinterval(SWITCH_SECONDS)
     app = TensorApp(tensors, theme)
     _run(app, lambda: None)
+    return _finish(app)
+
+
+def run_history_app(history: History, theme: str | None, source_roots: list[Path]) -> int:
+    from explorer.ui.history.app import HistoryApp
+
+    sys.setswitchinterval(SWITCH_SECONDS)
+    gc.set_threshold(YOUNG_OBJECTS)
+    gc.freeze()
+    app = HistoryApp(history, theme, source_roots)
+    try:
+        _run(app, history.close)
+    finally:
+        pacing.screen_idle()
     return _finish(app)
 
 

@@ -51,6 +51,7 @@ class History:
         self._reading: Workspace | None = None
         self._pipes: dict[int, Workspace] = {}
         """A pipe can be read only once, so its workspace stays open."""
+        self._open: set[Workspace] = set()
         self._warnings: list[str] = []
         self._values: dict[int, set[int]] = {}
         """By row, up to two of the `Failed.values` that it has had."""
@@ -76,7 +77,7 @@ class History:
     def close(self) -> None:
         """Stop loading. Any thread may call it, more than once."""
         self._stopped.set()
-        for workspace in filter(None, (self._reading, *self._pipes.values())):
+        for workspace in self._open.copy():
             workspace.close()
         self._logins.close()
 
@@ -124,12 +125,14 @@ class History:
         if is_remote(path := self._runs[at].path):
             self._logins.session(path)
         workspace = Workspace([path], jobs=self._jobs, stdin_fd=self._stdin_fd)
+        self._open.add(workspace)
         if is_pipe(path) or path == "/dev/stdin":
             self._pipes[at] = workspace
         return workspace
 
     def close_run(self, workspace: Workspace) -> None:
         if workspace not in self._pipes.values():
+            self._open.discard(workspace)
             workspace.close()
 
     @contextmanager
@@ -172,17 +175,18 @@ class History:
     def _note_causes(self, at: int, workspace: Workspace, failures: Sequence[Failed]) -> None:
         """A test is excused only if each of its failures is, in its last failing run or in every configuration."""
         causes, by_id = self._grid.causes, {each.id: each for each in failures}
-        problems, titles = workspace.problems, dict[str, str]()
+        problems, titles = workspace.problems, dict[str, tuple[str, str]]()
         for failure in Records(workspace.indexer).failures_at(list(by_id)):
             failed, reason = by_id[failure.row], workspace.known.reason(failure)
             old = causes.get(failed.row)
             is_better = old and old.run == at and not old.message and not _is_unreported(failure)
             if old is None or (old.known and not reason) or (is_better and bool(old.known) == bool(reason)):
                 if (problem := problems.id_of(failure)) not in titles:
-                    titles[problem] = found.title if (found := problems.of(failure)) else failure.group.title
+                    found = problems.of(failure)
+                    titles[problem] = (found.subject, found.title) if found else ("", failure.group.title)
                 message = "" if _is_unreported(failure) else failure.message
                 causes[failed.row] = Cause(
-                    at, failure.id, problem, titles[problem], failure.group.title, message, reason
+                    at, failure.id, problem, *titles[problem], failure.group.title, message, reason
                 )
                 self._grid.suites[failed.row] = failed.suite
 

@@ -28,8 +28,9 @@ class Cause(NamedTuple):
     run: int
     id: str
     problem: str
+    subject: str
     title: str
-    """These two are the id and the title of its problem."""
+    """These three are its problem's id, subject and title."""
     symptom: str
     message: str
     known: str | None
@@ -83,6 +84,11 @@ class Fold:
     @property
     def first(self) -> Story:
         return self.stories[0]
+
+    @property
+    def subject(self) -> str:
+        """The operator or test function that its problem is about, if there is one."""
+        return self.first.cause.subject if self.first.cause else ""
 
 
 @dataclass(frozen=True)

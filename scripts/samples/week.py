@@ -11,6 +11,7 @@ from scripts.samples.runners import Result, pytest_verbose
 
 NIGHTS = ("2026-02-25", "2026-02-26", "2026-02-27", "2026-02-28", "2026-03-01", "2026-03-02", "2026-03-03")
 CUT_NIGHT = 1
+WIDTHS = (8, 13, 16, 21, 24, 30, 32, 40, 45, 48, 64, 67, 100, 128, 250, 256)
 _FILE = "tests/test_filters.py"
 
 
@@ -44,7 +45,7 @@ def _results(seed: int, night: int) -> Iterator[Result]:
     yield passed("test_pyramid", 2400 if night >= 3 else 600)
     want = values(inputs, 8, 8)
     yield _differs("test_tonemap", "", 31, want + (0.5 if night >= 5 else 2**-8), want)
-    for width in (8, 13, 16, 21, 32, 45, 64, 67):
+    for width in WIDTHS:
         want = values(inputs, 4, width)
         got = np.where(np.arange(width) < width - width % 8, want, 0).astype(np.float32)
         name = f"test_sobel[{width}]"

@@ -14,7 +14,7 @@ import pytest
 from scripts.make_samples import SEED
 from scripts.samples import faults
 from scripts.samples.runners import Result, gtest
-from scripts.samples.week import week
+from scripts.samples.week import WIDTHS, week
 from tests.history.nights import logs, result, write_runs
 from tests.index.test_builds import attempt, summary
 from tests.sshd import loopback_sshd
@@ -228,7 +228,7 @@ def test_log_text_stays_text_in_each_form(explore, nights):
 def test_the_sample_week_tells_each_story(explore):
     assert {path.name: path.read_text() for path in WEEK.glob("*.log")} == week(SEED)
     assert explore.verdicts(WEEK) == {
-        **{f"test_sobel[{width}]": ("broken", "2026-03-01.log") for width in (13, 21, 45, 67)},
+        **{f"test_sobel[{width}]": ("broken", "2026-03-01.log") for width in WIDTHS if width % 8},
         "test_tonemap": ("worse", "2026-03-02.log"),
         "test_decode_async": ("flaky", None),
         "test_pyramid": ("slower", "2026-02-28.log"),

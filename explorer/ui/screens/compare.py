@@ -29,9 +29,9 @@ class CompareScreen(ModalScreen[None]):
     ]
     HINTS: ClassVar[list[tuple[str, str]]] = [("j k", "scroll"), ("Esc", "back")]
 
-    def __init__(self, left: Detail, right: Detail) -> None:
+    def __init__(self, left: Detail, right: Detail, title: str = "") -> None:
         super().__init__()
-        self._details = left, right
+        self._details, self._title = (left, right), title
         self._page = Page("Compare", self._lines)
         self.canvas = Canvas(self._draw)
 
@@ -46,7 +46,8 @@ class CompareScreen(ModalScreen[None]):
 
     def _draw(self, width: int, height: int) -> list[Text]:
         left, right = (detail.failure for detail in self._details)
-        title = styled("Two attempts of one failure" if left.case == right.case else "Two failures", "title")
+        usual = "Two attempts of one failure" if left.case == right.case else "Two failures"
+        title = styled(self._title or usual, "title")
         body = self._page.draw(width, height - 2)
         return [title, *body, *[Text()] * (height - 2 - len(body)), hint_line(self.HINTS)]
 
