@@ -25,7 +25,7 @@ _THREE_DIGITS = 5e-3
 _LEAST_POSITIONAL = 1e-4
 """numpy prints a smaller number with an exponent."""
 _DOUBLE_STEP = 2.0**-52
-_MANY = 4096
+_NEAR = 1e-3
 _LARGEST_HALF = 65504
 
 
@@ -110,9 +110,17 @@ class _Needs:
         self._margin = 1 + 2 * self._step + 1e-9 * (elements.mismatch.rule == "below")
         self.types = _possible_types(elements)
 
+    def _near_a_bound(self, side: Pairs) -> Pairs:
+        """Return the stored cells that need about as much as any so far. Rounding cannot make the others matter."""
+        sizes = self._elements.mismatch.check.sizes(side)
+        reach = side.difs * (1 + max(_NEAR, 8 * max(map(_step_of, self.types))))
+        near = (reach >= self._rtol * sizes + self.least_atol) | (reach >= self.least_rtol * sizes + self._atol)
+        return side.where(np.flatnonzero(near | (sizes == 0)))
+
     def add(self, cells: Measured) -> None:
         elements, check = self._elements, self._elements.mismatch.check
         for side in check.sides(cells.pairs):
+            side = self._near_a_bound(side) if elements.mismatch.cells.stored else side
             difs, sizes, blurs = side.difs.astype(float), check.sizes(side).astype(float), elements.blurs(side)
             low = difs - blurs
             high = difs + blurs + self._step * (sizes + difs) * ~elements.has_all_digits(side.positions)
@@ -122,13 +130,6 @@ class _Needs:
             self.least_rtol = _most((low - self._atol) / large, self.least_rtol)
             self.enough_atol = _most((high - self._rtol * small) * self._margin, self.enough_atol)
             self.enough_rtol = _most((high - self._atol) / small * self._margin, self.enough_rtol)
-            if len(difs) > _MANY:  # Only the cells that come near to a bound can fail it through rounding.
-                reach = high * (1 + 8 * max(map(_step_of, self.types)))
-                near = (reach >= self._rtol * small + self.enough_atol) | (
-                    reach >= self.enough_rtol * small + self._atol
-                )
-                rows = np.flatnonzero(near)
-                side, blurs, high = side.where(rows), blurs[rows], high[rows]
             self._check_types(side, blurs > 0, high)
 
     def _check_types(self, side: Pairs, rounded: Array, high: Array) -> None:
