@@ -1,7 +1,7 @@
 """The numbers behind a mismatch's cells: difference, tolerance, and which are worst."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple, overload
 
@@ -115,12 +115,12 @@ class Elements:
     def state(self, position: int) -> int:
         return self._stored.state(position) if self._stored else self.states[position]
 
-    def batches(self, span: range | None = None) -> Iterator[Measured]:
-        """Yield every wrong cell, in index order. Those outside `span` may be left out."""
+    def batches(self, wanted: Callable[[range], bool] = lambda _: True) -> Iterator[Measured]:
+        """Yield every wrong cell, in index order. Stretches of positions that are not `wanted` may be left out."""
         if self._stored is None or self._all_sampled:
             yield self.sample()
         else:
-            yield from (self._measure(pairs) for pairs in self._stored.wrong_pairs(span or range(len(self))))
+            yield from (self._measure(pairs) for pairs in self._stored.wrong_pairs(wanted))
 
     def every(self) -> Iterator[tuple[Measured, Array]]:
         """Yield every cell, with its state."""

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -10,7 +10,7 @@ from explorer.analysis.digits import format_times
 from explorer.analysis.elements import Elements, Measured
 from explorer.analysis.layout import default_axes
 from explorer.model.arrays import Array, np
-from explorer.model.mismatch import PASSED, UNDECIDED, Index, flat_position
+from explorer.model.mismatch import PASSED, UNDECIDED, Index
 
 Axes = tuple[int | None, int | None]
 """The axis that runs down and the one that runs across. None stands for no axis."""
@@ -147,9 +147,15 @@ class _Grid:
             if axis is not None:
                 self.box[axis] = part
         self._cropped = [axis for axis, part in enumerate(self.box) if len(part) < extent[axis]]
-        first, last = (flat_position(tuple(part[end] for part in self.box), extent) for end in (0, -1))
-        self.span = range(first, last + 1)
-        """The flat indices within which the box lies."""
+
+    def touches(self, stretch: range) -> bool:
+        """Tell whether some flat indices may reach into the box, so that a zoomed map reads little of a file."""
+        for axis in self._cropped:
+            part, size = self.box[axis], (self._layout.extent or ())[axis]
+            first, last = (end // self._layout.strides[axis] for end in (stretch[0], stretch[-1]))
+            if first % size not in part and (part.start - first) % size > last - first:
+                return False
+        return True
 
     def blocks(self, positions: Array) -> Array:
         """Return each cell's block, counted row by row, or -1 for one that is not on the map."""
@@ -177,10 +183,12 @@ def heat_map(
     axes: Axes | None = None,
     through: Index | None = None,
     window: Window | None = None,
+    cancelled: Callable[[], bool] = lambda: False,
 ) -> HeatMap | None:
     """Return a map of at most `height` by `width` blocks, or None when the log places no cell.
 
     It shows the slice `through` an index, or else the worst along the hidden axes; and all of it, or a `window`.
+    Once it is `cancelled`, it returns early with a map that is not whole.
     """
     extent = elements.layout.extent
     if extent is None or not elements.layout.placed:
@@ -190,7 +198,7 @@ def heat_map(
     window = window or (down, across)
     grid, scale = _Grid(elements, axes, window, (height, width), through), Scale(elements)
     heats = _background(elements, grid, scale.absent)
-    worst, peaks = _worst_cells(elements, grid, scale)
+    worst, peaks = _worst_cells(elements.batches(lambda part: grid.touches(part) and not cancelled()), grid, scale)
     if grid.size(0) > 1 and worst:
         # The worst of many errors is nearly always in the top quartile of all, which would paint every block alike.
         scale = Scale(elements, peaks[list(worst)])
@@ -215,12 +223,12 @@ def _background(elements: Elements, grid: _Grid, absent: Heat) -> bytearray:
     return heats
 
 
-def _worst_cells(elements: Elements, grid: _Grid, scale: Scale) -> tuple[dict[int, int], Array]:
+def _worst_cells(wrong: Iterable[Measured], grid: _Grid, scale: Scale) -> tuple[dict[int, int], Array]:
     """Return the position of the worst wrong cell in each block that has one, and every block's largest error."""
     # The extra last block takes the cells that are not on the map.
     peaks = np.full(grid.rows * grid.columns + 1, -math.inf)
     worst = np.full(len(peaks), -1)
-    for cells in elements.batches(grid.span):
+    for cells in wrong:
         blocks, errors = grid.blocks(cells.positions), scale.errors(cells)
         higher = np.flatnonzero(errors > peaks[blocks])
         np.maximum.at(peaks, blocks[higher], errors[higher])

@@ -1,7 +1,7 @@
 """Two arrays side by side, read a block at a time. It is what `Cells.stored` holds."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import overload
 
@@ -130,9 +130,9 @@ class StoredPair:
                 return int(later[0])
         return self.next_wrong(-1 if step > 0 else self._size, step)
 
-    def wrong_pairs(self, span: range) -> Iterator[Pairs]:
+    def wrong_pairs(self, wanted: Callable[[range], bool]) -> Iterator[Pairs]:
         for start in self._wrong_blocks:
-            if span.start - BLOCK < start < span.stop:
+            if wanted(range(start, start + BLOCK)):
                 give_way()
                 pairs, wrong = self._judged(start, start + BLOCK)
                 yield _placed(pairs if wrong.all() else pairs.where(np.flatnonzero(wrong)), start)

@@ -1,5 +1,6 @@
 """The heat map, with its ruler and legend."""
 
+from functools import partial
 from itertools import groupby
 
 from rich.text import Text
@@ -30,7 +31,8 @@ class Map(View):
         self._study = study
         self._map: HeatMap | None = None
         self._block_width = 1
-        self._zoom = 0
+        self._wanted: tuple[object, object] = (None, None)
+        self._zoom, self._is_finest = 0, False
         self._corner = (0, 0)
         self._fullest_legend = study.scale.legend(study.scale.possible())
 
@@ -55,9 +57,11 @@ class Map(View):
         axes, room = study.axes, (min(height - self._frame(width), self._sizes[0]), width - self._gutter)
         through = None if study.folded or not study.hidden else study.with_axes(dict.fromkeys(axes, 0))
         window = self._window(room)
-        found = study.fetch(
-            "map", (axes, room, through, window), lambda: heat_map(study.elements, *room, axes, through, window)
-        )
+        if (wanted := (*room, axes, through, window)) != self._wanted[0]:
+            self._wanted = wanted, object()  # The token keeps a map that was given up from being shown.
+        asked = self._wanted
+        work = partial(heat_map, study.elements, *wanted, cancelled=lambda: self._wanted is not asked)
+        found = study.fetch("map", asked, work)
         self._map = found
         if found is None:
             return [working()]
@@ -86,10 +90,11 @@ class Map(View):
             start = follow(first, 0 if axis is None else study.index[axis], length, size)
             parts.append(range(start, start + length))
         self._corner = parts[0].start, parts[1].start
+        self._is_finest = all(len(part) <= max(cells, 1) for part, cells in zip(parts, room, strict=True))
         return parts[0], parts[1]
 
     def zoom(self, step: int) -> None:
-        if step > 0 and self._map is not None and self._map.steps == (1, 1):
+        if step > 0 and self._is_finest:
             raise ExploreError("Each cell is one element already")
         self._zoom = max(0, self._zoom + step)
         self._corner = (-FAR, -FAR)  # so that the cursor comes to the middle
