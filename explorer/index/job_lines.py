@@ -22,6 +22,8 @@ LAST_WORDS = 256 << 10
 """How much of a log's end may be the errors of a linter that nothing else says has failed."""
 _LAST_LINES = 4 << 10
 """Nearly every log shows in this much that it has none."""
+_SHORTEST_GAP = 8
+"""What lies between two runs is mostly a line break."""
 _ANNOTATED = lazy(rb"##\[error\]([^\r\n]{0,%d})" % marks.LONGEST_KEPT)
 _STAMPED = lazy(rb"[^\n]{0,400}?\d\d:\d\d:\d\d\.\d{7}Z ")
 """GitHub Actions and Azure Pipelines give a time seven decimals."""
@@ -71,7 +73,7 @@ class JobLines:
     def _annotations(self, start: int, stop: int) -> Iterator[Mark]:
         """An action that fails says so only with a tag, which the clean text lacks."""
         raw = verbatim(self._source, self._dialect, start, stop + 4 * marks.LONGEST_KEPT)
-        for found in _ANNOTATED().finditer(raw.text) if b"[error]" in raw.text else ():
+        for found in _ANNOTATED().finditer(raw.text) if b"#" in raw.text and b"##[error]" in raw.text else ():
             line, at = found[1].decode(errors="replace").partition("\\n")[0].strip(), raw.to_raw(found.start())
             if start <= at < stop and marks.is_verdict(line):
                 yield Mark(Says.FAILED, at, raw.to_raw(found.end()), line)
@@ -90,8 +92,10 @@ def _accounted(run: Run) -> int:
 
 
 def _gaps(start: int, stop: int, runs: Iterable[Run]) -> Iterator[Span]:
+    begin = start
     spans = sorted((run.start, end) for run in runs if (end := _accounted(run)) > start)
     for first, last in (*spans, (stop, stop)):
-        if start < min(first, stop):
+        between_runs = begin < start and first < stop
+        if min(first, stop) - start > _SHORTEST_GAP * between_runs:
             yield start, min(first, stop)
         start = max(start, last)

@@ -131,5 +131,6 @@ class Failure:
 
     @property
     def label(self) -> str:
-        """What to call it: its test, else its target, else its file."""
-        return self.test or self.attempt.target or self.attempt.file.path
+        """What to call it: its test, else its target, else its place in the source, else its file."""
+        place = self.location and f"{self.location[0]}:{self.location[1]}"
+        return self.test or self.attempt.target or place or self.attempt.file.path

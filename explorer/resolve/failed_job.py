@@ -19,8 +19,6 @@ from explorer.scan.events import Note
 from explorer.store import rows
 from explorer.store.rows import AttemptRow, FailureRow, JobErrorRow, MarkRow
 
-RUNNER = "job"
-"""What the failures that no test runner printed have for a runner."""
 ReadStep = Callable[[Step], Sequence[JobCause]]
 MOST_STEPS = 50
 """How many steps of one file are read for a cause."""
@@ -143,11 +141,18 @@ class FailedJob:
         if not self._attempt:
             build = self._store.value(f"SELECT max(id) FROM builds WHERE {_OF_FILE}", *self._ids) or tables.new_build()
             self._attempt = AttemptRow(
-                tables.new_id(), build, RUNNER, 0, self._size, origin=rows.STAND_IN, ending="finished", status="failed"
+                tables.new_id(),
+                build,
+                rows.JOB,
+                0,
+                self._size,
+                origin=rows.STAND_IN,
+                ending="finished",
+                status="failed",
             )
+        said = (error.status, rows.JOB, "", error.message, None, error.spans, error.digest, error.group_id)
+        place = (error.source_file, error.source_line, self._attempt.failures)
         self._attempt.failures += 1
-        said = (error.status, RUNNER, "", error.message, None, error.spans, error.digest, error.group_id)
-        place = (error.source_file, error.source_line)
         self._store.save(
             FailureRow(tables.new_id(), self._attempt.id, rows.CERTAIN, True, error.key, None, *said, *place)
         )

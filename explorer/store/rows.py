@@ -24,6 +24,9 @@ _SPAN = struct.Struct("=qq")
 PRINTED, ON_DISK, STAND_IN = range(3)
 """A stand-in is the attempt of a failure that left no output."""
 
+JOB = "job"
+"""The runner of the failures that no test runner printed. Their `ordinal` is their place among those of their file."""
+
 # A failure's role. All but the first are looked at again whenever their target is judged.
 CERTAIN, STACKLESS, SUSPECT, WEAK_SUSPECT, BUILD_ERROR, DERIVED = range(6)
 

@@ -9,6 +9,7 @@ from time import monotonic
 from typing import NamedTuple
 
 from explorer.errors import ExploreError
+from explorer.evidence.builds import error_lines
 from explorer.model.runs import Span
 from explorer.workspace.grep import CHUNK, Cancelled, ChildMatcher
 from explorer.workspace.matching import REACH, Found, Query
@@ -17,6 +18,7 @@ from explorer.workspace.views import Opened
 KEPT_CHUNKS = 4  # whose hits are remembered; of the others only the count is
 MAX_SHOWN = 5000  # hits marked on one screen
 REPORT_SECONDS = 0.3
+ERROR_LINES = Query(error_lines.PATTERN, regex=True, name="lines like errors")
 
 
 class Tally(NamedTuple):

@@ -27,6 +27,8 @@ class Query(NamedTuple):
     regex: bool = False
     smart_case: bool = False
     """Ignore case unless the text has a capital."""
+    name: str = ""
+    """What to call it on the screen, if not its text."""
 
     @property
     def ignores_case(self) -> bool:

@@ -47,6 +47,18 @@ async def sees(pilot, text):
         await pilot.pause(0.02)
 
 
+async def test_e_steps_through_the_lines_that_look_like_errors(tmp_path):
+    harmless = "cc -Werror -c error.c\n==1== ERROR SUMMARY: 0 errors\nstd::error::Error is a trait\n" * 40
+    text = f"{harmless}12:00:01 a.c:1:2: error: first: error: again\n{harmless}KeyError: 'second'\n{harmless}"
+    async with Host(tmp_path / "a.log", text).run_test(size=(80, 12)) as pilot:
+        await sees(pilot, "cc -Werror")
+        for key, line, news in (("e", "first", "hit 1 of 2"), ("e", "second", "hit 2 of 2"), ("E", "first", "hit 1")):
+            await pilot.press(key)
+            await sees(pilot, line)
+            await sees(pilot, news)
+        await sees(pilot, "lines like errors")
+
+
 async def test_opens_at_the_failure_and_marks_it(tmp_path):
     start = NUMBERED.index("line 100")
     app = Host(tmp_path / "log", NUMBERED, start, [(start, NUMBERED.index("line 102"))])

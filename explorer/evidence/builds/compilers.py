@@ -51,7 +51,7 @@ RUSTC = Form(("error[E", "error: "), lazy(rf"error(?:\[E\d+\])?: {SAID}"), _RUST
 RUSTC_UNPLACED = Form(("error[E",), lazy(rf"error\[E\d+\]: {SAID}"), _RUST_BODY)
 JAVAC_IN_MAVEN = Form((".java:[",), lazy(rf"\[ERROR\] {FILE}:\[{LINE},\d+\] (?:error: )?{SAID}"))
 GFORTRAN = Form(
-    ("Error: ",),
+    (" at (1)",),
     lazy(r"(?:Fatal )?Error: (?P<said>.* at \(1\).*)"),
     lead=lazy(rf"{FILE}:{LINE}:\d+:$"),
     blanks=1,

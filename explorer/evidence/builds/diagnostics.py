@@ -6,17 +6,18 @@ from typing import NamedTuple
 
 from explorer.evidence.builds import build_systems, compilers, installers, linkers
 from explorer.evidence.builds.form import Form
+from explorer.evidence.builds.form_table import FormTable
 from explorer.patterns import lazy
 
 FORMS = (*linkers.FORMS, *build_systems.FORMS, *installers.FORMS, *compilers.FORMS)
 """The registry. The first whose head matches a line has it."""
-MARKERS = tuple(dict.fromkeys(marker for form in FORMS for marker in form.markers))
+TABLE = FormTable(FORMS)
 LONGEST_LINE = 2000
 """How much of a line is matched."""
 MOST_LINES = 60
 """How many lines on either side of an error may belong to it."""
 
-_CERTAIN = tuple(form for form in FORMS if form.markers)
+_UNMARKED = [form for form in FORMS if not form.markers]
 # What pip, Ant, MSBuild, npm, cargo and rustc put before the lines of a tool that they ran.
 _MARGIN = lazy(
     r"\s*(?:(?:\[(?:javac|exec|error|ERROR|INFO|stderr)\] |\d{1,4}>|npm (?:ERR!|error) |= note: |cargo:warning=)\s*)?"
@@ -47,26 +48,26 @@ class _Head(NamedTuple):
     margin: str
 
 
-def _heads(line: str, forms: Sequence[Form]) -> Iterator[_Head]:
+def _heads(line: str, unmarked: Sequence[Form] = ()) -> Iterator[_Head]:
+    """Yield the forms that a line may begin. Those with no marker are tried only when they are given."""
     line = line[:LONGEST_LINE].rstrip()
-    margin = _MARGIN().match(line)
-    assert margin
-    for width in dict.fromkeys((margin.end(), len(line) - len(line.lstrip()))):
-        for form in forms:
-            if (not form.markers or any(map(line.__contains__, form.markers))) and (
-                found := form.head().match(line, width)
-            ):
-                yield _Head(form, found, line[:width])
+    if forms := [*TABLE.forms_for(line), *unmarked]:
+        margin = _MARGIN().match(line)
+        assert margin
+        for width in dict.fromkeys((margin.end(), len(line) - len(line.lstrip()))):
+            for form in forms:
+                if found := form.head().match(line, width):
+                    yield _Head(form, found, line[:width])
 
 
 def may_be_error(line: str) -> bool:
     """Say whether the lines around this one are worth reading."""
-    return any(_heads(line, _CERTAIN))
+    return any(_heads(line))
 
 
 def error_at(lines: Sequence[str], at: int, *, failed: bool = False) -> Diagnostic | None:
     """Read the error whose own line this is. `failed` says that the step did, so a linter's bare line is one too."""
-    for head in _heads(lines[at], FORMS if failed else _CERTAIN):
+    for head in _heads(lines[at], _UNMARKED if failed else ()):
         if found := _read(lines, at, head):
             return found
     return None
@@ -74,8 +75,8 @@ def error_at(lines: Sequence[str], at: int, *, failed: bool = False) -> Diagnost
 
 def errors(lines: Sequence[str], *, failed: bool = False) -> Iterator[Diagnostic]:
     stop = 0
-    for at, line in enumerate(lines):
-        if at >= stop and (":" in line or failed) and (found := error_at(lines, at, failed=failed)):
+    for at in range(len(lines)):
+        if at >= stop and (found := error_at(lines, at, failed=failed)):
             stop = found.stop
             yield found
 
@@ -146,7 +147,7 @@ def _body(lines: Sequence[str], at: int, head: _Head) -> list[str]:
 
 
 def _is_another(line: str, form: Form) -> bool:
-    return any(head.form is not installers.PIP for head in _heads(line, _CERTAIN if form.markers else (form,)))
+    return any(head.form is not installers.PIP for head in _heads(line, () if form.markers else (form,)))
 
 
 def _is_source(line: str, following: Sequence[str], head: _Head) -> bool:

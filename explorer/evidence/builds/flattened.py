@@ -10,11 +10,12 @@ _STARTS = (
     r"error(?:\[E\d+\]|: (?:could not|aborting|command))|(?:ERROR|FAILED|INFO|WARNING|E): |CMake (?:Error|Warning)",
     r"npm (?:ERR!|error)|\[(?:ERROR|INFO|WARNING)\] |\[ ?[\d,]+ ?/ ?[\d,]+\] |\[ *\d+%\] |-- [A-Z]|>>> |--> |checking ",
     r"compilation terminated|\d+ (?:errors?|warnings?)\b|Found \d+ errors? |A full log |For more information ",
+    r'Executing "\w+" stage|Job succeeded',
     r"Call Stack|Target //|Use --|\w+(?:Error|NotFound): |Current channels:",
     *service_lines.FORMS,
 )
 # A place that follows `-->`, `at` or `from` is part of that line, and so is a tool's name after its own folder.
-_NOT_AFTER = r"(?<!\*\*\*)(?<!-->)(?<! at)(?<!from)(?<!ld:)(?<![A-Z]:)(?<!\[ERROR\])(?<!Error:)"
+_NOT_AFTER = r"(?<!🚨)(?<!\*\*\*)(?<!-->)(?<! at)(?<!from)(?<!ld:)(?<![A-Z]:)(?<!\[ERROR\])(?<!Error:)"
 _BREAK = lazy(rf"{_NOT_AFTER} (?:(?={_PLACE})|(?<!\d: )(?={'|'.join(_STARTS)}))".encode())
 _CMAKE_TEXT = lazy(rb"(CMake Error (?:at|in) \S{1,500}(?: \(\w+\))?:)\n")
 

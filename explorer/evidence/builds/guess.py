@@ -43,8 +43,10 @@ def passages(lines: Sequence[str]) -> list[Passage]:
             shown.update(found[-1].lines)
             said.update(shapes.get(each, "") for each in found[-1].lines)
     if not found:
-        last = (_last_words(lines, spoken[-4 * NEAR :]) or spoken)[-2 * LAST_LINES :]
-        return [Passage(last[-1], last, 0.0)] if last else []
+        last = _last_words(lines, spoken[-4 * NEAR :])[-2 * LAST_LINES :]
+        # Where every line only says that something failed, the first says most.
+        only = spoken[-2 * LAST_LINES :]
+        return [Passage(last[-1], last, 0.0)] if last else [Passage(only[0], only, 0.0)] if only else []
     last = [at for at in _last_words(lines, spoken[-NEAR:]) if not ranking.is_routine(lines[at])]
     last = [at for at in last if at > max(shown)][-LAST_LINES:]
     if last and not any(each.score >= STRONG and each.best >= spoken[-NEAR:][0] for each in found):

@@ -54,7 +54,7 @@ NPM = Form(
     rest=lazy(rf"{_NPM} (?!errno|syscall|path )(?P<said>\S+ \S.*)"),
 )
 CARGO = Form(
-    ("error: ",),
+    ("error: no matching", "error: failed to "),
     lazy(
         r"error: (?P<said>(?:no matching package|failed to (?:select a version|(?:parse|load) manifest|download"
         r"|get `\S+` as a dependency)).*)"

@@ -16,7 +16,16 @@ GNU_SYMBOL = Form(
     lead=lazy(r".{1,1000}: [Ii]n function [`'‘].*:$"),
 )
 GNU_OTHER = Form(
-    ("ld: ", "relocation truncated to fit"),
+    (
+        "ld: cannot ",
+        "ld: library ",
+        "ld: framework ",
+        "ld: un",
+        ": relocation ",
+        "final link",
+        "not recognized",
+        " overflowed",
+    ),
     lazy(
         rf"(?:{_LD}|\S{{1,1000}}: (?=relocation truncated))(?!warning)(?P<said>(?:\S{{1,1000}}: )?"
         r"(?:cannot (?:find|open) (?!entry symbol)|(?:library|framework) .{0,200}not found|relocation (?:R_|truncated)"

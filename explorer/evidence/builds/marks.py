@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from explorer.evidence.builds.form_table import FormTable
 from explorer.model.jobs import Mark, Says
 from explorer.patterns import Pattern, lazy
 
@@ -18,7 +19,6 @@ def _mark(says: Says, line: str, *markers: str) -> _Form:
 
 
 _STATUS = r"(?P<status>-?[1-9]\d{0,9})"
-_COMMAND = r"(?P<command>\S.*)"
 LONGEST_KEPT = 300
 
 _MARKS = (
@@ -36,7 +36,12 @@ _MARKS = (
     _mark(Says.JOB_FAILED, rf".{{0,9}}Done\. Your build exited with {_STATUS}\.", "Your build exited with "),
     _mark(Says.JOB_FAILED, r"Your build has been stopped\.", "Your build has been stopped"),
     # GitHub Actions and Azure Pipelines
-    _mark(Says.BEGAN, rf"##\[(?:group\]Run|section\]Starting:) {_COMMAND}", "##[group]Run ", "##[section]"),
+    _mark(
+        Says.BEGAN,
+        r"##\[(?:group\]Run|section\]Starting:) (?P<command>\S.*?)(?= shell: | with: |$)",
+        "##[group]Run ",
+        "##[section]",
+    ),
     _mark(Says.BEGAN, r"Post job cleanup\.(?!\S)", "Post job cleanup."),
     _mark(Says.FAILED, rf"(?:Error: )?Process completed with exit code {_STATUS}", "Process completed with exit"),
     _mark(Says.FAILED, rf"[\w.]+ exited with code '{_STATUS}'", "xited with code "),
@@ -44,7 +49,9 @@ _MARKS = (
         Says.STOPPED,
         r"(?:Error: )?The (?:job .{0,300}(?:exceeded the maximum|ran longer than the maximum)|operation was canceled\."
         r"|action .{1,300} has timed out after|runner has received a shutdown signal)",
-        "the maximum ",
+        "the maximum time",
+        "the maximum execution",
+        "the maximum log",
         "The operation was canceled",
         "has timed out after",
         "a shutdown signal",
@@ -52,7 +59,7 @@ _MARKS = (
     _mark(
         Says.JOB_ENDED,
         r"Cleaning up orphan processes$|##\[section\]Finishing: Finalize Job",
-        "Cleaning up ",
+        "up orphan processes",
         "##[section]",
     ),
     # GitLab
@@ -62,7 +69,7 @@ _MARKS = (
         r"Running after_script|Uploading artifacts for failed job|Cleaning up (?:project directory and )?file based",
         "Running after_script",
         " for failed job",
-        "Cleaning up ",
+        "file based variables",
     ),
     _mark(Says.STOPPED, r"ERROR: Job failed(?: \(system failure|: execution took longer|: canceled)", "Job failed"),
     _mark(Says.JOB_FAILED, rf"ERROR: Job failed(?:.* exit (?:code|status) {_STATUS})?", "Job failed"),
@@ -77,8 +84,8 @@ _MARKS = (
     _mark(
         Says.STOPPED, r"Build timed out \(after |Timeout has been exceeded(?!\S)", "Build timed out", "Timeout has been"
     ),
-    _mark(Says.JOB_PASSED, r"Finished: SUCCESS$", "Finished: "),
-    _mark(Says.JOB_FAILED, r"Finished: (?:FAILURE|ABORTED)(?!\S)", "Finished: "),
+    _mark(Says.JOB_PASSED, r"Finished: SUCCESS$", "Finished: SUCCESS"),
+    _mark(Says.JOB_FAILED, r"Finished: (?:FAILURE|ABORTED)(?!\S)", "Finished: FAILURE", "Finished: ABORTED"),
     # CircleCI, AppVeyor, TeamCity and Slurm
     _mark(Says.FAILED, rf"(?:Exited|Command exited) with code (?:exit status )?{_STATUS}$", "xited with code "),
     _mark(Says.FAILED, rf".{{0,40}}\[Step \d+/\d+\] Process exited with code {_STATUS}", "xited with code "),
@@ -93,9 +100,18 @@ _MARKS = (
     ),
     _mark(Says.GAVE_UP, r"ninja: build stopped: (?!interrupted)", "ninja: build stopped"),
     _mark(Says.GAVE_UP, r"-- Configuring incomplete, errors occurred", "Configuring incomplete"),
-    _mark(Says.GAVE_UP, r"\S+: error: (?:ld returned|linker command failed with exit code) \d", ": error"),
     _mark(
-        Says.GAVE_UP, r"error: (?:could not compile|failed to run custom build|metadata-generation-failed)", "error: "
+        Says.GAVE_UP,
+        r"\S+: error: (?:ld returned|linker command failed with exit code) \d",
+        "ld returned",
+        "linker command",
+    ),
+    _mark(
+        Says.GAVE_UP,
+        r"error: (?:could not compile|failed to run custom build|metadata-generation-failed)",
+        "error: could not c",
+        "run custom build",
+        "-generation-failed",
     ),
     _mark(
         Says.GAVE_UP,
@@ -104,7 +120,11 @@ _MARKS = (
         " installable ",
     ),
     _mark(
-        Says.GAVE_UP, r"npm (?:ERR!|error) (?:A complete log|Test failed|Lifecycle script)", "npm ERR! ", "npm error "
+        Says.GAVE_UP,
+        r"npm (?:ERR!|error) (?:A complete log|Test failed|Lifecycle script)",
+        "A complete log",
+        "! Test failed",
+        " Lifecycle script",
     ),
     _mark(Says.GAVE_UP, r"\[ERROR\] Failed to execute goal ", "Failed to execute goal"),
     _mark(Says.GAVE_UP, r"(?:\*\* )?(?:BUILD|Build) FAILED(?:\.| \*\*| in \d.*)?$", "BUILD FAILED", "Build FAILED"),
@@ -116,18 +136,20 @@ _MARKS = (
     _mark(Says.GAVE_UP, r"Node\.js v\d+\.\d+\.\d+$", "Node.js v"),  # after an exception that nothing caught
     _mark(Says.GAVE_UP, r"(?:\S+: line \d+: +\d+ )?[A-Z][a-z ]{5,25} +\(core dumped\)", "(core dumped)"),
 )
-MARKERS = tuple(dict.fromkeys(marker for mark in _MARKS for marker in mark.markers))
+TABLE = FormTable(_MARKS)
 
 _PLACED = lazy(r"\s*\S+[:(]\d")
 
 
 def mark_in(line: str, start: int, end: int) -> Mark | None:
     line = line.strip()
-    for form in _MARKS:
-        if any(map(line.__contains__, form.markers)) and (found := form.line().match(line)):
+    for form in TABLE.forms_for(line):
+        if found := form.line().match(line):
             parts = found.groupdict()
             command = f"make {parts['target']}" if parts.get("target") else parts.get("command") or ""
             status = int(parts["status"]) if parts.get("status") else None
+            if form.says is Says.BEGAN:  # where line breaks are lost, the step's output follows at once
+                end = min(end, start + len(found[0].encode()))
             return Mark(form.says, start, end, line[:LONGEST_KEPT], command[:LONGEST_KEPT], status)
     return None
 

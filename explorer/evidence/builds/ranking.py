@@ -79,7 +79,7 @@ _CONSEQUENCE = lazy(
     r"|returned \d+ exit|failed with an exception|: (?:Entering|Leaving) directory"
     r"|recipe for target .* failed|^The command \".*\" failed"
     r"|not remade because|could not compile|aborting due to|previous errors?|build stopped|\berrors? generated"
-    r"|^npm (?:ERR!|error)|Traceback \(most recent"
+    r"|^npm (?:ERR!|error)(?! Missing)|Traceback \(most recent"
     # Advice
     r"|\bsee (?:above|the (?:log|report|full)|full)"
     r"|for (?:more|further) (?:information|details)|\bre-?run\b|\[help \d"
@@ -161,7 +161,7 @@ def score(line: str) -> float:
     if is_consequence(line):
         return 1.0
     if _TALLY().search(said):
-        return 1.5
+        return 1.0
     if _NAMES_A_STEP().search(said):
         return min(total, LIKELY)
     if total < VERDICT and _MINOR().search(line, 0, LONGEST_LINE) and not (erring or _LOUD_WORD().search(said)):

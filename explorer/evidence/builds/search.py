@@ -4,10 +4,7 @@ It keeps no state. A line belongs to the stretch in which it begins, so no answe
 """
 
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
-
-from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
 from explorer.evidence.builds import describe, diagnostics, marks
 from explorer.evidence.builds.diagnostics import LONGEST_LINE, MOST_LINES
@@ -21,8 +18,14 @@ BEFORE, AFTER = 6 << 10, 10 << 10
 """How much text around its own line an error may have. Every window holds this much."""
 _FLAT_BEFORE, _FLAT_AFTER = 1500, 2500
 
+_MARKER_REACH = 1000
+"""How far into its line a marker may lie."""
+
+_IN_A_SENTENCE = lazy(rb"(?:(?<=[A-Za-z] )|(?<=[A-Za-z]))error: (?!could not c|failed to |no matching)")
+"""Programs log these words all the time. Only rustc's, which begin a line, have no other marker."""
 _TRAVIS_COMMAND = lazy(rb"travis_time:start:\w{1,20}\s{0,9}\$ (\S[^\n]{0,300})")
 # A script may open groups and timers too. The service's own are followed by the step's settings.
+_END_GROUP = b"##[endgroup]"
 _SETTINGS = lazy(rb"\s(?:shell|with|env):\s")
 
 
@@ -32,29 +35,28 @@ class Error(NamedTuple):
     symptom: Symptom
 
 
-@cache
-def _automaton() -> BytesAhoCorasick:
-    markers = {*diagnostics.MARKERS, *marks.MARKERS}
-    needed = [marker.encode() for marker in markers if not any(other in marker for other in markers - {marker})]
-    return BytesAhoCorasick(sorted(needed), MatchKind.LeftmostFirst, Implementation.DFA)
-
-
 def search(text: bytes, begin: int, end: int) -> Iterator[Error | Mark]:
     """Yield what the lines hold that begin in `text[begin:end]`."""
-    done = -1
-    for _, at, _ in _automaton().find_matches_as_indexes(memoryview(text)[begin : end + LONGEST_LINE]):
-        at += begin
-        low = max(0, at - LONGEST_LINE)
+    stretch, done = memoryview(text)[begin : end + _MARKER_REACH], -1
+    for at in sorted([begin + hit[1] for table in (diagnostics.TABLE, marks.TABLE) for hit in table.hits(stretch)]):
+        if _IN_A_SENTENCE().match(text, at):
+            continue
         view, origin = text, 0
-        start = text.rfind(b"\n", low, at) + 1
-        if not start and text.find(b"\n", at, min(at + LONGEST_LINE, len(text) - 1)) < 0:
+        start = text.rfind(b"\n", max(0, at - _MARKER_REACH), at) + 1
+        if not start and _is_flat_at(text, at):
             origin = max(0, at - _FLAT_BEFORE)
             view = with_lines(text[origin : at + _FLAT_AFTER])
             start = origin + view.rfind(b"\n", 0, at - origin) + 1
-        if start > done and begin <= start < end and start >= low:
+        if start > done and begin <= start < end and at - start <= _MARKER_REACH:
             done = start
             if found := _read_line(view, start - origin):
                 yield found._replace(start=found.start + origin, end=found.end + origin)
+
+
+def _is_flat_at(text: bytes, at: int) -> bool:
+    if len(text) < LONGEST_LINE:
+        return is_flat(text)
+    return text.find(b"\n", max(0, at - LONGEST_LINE), min(at + LONGEST_LINE, len(text) - 1)) < 0
 
 
 def first_error(text: str) -> Evidence | None:
@@ -90,6 +92,6 @@ def _confirmed(mark: Mark, text: bytes) -> Mark | None:
     if "travis_time:" in mark.line:
         found = _TRAVIS_COMMAND().search(text, mark.start, mark.end + 400)
         return found and mark._replace(end=found.end(), command=found[1].decode(errors="replace").strip())
-    if mark.line.startswith("##[group]") and (end := text.find(b"##[endgroup]", mark.end, mark.start + AFTER)) >= 0:
-        return mark._replace(end=end) if _SETTINGS().search(text, mark.end, end) else None
+    if mark.line.startswith("##[group]") and (end := text.find(_END_GROUP, mark.end, mark.start + AFTER)) >= 0:
+        return mark._replace(end=end + len(_END_GROUP)) if _SETTINGS().search(text, mark.end, end) else None
     return mark

@@ -98,4 +98,6 @@ def _search_news(search: LogSearch | None) -> Text:
     if search.wrapped and not search.stepping:
         words += ", wrapped"
     style = "bad" if search.error or (share == 1 and not total) else "accent"
-    return Text.assemble((f" {words}", styles.style(style)), f"  {styles.plain(one_line(search.query.text, 24))}")
+    return Text.assemble(
+        (f" {words}", styles.style(style)), f"  {styles.plain(one_line(search.query.name or search.query.text, 24))}"
+    )

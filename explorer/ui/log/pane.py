@@ -21,7 +21,7 @@ from explorer.ui.pane import Pane
 from explorer.ui.selection import Selection
 from explorer.ui.widgets.canvas import Canvas
 from explorer.ui.widgets.prompt import Prompt
-from explorer.workspace.logsearch import LogSearch
+from explorer.workspace.logsearch import ERROR_LINES, LogSearch
 from explorer.workspace.logview import LogView
 from explorer.workspace.matching import Query
 from explorer.workspace.views import Opened
@@ -54,11 +54,13 @@ class LogPane(Pane[Spot], can_focus=True):
         Binding("ctrl+r", "toggle_regex", "Switch between text and regex"),
         Binding("n", "step(True)", "Next hit"),
         Binding("N", "step(False)", "Previous hit"),
+        Binding("e", "step_errors(True)", "Next line that looks like an error"),
+        Binding("E", "step_errors(False)", "Previous line that looks like an error"),
         Binding("escape", "cancel", "Cancel the search"),
         Binding("w", "wrap", "Wrap long lines, or not"),
         Binding("r", "raw", "Show the log raw, or cleaned"),
     ]
-    HINTS = (("/", "find"), ("n N", "hits"), ("w", "wrap"), ("r", "raw"))
+    HINTS = (("/", "find"), ("n N", "hits"), ("e", "next error"), ("w", "wrap"), ("r", "raw"))
 
     class Searched(Message, bubble=False):
         """The search has more to show."""
@@ -253,6 +255,12 @@ class LogPane(Pane[Spot], can_focus=True):
 
     def action_step(self, forward: bool) -> None:
         self._move(lambda view: self._step(view, forward), leaves_hit=False)
+
+    def action_step_errors(self, forward: bool) -> None:
+        if self._wanted is not ERROR_LINES:
+            self._end_search()
+            self._wanted = ERROR_LINES
+        self.action_step(forward)
 
     def _step(self, view: LogView, forward: bool) -> None:
         if self._wanted is None or self._opened is None:
