@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from bench import headless, history, interactive, scaling
+from bench import headless, history, interactive, scaling, tensors
 from bench.rig import BenchError, Rig
 from bench.table import HEAD, Row
 
@@ -23,6 +23,7 @@ MEASURES: dict[str, Callable[[Rig], Iterator[Row]]] = {
     "folder": headless.folder,
     "names": headless.names,
     "history": history.history,
+    "tensors": tensors.tensors,
     "pair": interactive.pair,
     "link": interactive.link,
     "viewers": interactive.viewers,

@@ -25,7 +25,7 @@ _THREE_DIGITS = 5e-3
 _LEAST_POSITIONAL = 1e-4
 """numpy prints a smaller number with an exponent."""
 _DOUBLE_STEP = 2.0**-52
-_NEAR = 1e-3
+_CROWD = 1024
 _LARGEST_HALF = 65504
 
 
@@ -110,20 +110,22 @@ class _Needs:
         self._margin = 1 + 2 * self._step + 1e-9 * (elements.mismatch.rule == "below")
         self.types = _possible_types(elements)
 
-    def _near_a_bound(self, side: Pairs) -> Pairs:
-        """Return the stored cells that need about as much as any so far. Rounding cannot make the others matter."""
+    def _neediest(self, side: Pairs) -> Pairs:
+        """Return the cells that need most of each bound, and the one whose reference is smallest."""
         sizes = self._elements.mismatch.check.sizes(side)
-        reach = side.difs * (1 + max(_NEAR, 8 * max(map(_step_of, self.types))))
-        near = (reach >= self._rtol * sizes + self.least_atol) | (reach >= self.least_rtol * sizes + self._atol)
-        return side.where(np.flatnonzero(near | (sizes == 0)))
+        needs = side.difs - self._rtol * sizes, np.fmax((side.difs - self._atol) / sizes, 0), -sizes
+        return side.where(np.array([need.argmax() for need in needs]))
 
     def add(self, cells: Measured) -> None:
         elements, check = self._elements, self._elements.mismatch.check
         for side in check.sides(cells.pairs):
-            side = self._near_a_bound(side) if elements.mismatch.cells.stored else side
+            is_crowd = len(side.difs) > _CROWD and elements.mismatch.cells.stored is not None
+            side = self._neediest(side) if is_crowd else side
             difs, sizes, blurs = side.difs.astype(float), check.sizes(side).astype(float), elements.blurs(side)
             low = difs - blurs
             high = difs + blurs + self._step * (sizes + difs) * ~elements.has_all_digits(side.positions)
+            if is_crowd:  # They stand for the others, which may round less kindly.
+                high = high * (1 + 4 * max(map(_step_of, self.types)))
             # The reference is rounded too, by half as much, and rtol scales with it.
             large, small = (sizes + blurs / 2) * (sizes > 0), np.maximum(sizes - blurs / 2, 0)
             self.least_atol = _most(low - self._rtol * large, self.least_atol)

@@ -27,15 +27,21 @@ def show(args: argparse.Namespace, tensors: Tensors) -> int:
 
 
 def run(args: argparse.Namespace, tensors: Tensors) -> int:
+    if getattr(args, "match", None) is not None:
+        tensors.keep_matching(args.match)
     for reason in tensors.skipped:
         warn(f"skipped: {reason}")
+    lines = []
     with showing_progress(tensors):
         if args.command == "export":
             _export(args, tensors)
         elif args.json:
             results = (result for result in tensors.results() if args.command != "failures" or result.outcome.is_bad)
             json_lines(tensor_record(tensors, result) for result in results)
-        lines = [] if args.command == "export" or args.json else list(text_lines(tensors))
+        elif getattr(args, "md", False):
+            write_utf8(render_tensors(tensors, "md"))
+        else:
+            lines = list(text_lines(tensors))
     for text in lines:
         line(text)
     if args.check and tensors.first_bad is None and tensors.skipped:
@@ -44,11 +50,10 @@ def run(args: argparse.Namespace, tensors: Tensors) -> int:
 
 
 def _export(args: argparse.Namespace, tensors: Tensors) -> None:
-    if args.match is not None:
-        tensors.keep_matching(args.match)
-    elif not args.all:
-        raise ExploreError("tensors have no ids or groups; export them with --all or --match NAME")
-    chunks = render_tensors(tensors, args.format or format_of(args.output or "") or "md")
+    if args.match is None and not args.all:
+        raise ExploreError("tensors have no ids, groups or problems; export them with --all or --match NAME")
+    name = args.output or ""
+    chunks = render_tensors(tensors, args.format or format_of(name) or ("sqlite" if name.endswith(".sqlite") else "md"))
     if args.output in (None, "-"):
         write_utf8(chunks)
     else:

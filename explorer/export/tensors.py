@@ -8,6 +8,7 @@ from typing import Any
 from explorer.analysis.elements import elements
 from explorer.analysis.findings import findings
 from explorer.analysis.tolerance import advice
+from explorer.errors import ExploreError
 from explorer.export import tensor_wording, wording
 from explorer.export.escaping import csv_text, markdown_code, markdown_text, tag_text
 from explorer.export.figures import bullets, mismatch_html
@@ -20,7 +21,7 @@ from explorer.text import counted, one_line
 from explorer.workspace.tensors import Result, Tensors
 
 MAX_ELEMENTS = 1000
-"""Of one tensor, in JSON and CSV."""
+"""Of one tensor, in JSON."""
 MAX_DETAILED = {"text": 1, "md": 3, "html": 20}
 """Tensors that differ and are shown in full. The others have their row in the list."""
 MAX_MARKDOWN_ROWS = 200
@@ -122,7 +123,7 @@ def _csv(tensors: Tensors) -> Iterator[str]:
     yield ",".join(CSV_COLUMNS) + "\n"
     for result in filter(_differs, tensors.results()):
         buffer, owner = io.StringIO(), ["", csv_text(result.entry.name), "1"]
-        worst = elements(result.mismatch).wrong[:MAX_ELEMENTS]
+        worst = elements(result.mismatch).wrong
         csv.writer(buffer, lineterminator="\n").writerows(owner + element_fields(element) for element in worst)
         yield buffer.getvalue()
 
@@ -194,4 +195,7 @@ def _junit(tensors: Tensors) -> Iterator[str]:
 
 
 def render_tensors(tensors: Tensors, format: str) -> Iterator[str]:
-    return {"md": _markdown, "json": _json, "text": _text, "csv": _csv, "html": _html, "junit": _junit}[format](tensors)
+    writers = {"md": _markdown, "json": _json, "text": _text, "csv": _csv, "html": _html, "junit": _junit}
+    if format not in writers:
+        raise ExploreError(f"tensors cannot be exported as {format}; choose from {', '.join(writers)}")
+    return writers[format](tensors)

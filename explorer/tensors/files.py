@@ -49,6 +49,8 @@ def list_tensors(path: str, raw_type: str | None = None) -> Listing:
 def _in_file(path: str, stem: str, raw_type: str | None) -> Listing:
     if ending(path) in PICKLES:
         raise ExploreError(f"{path} is a pickle, as torch.save writes. {SAVE_INSTEAD}")
+    if ":" in path.partition("/")[0] and not os.path.exists(path):
+        raise ExploreError(f"{path}: files of arrays are read only on this machine; copy it here first")
     if not os.path.isfile(path):
         raise ExploreError(f"{path}: {'not a regular file' if os.path.exists(path) else 'No such file or directory'}")
     if ending(path) == ".npz":

@@ -2,13 +2,14 @@
 
 import io
 import math
+import os
 import struct
 import tokenize
 import warnings
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from explorer.errors import ExploreError
@@ -38,7 +39,7 @@ def read_npy(path: str, name: str, raw_type: str | None) -> Tensor:
 def read_npz(path: str, raw_type: str | None) -> Iterator[Tensor | NotNumbers]:
     """Yield the arrays in the order in which they were written."""
     try:
-        archive = zipfile.ZipFile(path)
+        archive = _archive(path, os.stat(path).st_mtime_ns)
         for member in archive.infolist():
             label = f"{path}/{member.filename}"
             if member.filename.endswith(".pkl"):
@@ -49,7 +50,7 @@ def read_npz(path: str, raw_type: str | None) -> Iterator[Tensor | NotNumbers]:
                 raise ExploreError(f"{label} is damaged: it claims more bytes than the file can hold")
             with archive.open(member) as stream:
                 head = stream.read(MAX_HEADER)
-            name, unpack = member.filename.removesuffix(".npy"), partial(_member, path, archive, member)
+            name, unpack = member.filename.removesuffix(".npy"), partial(_member, path, member)
             try:
                 yield _tensor(label, name, head, member.file_size, raw_type, unpack)
             except NotNumbers as skipped:
@@ -58,11 +59,17 @@ def read_npz(path: str, raw_type: str | None) -> Iterator[Tensor | NotNumbers]:
         raise ExploreError(f"{path} is cut or damaged, or is no .npz file ({error})") from None
 
 
-def _member(path: str, archive: zipfile.ZipFile, member: zipfile.ZipInfo, progress: Progress) -> tuple[Source, int]:
+@lru_cache(4)
+def _archive(path: str, modified: int) -> zipfile.ZipFile:
+    """Only a few stay open, since a folder may hold thousands."""
+    return zipfile.ZipFile(path)
+
+
+def _member(path: str, member: zipfile.ZipInfo, progress: Progress) -> tuple[Source, int]:
     """Return where a member's bytes can be read at random."""
 
     def pieces() -> Iterator[tuple[int, bytes]]:
-        with archive.open(member) as stream:
+        with _archive(path, os.stat(path).st_mtime_ns).open(member) as stream:
             for offset in range(0, member.file_size, _STEP):
                 progress(offset / member.file_size)
                 yield offset, stream.read(_STEP)

@@ -29,7 +29,7 @@ def _raise(error: OSError) -> None:
 
 def are_tensors(paths: Sequence[str]) -> bool:
     """Say whether one path is a file of arrays, or each is a folder that holds some and nothing like a log."""
-    if any(ending(path) in ENDINGS + PICKLES and os.path.isfile(path) for path in paths):
+    if any(ending(path) in ENDINGS + PICKLES and not os.path.isdir(path) for path in paths):
         return len(paths) <= 2
     return all(os.path.isdir(path) and _holds_only_arrays(path) for path in paths)
 

@@ -17,7 +17,7 @@ from safetensors.numpy import save_file
 
 from explorer.tensors import fortran, npy, tensor
 from explorer.tensors.files import list_tensors
-from tests.support import CASES
+from tests.support import CASES, SAMPLES
 
 PLAIN = [
     "bool",
@@ -253,3 +253,17 @@ def test_a_summary_of_logs_with_no_numbers_does_not_import_numpy():
     )
     log = CASES / "recorded/pytest-segfault/log"
     subprocess.run([sys.executable, "-c", code, log], check=True, capture_output=True)
+
+
+def test_a_folder_of_many_archives_does_not_run_out_of_open_files(tmp_path):
+    for number in range(80):
+        np.savez(tmp_path / f"{number}.npz", x=np.ones(2))
+    script = 'ulimit -n 40; exec "$0" -m explorer diff "$1" "$1" --check'
+    subprocess.run(["sh", "-c", script, sys.executable, tmp_path], check=True, capture_output=True)
+
+
+def test_what_arrays_cannot_be_asked_for_is_refused(explore):
+    port = SAMPLES / "tensors/port.npz"
+    assert "only on this machine" in explore("diff", "box:old.npy", port, status=2).err
+    assert "cannot be exported as sqlite" in explore("export", port, "--all", "--format", "sqlite", status=2).err
+    assert "diff OLD NEW" in explore(port, port, status=2).err

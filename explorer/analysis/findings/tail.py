@@ -34,7 +34,7 @@ def tail(sample: Sample) -> Finding | None:
         if log_inside(shape, axis, count, length) + math.log(tries) < math.log(LENIENCE * CHANCE):
             same = [width for width in widths if size % width == length]
             width = USUAL_WIDTH if USUAL_WIDTH in same else same[-1]
-            others = f". Blocks of {same[0]} to {same[-1]} leave the same" if len(same) > 1 else ""
+            others = f" (as for mod {same[0]} to {same[-1]})" if len(same) > 1 else ""
             text = f"Only the tail is wrong: the last {size:,} mod {width} = {length:,} {where}{others}."
             return Finding("tail", text)
     return None

@@ -135,7 +135,8 @@ class Arrays(View):
                     self._column.append(line, text, style=styles.style("text" if study.is_alone else "muted"))
                     line.append(" ")
                 else:
-                    line.append(f" {heat_mark(_array_heat(heat))[0]}{spare}", heat_mark(heat)[1])
+                    colour = styles.style("muted") if study.tested == 1 - side else heat_mark(heat)[1]
+                    line.append(f" {heat_mark(_array_heat(heat))[0]}{spare}", colour)
                     self._column.append(
                         line, text, texts[1 - side] if heat >= Heat.WRONG else None, mark=study.mark(side)
                     )

@@ -36,7 +36,8 @@ class Study:
         self.scale = Scale(self.elements)
         self.is_beyond_rounding = is_beyond_rounding(self.elements)
         self.all_digits = False
-        self._tested = wrong_side(mismatch)
+        self.tested = wrong_side(mismatch)
+        """The side that is under test, where that is known."""
         self._canvas = canvas
         self.axes: Axes = default_axes(self.extent)
         self.folded = True
@@ -63,7 +64,7 @@ class Study:
 
     def mark(self, side: int) -> Style:
         """Return the style of a side's differing digits. Only a side that is known to be under test is red."""
-        return styles.style("changed") if side == self._tested else _UNDERLINE if self._tested is None else _PLAIN
+        return styles.style("changed") if side == self.tested else _UNDERLINE if self.tested is None else _PLAIN
 
     @property
     def located(self) -> bool:
