@@ -60,6 +60,9 @@ def dispatch(args: argparse.Namespace) -> int:
         query = Query(args.query)
     with _open(args, paths) as workspace:
         workspace.connect()
+        if args.command == "search" and (args.text or args.regex):
+            listings.search_text(args, workspace)
+            return 0
         with showing_progress(workspace):
             workspace.load()
         for loaded in filter(None, (workspace, workspace.baseline)):

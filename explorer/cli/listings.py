@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from itertools import takewhile
 
-from explorer.cli.output import json_lines, line, place, warn
+from explorer.cli.output import json_lines, line, place, showing_progress, warn
 from explorer.errors import ExploreError
 from explorer.model.runs import Failure
 from explorer.text import one_line
@@ -45,32 +45,37 @@ def list_failures(args: argparse.Namespace, workspace: Workspace) -> None:
         line(f"{failure.id}  {failure.status:8} {new}{name}{where}  {message}")
 
 
-def _search_text(args: argparse.Namespace, workspace: Workspace) -> None:
-    """Print each chunk's hits before the next is searched."""
-    from explorer.workspace.grep import hits, text_around
+def search_text(args: argparse.Namespace, workspace: Workspace) -> None:
+    """Print each chunk's hits before the next is searched. Nothing is indexed."""
+    from explorer.workspace.grep import hits, open_unindexed, text_around
     from explorer.workspace.matching import Query
 
-    left = args.limit or sys.maxsize
-    for file in (file for file in workspace.files() if not file.skipped):
+    query, left = Query(args.query, args.regex), args.limit or sys.maxsize
+    query.pattern()  # a wrong one is refused before anything is fetched
+    with showing_progress(workspace):
+        files = workspace.list_only()
+    for file in files:
+        path = file.entry.path
+        if warning := file.entry.warning or (path in workspace.paths and file.skipped):
+            warn(f"{path}: {warning}")
+    for file in (file for file in files if not file.skipped):
+        path = file.entry.path
         try:
-            opened = workspace.opened(file)
+            opened = open_unindexed(file)
         except ExploreError as error:
             warn(str(error))
             continue
-        for offsets in hits(opened, Query(args.query, args.regex)):
+        for offsets in hits(opened, query):
             if args.json:
-                json_lines({"file": file.path, "offset": offset} for offset in offsets[:left])
+                json_lines({"file": path, "offset": offset} for offset in offsets[:left])
             for offset in () if args.json else offsets[:left]:
-                line(f"{one_line(file.path)}:{offset}: {one_line(text_around(opened, offset))}")
+                line(f"{one_line(path)}:{offset}: {one_line(text_around(opened, offset))}")
             sys.stdout.flush()
             if (left := left - len(offsets)) <= 0:
                 return
 
 
 def search(args: argparse.Namespace, workspace: Workspace) -> None:
-    if args.text or args.regex:
-        _search_text(args, workspace)
-        return
     found = workspace.search(args.query, args.limit or NAMES_FOUND)
     if args.json:
         json_lines(

@@ -11,7 +11,9 @@ from contextlib import suppress
 from os import getpid
 
 from explorer.errors import ExploreError
+from explorer.index.files import IndexedFile
 from explorer.source.clean import readable
+from explorer.source.reader import open_source
 from explorer.text import decode
 from explorer.workspace.matching import Found, Matcher, Query
 from explorer.workspace.views import Opened
@@ -74,6 +76,15 @@ class ChildMatcher:
             if pipe:
                 with suppress(OSError):
                     pipe.close()
+
+
+def open_unindexed(file: IndexedFile) -> Opened:
+    from explorer.index.piece import identify
+
+    location = file.entry.location
+    assert location
+    source = open_source(location)
+    return Opened(source, location, identify(source, file.entry.size, location.hole)[0])
 
 
 def hits(opened: Opened, query: Query, chunk: int = CHUNK) -> Iterator[Sequence[int]]:

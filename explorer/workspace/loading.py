@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from explorer.errors import ExploreError
-from explorer.index.files import Given, IndexedFile
+from explorer.index.files import Given, IndexedFile, files_of
 from explorer.index.indexer import Indexer, Progress
 from explorer.index.tuning import Tuning
 from explorer.model.runs import LogFile
@@ -67,11 +67,20 @@ class Loader:
         self.refresh()
         if self.indexer.wrote and not self._stopped.is_set():
             self.cache.trim()
-        files = self.indexer.files
-        if not self.follow and not self._stopped.is_set() and all(file.skipped for file in files):
-            first = f"{files[0].entry.path}: {files[0].skipped}" if files else ""
-            several = f"none of the {len(files):,} files can be read" + f" ({first})" * bool(files)
-            raise ExploreError(first if len(files) == 1 else several)
+        if not self.follow and not self._stopped.is_set():
+            _refuse_unreadable(self.indexer.files)
+
+    def list_only(self) -> list[IndexedFile]:
+        """Find, fetch and unpack the files, for a command that needs their text and no index."""
+
+        def report(phase: str, done: int, total: int | None) -> None:
+            self.indexer.progress = Progress(phase, done, total, False)
+
+        listings = [(given, given.input.entries(report, self._stopped.is_set)) for given in self._given]
+        files = files_of(listings, follow=False)
+        self.cache.trim()
+        _refuse_unreadable(files)
+        return files
 
     def refresh(self) -> None:
         with self._idle:
@@ -128,3 +137,10 @@ class Loader:
         self._source.cache_clear()
         if settled:
             self._idle.release()
+
+
+def _refuse_unreadable(files: list[IndexedFile]) -> None:
+    if all(file.skipped for file in files):
+        first = f"{files[0].entry.path}: {files[0].skipped}" if files else ""
+        several = f"none of the {len(files):,} files can be read" + f" ({first})" * bool(files)
+        raise ExploreError(first if len(files) == 1 else several)

@@ -5,6 +5,7 @@ import os
 import select
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -80,3 +81,4 @@ def test_a_hit_is_printed_while_the_search_goes_on(tmp_path):
             assert search.stdout.readline() == f"{tmp_path}/log:0: ac\n"
         finally:
             search.kill()
+    assert not list(Path(os.environ["EXPLORE_CACHE_DIR"]).rglob("*.sqlite"))
