@@ -171,9 +171,9 @@ class Indexer:
                 self._show(files)
                 for lender in lenders if first else ():
                     changed = self._borrow(writer, lender, changed)
-            if first:
+            if len(changed) < len(scanning.files):
                 scanning = self._scanning = Scanning(changed, self._tuning, self._stopped)
-                self._report("indexing", 0, scanning.size)
+            self._report("indexing", 0, scanning.size)
             for piece in scanning.pieces() if scanned is None else scanned:
                 with store:
                     writer.take(piece)
@@ -185,7 +185,8 @@ class Indexer:
             if len(self.given) > 1 and not self._follow:
                 self._lend(listings, changed)
             with store:
-                writer.link(self._end_of, files=len(self.numbered), in_order=first)
+                in_turn = len(changed) == len(self.numbered)  # every file was read, so its rows follow the last's
+                writer.link(self._end_of, files=len(self.numbered), reorder=first and not in_turn)
 
     def _check(self) -> None:
         if self._stopped.is_set():

@@ -46,7 +46,7 @@ def _ending(file: IndexedFile) -> str:
 
 class Scanning:
     def __init__(self, files: Sequence[IndexedFile], tuning: Tuning, stopped: threading.Event) -> None:
-        self._files, self._tuning, self._stopped = files, tuning, stopped
+        self.files, self._tuning, self._stopped = files, tuning, stopped
         self._tasks = [_task(file, tuning) for file in files]
         self._pool: Pool | None = None
         self.size = sum(task.size - task.start for task in self._tasks)
@@ -60,7 +60,7 @@ class Scanning:
             done = None
             for number, task, outcome in outcomes(self._tasks, tuning, self._pool, self._stopped.is_set):
                 if number != done:
-                    for piece in self._pieces(self._files[number], self._tasks[number], task, outcome):
+                    for piece in self._pieces(self.files[number], self._tasks[number], task, outcome):
                         done = number if piece.is_last else None
                         yield piece
         finally:

@@ -107,5 +107,5 @@ class Writer:
         log = TreeLog(file.entry.path, file.entry.size, file.live, file.place, file.given.base)
         return FileResolver(self._store, state, log, self._trees, self._pause)
 
-    def link(self, read_end: ReadEnd, *, files: int, in_order: bool) -> None:
-        links.link(self._store, self._trees, read_end, files=files, in_order=in_order)
+    def link(self, read_end: ReadEnd, *, files: int, reorder: bool) -> None:
+        links.link(self._store, self._trees, read_end, files=files, reorder=reorder)

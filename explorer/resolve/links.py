@@ -8,8 +8,8 @@ from explorer.store import undo
 from explorer.store.database import Store
 
 
-def link(store: Store, trees: Trees, read_end: ReadEnd, *, files: int, in_order: bool) -> None:
-    trees.settle(in_order=in_order)
+def link(store: Store, trees: Trees, read_end: ReadEnd, *, files: int, reorder: bool) -> None:
+    trees.settle(reorder=reorder)
     undo.record(store, undo.LINKS)
     merge_duplicates(trees.tables, read_end)
     _tell_copies_apart(store)

@@ -61,15 +61,15 @@ class Trees:
             for build, targets in by_build.items():
                 Judge(self.tables, build).judge(targets)
 
-    def settle(self, *, in_order: bool) -> None:
-        """Judge what is left, and give each tree its row. `in_order` judges all again, in the files' order."""
+    def settle(self, *, reorder: bool) -> None:
+        """Judge what is left, and give each tree its row. `reorder` judges all again, in the files' order."""
         store = self._store
         self.catch_up(wholly=True)
         store.delete("builds", "id < 0 AND id NOT IN (SELECT build FROM attempts WHERE build < 0)")
         builds = store.numbers("SELECT DISTINCT build AS id FROM attempts WHERE build < 0")
         for build in sorted(builds, key=lambda build: first_attempt(store, build)):
             self._add(build)
-            if in_order:
+            if reorder:
                 judge = Judge(self.tables, build)
                 judge.judge(judge.every_target(), changed={})
             # Bazel leaves the folders of an earlier division into shards or runs.
