@@ -9,7 +9,7 @@ from explorer.ui.loader import Loader
 from explorer.workspace.workspace import Workspace
 
 STEPS = [
-    ("2", "next wrong"),
+    ("v2", "next wrong"),
     ("3", "innermost first"),
     ("4", "byte "),
     (["escape", "slash", *"paralelsum"], "select"),

@@ -11,10 +11,12 @@ from bench.table import Row, at_most
 from bench.terminal import Terminal
 from explorer.text import byte_size
 
-FAILURE = r"[✗‼] .*[Mm]ismatch"
-"""A row of the navigator for a group that the flat log has from its first attempt on."""
+FAILURE = r"▸ [✗‼!] \S"
+"""A problem's row in the navigator."""
 LOG_WORDS = r"lumen|KernelTest|Analyzed|Depthwise"
-HEADER_LINE, TABS_LINE = 0, 1
+HEADER_LINE = 0
+TOP_LINES = 5
+"""The tabs are among these, under a headline of up to three lines."""
 KEY_GAP = 0.1
 MOST_KEYS = 1000
 OPENINGS = 8
@@ -30,15 +32,21 @@ def _indexing(terminal: Terminal) -> bool:
     return re.search(r"partial|B of \d", terminal.line(HEADER_LINE)) is not None
 
 
+def _tabs(terminal: Terminal) -> object:
+    return next(
+        (terminal.looks(line) for line in range(TOP_LINES) if " Problems  Groups " in terminal.line(line)), None
+    )
+
+
 def _answer_times(terminal: Terminal, keys: str, busy: Callable[[], bool]) -> list[float]:
     """Press keys that each change the line of tabs, and time that change in milliseconds."""
     times = []
     for key in islice(cycle(keys), MOST_KEYS):
         if not busy():
             break
-        before = terminal.looks(TABS_LINE)
+        before = _tabs(terminal)
         sent = terminal.press(key)
-        seen = terminal.until(lambda before=before: terminal.looks(TABS_LINE) != before, f"the answer to {key}")
+        seen = terminal.until(lambda before=before: _tabs(terminal) != before, f"the answer to {key}")
         times.append(1000 * (seen - sent))
         terminal.rest(KEY_GAP)
     return times
@@ -57,7 +65,7 @@ def cold(rig: Rig) -> Iterator[Row]:
     name = f"Cold {byte_size(log.stat().st_size)} line in the app"
     with Terminal(rig, EXPLORE, log) as terminal:
         yield at_most(f"{name}: first failure on screen", terminal.shows(FAILURE) - terminal.started, 1.5, " s")
-        times = _answer_times(terminal, "31vvvv", lambda: _indexing(terminal))
+        times = _answer_times(terminal, "31vvvvv", lambda: _indexing(terminal))
     yield _answers(f"{name}: keys while indexing", times, 50)
     yield Row(f"{name}: largest process", f"{terminal.megabytes:.0f} MB")
 
@@ -76,8 +84,8 @@ def growth(rig: Rig) -> Iterator[Row]:
         shown = terminal.shows(FAILURE) - terminal.started
         terminal.rest(KEY_GAP)
         whole = terminal.until(lambda: not _indexing(terminal), "the whole count") - terminal.started
-        terminal.settle(IDLE_SECONDS)  # Retries and what a group shares are worked out after the count.
-    yield at_most(f"Reopening {size} in the app: groups on screen", shown, 1, " s", f"all counted by {whole:.2f} s")
+        terminal.settle(IDLE_SECONDS)  # Retries and the grid of a problem are worked out after the count.
+    yield at_most(f"Reopening {size} in the app: problems on screen", shown, 1, " s", f"all counted by {whole:.2f} s")
     yield at_most(f"Reopening {size} in the app: memory", terminal.megabytes, 300, " MB")
     rig.check_passed(large, passed)
 
@@ -122,6 +130,7 @@ def link(rig: Rig) -> Iterator[Row]:
         before = terminal.received
         terminal.rest(IDLE_SECONDS)
         yield at_most(f"Sent while idle for {IDLE_SECONDS} s", terminal.received - before, 0, " B")
+        terminal.press("v")
         for view in ("Targets", "Tests"):
             terminal.press("v")
             terminal.settle()

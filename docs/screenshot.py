@@ -23,7 +23,7 @@ async def take() -> str:
     from tests.ui.driving import exploring
 
     async with exploring("sample_logs/", size=SIZE, theme="dark") as user:
-        await user.press("l", "j", "2")
+        await user.press("j", "l", "j", "2")
         await user.sees("Arrays")
         await user.until(lambda: all(worker.is_finished for worker in user.app.workers))
         await user.pilot.pause()

@@ -8,14 +8,14 @@ from explorer.analysis.parameters import shared_facts
 
 NAMED = 3
 """How many targets or suites are named before the rest are only counted."""
+MOST_PASSES = 2000
+"""So many passing tests are looked at for one from another suite."""
 
 
 class Member(NamedTuple):
     test: str | None
     target: str | None
     file: str
-    message: int
-    """A hash of it."""
 
 
 def _suite(test: str) -> str | None:
@@ -39,12 +39,15 @@ def _spread(noun: str, values: Sequence[str | None]) -> list[str]:
 
 
 def common_facts(rows: Sequence[Member], passing: Sequence[str]) -> list[str]:
-    """Return sentences on the targets, suites, message and parameters that the rows share."""
+    """Return sentences on the parameters, targets and suites that the rows share, the most telling first."""
     if len(rows) < 2:
         return []
-    facts = _spread("target", [row.target for row in rows]) or _spread("file", [row.file for row in rows])
-    facts += _spread("suite", [row.test and _suite(row.test) for row in rows])
-    if all(row.message == rows[0].message for row in rows):
-        facts.append("All have the same message")
     names = list(dict.fromkeys(row.test for row in rows if row.test))
-    return facts + (shared_facts(names, passing) if len(names) > 1 else [])
+    facts = shared_facts(names, passing) if len(names) > 1 else []
+    files = [row.file for row in rows]
+    facts += _spread("target", [row.target for row in rows]) or _spread("file", files) * (len(set(files)) > 1)
+    suites = [row.test and _suite(row.test) for row in rows]
+    # One suite says nothing where every test is in it.
+    if len(set(suites)) > 1 or any(_suite(name) != suites[0] for name in passing[:MOST_PASSES]):
+        facts += _spread("suite", suites)
+    return facts

@@ -13,14 +13,14 @@ from explorer.ui.navigator.nodes import is_data_file, key_of
 from explorer.ui.navigator.views import VIEWS
 from explorer.ui.sides import WIDE, Sides
 from explorer.ui.tables.pane import TablePane
-from explorer.ui.widgets.header import Header
+from explorer.ui.widgets.header import Counts, Header
 
 POLL_SECONDS = 0.05
 REDRAW_SECONDS = 0.25
 TYPING_SECONDS = 1.0
 """A key that arrives during a redraw waits for it, so while keys are coming new records are drawn only this often."""
 SETTLE_SECONDS = 1.5
-"""For this long after opening, an untouched cursor stays on the largest group instead of the first one found."""
+"""For this long after opening, an untouched cursor stays on the largest problem instead of the first one found."""
 PREVIEW_SECONDS = 0.4
 """When reading has found nothing for this long, the log's own text is shown meanwhile."""
 
@@ -69,9 +69,11 @@ class Arrivals:
         if state == self._seen:
             return
         self._seen = state
-        groups = workspace.groups()
-        new = workspace.change_counts()["new"] if baseline and progress.finished else None
-        self._header.show_counts(workspace.overview(), len(groups), new, len(self.warnings))
+        problems = workspace.problems
+        changes = workspace.change_counts() if baseline and progress.finished else None
+        counts = Counts(workspace.overview(), len(problems.all), changes, workspace.known.distinct, len(self.warnings))
+        self._header.show_counts(counts)
+        sides.show_headline(problems.headline)
         self._navigator.reload(to_top=not sides.touched and now - self._started < SETTLE_SECONDS)
         if progress.finished:
             self._header.judge_retries(workspace)
@@ -111,7 +113,7 @@ class Arrivals:
         overview = workspace.overview()
         if self._failure_id is not None and not self.opened:
             try:
-                self._navigator.reveal(workspace.failure(self._failure_id))
+                self._navigator.reveal_id(self._failure_id)
                 sides.go_inside(sides.app.size.width < WIDE)
             except ExploreError as error:
                 sides.app.post_message(LoadFailed(error))

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from explorer.analysis.frames import local_path, short_path
+from explorer.analysis.parameters import Parameters
 from explorer.errors import ExploreError
+from explorer.model.problems import Problem
 from explorer.model.runs import Failure, Group, Test
+from explorer.pacing import give_way
 from explorer.text import counted, one_line
 from explorer.ui import sharing, styles
 from explorer.ui.background import in_thread
@@ -15,7 +18,6 @@ from explorer.ui.editor import open_editor
 from explorer.ui.keys import HoldKeys
 from explorer.ui.navigator.labels import label
 from explorer.ui.navigator.nodes import attempts_of
-from explorer.ui.navigator.views import VIEWS
 from explorer.ui.screens.compare import CompareScreen
 from explorer.ui.screens.dialog import Reading
 from explorer.ui.screens.finder import Finder
@@ -25,8 +27,16 @@ from explorer.ui.tables.parameters import ParametersScreen
 from explorer.ui.theme import Palette, ThemeChosen
 from explorer.ui.widgets.page import Sheet
 from explorer.workspace.views import Hit
+from explorer.workspace.workspace import Workspace
 
 MAX_WARNINGS = 1000
+
+
+def _parameters_of(workspace: Workspace, problem: Problem) -> Parameters:
+    cases = workspace.problems.cases(problem, give_way)
+    keys = dict.fromkeys(key for case in cases for key in case.parameters)
+    columns = {key: [case.parameters.get(key) for case in cases] for key in keys}
+    return Parameters([case.function for case in cases], columns, [case.failed for case in cases])
 
 
 @dataclass
@@ -41,6 +51,7 @@ class Commands:
             "compare": self.compare,
             "parameters": self.parameters,
             "copy": partial(sharing.copy, self.sides),
+            "copy_rerun": partial(sharing.copy_rerun, self.sides),
             "export": partial(sharing.export, self.sides),
             "edit": self.edit,
             "warnings": self.show_warnings,
@@ -88,7 +99,15 @@ class Commands:
         workspace, wanted = self.sides.workspace, self.sides.details.wanted
         node, test = wanted.node, wanted.failure.test if wanted.failure else None
         if node is None:
-            raise ExploreError("Select a group, a target or a test first.")
+            raise ExploreError("Select a problem, a target or a test first.")
+        if self.sides.navigator.view == "Problems" and (
+            problem := workspace.problems.of(self.sides.selected_failure())
+        ):
+            read = partial(_parameters_of, workspace, problem)
+            await self.sides.app.push_screen(
+                ParametersScreen(one_line(problem.subject or problem.detail), read=read, rule=problem.rule)
+            )
+            return
         subject = node.group if isinstance(node, Failure) and self.sides.navigator.view == "Groups" else node
 
         def gather() -> tuple[list[str], list[str]]:
@@ -174,5 +193,7 @@ class Commands:
             )
             for each in self._all()
         ]
-        entries += [Entry(f"Show {view}", "", partial(self.sides.show_view, view)) for view in VIEWS]
+        entries += [
+            Entry(f"Show {view}", "", partial(self.sides.show_view, view)) for view in self.sides.navigator.views.names
+        ]
         await self._choose("Commands", entries + self._theme_entries("Theme "))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from rich.text import Text
 
 from explorer.export.wording import dotted
+from explorer.model.problems import Problem
 from explorer.model.runs import FAILING, Attempt, Failure, Group
 from explorer.text import counted
 from explorer.ui import styles
@@ -36,6 +37,16 @@ def tally(counts: Mapping[str, int], *, brief: bool = False) -> Text:
     return line
 
 
+def verdict_cell(counts: tuple[int, int] | None) -> Text:
+    """Return a cell of a grid from how many of its cases failed and passed: a mark if they agree, else "2/6"."""
+    if counts is None:
+        return styles.styled(styles.glyph("dot"), "border")
+    failed, passed = counts
+    if failed and passed:
+        return styles.styled(f"{failed:,}/{failed + passed:,}", "warn")
+    return styles.status_mark("failed" if failed else "passed")
+
+
 def shard_name(attempt: Attempt) -> str:
     shard = attempt.shard and f"shard {attempt.shard}" + (f"/{attempt.shards}" if attempt.shards else "")
     return dotted(shard or None, f"run {attempt.run}" if attempt.run else None)
@@ -55,6 +66,6 @@ def failure_title(failure: Failure, width: int, more: Text | None = None) -> Tex
     return Text.assemble((styles.fit(shorten(failure.label, room), room), styles.style("title")), end)
 
 
-def group_size(group: Group) -> str:
+def group_size(group: Problem | Group) -> str:
     size = counted(group.distinct, "failure")
     return size if group.count == group.distinct else f"{size}, {group.count:,} with retries"

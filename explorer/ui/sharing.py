@@ -6,11 +6,16 @@ from pathlib import Path
 
 from explorer.errors import ExploreError
 from explorer.export.files import default_name
+from explorer.export.problem_report import render_problem
 from explorer.export.render import FOLDING, render
+from explorer.model.problems import Problem
 from explorer.model.runs import Failure, Group
 from explorer.ui import saving
+from explorer.ui.background import in_thread
+from explorer.ui.clipboard import copy_text
 from explorer.ui.screens.export import ExportDialog, Request, Scope
 from explorer.ui.sides import Sides
+from explorer.ui.summary.facts import rerun_of
 from explorer.workspace.workspace import Workspace
 
 MAX_COPIED_FAILURES = 1000
@@ -21,12 +26,17 @@ def _stem(failure: Failure) -> str:
 
 
 def _selected(sides: Sides, failure: Failure) -> list[Scope]:
-    """Return the failure and its group, with the one that the cursor is on first."""
-    group = failure.group
+    """Return the failure and its problem or, in Groups, its group. The one that the cursor is on comes first."""
+    workspace, node, group = sides.workspace, sides.details.wanted.node, failure.group
     one = Scope("This failure", _stem(failure), lambda: [failure], of_rows=True)
-    whole = Scope(f"The group ({group.distinct:,})", f"group-{group.id}", lambda: sides.workspace.members(group))
-    on_group = isinstance(sides.details.wanted.node, Group) and group.distinct > 1 and not sides.inside
-    return [whole, one] if on_group else [one, whole]
+    problem = None if sides.navigator.view == "Groups" else workspace.problems.of(failure)
+    if problem:
+        whole = Scope(f"The problem ({problem.distinct:,})", f"problem-{problem.id}", list, problem=problem)
+    else:
+        whole = Scope(f"The group ({group.distinct:,})", f"group-{group.id}", lambda: workspace.members(group))
+    # A problem's page is about all of it, while a group's, like the other panes, is mostly about one failure.
+    is_shown = not sides.inside or (problem and sides.details.pane is sides.details.panes[0])
+    return [whole, one] if isinstance(node, Problem | Group) and node.distinct > 1 and is_shown else [one, whole]
 
 
 def _scopes(sides: Sides) -> list[Scope]:
@@ -40,6 +50,8 @@ def _scopes(sides: Sides) -> list[Scope]:
 
 def _report(workspace: Workspace, scope: Scope, format: str) -> saving.Report:
     def chunks() -> Iterable[str]:
+        if scope.problem:
+            return render_problem(workspace, scope.problem, format)
         failures = scope.failures()
         if scope.of_rows and format not in FOLDING:
             failures = list({each.id: each for row in failures for each in workspace.tries(row)}.values())
@@ -60,6 +72,19 @@ async def export(sides: Sides, refused: Request | None = None) -> None:
 async def copy(sides: Sides) -> None:
     failure = sides.selected_failure()
     scope = _selected(sides, failure)[0]
-    if not scope.of_rows and failure.group.distinct > MAX_COPIED_FAILURES:
+    if not (scope.of_rows or scope.problem) and failure.group.distinct > MAX_COPIED_FAILURES:
         raise ExploreError(f"{failure.group.distinct:,} failures are too many to copy; x exports them.")
     sides.run_worker(saving.copy(sides, _report(sides.workspace, scope, "md"), scope.stem), group="copy")
+
+
+async def copy_rerun(sides: Sides) -> None:
+    node, failure, app = sides.details.wanted.node, sides.selected_failure(), sides.app
+
+    async def work() -> None:
+        if not (command := await in_thread(lambda _: rerun_of(sides.workspace, node, failure))):
+            sides.notify("The log does not show how to run this again.", severity="warning")
+            return
+        copied = await in_thread(lambda _: copy_text(app, command))
+        sides.notify(f"{'Copied' if copied.certain else 'Sent to the clipboard, unconfirmed'}: {command}")
+
+    sides.run_worker(work(), group="copy")

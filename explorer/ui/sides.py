@@ -11,31 +11,39 @@ from explorer.ui.details import Details
 from explorer.ui.keys import HoldKeys
 from explorer.ui.navigator.nodes import failure_of
 from explorer.ui.navigator.pane import Navigator
-from explorer.ui.navigator.views import VIEWS
 from explorer.ui.panes import make_panes
 from explorer.ui.widgets.bars import Footer, Hint, Tab, Tabs
 from explorer.ui.widgets.drawn import Clear, Divider
+from explorer.ui.widgets.headline import Headline
 from explorer.workspace.workspace import Workspace
 
 WIDE = 100
 """Below this many columns one side shows at a time."""
+DETAILS_WIDTH = 80
+"""On a wide screen the navigator may have all but this, and on another `LEFT_SHARE` of it."""
+LEFT_SHARE = 0.5
+NOTE_WIDTH = 10
+"""The room beside the tabs of the views, which say how the list is filtered."""
 ROOMY = 30
 """From this many lines a blank one follows the tabs."""
+LOW = 16
+"""Below this many lines the headline is left out."""
 HOLD_SECONDS = 0.5
 _LEAVING_KEYS = frozenset((*"123456789vVzq", "escape", "tab", "question_mark", "ctrl+p"))
 """These need nothing from the pane, so they do not wait for it to be filled."""
-_FAILURE_HINTS = [("e", "next failure"), ("x", "export"), ("y", "copy"), ("a", "attempt"), ("c", "compare")]
+_FAILURE_HINTS = [("e", "next"), ("x", "export"), ("y", "copy"), ("a", "attempt"), ("c", "compare")]
 
 
 class Sides(Clear):
     def __init__(self, workspace: Workspace, source_roots: list[Path], footer: Footer) -> None:
         super().__init__()
         self.workspace, self.source_roots, self._footer = workspace, source_roots, footer
-        self.view_tabs = Tabs()
+        self.view_tabs, self.headline = Tabs(), Headline()
         self.navigator = Navigator(workspace)
         self.left = Clear(self.view_tabs, self.navigator, Divider(), id="left")
         self.details = Details(workspace, make_panes(workspace, source_roots))
         self.zoomed = self.inside = False
+        self._left_width, self._fitted_for = 0, ("", 0)
         self.touched = False
         """The user has taken over, so nothing moves by itself any more."""
 
@@ -71,27 +79,47 @@ class Sides(Clear):
             self.screen.set_focus(self.navigator, scroll_visible=False)
         self.lay_out()
 
+    def show_headline(self, sentences: str) -> None:
+        if sentences != self.headline.sentences:
+            self.headline.say(sentences)
+            self.lay_out()
+
     def lay_out(self) -> None:
         single = self.zoomed or self.app.size.width < WIDE
         self.set_class(single, "-single")
         self.set_class(self.app.size.height >= ROOMY, "-roomy")
         self.left.display = not (single and self.inside)
         self.details.display = not single or self.inside
+        self.headline.display = bool(self.headline.sentences) and self.left.display and self.app.size.height >= LOW
+        self._share_width()
         self.draw_bars()
 
+    def _share_width(self) -> None:
+        """Give the navigator what its rows need. Within one view it only grows, so the divider seldom moves."""
+        whole = self.app.size.width
+        if self.has_class("-single"):
+            self.left.styles.width = None
+            return
+        least = sum(len(view) + 2 for view in self.navigator.views.names) + NOTE_WIDTH
+        most = max(int(whole * LEFT_SHARE), whole - DETAILS_WIDTH)
+        before = self._left_width if self._fitted_for == (self.navigator.view, whole) else 0
+        self._fitted_for = self.navigator.view, whole
+        # The scrollbar and the divider take a column each.
+        self._left_width = min(max(least, before, self.navigator.wanted_width + 2), most)
+        self.left.styles.width = self._left_width
+
     def draw_bars(self) -> None:
-        views = [Tab(view, view) for view in VIEWS]
+        views = [Tab(view, view) for view in self.navigator.views.names]
         self.view_tabs.show(views, self.navigator.view, lit=not self.inside, note=self.navigator.note)
         self.details.draw_tabs(lit=self.inside)
         self._footer.show_hints(self._hints())
 
     def _hints(self) -> list[Hint]:
         if self.inside:
-            return [
-                ("Esc", "back"),
-                *self.details.pane.hints(),
-                *(_FAILURE_HINTS if self.details.wanted.failure else ()),
-            ]
+            own = self.details.pane.hints()
+            taken = {key for keys, _ in own for key in keys.split()}
+            general = [hint for hint in _FAILURE_HINTS if hint[0] not in taken] if self.details.wanted.failure else []
+            return [("Esc", "back"), *own, *general]
         return self.navigator.hints() if self.details.display else [("Enter", "open"), *self.navigator.hints()]
 
     def on_mount(self) -> None:
@@ -115,7 +143,11 @@ class Sides(Clear):
             failure = next((each for each in self.workspace.tries(failure) if each.id == shown.id), failure)
         self.touched |= event.moved
         self.details.select(node, failure, moved=event.moved)
+        self._share_width()
         self.draw_bars()
+
+    def on_navigator_unfolded(self) -> None:
+        self._share_width()
 
     def on_navigator_entered(self) -> None:
         self.enter_details()

@@ -347,6 +347,14 @@ class Workspace(Loader):
                     each.change, each.note, next(old) if each.old else None, next(new) if each.new else None
                 )
 
+    def no_longer_failing(self) -> Sequence[Difference]:
+        """Return what is fixed, and then what is gone."""
+        if not (self.baseline and (found := self._changes)):
+            return ()
+        left = self._memo("left", lambda: [each for each in found.values() if each.new is None])
+        old = self.baseline._records.failures_at([each.old or 0 for each in left])
+        return lists.Lazy(len(left), lambda at: Difference(left[at].change, left[at].note, old[at], None))
+
     def got_worse(self, difference: Difference) -> bool:
         """Say whether a failure's error grew tenfold, or turned non-finite."""
         _, _, old, new = difference
@@ -422,7 +430,7 @@ class Workspace(Loader):
         for row in self.rows(group):
             if cancelled():
                 return []
-            members.append(Member(row.test, row.attempt.target, row.attempt.file.path, hash(row.message)))
+            members.append(Member(row.test, row.attempt.target, row.attempt.file.path))
             attempts.setdefault(row.attempt.row, row.attempt)
         passing = self.names(attempts.values(), cancelled)[1]
         return [] if cancelled() else common_facts(members, passing)

@@ -34,7 +34,7 @@ def test_a_test_that_is_running_when_the_pipe_ends_has_crashed(run, folder):
         build.write(passed("Math.Adds") + started("Math.Slow"))
         terminal.see("1 running")
         build.write("*** SIGSEGV received by PID 7 (TID 7) ***\n")
-    terminal.see("1 crashed", without=["running"])
+    terminal.see("1 of 2 tests failed", "‼", without=["running"])
 
 
 def test_follow_sees_appends_running_tests_and_new_files(run, folder):
@@ -44,10 +44,10 @@ def test_follow_sees_appends_running_tests_and_new_files(run, folder):
     append(folder / "logs" / "a.log", passed("Math.Adds") + started("Math.Slow"))
     terminal.see("1 running", "1 passed", without=["crashed"])
     append(folder / "logs" / "a.log", failed_end("Math.Slow", "first trouble"))
-    terminal.see("1 failed", "1 passed", without=["running"])
+    terminal.see("1 of 2 tests failed", without=["running"])
     (folder / "logs" / "deeper").mkdir()
     append(folder / "logs" / "deeper" / "b.log", SMALL)
-    terminal.see("2 failed", "2 passed")
+    terminal.see("2 of 4 tests failed")
 
 
 def test_follow_copes_with_truncation_and_rotation(run, folder):
@@ -58,6 +58,6 @@ def test_follow_copes_with_truncation_and_rotation(run, folder):
     terminal.see("truncated", without=["quotient", "passed"])
     log.rename(folder / "small.log.1")
     log.write_text(whole_run(passed("C.D"), passed("C.E"), failed("C.F", "rotated away")))
-    terminal.see("rotated away", "1 failed", "2 passed", without=["truncated"])
+    terminal.see("rotated away", "1 of 3 tests failed", without=["truncated"])
     terminal.type("q")
     assert terminal.exit_status() == 0

@@ -124,8 +124,8 @@ def test_an_idle_app_sends_nothing(run, options, keys, shown):
 
 def test_a_held_arrow_key_averages_under_4_kb_a_move(run):
     terminal = run(f"exec explore {SAMPLES}/nightly-bazel.log", size=(120, 35), COLORTERM="truecolor")
-    terminal.see("groups", without=["partial"])
-    terminal.type("vv")
+    terminal.see("problems", without=["partial"])
+    terminal.type("vvv")
     terminal.rest(1)
     before, sent = terminal.text, len(terminal.output)
     terminal.type(DOWN * 60)

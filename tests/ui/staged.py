@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from explorer.model import runs
+from explorer.model.problems import Problem
+from explorer.workspace.known import Known
 from explorer.workspace.views import Contents, Detail, Hit, Overview, Progress
 
 
@@ -22,8 +24,43 @@ class Lazy(Sequence):
         return self.make(index)
 
 
+class StagedProblems:
+    """Each group is a problem."""
+
+    headline = ""
+
+    def __init__(self, staged):
+        self._staged = staged
+        self.all = [
+            Problem(each.id, "", each.title, each.kind, each.status, each.count, each.distinct, (each.id,))
+            for each in staged.groups()
+        ]
+
+    def rows(self, problem):
+        return self._staged.rows(problem)
+
+    def first(self, problem):
+        return self.rows(problem)[0]
+
+    def parameters(self, failure):
+        return {}
+
+    def cases(self, problem, pause):
+        return []
+
+    def crash_of(self, failure):
+        return None
+
+    def is_new(self, problem):
+        return False
+
+    def new_failures(self, problem):
+        return 0
+
+
 class Staged:
-    paths, follow, baseline = ("staged.log",), False, None
+    paths, follow, baseline, known = ("staged.log",), False, None, Known()
+    problems = property(StagedProblems)
 
     def __init__(self, passing=0):
         self.version, self.progress = 0, Progress("reading", 10**8, 10**9, False)

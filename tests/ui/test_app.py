@@ -59,11 +59,12 @@ async def test_from_the_real_log_to_a_report(desk):
         assert "61.06021" in (desk / f"failure-{user.details.wanted.failure.id}.md").read_text()
 
 
-async def test_it_opens_on_the_largest_group_and_its_first_failure():
-    async with exploring(NIGHTLY) as user:
+async def test_groups_open_on_the_largest_and_its_first_failure():
+    async with exploring(NIGHTLY, size=(120, 80)) as user:
+        await user.press("v")
         group = user.workspace.groups()[0]
-        assert user.navigator.node is group
-        await user.sees("targets", "Joined", "First failure", user.workspace.rows(group)[0].label[-20:], "Rerun")
+        assert user.navigator.node == group
+        await user.sees("First failure", user.workspace.rows(group)[0].label[-20:], "Rerun", "Why these are one group")
 
 
 async def test_a_burst_of_keys_finds_a_failure_and_its_summary_answers():
@@ -86,7 +87,7 @@ async def test_the_finder_selects_passing_targets_and_tests(tmp_path):
         await user.sees("OK ] Quiet.Zebra")
 
 
-@pytest.mark.parametrize("view", ["", "v"])
+@pytest.mark.parametrize("view", ["", "v", "vv"])
 async def test_e_visits_each_failure_once_and_shift_e_comes_back(view):
     async with exploring(NIGHTLY) as user:
         await user.press(*view)
@@ -137,7 +138,7 @@ async def test_p_opens_the_parameters_of_the_group():
 async def test_p_keeps_apart_the_parameters_of_tests_that_only_share_a_symptom(tmp_path):
     failing = ["All/Soft.Max/13", "All/Soft.Max/31", "All/Conv.Fwd/777"]
     async with exploring(gtest_log(tmp_path / "a.log", ["All/Soft.Max/16"], failing)) as user:
-        await user.press("p")
+        await user.press("v", "p")
         await user.sees("Soft.Max", "2 failing tests, 1 passing, 1 in other suites")
         assert "777" not in user.text
         await user.press("s")
@@ -149,7 +150,7 @@ async def test_p_keeps_apart_the_parameters_of_tests_that_only_share_a_symptom(t
 
 async def test_y_copies_the_whole_group_on_its_row_and_one_failure_on_a_members(tmp_path, monkeypatch):
     async with exploring(gtest_log(tmp_path / "a.log", [], ["A.first", "A.second"])) as user:
-        await user.press("y")
+        await user.press("v", "y")
         await user.sees("group-")
         assert "A.first" in user.app.clipboard and "A.second" in user.app.clipboard
         monkeypatch.setattr("explorer.ui.sharing.MAX_COPIED_FAILURES", 1)
@@ -197,7 +198,8 @@ async def test_a_new_failure_in_an_old_group_shows_on_the_first_screen(tmp_path)
     workspace = Workspace([str(gtest_log(tmp_path / "new.log", [], ["A.old", "A.fresh"]))], jobs=1)
     workspace.baseline = Workspace([str(gtest_log(tmp_path / "old.log", ["A.fresh"], ["A.old"]))], jobs=1)
     async with exploring(workspace=workspace) as user:
-        await user.sees("1 group, 1 new failure", "1 new of 2")
+        await user.press("v")
+        await user.sees("1 new, 0 fixed", "1 new of 2")
 
 
 async def test_an_unconfirmed_copy_also_writes_a_file_and_spares_an_existing_one(desk):
@@ -256,7 +258,7 @@ async def test_new_failures_come_first_and_are_marked(tmp_path):
 async def test_following_shows_new_failures_and_keeps_the_selection(tmp_path):
     gtest_log(tmp_path / "b.log", [], ["B.first"])
     async with exploring(workspace=Workspace([str(tmp_path / "b.log")], jobs=1, follow=True)) as user:
-        await user.press("l", "j")
+        await user.press("v", "l", "j")
         with (tmp_path / "b.log").open("a") as log:
             log.write(gtest_log(tmp_path / "more", [], ["C.second", "C.third"]).read_text())
         await user.sees("following", "C.third")
@@ -299,7 +301,7 @@ async def test_the_mouse_folds_selects_and_switches_tabs():
         await user.until(lambda: isinstance(user.details.wanted.node, Failure))
         await user.pilot.click(user.details.tabs, offset=(35, 0))
         await user.until(lambda: user.details.pane.TITLE == "Log")
-        await user.pilot.click(user.main.sides.view_tabs, offset=(10, 0))
+        await user.pilot.click(user.main.sides.view_tabs, offset=(20, 0))
         await user.until(lambda: user.navigator.view == "Targets" and user.navigator.has_focus)
 
 

@@ -17,7 +17,7 @@ async def test_the_first_frame_comes_before_any_record_and_counts_are_partial():
     async with exploring(workspace=staged, wait=False) as user:
         await user.sees("Reading", "100.0 MB of 1.0 GB")
         staged.add("KeyError", "one")
-        await user.sees("partial", "1 failed", "all about one")
+        await user.sees("partial 1 of 1 test failed", "all about one")
         staged.finish()
         await user.until(lambda: "partial" not in user.text and "1.0 GB" not in user.text)
 
@@ -40,7 +40,7 @@ async def test_the_next_failure_of_an_empty_list_is_none(key):
         await user.sees("this one.")
 
 
-async def test_a_group_stops_saying_so_far_as_soon_as_reading_ends(monkeypatch):
+async def test_a_problem_stops_saying_so_far_as_soon_as_reading_ends(monkeypatch):
     monkeypatch.setattr(details, "REFRESH_SECONDS", 10 * PATIENCE_SECONDS)
     staged = Staged()
     staged.add("KeyError", "one", "two")
@@ -53,7 +53,7 @@ async def test_a_group_stops_saying_so_far_as_soon_as_reading_ends(monkeypatch):
         await user.until(lambda: "so far" not in user.text)
 
 
-async def test_the_selection_stays_on_its_row_when_larger_groups_arrive():
+async def test_the_selection_stays_on_its_row_when_larger_problems_arrive():
     staged = Staged()
     staged.add("KeyError", "one", "two")
     async with exploring(workspace=staged, wait=False) as user:
@@ -73,7 +73,7 @@ async def test_millions_of_rows_are_read_only_where_they_show():
     async with exploring(workspace=staged) as user:
         await user.press("l", "G")
         await user.sees("all about case99999")
-        await user.press("v", "G")
+        await user.press("v", "v", "G")
         await user.sees("//pkg:t2999999")
         await user.press("v", "G")
         await user.sees("Suite.t2999999")
@@ -145,10 +145,10 @@ async def test_a_workers_exception_is_said_and_the_app_goes_on():
     staged.finish()
     staged.search = staged.detail = lambda *arguments: 1 / 0
     async with exploring(workspace=staged) as user:
-        await user.sees("Problem   ZeroDivisionError")
+        await user.sees("Unread    ZeroDivisionError")
         await user.press("/", "a")
         await user.until(lambda: "ZeroDivisionError" in user.main.footer.notice)
-        await user.press("escape", "v", "v", "v")
+        await user.press("escape", "V")
         await user.sees("1.0 GB")
 
 

@@ -35,7 +35,7 @@ async def test_keys_after_a_palette_command_come_after_it():
 async def test_moves_after_a_sort_are_kept():
     async with exploring(NIGHTLY) as user:
         user.workspace.slowest = slowed(user.workspace.slowest)
-        await user.press("v", "v", "s", "j", "j")
+        await user.press("v", "v", "v", "s", "j", "j")
         await user.until(lambda: "slowest" in user.navigator.note)
         assert user.navigator.cursor == 2
 
@@ -51,7 +51,7 @@ async def test_keys_after_p_go_to_the_filled_screen(monkeypatch):
 @pytest.mark.parametrize("key", ":t")
 async def test_a_refused_answer_keeps_its_prompt_for_the_correction(key):
     async with exploring(NIGHTLY) as user:
-        await user.press("2")
+        await user.press("v", "2")
         await user.until(lambda: user.details.pane.board)
         canvas = user.main.focused
         right = "1e-3" if key == "t" else ",".join("0" * len(user.details.pane.board.study.extent))

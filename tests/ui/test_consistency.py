@@ -17,7 +17,8 @@ pytestmark = pytest.mark.usefixtures("desk")
 
 async def test_every_pane_but_log_names_the_failure_and_its_attempt():
     async with exploring(NIGHTLY, size=(80, 24)) as user:
-        for key, own in ("1", "Message"), ("2", "× tol"), ("3", "innermost first"):
+        await user.find("testFilterGradNCHW")
+        for key, own in ("1", "Numbers"), ("2", "× tol"), ("3", "innermost first"):
             await user.press(key)
             await user.sees(own, "DepthwiseConvTest.testFilterGradNCHW", "shard 1/3 · attempt 1/3")
         await user.press("a")
@@ -26,7 +27,7 @@ async def test_every_pane_but_log_names_the_failure_and_its_attempt():
 
 async def test_the_footer_offers_array_keys_only_for_arrays():
     async with exploring(NIGHTLY) as user:
-        await user.press("2")
+        await user.press("v", "2")
         await user.sees("next wrong")
         await user.find("FileCheck")
         await user.press("2")
@@ -36,11 +37,11 @@ async def test_the_footer_offers_array_keys_only_for_arrays():
 
 async def test_a_group_of_one_shows_just_its_failure_and_rows_name_their_target():
     async with exploring(NIGHTLY, size=(200, 60)) as user:
-        await user.press("l")
-        await user.sees("Joined", "reduce_test ×3")
+        await user.press("v", "l")
+        await user.sees("First failure", "reduce_test ×3")
         await user.press("G")
         await user.sees("Compared")
-        assert "Joined" not in user.text
+        assert "First failure" not in user.text
 
 
 async def test_a_runfiles_path_in_a_message_is_short_at_first_and_whole_below():

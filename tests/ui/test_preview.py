@@ -8,7 +8,7 @@ from explorer.index.scanning import Scanning
 from tests.ui.driving import exploring
 
 
-@pytest.mark.parametrize(("keys", "view", "pane"), [((), "Groups", "Summary"), (("j",), "Files", "Log")])
+@pytest.mark.parametrize(("keys", "view", "pane"), [((), "Problems", "Summary"), (("j",), "Files", "Log")])
 async def test_a_find_replaces_the_text_unless_the_user_is_reading(tmp_path, monkeypatch, keys, view, pane):
     log, gate, read = tmp_path / "slow.log", threading.Event(), Scanning.pieces
     log.write_text(

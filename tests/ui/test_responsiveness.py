@@ -25,7 +25,7 @@ async def test_keys_that_leave_a_pane_do_not_wait_for_it_to_fill(monkeypatch):
             await user.sees("Reading its text")
             for key in "2", "3", "v":
                 user.app.simulate_key(key)
-            await user.until(lambda: (user.details.chosen, user.navigator.view) == ("3", "Targets"))
+            await user.until(lambda: (user.details.chosen, user.navigator.view) == ("3", "Groups"))
         finally:
             release.set()
 

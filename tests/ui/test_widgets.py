@@ -1,9 +1,13 @@
+import shlex
+
+import pytest
 from rich.text import Text
 from textual.app import App
 
-from explorer.ui.names import shorten, shorten_apart
+from explorer.ui.names import Siblings, shorten
 from explorer.ui.screens.picker import highlighted
 from explorer.ui.widgets.header import Pace
+from explorer.ui.widgets.page import Sheet
 from explorer.ui.widgets.prompt import Prompt
 from explorer.ui.widgets.rows import Rows
 from explorer.workspace.views import Progress
@@ -60,5 +64,32 @@ def test_long_names_keep_their_end_and_their_matches():
     assert shorten("tests/test_ops.py::test_add[0.5-a/b]", 20) == "…test_add[0.5-a/b]"
     assert shorten("logs/night/run-of-tests.log", 12).startswith("run-")
     twins = [f"Conv.testForward_kernel_{size}_stride_2_padding_SAME" for size in (3, 5)]
-    assert "kernel_5" in shorten_apart(twins[1], twins, 24)
+    assert "kernel_5" in Siblings(twins).shorten(twins[1], 24)
     assert "needle" in highlighted("x" * 200 + "needle", range(200, 206), 30).plain
+
+
+def test_siblings_keep_what_tells_them_apart():
+    stem = "GroupedConvolutionWithRandomIndices/GroupedConvolutionTest.DoIt/activation_dims"
+    names = [
+        f"{stem}_{dims}_activation_layout_{layout}_output_type_{dtype}_output_layout_2_3_0_1"
+        for dims in ("129x10x10x2", "16x3x3x64")
+        for layout in ("0_3_1_2", "3_0_1_2")
+        for dtype in ("f32", "bf16")
+    ]
+    siblings = Siblings(names)
+    for width in range(28, 120, 7):
+        short = {siblings.shorten(name, width) for name in names}
+        assert len(short) == len(names) and max(map(len, short)) <= width
+    short, marks = siblings.around(names[0], range(22, 28), 50)
+    assert len(short) < 60 and "".join(short[at] for at in marks) == "Random"
+
+
+@pytest.mark.parametrize("width", [42, 55, 200])
+def test_a_command_breaks_only_between_words_and_pastes_whole(width):
+    command = "bazel test //lumen/kernels:depthwise_conv_test '--test_filter=Conv.test a b' --jobs=1"
+    sheet = Sheet(width)
+    assert sheet.command("Rerun", command)
+    assert max(line.cell_len for line in sheet.lines) <= width
+    pasted = "\n".join(line.plain for line in sheet.lines).removeprefix("Rerun").replace("\\\n", "")
+    assert shlex.split(pasted) == shlex.split(command)
+    assert not Sheet(30).command("Rerun", command)

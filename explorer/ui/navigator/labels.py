@@ -1,25 +1,22 @@
 """Draws one row of the navigator."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from rich.cells import cell_len
 from rich.text import Text
 
+from explorer.model.problems import Problem
 from explorer.model.runs import FAILING, Attempt, Failure, Group, LogFile, Target, Test
 from explorer.text import byte_size, one_line
 from explorer.ui import styles
-from explorer.ui.names import shorten, shorten_apart, shorten_title
-from explorer.ui.navigator.nodes import Node, Shard, Suite, shards_of, status_of
+from explorer.ui.navigator.nodes import Fixed, Node, Shard, Suite, own_failure, shards_of, status_of
 from explorer.ui.phrases import duration, shard_name, tally
 from explorer.workspace.views import Contents
 from explorer.workspace.workspace import Workspace
 
 MAX_STRIP = 12
 """More shards than this are counted by verdict instead of drawn one by one."""
-MIN_TARGET = 20
-"""A failure's row names its target when it has this much room to spare."""
 
 
 class Label(NamedTuple):
@@ -46,13 +43,32 @@ def _badge(change: str | None) -> Text:
     return Text.assemble((f"{change} ", styles.style("key"))) if change in ("new", "changed") else Text()
 
 
-def _group_badge(workspace: Workspace, group: Group) -> Text:
-    if not workspace.baseline:
+def _size(workspace: Workspace, node: Problem | Group) -> Text:
+    """Return a count of failures, after how many of them are new or known."""
+    is_new, new, known = False, 0, workspace.known.count_in(node)
+    if workspace.baseline and isinstance(node, Problem):
+        is_new, new = workspace.problems.is_new(node), workspace.problems.new_failures(node)
+    elif workspace.baseline and isinstance(node, Group):
+        is_new, new = workspace.is_new(node), workspace.new_failures(node)
+    if known >= node.distinct:
+        note = styles.muted("known ")
+    elif is_new or new:
+        note = _badge("new") if is_new else styles.styled(f"{new:,} new of ", "key")
+    else:
+        note = styles.muted(f"{known:,} known of " if known else "")
+    return note + f"{node.distinct:,}"
+
+
+def is_known(workspace: Workspace, node: Node) -> bool:
+    if isinstance(node, Problem | Group):
+        return workspace.known.covers(node)
+    return bool((failure := own_failure(node)) and workspace.known.reason(failure))
+
+
+def _failure_badge(workspace: Workspace, failure: Failure | None) -> Text:
+    if failure is None:
         return Text()
-    if workspace.is_new(group):
-        return _badge("new")
-    new = workspace.new_failures(group)
-    return Text.assemble((f"{new:,} new of " if new else "", styles.style("key")))
+    return styles.muted("known ") if workspace.known.reason(failure) else _badge(workspace.change(failure))
 
 
 def _counts(tests: Mapping[str, int]) -> Text:
@@ -88,14 +104,16 @@ def label(workspace: Workspace, node: Node) -> Label:
         return _file(node, _file_name(workspace, node), workspace.contents(node))
     mark = styles.status_mark(status_of(workspace, node))
     match node:
-        case Group():
-            return Label(mark, node.title, _group_badge(workspace, node) + f"{node.distinct:,}")
+        case Problem() | Group():
+            return Label(mark, node.title, _size(workspace, node))
         case Failure():
             times = node.tries
-            note = _badge(workspace.change(node)) + styles.muted(f"×{times}" if times > 1 else "")
+            note = _failure_badge(workspace, node) + styles.muted(f"×{times}" if times > 1 else "")
             return Label(mark, node.label, note)
+        case Fixed():
+            return Label(mark, node.failure.label, styles.muted("" if node.passes else "not run"))
         case Test():
-            badge = _badge(workspace.change(node.failure) if node.failure else None)
+            badge = _failure_badge(workspace, node.failure)
             return Label(mark, node.name, badge + styles.muted(duration(node.seconds)))
         case Target():
             return Label(mark, node.name, _target(workspace, node))
@@ -110,33 +128,3 @@ def label(workspace: Workspace, node: Node) -> Label:
             )
     name = f"attempt {node.number or 1}" if node.target else f"{node.runner}, build {node.build}"
     return Label(mark, name, _counts(node.counts))
-
-
-def _name(workspace: Workspace, node: Node) -> str:
-    """Return a row's name without working out its note, where that can be done."""
-    if isinstance(node, Target | Test):
-        return node.name
-    return node.label if isinstance(node, Failure) else label(workspace, node).name
-
-
-def draw(
-    workspace: Workspace, node: Node, neighbours: Iterable[Node], *, depth: int, fold: str, marked: bool, width: int
-) -> Text:
-    """`fold` is the arrow, a space to line up with rows that have one, or empty in a flat list."""
-    mark, name, note = label(workspace, node)
-    line = Text.assemble((styles.glyph("mark") if marked else " ", styles.style("accent")), "  " * depth)
-    line.append(f"{fold} " if fold else "", styles.style("muted"))
-    line += mark + " "
-    room = width - line.cell_len - note.cell_len - (2 if note else 1)
-    if isinstance(node, Group):
-        name = shorten_title(name, room)
-    else:
-        names = (_name(workspace, other) for other in neighbours) if len(name) > room else ()
-        name = shorten_apart(name, names, room)
-    line.append(name)
-    target = node.attempt.target if isinstance(node, Failure) and node.test else None
-    if target and (spare := room - cell_len(name) - 2) >= MIN_TARGET:
-        # Tests of one name often fail in several targets.
-        note = styles.muted(shorten(target.rpartition(":")[2], spare) + " " * bool(note)) + note
-    line.pad_right(max(0, width - line.cell_len - note.cell_len - 1))
-    return line + note

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
+from explorer.model.problems import Problem
 from explorer.model.runs import FAILING, TABLE_KINDS, Attempt, Failure, Group, LogFile, Target, Test
 from explorer.workspace.views import Contents
 from explorer.workspace.workspace import Workspace
@@ -27,7 +28,20 @@ class Suite(NamedTuple):
     failed: bool
 
 
-Node = Group | Failure | Target | Shard | Suite | Attempt | Test | LogFile
+class Fixed(NamedTuple):
+    """A failure of the baseline that these logs do not have. Its record belongs to the baseline's workspace."""
+
+    failure: Failure
+    passes: bool
+    """Otherwise it was skipped, or the logs do not name it."""
+    note: str | None
+
+    @property
+    def status(self) -> str:
+        return "passed" if self.passes else "skipped"
+
+
+Node = Problem | Fixed | Group | Failure | Target | Shard | Suite | Attempt | Test | LogFile
 
 
 def key_of(node: Node) -> Hashable:
@@ -35,6 +49,10 @@ def key_of(node: Node) -> Hashable:
     match node:
         case Group() | Failure():
             return node.id
+        case Problem():
+            return "problem", node.id
+        case Fixed():
+            return "fixed", node.failure.id
         case Target():
             return node.name, node.build
         case Shard():
@@ -48,12 +66,18 @@ def key_of(node: Node) -> Hashable:
     return node.path
 
 
+def rows_of(workspace: Workspace, node: Problem | Group) -> Sequence[Failure]:
+    return workspace.problems.rows(node) if isinstance(node, Problem) else workspace.rows(node)
+
+
 def attempts_of(workspace: Workspace, node: Node) -> Sequence[Attempt]:
     match node:
-        case Group():
-            return list(dict.fromkeys(row.attempt for row in workspace.rows(node)))
+        case Problem() | Group():
+            return list(dict.fromkeys(row.attempt for row in rows_of(workspace, node)))
         case Failure() | Test():
             return [node.attempt]
+        case Fixed():
+            return ()
         case Target():
             return workspace.attempts(node)
         case Attempt():
@@ -66,8 +90,10 @@ def attempts_of(workspace: Workspace, node: Node) -> Sequence[Attempt]:
 
 
 def failure_of(workspace: Workspace, node: Node) -> Failure | None:
-    """Return the failure that the panes show for a row: its own, or the first one under it."""
+    """Return the failure that the panes show for a row: its own, a problem's example, or the first under it."""
     match node:
+        case Problem():
+            return workspace.problems.first(node) if rows_of(workspace, node) else None
         case Group():
             return rows[0] if (rows := workspace.rows(node)) else None
         case Failure() | Test() | LogFile():

@@ -85,9 +85,10 @@ class Outline:
         """Return a visible row's ancestors, then the row itself."""
         return [branch.node(index) for branch, index in zip(self._branches(path), path, strict=True)]
 
-    def neighbours(self, path: Path) -> Iterator[Node]:
+    def siblings(self, path: Path, count: int) -> list[Node]:
+        """Return a row and up to `count` - 1 of those after it at its level."""
         branch = self._branches(path)[-1]
-        return (branch.node(index) for index in (path[-1] - 1, path[-1] + 1) if 0 <= index < branch.size)
+        return [branch.node(index) for index in range(path[-1], min(path[-1] + count, branch.size))]
 
     def _branches(self, path: Path) -> list[Branch]:
         branches = [self.root]

@@ -1,4 +1,4 @@
-"""The navigator: one cursor in each of four views, kept on its row while records arrive."""
+"""The navigator: one cursor in each view, kept on its row while records arrive."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -8,18 +8,21 @@ from textual import events, work
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
+from explorer.errors import ExploreError
 from explorer.model.runs import Failure, Target
 from explorer.ui import styles
 from explorer.ui.background import in_thread
 from explorer.ui.keys import HoldKeys
-from explorer.ui.navigator import labels
+from explorer.ui.navigator.lines import BLOCK, Block
 from explorer.ui.navigator.nodes import Node, key_of, own_failure
 from explorer.ui.navigator.outline import Branch, Outline, Path
-from explorer.ui.navigator.views import VIEWS, Place, Views
+from explorer.ui.navigator.views import FIXED, OF_FAILURES, VIEWS, Place, Views
 from explorer.ui.widgets.bars import Hint
 from explorer.ui.widgets.rows import Rows
 from explorer.workspace.views import Hit
 from explorer.workspace.workspace import Workspace
+
+MAX_BLOCKS = 32
 
 
 class Navigator(Rows):
@@ -41,6 +44,9 @@ class Navigator(Rows):
     class Entered(Message):
         """The user asked to go from the row into its details."""
 
+    class Unfolded(Message):
+        """Rows came into view that may need more room."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.workspace = workspace
@@ -49,7 +55,9 @@ class Navigator(Rows):
         self.node: Node | None = None
         self.marks: dict[str, Failure] = {}
         self.by_duration = False
-        self._outlines = {view: Outline(Branch(), self.views.children) for view in VIEWS}
+        self._outlines = {view: Outline(Branch(), self.views.children) for view in self.views.names}
+        self._blocks: dict[Path, Block] = {}
+        """By the path of their first row."""
         self._places: dict[str, Place] = {}
         self._complete = False
         """The rows were listed after the reading ended, so an empty list is an answer."""
@@ -61,7 +69,7 @@ class Navigator(Rows):
     @property
     def note(self) -> str:
         """How the view is filtered and sorted."""
-        notes = ["failures"] if self.views.failing_only and self.view != "Groups" else []
+        notes = ["failures"] if self.views.failing_only and self.view not in OF_FAILURES else []
         if self.by_duration and self.view == "Tests":
             notes.append("sorting" if self.views.slowest is None else "slowest")
         if self.marks:
@@ -69,14 +77,19 @@ class Navigator(Rows):
         return ", ".join(notes)
 
     def hints(self) -> list[Hint]:
-        hints = [("/", "find"), ("e", "next failure"), ("v", "view")]
+        hints = [("/", "find"), ("e", "next"), ("v", "view")]
+        if self.view == FIXED:
+            return hints
         if self.view == "Tests":
             hints.append(("s", "sort"))
-        if self.view != "Groups":
+        if self.view not in OF_FAILURES:
             hints.append(("f", "all" if self.views.failing_only else "failures"))
         if self.view == "Files":
             return [*hints, ("z", "zoom")]
-        return [*hints, ("x", "export"), ("y", "copy"), ("a", "attempt"), ("m", "mark"), ("p", "parameters")]
+        sharing = [("x", "export"), ("y", "copy")]
+        if self.view == "Problems":
+            return [*hints[:2], ("p", "parameters"), *sharing, *hints[2:], ("a", "attempt"), ("m", "mark")]
+        return [*hints, *sharing, ("a", "attempt"), ("m", "mark"), ("p", "parameters")]
 
     def reload(self, *, to_top: bool = False) -> None:
         """Take the workspace's present records. The cursor stays on its row, unless `to_top`."""
@@ -88,7 +101,9 @@ class Navigator(Rows):
         self._announce(moved=False)
 
     def _rebuild(self) -> int:
-        self._complete = self.workspace.progress.finished
+        baseline = self.workspace.baseline if self.view == FIXED else None
+        self._complete = (baseline or self.workspace).progress.finished
+        self._blocks = {}
         self.outline.replace(self.views.root(self.view))
         path = self.outline.follow(*self._places.get(self.view, ([], ())))
         return self.outline.row_of(path) if path else 0
@@ -115,8 +130,20 @@ class Navigator(Rows):
         self._announce(failure, moved=moved)
 
     def reveal(self, failure: Failure) -> None:
-        row, place = self.workspace.row_of(failure)
-        self.show_view("Groups", ([failure.group.id, row.id], (self.workspace.place_of(failure.group), place)), failure)
+        view = self.view if self.view in OF_FAILURES else VIEWS[0]
+        self.show_view(view, self.views.place_of(failure, view), failure)
+
+    def reveal_id(self, prefix: str) -> None:
+        """Go to the failure whose id begins with a prefix or, if there is none, to such a problem."""
+        try:
+            self.reveal(self.workspace.failure(prefix))
+        except ExploreError as error:
+            problems = self.workspace.problems
+            try:
+                problem = problems.get(prefix)
+            except ExploreError:
+                raise error from None
+            self.show_view(VIEWS[0], ([key_of(problem)], (problems.place_of(problem),)))
 
     def reveal_hit(self, hit: Hit) -> None:
         if hit.kind != "target" and hit.failure is not None:
@@ -136,8 +163,8 @@ class Navigator(Rows):
 
     @work(exclusive=True, group="step", description="next failure")
     async def step_to_failure(self, step: int, shown: Failure | None) -> None:
-        if self.view == "Files":
-            self.show_view("Groups")
+        if self.view in ("Files", FIXED):
+            self.show_view(VIEWS[0])
         view, root = self.view, self.outline.root
         start = self.outline.path_at(self.cursor) if self.count else ()
         place = await in_thread(lambda cancelled: self.views.next_failure(root, start, step, shown, cancelled))
@@ -180,6 +207,8 @@ class Navigator(Rows):
     def _set_open(self, path: Path, unfold: bool) -> None:
         (self.outline.open if unfold else self.outline.close)(path)
         self.set_count(self.outline.root.height())
+        if unfold:
+            self.post_message(self.Unfolded())
         if unfold and self.cursor >= self.scroll_offset.y + self.page_height - 2:
             self.scroll_top(self.cursor - self.page_height // 2)
 
@@ -221,25 +250,47 @@ class Navigator(Rows):
 
     @property
     def _has_arrows(self) -> bool:
-        return self.view in ("Groups", "Targets")
+        return self.view in (*OF_FAILURES, "Targets")
 
     def render_row(self, index: int, width: int) -> Text:
         path = self.outline.path_at(index)
         node = self.outline.nodes(path)[-1]
-        fold = " " if self._has_arrows and (len(path) == 1 or self.view == "Targets") else ""
-        if fold and self.views.can_open(node):
+        fold = " "
+        if self._has_arrows and self.views.can_open(node):
             fold = styles.glyph("unfolded" if self.outline.is_open(path) else "folded")
         failure = own_failure(node)
         marked = failure is not None and any(each.case == failure.case for each in self.marks.values())
-        depth = len(path) if self.view == "Groups" and len(path) > 1 else len(path) - 1
-        neighbours = self.outline.neighbours(path)
-        return labels.draw(self.workspace, node, neighbours, depth=depth, fold=fold, marked=marked, width=width)
+        lead = Text.assemble((styles.glyph("mark") if marked else " ", styles.style("accent")), "  " * (len(path) - 1))
+        lead.append(f"{fold} " if self._has_arrows else "", styles.style("muted"))
+        return self._block(path).line(node, lead, width)
+
+    def _block(self, path: Path) -> Block:
+        first = (*path[:-1], path[-1] - path[-1] % BLOCK)
+        if first not in self._blocks:
+            if len(self._blocks) >= MAX_BLOCKS:
+                del self._blocks[next(iter(self._blocks))]
+            parent = self.outline.nodes(path)[-2] if len(path) > 1 else None
+            self._blocks[first] = Block(self.workspace, parent, self.outline.siblings(first, BLOCK))
+        return self._blocks[first]
+
+    @property
+    def wanted_width(self) -> int:
+        """How wide it has to be for the rows around the cursor and those that it has unfolded."""
+        if not self.count:
+            return 0
+        path = self.outline.path_at(self.cursor)
+        if self.outline.is_open(path) and self.outline.open(path).size:
+            path = (*path, 0)
+        marks = 5 if self._has_arrows else 3
+        return max(marks + 2 * depth + self._block(path[: depth + 1]).wanted_width for depth in range(len(path)))
 
     def render_empty(self) -> Text:
         if not self._complete:
-            words = "Reading… No failure so far." if self.view == "Groups" else "Reading…"
-        elif self.view == "Groups":
+            words = "Reading… No failure so far." if self.view in OF_FAILURES else "Reading…"
+        elif self.view in OF_FAILURES:
             words = "No failures."
+        elif self.view == FIXED:
+            words = "Nothing that failed in the baseline is fixed."
         else:
             words = f"No {'failing ' * self.views.failing_only}{self.view.lower()}."
         return styles.muted(f" {words}")

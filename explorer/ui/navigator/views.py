@@ -1,10 +1,13 @@
 """Which rows each view of the navigator holds."""
 
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
+from explorer.model.problems import Problem
 from explorer.model.runs import Attempt, Failure, Group, Target, Test
 from explorer.ui.navigator.nodes import (
+    Fixed,
     Node,
     Shard,
     Suite,
@@ -12,12 +15,19 @@ from explorer.ui.navigator.nodes import (
     contents_of,
     key_of,
     own_failure,
+    rows_of,
     shards_of,
 )
 from explorer.ui.navigator.outline import Branch, Path
+from explorer.workspace.lists import Lazy
+from explorer.workspace.views import Difference
 from explorer.workspace.workspace import Workspace
 
-VIEWS = ("Groups", "Targets", "Tests", "Files")
+VIEWS = ("Problems", "Groups", "Targets", "Tests", "Files")
+OF_FAILURES = VIEWS[:2]
+"""The views that list each failure once, and nothing else."""
+FIXED = "Fixed"
+"""One more view, under a baseline."""
 MAX_REORDERED_TESTS = 2000
 """An attempt with more tests lists them in log order, since putting failures first means decoding them all."""
 MAX_REORDERED_FAILURES = 2000
@@ -28,6 +38,10 @@ Place = tuple[list[Hashable], Path]
 """A row's keys from the top down, and where it last was."""
 
 
+def _fixed(difference: Difference) -> Fixed:
+    return Fixed(difference.either, difference.change == "fixed", difference.note)
+
+
 @dataclass
 class Views:
     workspace: Workspace
@@ -35,10 +49,19 @@ class Views:
     slowest: Sequence[Test] | None = None
     """The Tests view's rows while it is sorted by duration."""
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*VIEWS, FIXED) if self.workspace.baseline else VIEWS
+
     def root(self, view: str) -> Branch:
         workspace = self.workspace
+        if view == "Problems":
+            return Branch(workspace.problems.all)
         if view == "Groups":
             return Branch(workspace.groups())
+        if view == FIXED:
+            left = workspace.no_longer_failing()
+            return Branch(Lazy(len(left), lambda at: _fixed(left[at])))
         if view == "Tests":
             return Branch(workspace.tests(failing_only=self.failing_only) if self.slowest is None else self.slowest)
         if view == "Files":
@@ -64,10 +87,10 @@ class Views:
         if isinstance(node, Target | Shard | Attempt):
             attempts = attempts_of(self.workspace, node)
             return len(attempts) > 1 or any(each.failures or any(each.counts.values()) for each in attempts)
-        return isinstance(node, Group)
+        return isinstance(node, Problem | Group)
 
     def children(self, node: Node) -> Branch:
-        if isinstance(node, Group):
+        if isinstance(node, Problem | Group):
             return Branch(self._rows(node))
         attempts = attempts_of(self.workspace, node)
         # A level with a single row says nothing, so it is left out.
@@ -80,11 +103,30 @@ class Views:
             return Branch(self.workspace.attempts_in(node.file, loose=True, failing_only=self.failing_only))
         return Branch([attempt for attempt in attempts if not self.failing_only or attempt.failures])
 
-    def _rows(self, group: Group) -> Sequence[Failure]:
-        rows = self.workspace.rows(group)
-        if self.workspace.baseline is None or len(rows) > MAX_REORDERED_FAILURES:
+    def _rows(self, node: Problem | Group) -> Sequence[Failure]:
+        workspace, rows = self.workspace, rows_of(self.workspace, node)
+        if workspace.baseline is None or len(rows) > MAX_REORDERED_FAILURES:
             return rows
-        return sorted(rows, key=lambda row: _CHANGE_ORDER.get(self.workspace.change(row) or "", 2))
+        known = workspace.known
+        return sorted(
+            rows, key=lambda row: (bool(known.reason(row)), _CHANGE_ORDER.get(workspace.change(row) or "", 2))
+        )
+
+    def place_of(self, failure: Failure, view: str) -> Place:
+        """Return where a failure's row is in one of the views `OF_FAILURES`."""
+        workspace, problems = self.workspace, self.workspace.problems
+        row, place = workspace.row_of(failure)
+        if view == "Groups":
+            return [failure.group.id, row.id], (workspace.place_of(failure.group), place)
+        if (problem := problems.of(failure)) is None:
+            return [], ()
+        for each in (row, *workspace.tries(failure)):  # a try that left no report has no row of its own
+            with suppress(ValueError):
+                return [key_of(problem), each.id], (
+                    problems.place_of(problem),
+                    problems.rows(problem).place_of(each.row),
+                )
+        return [key_of(problem)], (problems.place_of(problem),)
 
     def _tests(self, attempt: Attempt) -> Branch:
         tests = self.workspace.tests(attempt, failing_only=self.failing_only)
@@ -99,7 +141,7 @@ class Views:
             return node.failed
         if isinstance(node, Target | Shard | Attempt):
             return any(attempt.failures for attempt in attempts_of(self.workspace, node))
-        return isinstance(node, Group)
+        return isinstance(node, Problem | Group)
 
     def next_failure(
         self, branch: Branch, start: Path, step: int, shown: Failure | None, cancelled: Callable[[], bool]

@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from explorer.export.render import FORMATS, SUFFIXES, format_of
+from explorer.model.problems import Problem
 from explorer.model.runs import Failure
 from explorer.ui.screens.dialog import Dialog
 from explorer.ui.widgets.bars import Tab, Tabs
@@ -26,6 +27,8 @@ class Scope(NamedTuple):
     whole_run: bool = False
     of_rows: bool = False
     """Each failure stands for all its attempts."""
+    problem: Problem | None = None
+    """It has a report of its own, in place of one of `failures`."""
 
 
 class Request(NamedTuple):

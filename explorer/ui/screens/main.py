@@ -16,7 +16,7 @@ from explorer.text import counted, one_line
 from explorer.ui.arrivals import POLL_SECONDS, Arrivals
 from explorer.ui.keys import HoldKeys
 from explorer.ui.loader import Loader
-from explorer.ui.navigator.views import VIEWS
+from explorer.ui.navigator.views import OF_FAILURES, VIEWS
 from explorer.ui.sides import Sides
 from explorer.ui.theme import Palette
 from explorer.ui.widgets.bars import Footer
@@ -34,6 +34,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         Binding("e", "step(1)", "Next failure"),
         Binding("E", "step(-1)", "Previous failure"),
         Binding("a", "attempt", "Next attempt of this failure"),
+        Binding("C", "crash", "Go to the crash that lost this report"),
         Binding("v", "view(1)", f"Next view: {', '.join(VIEWS)}"),
         Binding("V", "view(-1)", "Previous view"),
         Binding("f", "failing_only", "Failures only, or all"),
@@ -45,8 +46,9 @@ class MainScreen(Screen[None], inherit_bindings=False):
         Binding("m", "mark", "Mark or unmark this failure"),
         Binding("M", "unmark_all", "Clear the marks"),
         Binding("c", "command('compare')", "Compare with the marked failure or the other attempt"),
-        Binding("p", "command('parameters')", "Failures by test-name parameter"),
-        Binding("y", "command('copy')", "Copy the failure or group as Markdown"),
+        Binding("p", "command('parameters')", "Grid of failures and passes by parameter"),
+        Binding("y", "command('copy')", "Copy the failure, problem or group as Markdown"),
+        Binding("Y", "command('copy_rerun')", "Copy the rerun command"),
         Binding("x", "command('export')", "Export to a file"),
         Binding("o", "command('edit')", "Open the frame in your editor"),
         Binding("exclamation_mark", "command('warnings')", "Show the warnings"),
@@ -72,7 +74,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.arrivals = Arrivals(loader, self.header, self.sides, failure_id, problems)
 
     def compose(self) -> ComposeResult:
-        yield from (self.header, self.sides, self.footer)
+        yield from (self.header, self.sides.headline, self.sides, self.footer)
 
     def render_lines(self, crop: Region) -> list[Strip]:
         """Fill the gaps between its widgets, without Textual's general path for each line of each frame."""
@@ -100,7 +102,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
             await self.sides.show_pane(digit)
 
     def action_view(self, step: int) -> None:
-        self.sides.show_view(VIEWS[(VIEWS.index(self.navigator.view) + step) % len(VIEWS)])
+        views = self.navigator.views.names
+        self.sides.show_view(views[(views.index(self.navigator.view) + step) % len(views)])
 
     def action_step(self, step: int) -> None:
         self.app.post_message(HoldKeys(self.navigator.step_to_failure(step, self.details.wanted.failure), HOLD_SECONDS))
@@ -115,9 +118,16 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.details.select(self.details.wanted.node, attempts[at])
         self.notify(f"Failed attempt {at + 1} of {len(attempts)}.")
 
+    def action_crash(self) -> None:
+        failure = self.details.wanted.failure
+        if crash := failure and self.workspace.problems.crash_of(failure):
+            self.navigator.reveal(crash)
+        else:
+            self.notify("No crash lost the report of this.")
+
     def action_failing_only(self) -> None:
         self.navigator.toggle_failing_only()
-        if self.navigator.view == "Groups":
+        if self.navigator.view in OF_FAILURES:
             shown = "failures only" if self.navigator.views.failing_only else "everything"
             self.notify(f"Targets, Tests and Files now list {shown}.")
 

@@ -1,10 +1,11 @@
 """Writes one failure on the Summary page, the most telling facts first."""
 
 import re
+from collections.abc import Mapping
 
 from rich.text import Text
 
-from explorer.analysis.digits import differing_digits
+from explorer.analysis.digits import differing_digits, wrong_side
 from explorer.analysis.frames import short_path
 from explorer.analysis.word_diff import differing_words
 from explorer.export.wording import (
@@ -16,12 +17,15 @@ from explorer.export.wording import (
     headline,
     verdicts,
 )
-from explorer.model.evidence import Comparison, Frame
+from explorer.model.evidence import Comparison
 from explorer.model.mismatch import Mismatch
+from explorer.model.problems import Value
 from explorer.model.runs import Failure
+from explorer.tables.names import POSITIONAL
 from explorer.text import counted, one_line, printable
 from explorer.ui import styles
 from explorer.ui.names import shorten
+from explorer.ui.navigator.cases import value_cell
 from explorer.ui.phrases import duration, try_name
 from explorer.ui.styles import with_changes
 from explorer.ui.summary.facts import Facts, Numbers
@@ -33,34 +37,68 @@ MAX_MESSAGE = 8000
 MAX_VALUE = 300
 TALL = 40
 """From this many lines the page shows more of the message and of the elements."""
+_CODE_PIECE = re.compile(r"[^,( ]*[,( ]+|.+")
+_NAME_PIECE = re.compile(r"[^/_.:\[ -]*[/_.:\[ -]+|.+")
 _LONG_PATH = re.compile(r"(?<![\w./:+-])/[\w./+-]{80,}")
 
 
-def write_failure(sheet: Sheet, workspace: Workspace, facts: Facts, failure: Failure) -> None:
+def write_failure(
+    sheet: Sheet, workspace: Workspace, facts: Facts, failure: Failure, *, said_above: bool = False
+) -> None:
+    """`said_above` is for the example on a problem's page, which has given `facts.rerun` already."""
     detail, tall = facts.selection.detail, sheet.height >= TALL
-    sheet.add(one_line(failure.label), "title", lead=styles.status_mark(failure.status) + " ")
-    outcome = dotted(styles.status_word(failure.status), try_name(failure), duration(failure.seconds))
+    _write_name(sheet, failure, facts.parameters)
+    if crash := facts.crash:
+        what = one_line(f"Its report was lost when {crash.label} crashed: {crash.group.title}.", 2 * MAX_VALUE)
+        sheet.field("Lost", [what, styles.styled("C", "key") + styles.muted(" goes to that crash.")], "warn")
+    message = (detail.message if detail else failure.message)[:MAX_MESSAGE].strip() or failure.group.title
+    brief = _LONG_PATH.sub(lambda path: _from_workspace(path[0]), message)
+    # The message of a mismatch opens with its helper's set phrase, and its numbers say the rest better.
+    is_whole = bool(facts.crash)
+    if not facts.crash and not (detail and detail.mismatches and failure.group.kind == "mismatch"):
+        lines, cut = sheet.excerpt(brief, 18 if tall else 6)
+        sheet.field("Message", lines)
+        is_whole = not cut and brief == message
+    if detail is not None:
+        _write_detail(sheet, workspace, detail, facts.numbers, 10 if tall else 3)
+        if facts.crash:
+            write_rerun(sheet, facts.rerun, "Get it")
+        elif not (said_above and facts.rerun == detail.rerun):
+            write_rerun(sheet, detail.rerun)
+        sheet.field("Note", detail.notes, "warn")
+    elif facts.selection.error is None:
+        sheet.field("", ["Reading its text…"], "muted")
+    sheet.field("Unread", filter(None, [facts.selection.error]), "warn")
+    sheet.field("Log", [one_line(failure.attempt.file.path)], "muted")
+    sheet.field("Id", [failure.id], "muted")
+    if not is_whole:
+        sheet.heading("Whole message")
+        sheet.add(message)
+
+
+def _write_name(sheet: Sheet, failure: Failure, parameters: Mapping[str, Value]) -> None:
+    name = "\n".join(sheet.filled(_NAME_PIECE.findall(one_line(failure.label)), 2))
+    sheet.add(name, "title", lead=styles.status_mark(failure.status) + " ")
+    # A name such as `test_conv[3-1-0]` does not say what its values are.
+    if named := [key for key in parameters if not (key.startswith(POSITIONAL) or _is_spelled(key, failure.label))]:
+        pairs = ((f"{value_cell(key)}=", value_cell(parameters[key])) for key in named)
+        sheet.add(Text("  ").join(styles.muted(key) + value for key, value in pairs), lead="  ")
+    status = None if failure.status == "failed" else styles.status_word(failure.status)  # which its mark has said
+    outcome = dotted(status, try_name(failure), duration(failure.seconds))
     place = one_line(failure.attempt.target or "") if failure.test else ""
     fits = len(dotted(place, outcome)) <= sheet.width - 2
-    for line in [dotted(place, outcome)] if fits else filter(None, [shorten(place, sheet.width - 2), outcome]):
+    for line in filter(None, [dotted(place, outcome)] if fits else [shorten(place, sheet.width - 2), outcome]):
         sheet.add(line, "muted", lead="  ")
     sheet.gap()
 
-    message = (detail.message if detail else failure.message)[:MAX_MESSAGE].strip() or failure.group.title
-    brief = _LONG_PATH.sub(lambda path: _from_workspace(path[0]), message)
-    # The numbers below say more than the rest of a mismatch's own message does.
-    lines, cut = sheet.excerpt(brief, 2 if detail and detail.mismatches else 18 if tall else 6)
-    sheet.field("Message", lines)
-    if detail is not None:
-        _write_detail(sheet, workspace, detail, facts.numbers, 10 if tall else 3)
-    elif facts.selection.problem is None:
-        sheet.field("", ["Reading its text…"], "muted")
-    sheet.field("Problem", filter(None, [facts.selection.problem]), "warn")
-    sheet.field("Log", [one_line(failure.attempt.file.path)], "muted")
-    sheet.field("Id", [failure.id], "muted")
-    if cut or brief != message:
-        sheet.heading("Whole message")
-        sheet.add(message)
+
+def _is_spelled(key: str, name: str) -> bool:
+    return f"{key}=" in name or f"_{key}_" in name or f"/{key}_" in name
+
+
+def write_rerun(sheet: Sheet, command: str | None, label: str = "Rerun") -> None:
+    if command and not sheet.command(label, command):
+        sheet.add("It is wider than this pane. Y copies all of it.", "muted")
 
 
 def _from_workspace(path: str) -> str:
@@ -70,32 +108,34 @@ def _from_workspace(path: str) -> str:
 
 def _write_detail(sheet: Sheet, workspace: Workspace, detail: Detail, numbers: list[Numbers], rows: int) -> None:
     sheet.field("Subtests", filter(None, [failed_subtests(detail)]))
-    if detail.frame is not None:
-        sheet.field("Where", _frame(detail.frame))
     for comparison in detail.comparisons[:1]:
         sheet.gap()
         sheet.field("Compared", _comparison(comparison, sheet.width - LABEL_WIDTH))
     for number, mismatch in enumerate(detail.mismatches[: max(1, len(numbers))]):
         sheet.gap()
-        sheet.field("Numbers", [headline(mismatch).removesuffix(f" · {mismatch.producer}")], "title")
+        sheet.field("Numbers", sheet.filled(_figures(mismatch)), "title")
         if numbers:
             sheet.field("Pattern", numbers[number].patterns, "warn")
-            sheet.field("Tolerance", numbers[number].advice)
             sheet.field("Worst", _worst(mismatch, numbers[number], rows, sheet.width - LABEL_WIDTH))
-        sheet.field("", mismatch.notes, "muted")
+            sheet.field("Tolerance", numbers[number].advice)
+        sheet.field("", mismatch.notes, "muted" if mismatch.mismatched else "text")
     if (more := len(detail.mismatches) - max(1, len(numbers))) > 0:
         sheet.field("", [f"… and {counted(more, 'more mismatch', 'more mismatches')} in pane 2"], "muted")
     sheet.gap()
+    if detail.frame is not None:
+        sheet.field("Where", [frame_place(detail.frame)])
+        sheet.field("", sheet.filled(_CODE_PIECE.findall(one_line(detail.frame.code or "", MAX_VALUE))), "code")
     for label, verdict in verdicts(workspace, detail):
+        if label == "Report lost in":  # which heads the page
+            continue
         expected = detail.retries == "identical" if label == "Retries" else workspace.change(detail.failure) == "same"
         sheet.field(label, [verdict], "text" if expected else "warn")
-    sheet.field("Rerun", filter(None, [detail.rerun]), "code")
-    sheet.field("Note", detail.notes, "warn")
 
 
-def _frame(frame: Frame) -> list[Text]:
-    place = Text(frame_place(frame))
-    return [place, Text(one_line(frame.code, MAX_VALUE), styles.style("code"))] if frame.code else [place]
+def _figures(mismatch: Mismatch) -> list[str]:
+    """Return the parts of a mismatch's headline but its producer, and the empty shape of a single number."""
+    parts = [part for part in headline(mismatch).split(" · ") if part not in (mismatch.producer, "[]")]
+    return [f"{part} · " for part in parts[:-1]] + parts[-1:]
 
 
 def _comparison(comparison: Comparison, width: int) -> list[Text]:
@@ -112,12 +152,17 @@ def _comparison(comparison: Comparison, width: int) -> list[Text]:
 
 
 def _worst(mismatch: Mismatch, numbers: Numbers, rows: int, width: int) -> list[Text]:
-    if not numbers.worst:
+    if not any(element.lhs_text or element.rhs_text for element in numbers.worst):
         return []
+    tested = wrong_side(mismatch)
     table = [[Text.assemble((one_line(title, 16), styles.style("muted"))) for title in element_titles(mismatch)]]
     for element in numbers.worst[:rows]:
         index, lhs, rhs, *rest = map(printable, element_cells(element))
-        sides = with_changes(lhs, differing_digits(lhs, rhs)), with_changes(rhs, differing_digits(rhs, lhs))
+        sides = [Text(lhs), Text(rhs)]
+        # The reference is not wrong, and where the log does not say which side that is, neither is red.
+        for side, (own, other) in enumerate(((lhs, rhs), (rhs, lhs))):
+            for start, end in differing_digits(own, other) if tested in (side, None) else ():
+                sides[side].stylize("underline" if tested is None else styles.style("changed"), start, end)
         table.append([Text(index), *sides, *map(Text, rest)])
     for row in table:
         del row[4]  # The tolerance, which the last column stands for.

@@ -6,15 +6,17 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from explorer.export.wording import dotted
+from explorer.model.problems import Problem
 from explorer.model.runs import FAILING, FAILING_TARGETS, Attempt, Failure, Group, LogFile, Target, Test
 from explorer.text import byte_size, counted, one_line
 from explorer.ui import styles
 from explorer.ui.names import shorten
 from explorer.ui.navigator.labels import label, shard_strip
-from explorer.ui.navigator.nodes import Shard, Suite, attempts_of, shards_of, status_of
+from explorer.ui.navigator.nodes import Fixed, Shard, Suite, attempts_of, shards_of, status_of
 from explorer.ui.phrases import duration, group_size, shard_name, tally
 from explorer.ui.summary.facts import Facts
 from explorer.ui.summary.failure import write_failure
+from explorer.ui.summary.problem import write_problem
 from explorer.ui.widgets.page import Sheet
 from explorer.workspace.workspace import Workspace
 
@@ -26,12 +28,16 @@ MAX_WORD = 44
 def write_summary(sheet: Sheet, workspace: Workspace, facts: Facts) -> None:
     node, failure = facts.selection.node, facts.selection.failure
     cut: list[str] = []
-    if failure is None and not isinstance(node, LogFile):
+    if failure is None and not isinstance(node, LogFile | Fixed):
         _write_outcome(sheet, workspace, alone=node is None)
-    if isinstance(node, Group) and node.distinct == 1 and failure is not None:
+    if isinstance(node, Problem | Group) and node.distinct == 1 and failure is not None:
         node = failure  # Nothing was joined, so the failure says it all.
-    if isinstance(node, Group):
+    if isinstance(node, Problem):
+        write_problem(sheet, workspace, node, facts)
+    elif isinstance(node, Group):
         cut = _write_group(sheet, workspace, node, facts.shared)
+    elif isinstance(node, Fixed):
+        _write_fixed(sheet, node)
     elif isinstance(node, LogFile):
         _write_file(sheet, node, workspace.attempts_in(node), facts.counts)
     elif isinstance(node, Target | Shard | Suite | Attempt):
@@ -40,10 +46,14 @@ def write_summary(sheet: Sheet, workspace: Workspace, facts: Facts) -> None:
         _write_test(sheet, node)
     if failure is not None:
         if not isinstance(node, Failure | Test):
-            sheet.heading("First failure")
-        write_failure(sheet, workspace, facts, failure)
-    if cut:
-        sheet.heading("What the group shares, in full")
+            sheet.heading("Example" if isinstance(node, Problem) else "First failure")
+        write_failure(sheet, workspace, facts, failure, said_above=isinstance(node, Problem))
+    if isinstance(node, Problem):
+        sheet.gap()
+        sheet.field("Problem", [node.id], "muted")
+    if isinstance(node, Group):
+        sheet.heading("Why these are one group")
+        sheet.add(node.reason)
         for fact in cut:
             sheet.add(fact, lead=f"{styles.glyph('bullet')} ")
 
@@ -80,7 +90,6 @@ def _write_group(sheet: Sheet, workspace: Workspace, group: Group, shared: list[
     new = "new since the baseline" if workspace.baseline and workspace.is_new(group) else None
     size = group_size(group) + ("" if workspace.progress.finished else " so far")
     _write_title(sheet, styles.status_mark(group.status), group.title, size, new)
-    sheet.field("Joined", [group.reason])
     shared = [fact[:1].upper() + fact[1:] for fact in shared]
     lines, abridged = [], []
     for fact in shared[:MAX_FACTS]:
@@ -136,3 +145,14 @@ def _write_test(sheet: Sheet, test: Test) -> None:
     _write_title(sheet, styles.status_mark(test.status), test.name, *facts)
     sheet.gap()
     sheet.field("Log", [one_line(attempt.file.path)], "muted")
+
+
+def _write_fixed(sheet: Sheet, fixed: Fixed) -> None:
+    old = fixed.failure
+    verdict = "fixed since the baseline" if fixed.passes else "not known to be fixed"
+    target = old.attempt.target if old.test else None
+    _write_title(sheet, styles.status_mark(fixed.status), old.label, verdict, fixed.note, target)
+    sheet.heading("In the baseline")
+    sheet.field("Message", [old.message or old.group.title])
+    sheet.field("Log", [one_line(old.attempt.file.path)], "muted")
+    sheet.field("Id", [old.id], "muted")

@@ -12,6 +12,7 @@ from textual.containers import Horizontal
 from textual.screen import Screen
 
 from explorer.analysis.parameters import NO_PASSES, Parameters, Tally
+from explorer.model.problems import Rule
 from explorer.tables.names import POSITIONAL, Value, parse_name
 from explorer.tables.table import short_text
 from explorer.text import counted, one_line
@@ -19,6 +20,7 @@ from explorer.ui import styles
 from explorer.ui.background import explain, in_thread
 from explorer.ui.keys import HoldKeys
 from explorer.ui.names import shorten
+from explorer.ui.phrases import verdict_cell
 from explorer.ui.screens.dialog import Reading
 from explorer.ui.widgets.bars import Footer
 from explorer.ui.widgets.lines import Lines
@@ -42,6 +44,7 @@ class Study(NamedTuple):
     ranked: list[str]
     keys: list[str]
     """The parameters that vary, those that separate best first, and then those that do not vary."""
+    is_explained: bool
 
 
 def _comparable(parameters: Parameters) -> list[str]:
@@ -58,10 +61,15 @@ def _opening_suite(whole: Parameters, test: str | None) -> str | None:
     return None if _comparable(whole) else whole.failures.most_common(1)[0][0]
 
 
-def _study_of(parameters: Parameters) -> Study:
+def _study_of(parameters: Parameters, rule: Rule | None) -> Study:
     separators = parameters.separators()
     ranked = [found.sentence() + " (could be chance)" * (not found.beyond_chance) for found in separators[:MAX_RANKED]]
     order = [found.key for found in separators]
+    shared = parameters.shared()
+    if rule and parameters.tallies.keys() >= set(rule.parameters):
+        shared, ranked, order = [f"It {rule.phrase}: {rule.evidence}."], [], [*rule.parameters, *order]
+    else:
+        rule = None
     keys = sorted(
         _comparable(parameters),
         key=lambda key: (len(parameters.tallies[key]) == 1, order.index(key) if key in order else len(order)),
@@ -69,7 +77,7 @@ def _study_of(parameters: Parameters) -> Study:
     # The first two make the opening grid, so some test must have both.
     if mate := next((key for key in keys[1:MAX_MATES] if parameters.grid(keys[0], key)), None):
         keys.insert(1, keys.pop(keys.index(mate)))
-    return Study(parameters, parameters.shared(), ranked, keys)
+    return Study(parameters, shared, ranked, keys, bool(rule or ranked))
 
 
 def _title(name: str) -> Text:
@@ -127,7 +135,7 @@ class Pairs(Rows):
         self._down: list[Value] = []
         self._across: list[Value] = []
         self._cells: dict[tuple[Value, Value], Tally] = {}
-        self._known = False
+        self._known = self._is_single = False
         self._most = self._cell_width = self._label_width = 1
         self._skipped = 0
 
@@ -139,7 +147,8 @@ class Pairs(Rows):
         self._most = max((tally.failed for tally in cells.values()), default=1)
         widest = Tally(self._most, max((tally.passed for tally in cells.values()), default=0))
         titles = min(max((len(short_text(value)) for value in self._across[:200]), default=0), MAX_VALUE_WIDTH)
-        self._cell_width = max(titles, len(_count(widest, self._known)) + 2) + 2
+        self._is_single = self._known and all(sum(tally) == 1 for tally in cells.values())
+        self._cell_width = max(titles, 1 if self._is_single else len(_count(widest, self._known)) + 2) + 2
         self._label_width = min(
             max((len(short_text(value)) for value in self._down[:2000]), default=0), MAX_VALUE_WIDTH
         )
@@ -178,6 +187,10 @@ class Pairs(Rows):
         )
         for column in self._visible(width):
             tally = self._cells.get((row, column))
+            if self._is_single:
+                mark = verdict_cell(tally)
+                text.append(" " * (self._cell_width - mark.cell_len)).append_text(mark)
+                continue
             if tally is None or not tally.failed:
                 cell = _count(tally, self._known) if tally else styles.glyph("dot")
                 text.append(cell.rjust(self._cell_width), styles.style("good" if tally else "border"))
@@ -216,10 +229,14 @@ class ParametersScreen(Screen[None]):
         *,
         read: Callable[[], Parameters] | None = None,
         test: str | None = None,
+        rule: Rule | None = None,
     ) -> None:
-        """`read` replaces the two lists for a caller that has parsed the names already. `test` is the selected one."""
+        """`read` replaces the two lists for a caller that has parsed the names already. `test` is the selected one.
+
+        A `rule` is said in place of the conditions on single values, and its parameters make the opening grid.
+        """
         super().__init__()
-        self._subject, self._test = title, test
+        self._subject, self._test, self._rule = title, test, rule
         self._parse = read or partial(Parameters.of, failing, passing)
         self._whole: Parameters | None = None
         self._study: Study | None = None
@@ -243,7 +260,9 @@ class ParametersScreen(Screen[None]):
                 self._whole = await in_thread(lambda _: self._parse())
                 self._suite = _opening_suite(self._whole, self._test)
             whole, suite = self._whole, self._suite
-            self._study = await in_thread(lambda _: _study_of(whole if suite is None else whole.within(suite)))
+            self._study = await in_thread(
+                lambda _: _study_of(whole if suite is None else whole.within(suite), self._rule)
+            )
         except Exception as error:
             self._state = explain(error)
         else:
@@ -275,7 +294,7 @@ class ParametersScreen(Screen[None]):
         elif not parameters.passes:
             last = NO_PASSES
         else:
-            last = "No value separates the failing tests from the passing" * (not study.ranked)
+            last = "No value separates the failing tests from the passing" * (not study.is_explained)
         lines = [
             Text.assemble((styles.fit(lead * (not number), 3), styles.style("accent")), line)
             for lead, sentence, style in notes

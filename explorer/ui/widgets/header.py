@@ -1,10 +1,13 @@
 """The top line: what is open, its counts, how far the reading is, and whether there are warnings."""
 
 import time
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from rich.text import Text
 from textual import work
 
+from explorer.model.runs import FAILING, FAILING_TARGETS
 from explorer.text import byte_size, counted
 from explorer.ui import styles
 from explorer.ui.background import in_thread
@@ -17,6 +20,15 @@ from explorer.workspace.workspace import Workspace
 MIN_ESTIMATE_SECONDS = 0.5
 _GAP = "   "
 _RETRY_WORDS = {"flaky": "flaky", "error_differs": "differ in error", "values_differ": "differ in values"}
+
+
+class Counts(NamedTuple):
+    overview: Overview
+    problems: int
+    changes: Mapping[str, int] | None
+    """Since the baseline, once that is read."""
+    known: int
+    warnings: int
 
 
 class Pace:
@@ -45,6 +57,29 @@ def retry_verdict(counts: dict[str, int]) -> str:
     return "retries identical" if counts.get("identical") else ""
 
 
+def _tallies(overview: Overview, *, brief: bool) -> list[Text]:
+    return [
+        styles.muted(f"{noun} " if brief else f"{noun}: ") + tally(counts, brief=brief)
+        for noun, counts in (("targets", overview.all_targets), ("tests", overview.all_tests))
+        if any(counts.values())
+    ]
+
+
+def failure_count(overview: Overview, *, brief: bool = False) -> Text:
+    """Return the one count of failures, which the rows of the first view add up to, and what it is out of."""
+    tests, targets, count = overview.all_tests, overview.all_targets, overview.distinct
+    failed_targets = sum(targets[status] for status in FAILING_TARGETS)
+    if not failed_targets and count == sum(tests[status] for status in FAILING):
+        return styles.styled(f"{count:,}", "bad") + f" of {counted(tests.total(), 'test')} failed"
+    line = styles.styled(counted(count, "failure"), "bad")
+    if unnamed := sum(overview.unlisted.get(status, 0) for status in FAILING):
+        line += styles.styled(f" and {unnamed:,} unnamed", "bad")
+    if failed_targets:
+        among = f"{failed_targets:,} of {counted(targets.total(), 'target')}"
+        return line + f" in {counted(failed_targets, 'target') if brief else among}"
+    return line + (f", {counted(tests['passed'], 'test')} passed" if tests["passed"] and not brief else "")
+
+
 class Header(Drawn):
     DEFAULT_CSS = "Header { height: 1; background: $surface; }"
 
@@ -52,15 +87,16 @@ class Header(Drawn):
         super().__init__()
         self._title = title
         self._pace = Pace()
-        self._overview: Overview | None = None
-        self._groups = self._warnings = 0
-        self._new: int | None = None
-        """The failures that the baseline lacks, if there is one."""
+        self._counts: Counts | None = None
         self._progress = self._retries = ""
 
-    def show_counts(self, overview: Overview, groups: int, new: int | None, warnings: int) -> None:
-        if (overview, groups, new, warnings) != (self._overview, self._groups, self._new, self._warnings):
-            self._overview, self._groups, self._new, self._warnings = overview, groups, new, warnings
+    @property
+    def _warnings(self) -> int:
+        return self._counts.warnings if self._counts else 0
+
+    def show_counts(self, counts: Counts) -> None:
+        if counts != self._counts:
+            self._counts = counts
             self.refresh()
 
     def show_progress(self, progress: Progress, *, following: bool) -> None:
@@ -79,20 +115,21 @@ class Header(Drawn):
 
     def _facts(self, *, brief: bool) -> list[Text]:
         """Return what there is to say, the most needed first."""
-        if (overview := self._overview) is None:
+        if self._counts is None:
             return []
-        muted = styles.style("muted")
-        tallies = [
-            Text.assemble((f"{noun} " if brief else f"{noun}: ", muted), tally(counts, brief=brief))
-            for noun, counts in (("targets", overview.all_targets), ("tests", overview.all_tests))
-            if any(counts.values())
-        ]
-        groups = Text(counted(self._groups, "group") if self._groups else "")
-        if self._new is not None and self._groups:
-            groups.append(f", {counted(self._new, 'new failure')}", styles.style("key" if self._new else "muted"))
-        facts = [*tallies[:1], groups, Text(self._retries, muted), *tallies[1:]]
-        if overview.partial and tallies:
+        overview, problems, changes, known, _ = self._counts
+        facts = [failure_count(overview, brief=brief)] if overview.failures else _tallies(overview, brief=brief)
+        if overview.partial and facts:
             facts[0] = Text.assemble(("partial ", styles.style("warn")), facts[0])
+        if known:
+            facts[0] += styles.muted(f" ({known:,} known)")
+        if changes is not None:
+            new, fixed = changes["new"], changes["fixed"]
+            since = styles.styled(f"{new:,} new", "key" if new else "muted") + styles.muted(", ")
+            facts.insert(1, since + styles.styled(f"{fixed:,} fixed", "good" if fixed else "muted"))
+        facts += [Text(counted(problems, "problem") if problems else ""), styles.muted(self._retries)]
+        if overview.failures and (running := overview.tests.get("running")):
+            facts.insert(1, tally({"running": running}))
         return [fact for fact in facts if fact]
 
     def line(self, width: int) -> Text:
@@ -106,7 +143,7 @@ class Header(Drawn):
         spare = room - brand.cell_len - 2 - sum(len(_GAP) + fact.cell_len for fact in full)
         # While counts grow the name keeps its length, so that nothing else moves.
         name = Text.assemble(brand, "  ", shorten(self._title, max(14, width // 6, 0 if self._progress else spare)))
-        choices = [[name, *full], [name, *full[:3]], [name, *full[:2]], [brand, *full[:2]], [name, *brief[:2]]]
+        choices = [[name, *full], [name, *full[:3]], [brand, *full[:3]], [name, *full[:2]], [brand, *brief[:2]]]
         lines = [Text(_GAP).join(choice) for choice in choices]
         lines += [Text.assemble(" ", Text(_GAP).join(brief[:count])) for count in (2, 1)]
         line = next((line for line in lines if line.cell_len <= room), lines[-1])

@@ -1,7 +1,9 @@
 """Read-only text that is laid out again for each width and theme."""
 
+import re
 from collections.abc import Callable, Iterable
 
+from rich.cells import cell_len
 from rich.text import Text
 from textual.geometry import Size
 
@@ -10,6 +12,8 @@ from explorer.ui import styles
 from explorer.ui.widgets.rows import Rows
 
 LABEL_WIDTH = 10
+_SHELL_WORD = re.compile(r"""(?:'[^']*'|"[^"]*"|\\.|\S)+""")
+_CONTINUED = " \\"
 
 
 class Sheet:
@@ -30,8 +34,41 @@ class Sheet:
 
     def field(self, label: str, paragraphs: Iterable[Text | str], style: str = "text") -> None:
         for paragraph in paragraphs:
-            self.add(paragraph, style, lead=Text(label.ljust(LABEL_WIDTH), styles.style("muted")))
+            self.add(paragraph, style, lead=Text(f"{label} ".ljust(LABEL_WIDTH), styles.style("muted")))
             label = ""
+
+    def filled(self, pieces: Iterable[str], indent: int = LABEL_WIDTH) -> list[str]:
+        """Join pieces into the lines of a field. Only one that is wider than a line is left to be broken."""
+        lines = [""]
+        for piece in map(styles.plain, pieces):
+            if lines[-1] and cell_len(lines[-1] + piece.rstrip()) > self.width - indent:
+                lines.append("")
+            lines[-1] += piece
+        return [line.rstrip() for line in lines if line]
+
+    def command(self, label: str, command: str) -> bool:
+        """Add a shell command, broken only between its words, and say whether all of it is shown.
+
+        Its lines can be selected and pasted as they are. A word that is wider than the page loses its end.
+        """
+        words = _SHELL_WORD.findall(printable(command))
+        widest = max(map(cell_len, words), default=0) + len(_CONTINUED)
+        beside = widest <= self.width - LABEL_WIDTH
+        room = self.width - LABEL_WIDTH * beside
+        lines: list[str] = []
+        for left, word in zip(range(len(words), 0, -1), words, strict=True):
+            limit = room - len(_CONTINUED) * (left > 1)
+            if lines and cell_len(f"{lines[-1]} {word}") <= limit:
+                lines[-1] += f" {word}"
+            else:
+                lines.append(styles.fit(word, limit).rstrip())
+        if not beside:
+            self.lines.append(styles.muted(label))
+        for left, line in zip(range(len(lines), 0, -1), lines, strict=True):
+            lead = styles.muted(label.ljust(LABEL_WIDTH) * beside)
+            self.lines.append(Text.assemble(lead, (line, styles.style("code")), styles.muted(_CONTINUED * (left > 1))))
+            label = ""
+        return " ".join(lines) == " ".join(words)
 
     def excerpt(self, text: str, most: int) -> tuple[list[Text], bool]:
         """Wrap text for a field in at most `most` lines, and say whether some was left out."""

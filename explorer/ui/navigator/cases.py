@@ -1,0 +1,101 @@
+"""Names the cases of a problem by their parameters, in columns."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from explorer.analysis.subjects import function_of
+from explorer.model.problems import Value
+from explorer.tables.names import POSITIONAL
+from explorer.tables.table import short_text
+from explorer.ui import styles
+from explorer.ui.names import Siblings, shorten
+
+LONGEST_VALUE = 24
+LEAST_FUNCTION, MOST_FUNCTION = 14, 44
+_GAP = "  "
+
+Parameters = Mapping[str, Value]
+
+
+class Column(NamedTuple):
+    key: str
+    width: int
+    """That of its widest value."""
+
+    @property
+    def caption(self) -> str:
+        return "" if self.key.startswith(POSITIONAL) else f"{short_text(self.key, LONGEST_VALUE)}="
+
+
+def value_cell(value: Value | None) -> str:
+    return short_text(value, LONGEST_VALUE)
+
+
+def varying(cases: Sequence[Parameters], ruled: Sequence[str] = ()) -> list[str]:
+    """Return the parameters in which some cases differ, with those of a rule. Where none do, return all."""
+    keys = list(dict.fromkeys(key for case in cases for key in case))
+    return [key for key in keys if key in ruled or len({case.get(key) for case in cases}) > 1] or keys
+
+
+class CaseNames:
+    def __init__(self, cases: Mapping[str, Parameters], ruled: Sequence[str]) -> None:
+        """`cases` are by the names of their tests, and `ruled` are the parameters of the problem's rule."""
+        self._cases, self._ruled = cases, ruled
+        by_function: dict[str, list[Parameters]] = {}
+        for test, parameters in cases.items():
+            by_function.setdefault(function_of(test), []).append(parameters)
+        self._columns = {
+            function: [
+                Column(key, max(cell_len(value_cell(case.get(key))) for case in own)) for key in varying(own, ruled)
+            ]
+            for function, own in by_function.items()
+            # Tests that have the same values are told apart only by their names.
+            if len({tuple(map(value_cell, case.values())) for case in own}) == len(own) and all(own)
+        }
+        self._functions = Siblings(by_function)
+        longest = max((cell_len(_own_name(function, self._functions)) for function in self._columns), default=0)
+        self._function_width = min(longest, MOST_FUNCTION) if len(by_function) > 1 else 0
+
+    def __contains__(self, test: str) -> bool:
+        return test in self._cases and function_of(test) in self._columns
+
+    def _values_width(self, *, captions: bool) -> int:
+        widths = (
+            sum(column.width + len(column.caption) * captions + len(_GAP) for column in columns) - len(_GAP)
+            for columns in self._columns.values()
+        )
+        return max(widths, default=0)
+
+    @property
+    def wanted_width(self) -> int:
+        return self._values_width(captions=True) + self._function_width + len(_GAP) * bool(self._function_width)
+
+    def name(self, test: str, width: int) -> Text | None:
+        """Return None where not even the values fit."""
+        least = self._function_width and min(self._function_width, LEAST_FUNCTION) + len(_GAP)
+        captions = self._values_width(captions=True) + least <= width
+        spare = width - self._values_width(captions=captions)
+        if spare < least:
+            return None
+        function, line = function_of(test), Text()
+        if self._function_width:
+            room = min(self._function_width, spare - len(_GAP))
+            own = _own_name(function, self._functions)
+            short = own if cell_len(own) <= room else self._functions.shorten(function, room)
+            line.append(styles.fit(shorten(short, room), room) + _GAP)
+        for column in self._columns[function]:
+            value = self._cases[test].get(column.key)
+            caption = column.caption * captions
+            line.append(caption if value is not None else " " * len(caption), styles.style("muted"))
+            cell = styles.fit(value_cell(value), column.width)
+            line.append(cell, styles.style("title" if column.key in self._ruled else "text")).append(_GAP)
+        line.rstrip()
+        return line
+
+
+def _own_name(function: str, others: Siblings) -> str:
+    """Leave out a test's file or its GoogleTest instance, and the class that all have."""
+    return short_text(function.removeprefix(others.start).rpartition("::")[2].rpartition("/")[2])
