@@ -10,7 +10,7 @@ from bench.rig import EXPLORE, Rig
 from bench.table import Row, at_most
 from explorer.text import byte_size
 
-RIPGREP_LIMITS = {"flat": 8, "dense": 2, "ci": 20, "lit": None, "ctest": None, "xdist": None}
+RIPGREP_LIMITS = {"flat": 8, "dense": 2, "ci": 20, "lit": None, "ctest": None, "xdist": None, "ranks": None}
 MARKERS = (
     *("Test output for ", "[ RUN ", " OK ] ", " FAILED ] ", " FAILED  ] ", "SKIPPED ] ", "[==========]", ": Failure"),
     *(" PASSED in ", " FAILED in ", " TIMEOUT in ", "FLAKY, ", "FAILED TO BUILD", "NO STATUS", "Executed ", "FAIL: "),

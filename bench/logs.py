@@ -76,6 +76,18 @@ def _long_run(write: Callable[[int], Iterator[str]], path: Path, size: int) -> i
     return sum(harnesses.result_of(number + 1) == harnesses.PASSED for number in range(tests))
 
 
+def ranks(path: Path, size: int) -> int:
+    """One GoogleTest program on each of 8 ranks, whose tagged lines alternate. One test in 500 fails."""
+    tests = [
+        Result(f"Ring.Case/{number}", "failed", _near(number)) if number % 500 == 250 else Result(f"Ring.Case/{number}")
+        for number in range(max(size // (85 * harnesses.WORKERS), 1))
+    ]
+    with open(path, "w") as file:
+        for line in gtest(tests).text.splitlines():
+            file.writelines(f"[rank{rank}]:{line}\n" for rank in range(harnesses.WORKERS))
+    return harnesses.WORKERS * sum(test.status == "passed" for test in tests)
+
+
 def blank(path: Path, size: int) -> int:
     """One line with no markers. A word to look for lies far from the start, and another one ends it."""
     rng = random.Random(2)
@@ -191,4 +203,5 @@ WRITERS: dict[str, Callable[[Path, int], int]] = {
     **{write.__name__: write for write in (flat, dense, ci, blank, folder, pair, nights)},
     **{write.__name__: write for write in (failing, failing_targets, repeated, rerun, loop, results)},
     **{write.__name__: partial(_long_run, write) for write in (harnesses.lit, harnesses.ctest, harnesses.xdist)},
+    "ranks": ranks,
 }

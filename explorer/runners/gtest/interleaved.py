@@ -1,80 +1,89 @@
 """Takes passing tests in bulk where the lines of several programs, such as the ranks of a job, alternate."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import chain
+from collections import defaultdict
+from itertools import repeat
+from typing import NamedTuple
 
+from explorer.patterns import lazy
 from explorer.runners.gtest.scope import NAME, GTest
 from explorer.scan.scopes import Scan, series_of
 
-_LINES = series_of(rb"\n\[ (?:RUN {1,6}\] (?!\[)" + NAME + rb"| {0,6}OK \] " + NAME + rb" \((\d{1,12}) ms\))(?![^\n])")
-_FIRST_STEP, _LARGEST_STEP = 1 << 10, 1 << 18
+_TESTS = series_of(rb"\[ RUN {1,6}\] (?!\[)" + NAME + rb"(?:\n\[ {1,7}OK \] \1 \((\d{1,12}) ms\)(?:\n|\Z)|\Z)")
+_WORTH_A_TRY = lazy(rb"(?:\n\[ [^\n]{1,2000}){16}")
+_FIRST_STEP, _LARGEST_STEP = 1 << 11, 1 << 18
+_EARLIER = -1
+"""The number of a RUN line that was read before."""
 
 
-@dataclass(slots=True)
-class _Program:
+class _Program(NamedTuple):
     scope: GTest
-    test: bytes | None
-    last_line: int = -1
-    names: list[bytes] = field(default_factory=list)
-    times: list[bytes] = field(default_factory=list)
+    lines: list[int]
+    """The numbers of its lines: a RUN and an OK for each name, and then any others."""
+    names: list[bytes]
+    times: list[bytes]
 
 
 def take_passes(scan: Scan, at: int) -> int:
     """Read tagged lines that begin a test or pass it, whatever their streams. Return where they end."""
-    starts, tags = scan.window.streams
-    first, own = bisect_left(starts, at + 1), scan.stream
-    if starts[first] != at + 1:
+    if not _WORTH_A_TRY().match(scan.text, at):
         return at
-    programs: dict[str, _Program] = {}
-    for line, (begun, passed, time) in enumerate(chain.from_iterable(_lines(scan.text, at, scan.window.end)), first):
-        program = programs.get(tags[line]) or _enter(scan, tags[line], programs)
-        if not program or passed != program.test:  # a test began inside another, or this is not its verdict
+    starts, own, step = scan.window.streams[0], scan.stream, _FIRST_STEP
+    # The steps grow, so that little is matched that is not used.
+    while starts[first := bisect_left(starts, at + 1)] == at + 1:
+        stop = scan.text.rfind(b"\n", at, min(at + step, scan.window.end))
+        if stop <= at or (at := _take(scan, first, scan.text[at + 1 : stop].split(b"\n"), at)) < stop:
             break
-        program.test, program.last_line = begun, line
-        if passed and program.scope.owns_run:
-            program.names.append(passed)
-            program.times.append(time)
-        elif passed:  # the rows of a shared run keep their order
-            scan.add(program.scope, passed, "passed", time)
-    for program in programs.values():
-        if program.last_line >= 0:
-            at = max(at, _leave(scan, program, starts[program.last_line]))
+        step = min(step * 4, _LARGEST_STEP)
     scan.enter(own)
     return at
 
 
-def _lines(text: bytes, at: int, end: int) -> Iterator[Iterator[tuple[bytes | None, bytes | None, bytes]]]:
-    """Yield the groups of consecutive lines in growing steps, so that little is matched that is not used."""
-    step = _FIRST_STEP
-    while (stop := text.rfind(b"\n", at, min(at + step, end))) > at:
-        parts = _LINES().split(text[at:stop])  # unlike `findall`, this makes no object for each line
-        if missed := parts[-2]:
-            del parts[-5:]
-        yield zip(parts[1::5], parts[2::5], parts[3::5], strict=True)
-        if missed:
-            return
-        at, step = stop, min(step * 4, _LARGEST_STEP)
+def _take(scan: Scan, first: int, lines: list[bytes], at: int) -> int:
+    """Take lines up to the first that is of another kind. They begin with line `first` of the window."""
+    starts, tags = scan.window.streams
+    by_stream: defaultdict[str, list[int]] = defaultdict(list)
+    for number, stream in enumerate(tags[first : first + len(lines)]):
+        by_stream[stream].append(number)
+    programs, taken = [], len(lines)
+    for stream, numbers in by_stream.items():
+        if numbers[0] < taken and (scope := _scope_of(scan, stream)):
+            programs.append(program := _read(scope, numbers, lines))
+            numbers = [number for number in program.lines[2 * len(program.names) :][:2] if number != _EARLIER]
+        taken = min([taken, *numbers[:1]])
+    shared: list[tuple[int, GTest, bytes, bytes]] = []
+    for scope, numbers, names, times in programs:
+        count = bisect_left(numbers, taken)
+        if not count or (last := numbers[count - 1]) == _EARLIER:
+            continue
+        passed, in_test = divmod(count, 2)
+        if not scope.owns_run:
+            shared += zip(numbers[1:count:2], repeat(scope), names, times)
+        elif passed:
+            scan.add_all(scope, names[:passed], times[:passed])
+        start, end = starts[first + last], starts[first + last] + len(lines[last])
+        place = scan.raw(start if in_test else end)
+        scope.test = (names[passed], b"", place) if in_test else None
+        scope.tagged, scope.run.last, at = True, max(place, scope.run.last), max(at, end)
+    for _, scope, name, time in sorted(shared):  # the rows of a shared run keep their order
+        scan.add(scope, name, "passed", time)
+    return at
 
 
-def _enter(scan: Scan, stream: str, programs: dict[str, _Program]) -> _Program | None:
-    """Meet a stream's program, unless it has something under way that such lines would end."""
+def _scope_of(scan: Scan, stream: str) -> GTest | None:
+    """Return a stream's program, unless it has something under way that such lines would end."""
     scan.enter(stream)
     scope = scan.find(GTest)
     if not (stream and scope and scope.stream == stream and scope.headed):
         return None
-    if scope.ended or scope.quoting or scope.report is not None:
-        return None
-    return programs.setdefault(stream, _Program(scope, scope.test[0] if scope.test else None))
+    return None if scope.ended or scope.quoting or scope.report is not None else scope
 
 
-def _leave(scan: Scan, program: _Program, start: int) -> int:
-    """Put a scope in the state that its last line leaves. Return where that line ends."""
-    scope, end = program.scope, scan.text.index(b"\n", start)
-    if program.names:
-        scan.add_all(scope, program.names, program.times)
-    last = scan.raw(start if program.test else end)
-    scope.test = (program.test, b"", last) if program.test else None
-    scope.tagged, scope.run.last = True, max(last, scope.run.last)
-    return end
+def _read(scope: GTest, numbers: list[int], lines: list[bytes]) -> _Program:
+    own = [lines[number] for number in numbers]
+    if scope.test:
+        numbers, own = [_EARLIER, *numbers], [b"[ RUN ] " + scope.test[0], *own]
+    parts = _TESTS().split(b"\n".join(own))  # unlike `findall`, this makes no object for each test
+    if parts[1:] and parts[-2]:
+        del parts[-4:]
+    return _Program(scope, numbers, parts[1::4], parts[2::4])
