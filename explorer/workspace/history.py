@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from explorer.analysis.steps import error_step, may_be_worse
-from explorer.analysis.verdicts import CUT
 from explorer.errors import ExploreError
 from explorer.index.files import is_pipe
 from explorer.model.runs import Failure
@@ -162,7 +161,8 @@ class History:
             workspace.use_known(self.known_file)
             self._note_stale(workspace.known.warnings, first=bool(is_latest))
         self._note_causes(at, workspace, fresh)
-        self._runs[at] = self._runs[at]._replace(state=state, warnings=tuple(overview.warnings))
+        size = sum(file.size for file in workspace.files() if not file.skipped)
+        self._runs[at] = self._runs[at]._replace(state=state, warnings=tuple(overview.warnings), size=size)
 
     def _note_stale(self, warnings: Sequence[str], *, first: bool) -> None:
         """An entry is stale if it is so in the latest run or, in a matrix, in every configuration."""
@@ -201,7 +201,7 @@ class History:
         """Take the list again, after entries were added to it."""
 
         def excused(story: Story) -> Story:
-            if (cause := story.cause) is None or cause.known or story.cells[cause.run] in CUT:
+            if (cause := story.cause) is None or cause.known:
                 return story
             entries = known.entries_for(story.test, story.target)
             fitting = (each.reason for each in entries if any(map(each.fits_message, (cause.symptom, cause.message))))

@@ -65,10 +65,7 @@ class Grid:
     def failure_stories(self, runs: Sequence[Run], *, matrix: bool) -> list[Story]:
         targets = {target for row in self.causes if (target := self.rows.targets[row])}
         of_targets = dict(self._cells([self.rows.outside_tests(target) for target in targets]))
-        reached_tests = [
-            bool(column and column.has_passes and run.state == "read")
-            for run, column in zip(runs, self.columns, strict=True)
-        ]
+        built = self._built(runs)
         stories: list[Story] = []
         filled: dict[tuple[bytes, Suite], bytes] = {}
         for row, cells in self._cells(sorted(self.causes)):
@@ -78,15 +75,22 @@ class Grid:
                     of_target = of_targets[self.rows.outside_tests(target)] if target else None
                     filled[key] = self._with_unnamed_passes(*key, of_target, runs)
                 cells = filled[key]
-            elif not test and not target:  # Such as a compiler's error, which a run that got to its tests lacks.
+            elif not test and not target:  # Such as a compiler's error, which a run that was built lacks.
                 is_build = True
-                cells = bytes(cell or PRESUMED[0] * got for cell, got in zip(cells, reached_tests, strict=True))
+                cells = bytes(cell or PRESUMED[0] * got for cell, got in zip(cells, built, strict=True))
             elif not test and (is_build := set(cells) & set(FAILS) == set(FAILURE_CODES["build_failed"])):
                 cells = cells.replace(BUILT, PASSED)
             verdict = verdicts.over_configurations(cells) if matrix else verdicts.over_time(cells, is_build=is_build)
             if verdict.name:
                 stories.append(self._story(row, cells, verdict))
         return stories
+
+    def _built(self, runs: Sequence[Run]) -> list[bool]:
+        """Say of each run whether it got to its tests or, where no run has any, whether its log shows no failure."""
+        tested = [bool(column and column.has_passes) for column in self.columns]
+        if any(tested):
+            return [has_passes and run.state == "read" for has_passes, run in zip(tested, runs, strict=True)]
+        return [run.state == "empty" and run.size > 0 for run in runs]
 
     def _with_unnamed_passes(self, cells: bytes, suite: Suite, of_target: bytes | None, runs: Sequence[Run]) -> bytes:
         """Fill in the runs that do not name a test, but show that it passed: by its target, or by counting dots."""

@@ -90,13 +90,15 @@ def find_known(listing: KnownFile, records: Records, detail: Callable[[Failure],
         )
 
     failures = list(map(_Failure._make, records.store.query(_FAILURES)))
+    # The test in which a log ends may be known only where the cut itself still fails a check.
+    never = None if records.store.value("SELECT 1 FROM files WHERE incomplete") else CUT_GROUP
     reasons: dict[int, str] = {}
     in_use: set[Entry] = set()
     for failure in failures:
         give_way()
         for entry in listing.entries_for(failure.test, failure.target):
             in_use.add(entry)
-            if failure.row not in reasons and failure.group != CUT_GROUP and fits_message(entry, failure):
+            if failure.row not in reasons and failure.group != never and fits_message(entry, failure):
                 reasons[failure.row] = entry.reason
     _excuse_echoes(failures, reasons)
     known = [failure for failure in failures if failure.row in reasons]

@@ -20,6 +20,8 @@ class Run(NamedTuple):
     state: str = "waiting"
     """Then `read`, `cut` (results may be missing), `empty` (it holds no results) or `unreadable`."""
     warnings: tuple[str, ...] = ()
+    size: int = 0
+    """Of the logs that were read."""
 
 
 class Cause(NamedTuple):

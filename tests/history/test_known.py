@@ -42,6 +42,7 @@ def test_nothing_is_hidden(explore, log):
     printed = explore("failures", *known)
     assert "KNOWN S.old" in printed.out
     assert "1 known" in printed.err
+    assert "1 known" in explore("summary", *known, "--md").out
     for form in ("md", "html", "junit", "text"):
         assert "bug 7" in explore("export", *known, "--all", "--format", form).out
     assert explore.rows("sql", "SELECT test FROM failures WHERE known = 'bug 7'", *known) == [{"test": "S.old"}]
@@ -80,7 +81,7 @@ def test_a_cut_log_is_never_excused(explore, log, end):
     listing('test = "*"')
     text = Path(log).read_text()
     Path(log).write_text(text[: text.index(end)])
-    explore("summary", log, "--check", status=1 if "FAILED" in end else 2)
+    explore("summary", log, "--check", status=2)
 
 
 def test_an_unreadable_log_is_never_excused_and_the_list_is_no_log(explore, log):

@@ -137,6 +137,13 @@ def test_a_night_that_failed_to_build_fixes_nothing_and_is_not_flaky(explore, ni
     explore("history", runs / "n1", runs / "n2", "--check", status=1)
 
 
+def test_builds_with_no_tests_have_a_history(explore, nights):
+    green = "c++ -c a.cc -o a.o\n"
+    red = green + "a.cc:3:5: error: no member named x\nmake: *** [Makefile:3: a.o] Error 1\n"
+    (row,) = explore.rows("history", nights([green, red, red, ""]))
+    assert (row["verdict"], row["since"], "no member named x" in row["problem"]["title"]) == ("broken", "n2", True)
+
+
 def test_a_target_whose_tests_are_not_printed_can_be_slower(explore, nights):
     texts = [f"//k:t PASSED in {seconds}s\n{summary(1)}" for seconds in (10.1, 9.8, 10.4, 41.0, 39.5)]
     assert explore.verdicts(nights(texts)) == {"//k:t": ("slower", "n4")}
