@@ -53,6 +53,7 @@ class Commands:
             "copy": partial(sharing.copy, self.sides),
             "copy_rerun": partial(sharing.copy_rerun, self.sides),
             "export": partial(sharing.export, self.sides),
+            "known": partial(sharing.add_known, self.sides),
             "edit": self.edit,
             "warnings": self.show_warnings,
             "themes": lambda: self._choose("Theme", self._theme_entries("")),

@@ -1,6 +1,6 @@
 """`K`: asks for a reason, and adds failures to the list of known ones."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
 
 from textual.app import ComposeResult
@@ -42,18 +42,21 @@ class ReasonDialog(Dialog[str]):
 
 
 async def ask_to_add(
-    widget: Widget, known: KnownFile, entries: Iterable[Entry], added: Callable[[KnownFile], None]
+    widget: Widget, known: KnownFile, entries: Iterable[Entry], added: Callable[[KnownFile], Awaitable[None]]
 ) -> None:
     """`added` is given the whole list once it is written."""
-    new = list({(entry.test, entry.target, entry.message): entry for entry in entries}.values())
+    new = await in_thread(lambda _: list({(each.test, each.target, each.message): each for each in entries}.values()))
     if known.is_result_list:
         raise ExploreError(f"{known.path} is a result list, and K adds only to a TOML file.")
+    if not new:
+        raise ExploreError("Nothing here fails and is not yet known.")
     if len(new) > MOST_ADDED:
-        raise ExploreError(f"{len(new):,} tests are too many to list. Write one entry with a * in {known.path}.")
+        raise ExploreError(f"Over {MOST_ADDED:,} tests are too many to list. Write one entry with a * in {known.path}.")
     what = counted(len(new), "test") if len(new) > 1 else one_line(new[0].name, 120)
 
     async def write(reason: str) -> None:
-        added(await in_thread(lambda _: add_known(known.path, [replace(entry, reason=reason) for entry in new])))
+        reasoned = [replace(entry, reason=reason) for entry in new]
+        await added(await in_thread(lambda _: add_known(known.path, reasoned)))
         widget.notify(f"Added {what} to {known.path}.")
 
     def answered(reason: str | None) -> None:

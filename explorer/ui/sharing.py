@@ -1,6 +1,6 @@
-"""Which failures `x` exports and `y` copies."""
+"""Which failures `x` exports, `y` copies and `K` adds to the known ones."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -8,14 +8,17 @@ from explorer.errors import ExploreError
 from explorer.export.files import default_name
 from explorer.export.problem_report import render_problem
 from explorer.export.render import FOLDING, render
+from explorer.model.marks import KNOWN_FILE
 from explorer.model.problems import Problem
 from explorer.model.runs import Failure, Group
 from explorer.ui import saving
 from explorer.ui.background import in_thread
 from explorer.ui.clipboard import copy_text
+from explorer.ui.known import ask_to_add
 from explorer.ui.screens.export import ExportDialog, Request, Scope
 from explorer.ui.sides import Sides
 from explorer.ui.summary.facts import rerun_of
+from explorer.workspace.known_file import Entry, KnownFile, entry_for
 from explorer.workspace.workspace import Workspace
 
 MAX_COPIED_FAILURES = 1000
@@ -75,6 +78,23 @@ async def copy(sides: Sides) -> None:
     if not (scope.of_rows or scope.problem) and failure.group.distinct > MAX_COPIED_FAILURES:
         raise ExploreError(f"{failure.group.distinct:,} failures are too many to copy; x exports them.")
     sides.run_worker(saving.copy(sides, _report(sides.workspace, scope, "md"), scope.stem), group="copy")
+
+
+async def add_known(sides: Sides) -> None:
+    workspace = sides.workspace
+    if not sides.navigator.marks:
+        sides.selected_failure()  # or the scope would be the whole run
+    scope = _scopes(sides)[0]
+
+    def entries() -> Iterator[Entry]:
+        for failure in workspace.problems.rows(scope.problem) if scope.problem else scope.failures():
+            if not workspace.known.reason(failure):
+                yield entry_for(failure.test, failure.attempt.target, failure.group.title)
+
+    async def added(known: KnownFile) -> None:
+        await in_thread(lambda _: workspace.use_known(known))
+
+    await ask_to_add(sides, workspace.known_file or KnownFile(KNOWN_FILE), entries(), added)
 
 
 async def copy_rerun(sides: Sides) -> None:

@@ -11,7 +11,7 @@ from explorer.workspace.history import History
 from explorer.workspace.known_file import read_known
 from tests.history.nights import logs, write_runs
 from tests.support import SAMPLES
-from tests.ui.driving import User
+from tests.ui.driving import User, exploring
 
 WEEK = SAMPLES / "nights"
 
@@ -98,3 +98,14 @@ async def test_k_adds_a_problem_to_the_known_failures():
         await user.sees("7 known")
         assert user.grid.told.folds[-1].first.known == "bug 5"
     assert [entry.test.count("test_sobel") for entry in read_known(None).entries] == [1] * 7
+
+
+async def test_k_works_in_the_usual_screen():
+    async with exploring(WEEK / "2026-03-03.log") as user:
+        await user.press("K", *"bug 5", "enter")
+        await user.sees("7 known")
+        assert user.workspace.known.covers(user.workspace.problems.all[-1])
+        await user.sees("known 7")
+        await user.press("K")
+        await user.sees("not yet known")
+    assert len(read_known(None).entries) == 7

@@ -253,20 +253,14 @@ class HistoryScreen(Screen[None], inherit_bindings=False):
             sheet.add(f"The second took {format_number(second / first, 3)} times as long.", "muted")
 
     async def action_add_known(self) -> None:
-        def added(known: KnownFile) -> None:
-            self.run_worker(self.take_known(known), group="known")
-
-        failing = [(s, s.cause) for s in self.grid.stories() if s.cause and s.verdict != "fixed" and not s.known]
-        if not self.grid.told.finished:
-            self.notify("Wait until every run has been read.")
-        elif not failing:
-            self.notify("Nothing here fails and is not yet known.")
-        else:
-            entries = [entry_for(story.test, story.target, cause.symptom) for story, cause in failing]
-            try:
-                await ask_to_add(self, self.history.known_file, entries, added)
-            except ExploreError as error:
-                self.notify(str(error), severity="warning")
+        stories = (story for story in self.grid.stories() if story.verdict != "fixed" and not story.known)
+        entries = (entry_for(story.test, story.target, story.cause.symptom) for story in stories if story.cause)
+        try:
+            if not self.grid.told.finished:
+                raise ExploreError("Wait until every run has been read.")
+            await ask_to_add(self, self.history.known_file, entries, self.take_known)
+        except ExploreError as error:
+            self.notify(str(error), severity="warning")
 
     async def take_known(self, known: KnownFile) -> None:
         await in_thread(lambda _: self.history.use_known(known))

@@ -50,6 +50,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         Binding("y", "command('copy')", "Copy the failure, problem or group as Markdown"),
         Binding("Y", "command('copy_rerun')", "Copy the rerun command"),
         Binding("x", "command('export')", "Export to a file"),
+        Binding("K", "command('known')", "Add the selection to the known failures"),
         Binding("o", "command('edit')", "Open the frame in your editor"),
         Binding("exclamation_mark", "command('warnings')", "Show the warnings"),
         Binding("T", "command('themes')", "Choose a theme"),
