@@ -25,6 +25,8 @@ MOST_STEPS = 50
 NEAR_ERROR, NEAR_TRACE = 4 << 10, 16 << 10
 """A step that went on for longer after its last error or trace may have failed for another reason."""
 _ROWS_IN_STEP = 500
+_RECALLED = 50_000
+"""Among so many errors in a row, one that is repeated at the same place counts once."""
 _OF_FILE = "id BETWEEN ? AND ?"
 _RELAYS = lazy(r"CalledProcessError: |\w*(?:Compile|Link|Exec)Error: command |RuntimeError: Error compiling objects")
 """These exceptions only pass on that a command failed."""
@@ -124,11 +126,19 @@ class FailedJob:
     def _count_errors(self, ignored: _Spans, *, last_words: bool) -> None:
         first, last = self._ids
         where = f"{_OF_FILE} AND last_words = ? ORDER BY id LIMIT {_ROWS_IN_STEP}"
+        seen: set[tuple[object, ...]] = set()
         while errors := self._store.rows(JobErrorRow, where, first, last, last_words):
             for error in errors:
-                if error.start not in ignored:
+                if error.start in ignored:
+                    continue
+                self._error_ends.append(rows.unpack_spans(error.spans)[0][1])
+                # A header's error comes again for each file that includes it, and some tools end with a summary.
+                said = (error.source_file, error.source_line, error.digest)
+                if error.source_file is None or said not in seen:
+                    seen.add(said)
                     self._count(error)
-                    self._error_ends.append(rows.unpack_spans(error.spans)[0][1])
+            if len(seen) > _RECALLED:
+                seen.clear()
             first = errors[-1].id + 1
             if self._attempt and len(errors) == _ROWS_IN_STEP:
                 self._store.save(self._attempt)

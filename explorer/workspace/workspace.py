@@ -12,6 +12,7 @@ from explorer.model.runs import FAILING, FAILING_TARGETS, Attempt, Failure, Grou
 from explorer.resolve.ids import FAILURE_DIGITS, GROUP_DIGITS
 from explorer.resolve.retries import ENTRIES
 from explorer.store.passes import unpacked
+from explorer.store.problems import place_in_job
 from explorer.store.rows import FILE_BITS, STAND_IN, TargetRow, ids_of_file
 from explorer.workspace import changes, lists, overview
 from explorer.workspace.known import Known, find_known
@@ -238,7 +239,7 @@ class Workspace(Loader):
 
         def ordered() -> lists.Paged[Group]:
             # The entries only repeat the other groups, so they come after them.
-            order = f"id = {ENTRIES}, {DISTINCT} DESC, {EXECUTIONS} DESC, title"
+            order = f"id = {ENTRIES}, {place_in_job('groups.id')}, {DISTINCT} DESC, {EXECUTIONS} DESC, title"
             ids = self._store.numbers(f"SELECT id FROM {GROUP_COUNTS} GROUP BY id ORDER BY {order}")
             if self._changes is not None:
                 ids.sort(key=lambda key: (key in self._old_groups(), key == ENTRIES, not self._new_by_group()[key]))

@@ -133,6 +133,12 @@ def test_what_only_resembles_an_error_is_none(text, tmp_path):
     assert titles(tmp_path, text) == []
 
 
+def test_an_error_that_is_repeated_at_one_place_counts_once(tmp_path):
+    error = "In file included from {}:1:\nv.h:{}:1: error: bad\n"
+    text = error.format("a.c", 4) + error.format("b.c", 4) + error.format("b.c", 5)
+    assert [failure.label for failure, _ in failures(tmp_path, text)] == ["v.h:4", "v.h:5"]
+
+
 def test_a_failed_compile_after_passing_tests_fails_the_same_build(tmp_path):
     (tmp_path / "a.log").write_text(PASSING.format("") + "a.c:1:2: error: bad\n")
     with loaded(tmp_path / "a.log") as workspace:

@@ -166,6 +166,11 @@ def test_routine_repeated_and_general_lines_rank_low(output, best, tmp_path):
     assert best in titles(tmp_path, travis(("check", output, 1)))[0]
 
 
+def test_a_build_script_that_passes_a_failure_on_does_not_hide_it(tmp_path):
+    relayed = "CMake Error at RunDocs.cmake:85 (message):\n  the docs failed with error: 1\n"
+    assert titles(tmp_path, CAUSE + relayed) == [GUESS]
+
+
 def test_steps_past_the_limit_are_owned_up_to(tmp_path):
     (tmp_path / "a.log").write_text(travis(*[("docs", CAUSE, 1)] * (MOST_STEPS + 1)))
     with loaded(tmp_path / "a.log") as workspace:
@@ -185,7 +190,7 @@ def test_dividing_a_job_changes_nothing(tuning, tmp_path, monkeypatch):
     (tmp_path / "a.log").write_bytes(JOBS)
     with loaded(tmp_path / "a.log") as workspace:
         expected = everything(workspace)
-        assert len(workspace.failures()) == 32
+        assert len(workspace.failures()) == 3
     monkeypatch.setenv("EXPLORE_CACHE_DIR", str(tmp_path / "other"))
     with loaded(tmp_path / "a.log", tuning=tuning) as workspace:
         assert everything(workspace) == expected

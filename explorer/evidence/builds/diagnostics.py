@@ -22,6 +22,7 @@ _UNMARKED = [form for form in FORMS if not form.markers]
 _MARGIN = lazy(
     r"\s*(?:(?:\[(?:javac|exec|error|ERROR|INFO|stderr)\] |\d{1,4}>|npm (?:ERR!|error) |= note: |cargo:warning=)\s*)?"
 )
+_RELAYS = lazy(r".{0,100}\bfailed(?: with (?:\w+ ){0,2}\w+)?:? -?\d+\.?")
 _UNDERLINE = lazy(r"[\s~]*\^[\s~^-]*$")
 _EXCERPT = lazy(r"\s*(?:\d+|\+\+\+)? \|")
 _INCLUDED = lazy(r"In file included from |\s+from \S+[:,]$")
@@ -40,6 +41,11 @@ class Diagnostic(NamedTuple):
     place: tuple[str, int] | None
     certain: bool
     """It is an error whether or not its step is known to have failed."""
+
+    @property
+    def relays(self) -> bool:
+        """A build script only passes on that its own command failed."""
+        return self.line.startswith("CMake Error") and bool(_RELAYS().fullmatch(self.said))
 
 
 class _Head(NamedTuple):
@@ -78,7 +84,8 @@ def errors(lines: Sequence[str], *, failed: bool = False) -> Iterator[Diagnostic
     for at in range(len(lines)):
         if at >= stop and (found := error_at(lines, at, failed=failed)):
             stop = found.stop
-            yield found
+            if not found.relays:
+                yield found
 
 
 def _read(lines: Sequence[str], at: int, head: _Head) -> Diagnostic | None:

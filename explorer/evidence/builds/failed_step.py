@@ -111,10 +111,8 @@ def _errors(text: _Text, best: Passage, *, sure: bool) -> list[Diagnostic]:
 
 
 def _looks_failed(lines: list[str], best: Passage, verdict: Mark | None) -> bool:
-    if verdict:
-        return best.score >= ranking.LIKELY
     last = [line for line in lines[-20:] if not ranking.is_filler(line)][-2:]
-    return best.score >= ranking.STRONG or any(map(ranking.only_says_failed, last))
+    return best.score >= ranking.LIKELY or (not verdict and any(map(ranking.only_says_failed, last)))
 
 
 def _stopped(text: _Text, verdict: Mark) -> Cause:

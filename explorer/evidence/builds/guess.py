@@ -78,6 +78,10 @@ def _scores(lines: Sequence[str], shapes: dict[int, str]) -> dict[int, float]:
         if value:
             scores[at] = value
         headed = heading
+    # A numbered list may be of skipped tests. One whose first item has an error under it is of failures.
+    for at in scores:
+        if lines[at].lstrip().startswith("1) ") and any(scores.get(at + step, 0) >= STRONG for step in range(1, 5)):
+            scores[at] = max(scores[at], ranking.VERDICT)
     return scores
 
 
@@ -122,11 +126,9 @@ def _around(lines: Sequence[str], best: int, scores: dict[int, float], shown: se
             frames += 1
             chosen += [at] * (frames <= 2)
             continue
-        if (
-            ranking.is_service(line)
-            or ranking.is_consequence(line)
-            or (not inside and ranking.is_routine(line) and at not in scores)
-        ):
+        if ranking.is_service(line) or (ranking.is_consequence(line) and not (inside and ranking.is_heading(line))):
+            break
+        if not inside and ranking.is_routine(line) and at not in scores:
             break
         if not inside and at not in scores:
             plain += 1

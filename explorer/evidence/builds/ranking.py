@@ -26,7 +26,7 @@ _LEVEL = lazy(r"(?i)^\s*\[ *(error|warn(?:ing)?|info) *\](?: |$)")
 _VERDICT = lazy(
     rf"{_LEAD}(?:FAIL(?:ED|URE)?\b|not ok\b|Failed test\b|Failure:|ERROR in \()|^.{{0,12}}[✗✘✖✕❌⨯] |^\s*[×●] "
     r"|\bFAIL(?:ED|URE)?\W{0,5}(?:[(\[].{0,20}[)\]])?$|(?:<<<|\*\*\*|\.\.\.) (?:FAIL|ERROR)"
-    r"|^\s*1\) \S|^\S+ +FAIL(?:ED)?:"
+    r"|^\S+ +FAIL(?:ED)?:|ERROR: \w+Sanitizer: "
 )
 _OWN_WORD = lazy(
     rf"{_LEAD}(?:(?i:(?:fatal |parse |syntax )?error|fatal|fail(?:ed|ure)?|panic|abort(?:ed)?)(?:\[\w+\]|/\w+)?"
@@ -35,6 +35,9 @@ _OWN_WORD = lazy(
     r"|^\s*[\w.]*\w(?:Error|Exception)$|\d\)?:? (?i:(?:fatal )?error)\b ?[: ]"
     r"|\bpanicked at\b|Segmentation fault|core dumped"
 )
+_SHOUTED = lazy(r"[A-Z]{4,}(?: [A-Z]+){0,4}: ")
+_LOGGED = lazy(r"\W?(?:[A-Z]+\W+)?(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d")
+"""A line with its own time is from the log of a running program, which often carries on."""
 _NUMBERED = lazy(r"^\s*\d{1,3}\) \S")
 """Many runners end with a numbered list of their failures."""
 _LOUD_WORD = lazy(_ALONE % "ERROR|FATAL|FAIL(?:ED|URE)?")
@@ -45,7 +48,7 @@ _COMPLAINT = lazy(
     % (
         r"can(?:no|')t|could(?: no|n')t|unable to|not found|no such|denied|refused|timed out|undefined|unexpected"
         r"|invalid|illegal|missing|unknown|unresolved|unsupported|expected|mismatch|does(?: no|n')t|did not"
-        r"|(?:is|was) not|must|violation|assert(?:ion|ing)?|conflict|killed|failed (?:on|at) line"
+        r"|(?:is|was) not|must|violation|assert(?:ion|ing)?|conflict|regress(?:ion|ed)|killed|failed (?:on|at) line"
         r"|not (?:available|defined|allowed)"
     )
 )
@@ -71,7 +74,7 @@ _TALLY = lazy(
 )
 _NAMES_A_STEP = lazy(
     r"(?i)\b(?:execution|command|process|script|task|target|build\w*|compilation|step|job)\b[^:]{0,60}\bfailed\b"
-    r"|\bfailed (?:to (?:execute|run) |while )|\baborted!|(?-i:^FAILED: )"
+    r"|\bfailed (?:to (?:execute|run) |while )|\bfailed with |\baborted!|(?-i:^FAILED: )"
 )
 """Such a line says what failed, which is less than why."""
 _CONSEQUENCE = lazy(
@@ -174,11 +177,11 @@ def _wording(said: str) -> float:
     if _VERDICT().search(said):
         return VERDICT + detail / 2
     if _OWN_WORD().search(said):
-        return STRONG + detail
+        return STRONG + detail - 2 * bool(_LOGGED().match(said))
     if _NUMBERED().search(said):
         return STRONG - 1
     if _DESCRIBES_A_TEST().search(said):
         return 0.0
     if _ERROR_WORD().search(said):
         return detail + VAGUE + 2 * bool(_LOUD_WORD().search(said))
-    return detail
+    return detail + VAGUE * bool(detail and _SHOUTED().match(said))

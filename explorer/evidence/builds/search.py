@@ -76,7 +76,7 @@ def _read_line(text: bytes, start: int) -> Error | Mark | None:
     return _confirmed(mark, text) if mark and mark.says is Says.BEGAN else mark
 
 
-def _read_error(text: bytes, start: int) -> Error | None:
+def _read_error(text: bytes, start: int) -> Error | Mark | None:
     above = text[max(0, start - BEFORE) : start].rsplit(b"\n", MOST_LINES + 1)[start > BEFORE : -1][-MOST_LINES:]
     raw = above + text[start : start + AFTER].split(b"\n", MOST_LINES + 2)[: MOST_LINES + 2]
     error = diagnostics.error_at([line.decode(errors="replace") for line in raw], len(above))
@@ -84,6 +84,8 @@ def _read_error(text: bytes, start: int) -> Error | None:
         return None
     first = start - sum(len(line) + 1 for line in raw[error.first : error.head])
     stop = start + sum(len(line) + 1 for line in raw[error.head : error.stop])
+    if error.relays:
+        return Mark(Says.GAVE_UP, first, min(stop, len(text)), error.said)
     return Error(first, min(stop, len(text)), describe.evidence(error).symptom)
 
 

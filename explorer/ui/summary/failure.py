@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from rich.text import Text
 
 from explorer.analysis.digits import differing_digits, wrong_side
-from explorer.analysis.frames import short_path
 from explorer.analysis.word_diff import differing_words
 from explorer.export.wording import (
     dotted,
@@ -28,6 +27,7 @@ from explorer.ui.names import shorten
 from explorer.ui.navigator.cases import value_cell
 from explorer.ui.phrases import duration, try_name
 from explorer.ui.styles import with_changes
+from explorer.ui.summary.build import KINDS, from_workspace, write_cause
 from explorer.ui.summary.facts import Facts, Numbers
 from explorer.ui.widgets.page import LABEL_WIDTH, Sheet
 from explorer.workspace.views import Detail
@@ -52,10 +52,13 @@ def write_failure(
         what = one_line(f"Its report was lost when {crash.label} crashed: {crash.group.title}.", 2 * MAX_VALUE)
         sheet.field("Lost", [what, styles.styled("C", "key") + styles.muted(" goes to that crash.")], "warn")
     message = (detail.message if detail else failure.message)[:MAX_MESSAGE].strip() or failure.group.title
-    brief = _LONG_PATH.sub(lambda path: _from_workspace(path[0]), message)
+    brief = _LONG_PATH.sub(lambda path: from_workspace(path[0]), message)
     # The message of a mismatch opens with its helper's set phrase, and its numbers say the rest better.
     is_whole = bool(facts.crash)
-    if not facts.crash and not (detail and detail.mismatches and failure.group.kind == "mismatch"):
+    if failure.group.kind in KINDS and not failure.test:
+        write_cause(sheet, failure, message)
+        is_whole = True
+    elif not facts.crash and not (detail and detail.mismatches and failure.group.kind == "mismatch"):
         lines, cut = sheet.excerpt(brief, 18 if tall else 6)
         sheet.field("Message", lines)
         is_whole = not cut and brief == message
@@ -99,11 +102,6 @@ def _is_spelled(key: str, name: str) -> bool:
 def write_rerun(sheet: Sheet, command: str | None, label: str = "Rerun") -> None:
     if command and not sheet.command(label, command):
         sheet.add("It is wider than this pane. Y copies all of it.", "muted")
-
-
-def _from_workspace(path: str) -> str:
-    short = short_path(path)
-    return short if short == path else "…/" + short.removeprefix("…/")
 
 
 def _write_detail(sheet: Sheet, workspace: Workspace, detail: Detail, numbers: list[Numbers], rows: int) -> None:
