@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from contextlib import contextmanager
+from dataclasses import astuple
 
 from explorer.export.records import failure_record
 from explorer.workspace.workspace import Workspace
@@ -43,6 +44,8 @@ def everything(workspace):
         "overview": workspace.overview(),
         "files": [(file.kind, file.skipped) for file in workspace.files()],
         "groups": [(group.id, group.count, group.distinct) for group in workspace.groups()],
+        "headline": workspace.problems.headline,
+        "problems": list(map(astuple, workspace.problems.all)),
         "targets": list(workspace.targets()),
         "tests": [
             (t.name, t.status, t.seconds, t.attempt.build, t.attempt.span, t.attempt.status) for t in workspace.tests()
@@ -60,6 +63,7 @@ def everything(workspace):
                 f.attempt.number,
                 f.retries,
                 (f.made_good, f.tries, f.is_row, f.location, f.attempt.build, f.attempt.target),
+                (workspace.problems.id_of(f), workspace.problems.parameters(f)),
             )
             for f in workspace.failures()
         ],
@@ -75,6 +79,7 @@ def meaning(workspace):
     failures = []
     for record in (failure_record(workspace, failure) for failure in workspace.failures()):
         plain = [record[key] for key in ("status", "build", "target", "shard", "attempt", "group", "retries")]
+        plain += [record["problem"], record["parameters"]]
         mismatches = [
             [m[key] for key in ("producer", "shape", "mismatched", "complete", "elements")]
             for m in record["mismatches"]

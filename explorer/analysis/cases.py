@@ -39,8 +39,8 @@ def _get_param(text: str) -> Values:
     return listed_values(inside, ",")
 
 
-@lru_cache(8192)
-def _in_name(test: str) -> Values:
+@lru_cache(1024)
+def in_name(test: str) -> Values:
     """GoogleTest's `/3` only numbers a case, and `/M4_N31` gives names."""
     label = test.rpartition("/")[2] if "/" in test and not test.endswith(("]", ")")) and "::" not in test else ""
     if label.isdigit():
@@ -102,7 +102,7 @@ class Naming(NamedTuple):
 
     def parameters(self, test: str, arguments: str) -> Values:
         """`arguments` are those that the test's report printed, if it has one."""
-        pieces = _in_name(test).items()
+        pieces = in_name(test).items()
         values = {self.names.get(key, key): self.meanings.get(key, {}).get(piece, piece) for key, piece in pieces}
         if arguments.startswith(GET_PARAM):
             return values or _get_param(arguments.partition("=")[2])
@@ -111,13 +111,11 @@ class Naming(NamedTuple):
         return values
 
 
-def has_parameters(test: str) -> bool:
-    return bool(_in_name(test))
-
-
 def naming_of(arguments: Mapping[str, str], others: Iterable[str]) -> Naming:
     """Learn from what the reports of a function's failing tests printed, and from the names of its other tests."""
-    ids = {test: _in_name(test) for test in (*arguments, *others)}
+    if not any(key.startswith(POSITIONAL) for test in arguments for key in in_name(test)):
+        return Naming({}, {})
+    ids = {test: in_name(test) for test in (*arguments, *others)}
     reports = {test: _printed(printed) for test, printed in sorted(arguments.items()) if printed}
     names = _names_of_positions([ids[test] for test in reports], list(reports.values()))
     meanings: dict[str, dict[Value, Value]] = {}

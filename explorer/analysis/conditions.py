@@ -9,8 +9,9 @@ from explorer.patterns import lazy
 from explorer.text import one_line
 
 MOST_VALUES = 64
-"""A parameter with more is not tried for equality, nor against another parameter."""
-MOST_PAIRED = 8
+"""A parameter with more is not tried for equality."""
+MOST_PAIRED, MOST_CELLS = 8, 20_000
+"""So many parameters are compared with each other, where a grid of the two has at most so many cells."""
 _FLAG = {0, 1}
 _LARGEST_POWER = 12
 _SHAPE = lazy(r"[a-z0-9]{0,12}[(\[]\d{1,9}(?:, ?\d{1,9}){0,7},?[)\]]|\d{1,9}(?:[x_]\d{1,9}){1,7}")
@@ -108,9 +109,9 @@ def conditions_on(columns: dict[str, Column], everyone: int) -> list[Condition]:
         if len(each) > 1
     ]
     found = [condition for label, name, column in labelled for condition in _on_one(label, name, column, everyone)]
-    paired = [each for each in labelled if len(each[2]) <= MOST_VALUES][:MOST_PAIRED]
-    for (a, name, one), (b, other_name, other) in combinations(paired, 2):
-        found += _on_two((a, b), tuple(dict.fromkeys((name, other_name))), one, other)
+    for (a, name, one), (b, other_name, other) in combinations(labelled[:MOST_PAIRED], 2):
+        if len(one) * len(other) <= MOST_CELLS:
+            found += _on_two((a, b), tuple(dict.fromkeys((name, other_name))), one, other)
     simplest: dict[int, Condition] = {}
     for condition in sorted(found, key=lambda condition: (condition.cost, condition.text)):
         if 0 < condition.cases < everyone:

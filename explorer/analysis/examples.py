@@ -32,6 +32,8 @@ class Example(NamedTuple):
 
 
 def numbers_in(text: str) -> Example:
+    if not text:
+        return Example(None)
     from explorer.analysis.findings import findings
     from explorer.analysis.loops import join_loops
     from explorer.evidence.mismatches import read_first
@@ -44,9 +46,11 @@ def numbers_in(text: str) -> Example:
 
 def symbols_in(message: str, text: str) -> Example:
     """Look at its message, and at both sides of what it compared."""
-    from explorer.evidence.comparisons import read_comparisons
+    sides: list[str] = []
+    if text:
+        from explorer.evidence.comparisons import read_comparisons
 
-    sides = [side[:_REACH] for each in read_comparisons(text)[:1] for side in (each.lhs, each.rhs)]
+        sides = [side[:_REACH] for each in read_comparisons(text)[:1] for side in (each.lhs, each.rhs)]
     return Example(None, tuple(dict.fromkeys(_SYMBOL().findall(" ".join([message, *sides])))))
 
 
@@ -58,5 +62,6 @@ def shared_pattern(examples: Sequence[tuple[str, Example]]) -> Pattern | None:
         # That one is marginal says nothing of those whose errors are too large for any finding.
         if len(showing) * 2 > len(printed) and (kind != "marginal" or len(showing) == len(examples)):
             test, sentence = showing[0]
-            return Pattern(phrase, f"In {test.rpartition('::')[2]}: {_ONE_ELEMENT().sub('', sentence)}")
+            where = f"In {test.rpartition('::')[2]}: " * (len(examples) > 1)
+            return Pattern(phrase, where + _ONE_ELEMENT().sub("", sentence))
     return None

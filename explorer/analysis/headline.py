@@ -12,6 +12,19 @@ from explorer.text import counted, one_line
 LEAST_PASSING, RARER = 5, 4
 """A word marks the failing targets when its share of at least so many passing ones is this many times smaller."""
 _MOST_NAMES = 300
+_KINDS = {
+    "machine": ("a fault of the machine", "faults of the machine"),
+    "build": ("a build error", "build errors"),
+    "step": ("a failed step", "failed steps"),
+    "crash": ("a crash", "crashes"),
+    "timeout": ("a timeout", "timeouts"),
+    "mismatch": ("a mismatch", "mismatches"),
+    "exception": ("an exception", "exceptions"),
+    "assertion": ("a failed assertion", "failed assertions"),
+    "filecheck": ("a FileCheck error", "FileCheck errors"),
+    "unknown": ("another problem", "other problems"),
+}
+_BY_SUBJECT = {"mismatch": "wrong numbers", "unknown": "failures"}
 _COMMONPLACE = FILLER | word_set(
     """error exception runtime assert assertion std internal detail execute call get set init new create make handle
     data type tensor array vector string index len length name file module object self void int ptr not found alloc
@@ -20,9 +33,10 @@ _COMMONPLACE = FILLER | word_set(
 
 
 class Lead(NamedTuple):
-    """One of the largest problems."""
+    """A problem, as the headline sees it."""
 
     account: Account
+    kind: str
     distinct: int
     lost: int
     symbols: Sequence[str]
@@ -76,10 +90,26 @@ def _in_operator(total: int, leads: Sequence[Lead]) -> str | None:
     return None
 
 
-def _largest(problems: int, lead: Lead) -> str:
+def _dominant(total: int, lead: Lead) -> str | None:
     subject, detail, _, _ = lead.account
     what = f"{subject}{' ' if detail.startswith('fails') else ': '}{detail}" if subject else detail
-    return "The largest problem: " * (problems > 1) + one_line(what, 200).rstrip(".") + "."
+    opening = "" if lead.distinct == total else "Most failures are one problem: "
+    return f"{opening}{one_line(what, 200).rstrip('.')}." if lead.distinct * 2 > total else None
+
+
+def _by_kind(problems: int, leads: Sequence[Lead]) -> str:
+    """Tell what kinds of thing broke, so that a lone crash is not missed below many mismatches."""
+    kinds = grouped(leads, lambda lead: lead.kind if lead.kind in _KINDS else "unknown")
+    clauses = []
+    for kind, own in sorted(kinds.items(), key=lambda pair: list(_KINDS).index(pair[0])):
+        subjects = [name for name in dict.fromkeys(lead.account.subject for lead in own) if name]
+        if kind in _BY_SUBJECT and subjects:
+            clauses.append(f"{_BY_SUBJECT[kind]} in {listed([one_line(name, 60) for name in subjects])}")
+        else:
+            clauses.append(_KINDS[kind][sum(lead.distinct for lead in own) > 1])
+    clauses += [counted(problems - len(leads), "smaller problem")] * (problems > len(leads))
+    sentence = "; ".join(clauses)
+    return f"{sentence[0].upper()}{sentence[1:]}."
 
 
 def _shared_symbol(leads: Sequence[Lead], names: str) -> str | None:
@@ -124,4 +154,5 @@ def headline(
     gathered = (_in_targets(total, failing, passing) or _in_operator(total, leads)) if problems > 1 else None
     names = " ".join([*failing, *passing, *(lead.account.subject for lead in leads)]).lower()
     second = _shared_symbol(leads, names) or _lost_reports(leads) or _shared_form(leads)
-    return " ".join(filter(None, (gathered or _largest(problems, leads[0]), second)))
+    first = gathered or _dominant(total, leads[0]) or _by_kind(problems, leads)
+    return f"{first} {second}" if second else first

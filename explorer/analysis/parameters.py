@@ -1,18 +1,22 @@
 """What the parameters in test names say about which tests fail."""
 
 import math
+import random
 from collections import Counter
 from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple
 
+from explorer.analysis.rules import find_rule
 from explorer.analysis.selection import natural_key
+from explorer.model.problems import Case
 from explorer.model.runs import FAILING
 from explorer.tables.names import POSITIONAL, Value, parse_names
 from explorer.tables.table import Table
 from explorer.text import one_line
 
 MAX_SUITE_FACTS = 6
+MAX_RULE_CASES = 8000
 MIN_SUITE_FAILURES = 3
 MIN_SEPARATION = 0.3
 MAX_CHANCE = 0.05
@@ -162,10 +166,28 @@ class Parameters:
             ]
         return sorted(found, key=lambda separator: -separator.score)
 
+    def rules(self) -> list[str]:
+        """Return a sentence for each large suite whose failures follow a rule."""
+        sentences = []
+        for suite, _ in self.failures.most_common(MAX_SUITE_FACTS):
+            rows = [row for row, name in enumerate(self._suites) if name == suite]
+            if is_sample := len(rows) > MAX_RULE_CASES:
+                rows = random.Random(0).sample(rows, MAX_RULE_CASES)
+            cases = [Case("", suite, self._values(row), self._failed[row]) for row in rows]
+            if found := find_rule(cases):
+                phrase = f"{one_line(suite, 80) or 'a test'} {found.rule.phrase}"
+                sentences.append(f"{phrase}: {found.rule.evidence}" + ", in a sample" * is_sample)
+        return sentences
+
+    def _values(self, row: int) -> dict[str, Value]:
+        return {key: value for key, values in self._columns.items() if (value := values[row]) is not None}
+
     def facts(self) -> list[str]:
         facts = self.shared()
         if not self.passes:
             return [*facts, NO_PASSES] if facts else []
+        if rules := self.rules():
+            return rules
         strong = [separator for separator in self.separators()[:20] if separator.beyond_chance]
         said = " ".join(facts)
         return facts + [separator.sentence() for separator in strong[:3] if f" {separator.condition}," not in said]

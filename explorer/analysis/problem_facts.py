@@ -10,6 +10,7 @@ from explorer.analysis.problems import Part, grouped
 from explorer.analysis.subjects import key_of, subject_of
 from explorer.model.problems import Case, Rule, Value
 from explorer.patterns import lazy
+from explorer.tables.names import POSITIONAL
 from explorer.text import counted, one_line
 
 NAMED = 3
@@ -98,7 +99,8 @@ def _without_rule(part: Part) -> str | None:
     passing = [case for case in part.cases if not case.failed]
     if comparable := [case for case in passing if names.keys() & case.parameters.keys()]:
         counts = f"{len(failing):,} of {len(failing) + len(comparable):,} cases fail"
-        return f"{counts}, and no condition on {listed(list(names), 4)} explains which better than chance."
+        named = "their parameters" if any(name.startswith(POSITIONAL) for name in names) else listed(list(names), 4)
+        return f"{counts}, and no condition on {named} explains which better than chance."
     if passing:
         return f"The log does not give the parameters of the {counted(len(passing), 'case')} that passed."
     shared = [f"{name} = {one_line(str(value), 60)}" for name, value in _shared(failing).items()]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from explorer.analysis.rules import Found, find_rule
 from explorer.analysis.strands import problem_id
@@ -71,12 +71,6 @@ class Part:
             sizes[strand.subject] += len(self.evidence.failing.get(strand.id, ()))
         return min(sizes, key=lambda subject: (-sizes[subject], subject))
 
-    def split(self, is_apart: Callable[[Strand], bool]) -> "tuple[Part, Part] | None":
-        rest, apart = ([each for each in self.strands if is_apart(each) == side] for side in (False, True))
-        if not rest or not apart:
-            return None
-        return Part(rest, self.evidence), Part(apart, self.evidence)
-
     def joined(self, other: "Part") -> "Part":
         return Part([*self.strands, *other.strands], self.evidence, self.id)
 
@@ -99,48 +93,53 @@ def _are_told_apart(one: Part, other: Part) -> bool:
 
 
 def _have_own_rules(one: Part, other: Part) -> bool:
-    return bool(one.exact and other.exact and one.exact.rule.text != other.exact.rule.text)
+    """The halves of a single bug's cases have rules too, but those are on the same parameters."""
+    return bool(one.exact and other.exact and set(one.exact.rule.parameters).isdisjoint(other.exact.rule.parameters))
 
 
-def _cuts(part: Part) -> Iterator[tuple[str, bool, Callable[[Strand], bool]]]:
-    """Yield the ways in which its numbers differ: a name, whether that is a clear difference, and what is apart."""
+class _Cut(NamedTuple):
+    """A way in which some of a function's failures differ from the rest."""
+
+    name: str
+    is_clear: bool
+    apart: list[Strand]
+
+
+def _cuts(part: Part) -> Iterator[_Cut]:
+    strands, decades = part.strands, part.decades
     for manner in ("shape", "nonfinite"):
-        yield manner, True, lambda strand, manner=manner: strand.manner == manner  # type: ignore[misc]
-    for low, high in sorted(pairwise(part.decades), key=lambda pair: pair[0] - pair[1]):
+        yield _Cut(manner, True, [strand for strand in strands if strand.manner == manner])
+    for low, high in sorted(pairwise(decades), key=lambda pair: pair[0] - pair[1]):
         if high - low > 1:
-            below = range(part.decades[0], high)
-            yield "small", high - low >= CLEAR_GAP, lambda strand, below=below: strand.decade in below  # type: ignore[misc]
+            small = [strand for strand in strands if strand.decade in range(decades[0], high)]
+            yield _Cut("small", high - low >= CLEAR_GAP, small)
     for spread in (0, 2):
-        yield f"spread {spread}", False, lambda strand, spread=spread: strand.spread == spread  # type: ignore[misc]
-    for group in sorted({strand.group_id for strand in part.strands})[1:3]:
-        yield f"group {group}", False, lambda strand, group=group: strand.group_id == group  # type: ignore[misc]
+        yield _Cut(f"spread {spread}", False, [strand for strand in strands if strand.spread == spread])
+    for group in sorted({strand.group_id for strand in strands})[1:3]:
+        yield _Cut(f"group {group}", False, [strand for strand in strands if strand.group_id == group])
 
 
 def _ways(part: Part) -> list[Part]:
     """Split one function's failures where they fail in different ways."""
-    for name, is_clear, is_apart in _cuts(part) if len(part.strands) > 1 else ():
-        if not (halves := part.split(is_apart)) or not all(half.failing for half in halves):
+    for name, is_clear, strands in _cuts(part) if len(part.strands) > 1 else ():
+        if not 0 < len(strands) < len(part.strands):
             continue
-        rest, apart = halves
-        if is_clear and name == "small":  # one error may be small by luck
-            is_clear = min(len(rest.failing), len(apart.failing)) > 1
+        rest = Part([strand for strand in part.strands if strand not in strands], part.evidence)
+        apart = Part(strands, part.evidence)
+        if not rest.failing or not apart.failing:  # it has only later tries of the other's cases
+            continue
+        if is_clear and name == "small":  # the errors of a race are of any size
+            is_clear = bool(rest.exact or apart.exact) or _are_told_apart(rest, apart)
         if is_clear:
             # One bug that reads stray memory gives NaN here and a number there, all under one rule.
             is_split = not part.exact or _are_told_apart(rest, apart)
         else:
-            is_split = not part.exact and _have_own_rules(rest, apart) and _are_unrelated(rest, apart)
+            is_split = not part.exact and _have_own_rules(rest, apart)
         if is_split:
             if not apart.strands[0].manner:
                 rest.id, apart.id = part.id, problem_id(part.id, name)
             return _ways(rest) + _ways(apart)
     return [part]
-
-
-def _are_unrelated(one: Part, other: Part) -> bool:
-    """The halves of a single bug's cases have rules too, but those share a condition."""
-    assert one.exact and other.exact
-    ours, theirs = (set(each.rule.text.split(" and ")) for each in (one.exact, other.exact))
-    return not ours & theirs and set(one.exact.rule.parameters) != set(other.exact.rule.parameters)
 
 
 # Between the functions of one subject

@@ -16,7 +16,7 @@ EXACT_CHANCE, LOOSE_CHANCE = 0.05, 0.02
 LEAST_COVERED, LEAST_FAILING = 0.9, 0.25
 """A rule that is not exact holds for this share of the failures, and this share of its cases fail."""
 MOST_PARAMETERS = 16
-_MOST_CANDIDATES, _MOST_UNIVERSES, _MOST_RIVALS, _TAIL_TERMS = 24, 4, 100_000, 200
+_MOST_CANDIDATES, _MOST_UNIVERSES, _MOST_RIVALS, _PRECISION = 24, 4, 200_000, 1e-3
 
 Conjunction = tuple[Condition, ...]
 
@@ -32,11 +32,20 @@ def _log_ways(among: int, chosen: int) -> float:
 
 
 def log_chance(total: int, failed: int, matching: int, failing: int) -> float:
-    """Fisher's exact test: the logarithm of the chance that so many of the matching cases fail, or more."""
-    counts = range(failing, min(matching, failed) + 1)[:_TAIL_TERMS]
-    terms = [_log_ways(failed, count) + _log_ways(total - failed, matching - count) for count in counts]
-    top = max(terms)
-    return top + math.log(sum(math.exp(term - top) for term in terms)) - _log_ways(total, matching)
+    """Fisher's exact test: the logarithm of the chance that so many of the matching cases fail, or more.
+
+    It is taken as certain where no more fail than would on average.
+    """
+    if failing * total <= matching * failed:
+        return 0.0
+    term = tail = 1.0
+    for count in range(failing, min(matching, failed)):
+        term *= (failed - count) * (matching - count) / ((count + 1) * (total - failed - matching + count + 1))
+        tail += term
+        if term < tail * _PRECISION:
+            break
+    ways = _log_ways(failed, failing) + _log_ways(total - failed, matching - failing)
+    return ways + math.log(tail) - _log_ways(total, matching)
 
 
 def _meeting(conditions: Iterable[Condition]) -> int:
@@ -79,18 +88,22 @@ def _exact(conditions: Sequence[Condition], failed: int, total: int) -> Conjunct
     for each in _conjunctions(_candidates(conditions, failed, 1)):
         if fitting := [conjunction for conjunction in each if _meeting(conjunction) == failed]:
             best = min(fitting, key=_cost)
-            return best if _is_rare(conditions, len(best), failed.bit_count(), total) else None
+            return best if _is_rare(conditions, best, total) else None
     return None
 
 
-def _is_rare(conditions: Sequence[Condition], length: int, failures: int, total: int) -> bool:
-    """Say whether few of the ways to place so many failures would fit some rule of this length exactly."""
+def _is_rare(conditions: Sequence[Condition], rule: Conjunction, total: int) -> bool:
+    """Say whether few of the ways to place so many failures would fit some rule that is at least as simple."""
+    failures, cost = _meeting(rule).bit_count(), sum(condition.cost for condition in rule)
     allowed = math.log(EXACT_CHANCE) + _log_ways(total, failures)
-    tried = sum(math.comb(len(conditions), each) for each in range(1, length + 1))
+    tried = sum(math.comb(len(conditions), length) for length in range(1, len(rule) + 1))
     if math.log(tried) <= allowed or tried > _MOST_RIVALS:
         return math.log(tried) <= allowed
-    rivals = (_meeting(each) for size in range(1, length + 1) for each in combinations(conditions, size))
-    return math.log(len({cases for cases in rivals if cases.bit_count() == failures})) <= allowed
+    rivals = wide = {(each.cases, each.cost) for each in conditions if each.cases.bit_count() >= failures}
+    for _ in rule[1:]:
+        longer = ((one & other, first + second) for one, first in rivals for other, second in wide)
+        rivals = rivals | {rival for rival in longer if rival[1] <= cost and rival[0].bit_count() >= failures}
+    return math.log(len({cases for cases, own in rivals if own <= cost and cases.bit_count() == failures})) <= allowed
 
 
 def _loose(conditions: Sequence[Condition], failed: int, total: int) -> Conjunction | None:

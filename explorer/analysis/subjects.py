@@ -11,6 +11,8 @@ _NOT_A_WORD = lazy(
     r"(?<![a-z])(?:b?float|Float|u?int|U?Int|complex|bf|BF|fp|FP|[fsuFSU])(?:4|8|16|32|64|128)(?!\d)|\d+(?:x\d+)+"
 )
 _UNITTEST = lazy(r"(\w+) \(([A-Za-z_][\w.]*)\)")
+_AROUND_NUMBER = lazy(r"_(\d+)_(?=[a-z])|_(\d)")
+_PLAIN = lazy(r"[A-Za-z0-9.]*")
 _TYPE_NUMBER = lazy(r"/\d+(?=\.)")
 
 
@@ -30,13 +32,19 @@ FILLER = word_set(
 )
 """Words that say how something is tested, and not what."""
 _OPERATORS = word_set(
-    """abs add argmax argmin attention attn bmm cast cholesky clamp clip concat conv cumsum dequantize div dot dropout
+    """abs add argmax argmin attention bmm cast cholesky clamp clip concat conv cumsum dequantize div dot dropout
     einsum elu embedding erf exp fft gather gelu gemm gemv gru histogram interpolate lstm matmul mean mul norm pad pool
     pow quantize reduce relu requantize resize rope rotary rsqrt scan scatter sdpa sigmoid silu softmax softplus sort
     sqrt sub sum svd swiglu swish tanh topk transpose upsample layernorm rmsnorm batchnorm groupnorm maxpool avgpool
     logsoftmax logsumexp"""
 )
-_SPELLINGS = {"convolution": "conv", "convolve": "conv", "pooling": "pool", "normalization": "norm"}
+_SPELLINGS = {
+    "attn": "attention",
+    "convolution": "conv",
+    "convolve": "conv",
+    "pooling": "pool",
+    "normalization": "norm",
+}
 _GRADIENTS = word_set("backward bwd grad gradient gradients backprop vjp jvp")
 _DIMENSIONS = ("1d", "2d", "3d")
 _LONGEST_SUBJECT = 60
@@ -73,7 +81,7 @@ def function_of(test: str) -> str:
     head, slash, tail = test.rpartition("/")
     if slash and "." in head and "." not in tail and " " not in head and "::" not in test:
         return _TYPE_NUMBER().sub("", head) if "/" in head else head
-    return _function_of(test[:MAX_NAME_CHARS])
+    return test if _PLAIN().fullmatch(test) else _function_of(test[:MAX_NAME_CHARS])
 
 
 @lru_cache(4096)
@@ -98,8 +106,10 @@ def _parts(function: str) -> tuple[str, str, str]:
     return module, holders[-1].rpartition("/")[2] if holders else "", own
 
 
+@lru_cache(1024)
 def _telling(name: str) -> list[str]:
-    return [plain_word(word) for word in words_of(name) if word not in FILLER]
+    words = [_SPELLINGS.get(word, word) for word in words_of(name) if word not in FILLER]
+    return [] if all(map(str.isdigit, words)) else words
 
 
 def _operator(words: list[str]) -> list[str]:
@@ -111,7 +121,8 @@ def _operator(words: list[str]) -> list[str]:
 
 
 def _joined(words: list[str]) -> str:
-    return "".join(word if word[0].isdigit() else f"_{word}" for word in words).lstrip("_")[:_LONGEST_SUBJECT]
+    """Spell them as `conv2d_grad` and `im2col`."""
+    return _AROUND_NUMBER().sub(r"\1\2", "_".join(words))[:_LONGEST_SUBJECT]
 
 
 @lru_cache(4096)

@@ -6,7 +6,7 @@ from typing import Any
 from explorer.cli.output import json_lines, line, write_utf8
 from explorer.export.problem_wording import novelty, report_command, rule_counts, run_size, since_baseline
 from explorer.model.problems import Problem
-from explorer.model.runs import FAILING, TABLE_KINDS, TEST_STATUSES
+from explorer.model.runs import FAILING, TABLE_KINDS, TEST_STATUSES, Failure
 from explorer.text import byte_size, counted, one_line
 from explorer.workspace.workspace import Workspace
 
@@ -54,6 +54,14 @@ def _record(workspace: Workspace) -> dict[str, Any]:
     }
 
 
+def _own_words(failure: Failure, problem: Problem) -> list[str]:
+    """An error's title leaves out its place, and the values and names that differ from case to case."""
+    if failure.location:
+        return [f"{failure.location[0]}:{failure.location[1]}: {failure.message}"]
+    is_masked = "…" in problem.detail and problem.kind != "mismatch"
+    return [failure.message] * (is_masked or problem.kind == "step")
+
+
 def _problem(workspace: Workspace, problem: Problem, width: int, *, in_full: bool) -> None:
     new, known = novelty(workspace, problem), workspace.known.count_in(problem)
     mark = "KNOWN " if workspace.known.covers(problem) else "NEW " * (new == "new")
@@ -62,7 +70,7 @@ def _problem(workspace: Workspace, problem: Problem, width: int, *, in_full: boo
     line(f"  {problem.id}  {problem.distinct:>{width},}  {mark}{one_line(problem.title, 200)}{notes}")
     first = workspace.problems.first(problem)
     example = one_line(first.label, 200) + f" and {problem.distinct - 1:,} more" * (problem.distinct > 1)
-    facts = [*rule_counts(problem), *problem.facts][: MOST_FACTS * in_full]
+    facts = [*rule_counts(problem), *_own_words(first, problem), *problem.facts][: MOST_FACTS * in_full]
     for text in (*(one_line(fact, 200) for fact in facts), example):
         line(f"  {'':{len(problem.id)}}  {'':{width}}    {text}")
 

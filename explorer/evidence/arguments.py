@@ -7,7 +7,8 @@ REACH = 4000
 GET_PARAM = "GetParam()"
 _LONGEST_VALUE, _MOST = 120, 24
 
-_TITLE_END = lazy(r"\] _+ ")
+_TITLE = lazy(r"\] _+ (?:\[gw\d+\] \w+ -- Python \S+ \S+ )?")
+"""Its end, and the line that xdist adds. JUnit XML has no title."""
 _NAME = lazy(r"(?:^|,? )([A-Za-z_]\w{0,60}) = ")
 _SOURCE = lazy(r" (?:@[A-Za-z_]|(?:async )?def \w|> |\?\?\? )")
 _WHERE = lazy(r"GetParam\(\) = (.{1,600}?)(?: \(\d+ ms\)|$)")
@@ -17,11 +18,10 @@ def printed_arguments(test: str, text: str) -> str:
     """Return a line `name=value` for each. White space in the log does not change the result."""
     if test.endswith("]"):
         head = " ".join(text[:REACH].split())
-        title = _TITLE_END().search(head)
-        source = title and _SOURCE().search(head, title.end() - 1)
-        if not title or not source:
+        start = title.end() if (title := _TITLE().search(head)) else 0
+        if not (source := _SOURCE().search(head, max(start - 1, 0))):
             return ""
-        lead, *pieces = _NAME().split(head[title.end() : source.start()])
+        lead, *pieces = _NAME().split(head[start : source.start()])
         pairs = [] if lead else list(zip(pieces[::2], pieces[1::2], strict=True))[:_MOST]
         return "\n".join(f"{name}={value}" for name, value in pairs if _is_plain(value))
     at = text.rfind(GET_PARAM + " =", -REACH)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 from zlib import crc32
 
-from explorer.analysis.cases import Naming, has_parameters, naming_of
+from explorer.analysis.cases import Naming, in_name, naming_of
 from explorer.analysis.problems import Evidence, grouped
 from explorer.analysis.subjects import function_of
 from explorer.model.problems import Case, Strand
@@ -13,7 +13,7 @@ from explorer.store.database import Store
 from explorer.store.passes import passes_of
 from explorer.store.problems import OWN_PROBLEM_BITS, ROWS_OF_STRAND
 
-MOST_FAILURES, MOST_PASSES = 12_000, 12_000
+MOST_FAILURES, MOST_PASSES = 8000, 8000
 """How many are compared, in all."""
 MOST_SEARCHED = 1_000_000
 """After so many passing tests, no further attempt is searched for the passes of the functions that failed."""
@@ -68,7 +68,7 @@ class RunEvidence(Evidence):
         varied = {
             function: own
             for function, own in by_function.items()
-            if own[0].test != function and any(each.arguments or has_parameters(each.test) for each in own[:3])
+            if own[0].test != function and any(each.arguments or in_name(each.test) for each in own[:3])
         }
         passes, unsearched = self._passes(varied)
         self.namings: dict[str, Naming] = {}

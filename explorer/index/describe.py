@@ -135,7 +135,7 @@ class Describer:
     def _arguments(self, draft: Draft) -> str:
         """pytest prints them at the start of its report, and GoogleTest after its verdict."""
         test = draft.test or ""
-        if test.endswith("]") and draft.reported:
+        if test.endswith("]"):
             start, end = (draft.reports or draft.spans)[-1]
             return printed_arguments(test, self._text(draft, [(start, min(end, start + REACH))]))
         if test[-1:].isdigit() and test.rstrip("0123456789").endswith("/"):

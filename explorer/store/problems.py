@@ -9,11 +9,13 @@ CREATE TABLE joins (strand INTEGER PRIMARY KEY, problem INTEGER);
 CREATE INDEX joins_by_problem ON joins (problem);
 CREATE TABLE accounts (problem INTEGER PRIMARY KEY, account BLOB);
 CREATE TABLE namings (function TEXT PRIMARY KEY, naming BLOB) WITHOUT ROWID;
-CREATE TABLE ranking (place INTEGER PRIMARY KEY, id INTEGER);
+CREATE TABLE examples (identity BLOB PRIMARY KEY, example BLOB) WITHOUT ROWID;
+CREATE TABLE ranking (place INTEGER PRIMARY KEY, id INTEGER, cases);
 CREATE TABLE run (headline TEXT);
 CREATE TABLE strand_counts (strand INTEGER, group_id INTEGER, n, cases, PRIMARY KEY (strand, group_id)) WITHOUT ROWID;
 """
-"""`joins` has the strands that are not in their home. `ranking` is filled only for an index that is published."""
+"""`joins` has the strands that are not in their home. `ranking` is filled only for an index that is published.
+`examples` keeps what the failures that were read in full showed, so that an append need not read them again."""
 
 OWN_PROBLEM_BITS = 8
 """A specific error needs no row in `strands`: its strand is its group's id, and its problem's id begins with that."""

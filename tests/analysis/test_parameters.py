@@ -32,14 +32,16 @@ def test_without_passes_a_shared_value_proves_no_cause():
 
 def test_the_value_that_separates_comes_first():
     failing, passing = split(NAMES, lambda size, dtype: dtype == "f16")
-    assert shared_facts(failing, passing) == ["all 6 have param_2=f16, against 0 of the 12 that pass"]
+    assert shared_facts(failing, passing) == [
+        "t.py::test_dot fails when param_2 = f16: 6 of 6 such cases, and none of the other 12"
+    ]
     best = Parameters.of(failing, passing).separators()[0]
     assert (best.condition, best.inside, best.outside, best.score) == ("param_2=f16", Tally(6, 0), Tally(0, 12), 1)
 
 
 def test_numbers_separate_by_a_threshold():
     assert shared_facts(*split(NAMES, lambda size, dtype: size >= 8)) == [
-        "param_1≥8: 9 of 9 fail, against 0 of 9 otherwise"
+        "t.py::test_dot fails when param_1 > 4: 9 of 9 such cases, and none of the other 9"
     ]
 
 
