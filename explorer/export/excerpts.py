@@ -1,17 +1,12 @@
 """The whole log text of each failure."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from explorer.export import wording
 from explorer.model.marks import EXPORT_MARKS
+from explorer.model.runs import Failure
 from explorer.text import one_line, printable
-
-if TYPE_CHECKING:
-    from explorer.model.runs import Failure
-    from explorer.workspace.workspace import Workspace
+from explorer.workspace.workspace import Workspace
 
 
 def excerpts(workspace: Workspace, failures: Sequence[Failure], whole_run: bool) -> Iterator[str]:

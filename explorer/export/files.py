@@ -1,22 +1,18 @@
 """Writes an export so that it is there whole or not at all, and never in place of a log."""
 
-from __future__ import annotations
-
 import errno
 import os
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from explorer.errors import ExploreError
 from explorer.export.render import SUFFIXES
 from explorer.model.marks import is_own_export
+from explorer.model.runs import Failure
 from explorer.text import one_line
-
-if TYPE_CHECKING:
-    from explorer.model.runs import Failure
 
 _READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
 _HEAD_BYTES = 64 << 10

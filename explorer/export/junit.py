@@ -1,11 +1,8 @@
 """JUnit XML for CI: one suite for each attempt, and one case for each execution of a test."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
-from typing import TYPE_CHECKING
 
 from explorer.analysis.elements import elements
 from explorer.analysis.tolerance import advice
@@ -15,9 +12,7 @@ from explorer.model.marks import EXPORT_MARKS
 from explorer.model.runs import Attempt, Failure, Test
 from explorer.patterns import lazy
 from explorer.text import one_line
-
-if TYPE_CHECKING:
-    from explorer.workspace.workspace import Workspace
+from explorer.workspace.workspace import Workspace
 
 MAX_FRAMES = 30
 MAX_MISMATCHES = 10

@@ -1,25 +1,20 @@
 """A failure as a bug report that is ready to paste."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from explorer.analysis.elements import elements
 from explorer.analysis.tolerance import advice
 from explorer.export import wording
 from explorer.export.escaping import markdown_block, markdown_code, markdown_text
+from explorer.model.evidence import Comparison
 from explorer.model.marks import EXPORT_MARKS
+from explorer.model.mismatch import Finding, Mismatch
 from explorer.model.numbers import REPORT_DIGITS
+from explorer.model.runs import Failure
 from explorer.text import counted, one_line, printable
-
-if TYPE_CHECKING:
-    from explorer.model.evidence import Comparison
-    from explorer.model.mismatch import Finding, Mismatch
-    from explorer.model.runs import Failure
-    from explorer.workspace.views import Detail
-    from explorer.workspace.workspace import Workspace
+from explorer.workspace.views import Detail
+from explorer.workspace.workspace import Workspace
 
 MAX_REPORT_BYTES = 7900
 """One failure's report, which leaves room under 8 kB for the mark that begins a file."""

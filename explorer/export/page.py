@@ -1,23 +1,18 @@
 """One self-contained web page for a failure, a group or a run. It has no script and loads nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
-from typing import TYPE_CHECKING
 
 from explorer.analysis.word_diff import differing_words
 from explorer.export import wording
 from explorer.export.escaping import tag_text
 from explorer.export.figures import bullets, marked, mismatch_html
+from explorer.model.evidence import Comparison
 from explorer.model.marks import EXPORT_MARKS
+from explorer.model.runs import Failure
 from explorer.text import counted, one_line, printable
 from explorer.workspace.lists import picked
-
-if TYPE_CHECKING:
-    from explorer.model.evidence import Comparison
-    from explorer.model.runs import Failure
-    from explorer.workspace.workspace import Workspace
+from explorer.workspace.workspace import Workspace
 
 MAX_DETAILED = 600
 """Failures shown in full, shared among the groups. The others get one line each, so that a browser copes."""

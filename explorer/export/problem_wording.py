@@ -1,15 +1,10 @@
 """What the text summary and the reports say of a run's problems, as plain text."""
 
-from __future__ import annotations
-
 import shlex
-from typing import TYPE_CHECKING
 
+from explorer.model.problems import Problem
 from explorer.text import counted
-
-if TYPE_CHECKING:
-    from explorer.model.problems import Problem
-    from explorer.workspace.workspace import Workspace
+from explorer.workspace.workspace import Workspace
 
 MAX_PATH_BYTES = 400
 

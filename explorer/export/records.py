@@ -1,20 +1,17 @@
 """A failure as the JSON object that `failures --json` and JSON exports print."""
 
-from __future__ import annotations
-
 import json
 import math
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import orjson
 
-if TYPE_CHECKING:
-    from explorer.model.evidence import Frame, Trace
-    from explorer.model.mismatch import Mismatch, Number
-    from explorer.model.runs import Attempt, Failure, Test
-    from explorer.workspace.workspace import Workspace
+from explorer.model.evidence import Frame, Trace
+from explorer.model.mismatch import Mismatch, Number
+from explorer.model.runs import Attempt, Failure, Test
+from explorer.workspace.workspace import Workspace
 
 # JSON allows these bare, but a terminal obeys them and some readers split lines at them.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")

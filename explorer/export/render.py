@@ -1,16 +1,11 @@
 """The export formats, by name."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from explorer.errors import ExploreError
-
-if TYPE_CHECKING:
-    from explorer.model.runs import Failure
-    from explorer.workspace.workspace import Workspace
+from explorer.model.runs import Failure
+from explorer.workspace.workspace import Workspace
 
 # The suffix, module and function of each. A module is imported only when its format is asked for.
 _WRITERS = {

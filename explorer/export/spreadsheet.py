@@ -1,20 +1,15 @@
 """The wrong elements of failures as CSV, worst first within each mismatch."""
 
-from __future__ import annotations
-
 import csv
 import io
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from explorer.analysis.elements import Element, elements
 from explorer.export.escaping import csv_text
 from explorer.model.marks import CSV_COLUMNS
-
-if TYPE_CHECKING:
-    from explorer.model.runs import Failure
-    from explorer.workspace.workspace import Workspace
+from explorer.model.runs import Failure
+from explorer.workspace.workspace import Workspace
 
 ROWS_AT_ONCE = 2000
 

@@ -1,27 +1,21 @@
 """What Markdown, HTML and JUnit reports all say, as plain text."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Mapping, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from explorer.analysis.digits import format_index, format_number, format_times
+from explorer.analysis.elements import Element
 from explorer.analysis.frames import is_library, short_path
+from explorer.model.evidence import Frame, Trace
+from explorer.model.mismatch import Mismatch
 from explorer.model.numbers import SHORT_DIGITS, shortened
-from explorer.model.runs import FAILING
+from explorer.model.runs import FAILING, Attempt, Failure, Group
 from explorer.text import counted, one_line
+from explorer.workspace.known import Known
 from explorer.workspace.lists import picked
-
-if TYPE_CHECKING:
-    from explorer.analysis.elements import Element
-    from explorer.model.evidence import Frame, Trace
-    from explorer.model.mismatch import Mismatch
-    from explorer.model.runs import Attempt, Failure, Group
-    from explorer.workspace.known import Known
-    from explorer.workspace.views import Detail
-    from explorer.workspace.workspace import Workspace
+from explorer.workspace.views import Detail
+from explorer.workspace.workspace import Workspace
 
 MAX_PATH_BYTES = 400
 """Of the paths in the command that opens a failure again. Longer ones are left for the reader to fill in."""

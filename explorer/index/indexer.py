@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from explorer.index.files import Given, IndexedFile, files_of
 from explorer.index.problem_upkeep import Upkeep
 from explorer.index.tuning import Tuning
-from explorer.pacing import give_way
+from explorer.pacing import Stopped, give_way
 from explorer.runners.registry import own_checksum
 from explorer.source.cache import Cache
 from explorer.source.clean import excerpt
-from explorer.source.entry import Cancelled, Entry
+from explorer.source.entry import Entry
 from explorer.source.reader import open_source
 from explorer.store import undo
 from explorer.store.database import Store
@@ -81,7 +81,7 @@ class Indexer:
     def update(self) -> None:
         """Read whatever has changed."""
         listings = [(given, given.input.entries(self._report, self._stopped.is_set)) for given in self.given]
-        with suppress(Cancelled):
+        with suppress(Stopped):
             self._check()
             if listings != self._listings:
                 self._update(listings, self._own_stores() if len(self.given) > 1 else ())
@@ -190,7 +190,7 @@ class Indexer:
 
     def _check(self) -> None:
         if self._stopped.is_set():
-            raise Cancelled
+            raise Stopped
 
     def _pause(self) -> None:
         """Show what has been entered, and let the screen read it."""

@@ -1,10 +1,10 @@
 """Reads one piece of one file. This is all that a worker does."""
 
 import pickle
+from contextlib import closing
 from functools import reduce
 
 from explorer.errors import ExploreError
-from explorer.index.block_source import BlockSource
 from explorer.index.describe import Describer
 from explorer.index.fingerprint import fingerprint
 from explorer.index.job_lines import JobLines
@@ -20,7 +20,7 @@ from explorer.scan.scanner import Scanner
 from explorer.scan.scopes import State
 from explorer.source.clean import window
 from explorer.source.dialect import Dialect, sniff
-from explorer.source.reader import Source, open_source
+from explorer.source.reader import Source, buffered, open_source
 from explorer.tables.datafile import DataFile
 from explorer.tables.sniff import table_kind
 from explorer.text import HEAD, encoding_of
@@ -40,14 +40,11 @@ def identify(source: Source, size: int, hole: int) -> tuple[Dialect, str | None]
 
 def read_piece(task: Task) -> Outcome:
     try:
-        source = open_source(task.location)
-        try:
-            outcome = _read(BlockSource(source, task.size), task)
+        with closing(open_source(task.location)) as source:
+            outcome = _read(buffered(source, task.size), task)
             if source.size < task.size:
                 raise ExploreError("it shrank while it was being read")
             return outcome._replace(fingerprint=fingerprint(source, task.size))
-        finally:
-            source.close()
     except ExploreError as error:
         return Outcome([], error=str(error))
 

@@ -3,23 +3,20 @@
 import os
 import pickle
 import threading
-from concurrent.futures import Future
+import traceback
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
-from functools import cached_property
-from queue import SimpleQueue
-from typing import TYPE_CHECKING, Any
 
 import zstandard
 
 from explorer.errors import BugError, ExploreError
 from explorer.index import children
-from explorer.index.children import Child
-
-if TYPE_CHECKING:
-    from explorer.index.task import Outcome, Task
+from explorer.index.piece import read_piece
+from explorer.index.task import Outcome, Task
 
 MOST_WORKERS = 16
 """By default. More gain nothing, since one process gathers their results."""
+Worker = children.Child[list[Task], bytes]
 
 
 def default_jobs() -> int:
@@ -27,18 +24,16 @@ def default_jobs() -> int:
     return min(usable or 1, MOST_WORKERS)
 
 
-class _Answer(Future[Any]):
-    """It stays packed until its turn, since many may wait, and unpacked events take far more room."""
+def read_packed(tasks: list[Task]) -> bytes:
+    """Outcomes stay packed until their turn, since many may wait, and unpacked events take far more room."""
+    try:
+        return zstandard.compress(pickle.dumps([read_piece(task) for task in tasks]), -1)
+    except Exception:
+        raise BugError(f"a worker failed on {tasks[0].location.path}:\n{traceback.format_exc()}") from None
 
-    def result(self, timeout: float | None = None) -> "list[Outcome]":
-        if isinstance(answer := self._unpacked, BugError):
-            raise answer
-        return answer
 
-    @cached_property
-    def _unpacked(self) -> "list[Outcome] | BugError":
-        answer: list[Outcome] | BugError = pickle.loads(zstandard.decompress(super().result()))
-        return answer
+def unpacked(answer: Future[bytes]) -> list[Outcome]:
+    return list(pickle.loads(zstandard.decompress(answer.result())))
 
 
 class Pool:
@@ -46,65 +41,41 @@ class Pool:
 
     def __init__(self, jobs: int) -> None:
         self.jobs = jobs
-        self._queue: SimpleQueue[tuple[list[Task], _Answer] | None] = SimpleQueue()
-        self._children: set[Child] = set()
-        self._lock = threading.Lock()
-        self._closed = False
-        forked: list[Child | None] = []
+        self._threads, self._lock, self._closed = ThreadPoolExecutor(jobs), threading.Lock(), False
+        self._started: list[Worker] = []
+        self._idle: list[Worker] = []
         with suppress(OSError):
-            while len(forked) < jobs and children.can_fork():
-                forked.append(self._start(fork=True))
-        for child in forked + [None] * (jobs - len(forked)):
-            threading.Thread(target=self._serve, args=(child,), daemon=True).start()
+            while len(self._idle) < jobs:
+                self._idle.append(self._start(fork=children.can_fork()))
 
-    def submit(self, tasks: "list[Task]") -> "Future[list[Outcome]]":
-        future = _Answer()
+    def submit(self, tasks: list[Task]) -> Future[bytes]:
         with self._lock:
             if self._closed:
-                future.cancel()
-            self._queue.put((tasks, future))
-        return future
+                raise CancelledError
+            return self._threads.submit(self._read, tasks)
 
     def close(self) -> None:
         with self._lock:
-            self._closed = True
-            for child in self._children:
-                child.kill()
-            for _ in range(self.jobs):
-                self._queue.put(None)
+            self._closed, workers, self._started = True, self._started, []
+        for worker in workers:
+            worker.kill()
+        self._threads.shutdown(cancel_futures=True)
+        for worker in workers:
+            worker.close()
 
-    def _start(self, *, fork: bool = False) -> Child:
-        with self._lock:
-            if self._closed:
-                raise OSError("stopped")
-            self._children.add(child := children.start(fork=fork))
-        return child
+    def _start(self, *, fork: bool = False) -> Worker:
+        self._started.append(worker := children.Child(read_packed, fork=fork))
+        return worker
 
-    def _stop(self, child: Child | None) -> None:
-        if child:
-            with self._lock:
-                self._children.discard(child)
-            child.kill()
-            child.reap()
-
-    def _serve(self, child: Child | None) -> None:
-        with suppress(OSError):
-            child = child or self._start()
-        while job := self._queue.get():
-            tasks, future = job
-            if not future.set_running_or_notify_cancel():
-                continue
-            for last_try in (False, True):
-                try:
-                    child = child or self._start()
-                    pickle.dump(tasks, child.requests)
-                    child.requests.flush()
-                    future.set_result(pickle.load(child.answers))
-                    break
-                except (OSError, EOFError, pickle.UnpicklingError):
-                    self._stop(child)
-                    child = None
-                    if last_try:
-                        advice = "the machine may be out of memory or processes; try --jobs 1"
-                        future.set_exception(ExploreError(f"a worker died twice on {tasks[0].location.path}: {advice}"))
-        self._stop(child)
+    def _read(self, tasks: list[Task]) -> bytes:
+        for first_try in (True, False):
+            with suppress(OSError):
+                with self._lock:
+                    if self._closed:
+                        raise CancelledError
+                    worker = self._idle.pop() if first_try and self._idle else self._start()
+                answer = worker.ask(tasks)
+                self._idle.append(worker)
+                return answer
+        advice = "the machine may be out of memory or processes; try --jobs 1"
+        raise ExploreError(f"a worker died twice on {tasks[0].location.path}: {advice}")

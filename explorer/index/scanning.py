@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from explorer.index.files import IndexedFile
+from explorer.index.piece import read_piece
 from explorer.index.pool import Pool, default_jobs
 from explorer.index.reports import read_large_report
-from explorer.index.schedule import outcomes, read_here
+from explorer.index.schedule import outcomes
 from explorer.index.task import Outcome, Task
 from explorer.index.tuning import Tuning
 from explorer.source.clean import AFTER
@@ -78,7 +79,7 @@ class Scanning:
         else:
             yield Piece(file, outcome, task.stop - task.start, checkpoint=task.stop)
             tail = whole._replace(start=task.stop, stop=task.size, then=_ending(file), state=outcome.state)
-            yield Piece(file, read_here(tail), task.size - task.stop, is_last=True)
+            yield Piece(file, read_piece(tail), task.size - task.stop, is_last=True)
 
     def close(self) -> None:
         """Make `pieces` end soon. Any thread may call it."""

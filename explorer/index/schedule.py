@@ -8,12 +8,13 @@ is read again from the state handed over, so the records never depend on the cut
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import islice
 
 from explorer.errors import ExploreError
-from explorer.index.pool import Pool
+from explorer.index.piece import read_piece
+from explorer.index.pool import Pool, unpacked
 from explorer.index.task import Outcome, Task
 from explorer.index.tuning import Tuning
 from explorer.runners.registry import all_runners
@@ -29,18 +30,12 @@ class _Job:
     numbers: list[int]
     afresh: bool
     """It begins a file, or at a marker that begins a run."""
-    future: "Future[list[Outcome]] | None" = None
+    future: Future[bytes] | None = None
 
     def withdraw(self) -> None:
         if self.future:
             self.future.cancel()
         self.future = None
-
-
-def read_here(task: Task) -> Outcome:
-    from explorer.index.piece import read_piece
-
-    return read_piece(task)
 
 
 def _run_start(text: bytes) -> int | None:
@@ -56,26 +51,17 @@ def _run_start(text: bytes) -> int | None:
 
 def _pieces(whole: Task, tuning: Tuning) -> Iterator[tuple[Task, bool]]:
     """Yield the pieces of one file, each with whether it begins at an opening marker."""
-    start, afresh, step = whole.start, True, tuning.first_piece
-    try:
-        source = open_source(whole.location)
-        try:
-            while whole.stop - start > step:
-                ahead = source.read(start + step, min(tuning.first_piece, whole.stop - start - step))
-                found = _run_start(ahead)
-                stop, state = start + step + (found or 0), whole.state if start == whole.start else None
-                yield (
-                    whole._replace(start=start, stop=stop, then="pause" if found is None else "split", state=state),
-                    afresh,
-                )
-                start, afresh, step = stop, found is not None, tuning.piece
-                # Pieces shrink towards the end, so that the workers finish together.
-                step = min(step, max(tuning.first_piece, (whole.stop - start) // 4))
-        finally:
-            source.close()
-    except ExploreError:
-        pass  # the last piece meets the same error, and reports it
-    yield whole._replace(start=start, state=whole.state if start == whole.start else None), afresh
+    piece, start, afresh, step = whole, whole.start, True, tuning.first_piece
+    # After an error, the last piece meets the same one, and reports it.
+    with suppress(ExploreError), closing(open_source(whole.location)) as source:
+        while whole.stop - start > step:
+            found = _run_start(source.read(start + step, min(tuning.first_piece, whole.stop - start - step)))
+            stop, then = start + step + (found or 0), "pause" if found is None else "split"
+            yield piece._replace(stop=stop, then=then), afresh
+            piece, start, afresh = whole._replace(start=stop, state=None), stop, found is not None
+            # Pieces shrink towards the end, so that the workers finish together.
+            step = min(tuning.piece, max(tuning.first_piece, (whole.stop - start) // 4))
+    yield piece, afresh
 
 
 def _jobs(files: Iterable[Task], tuning: Tuning) -> Iterator[_Job]:
@@ -143,7 +129,7 @@ def outcomes(
             continues = job.numbers[0] == reading.number and reading.state is not None
             reading = reading if job.numbers[0] == reading.number else _Reading(job.numbers[-1])
             tasks = [job.tasks[0]._replace(state=reading.state, forks=reading.forks)] if continues else job.tasks
-            done = _awaited(job, tasks, ahead, reading, pool, files) if pool else [read_here(task) for task in tasks]
+            done = _awaited(job, tasks, ahead, reading, pool, files) if pool else [read_piece(task) for task in tasks]
             reading.take(done[-1])
             yield from zip(job.numbers, tasks, done, strict=True)
 
@@ -152,8 +138,9 @@ def _awaited(
     job: _Job, tasks: list[Task], ahead: deque[_Job], reading: _Reading, pool: Pool, files: list[Task]
 ) -> list[Outcome]:
     """Return a job's outcomes, keeping the other workers busy meanwhile."""
+    guessed, right = None, False
     if job.future and tasks is not job.tasks:
-        guessed = None if job.afresh or not reading.shape else job.future.result()
+        guessed = None if job.afresh or not reading.shape else unpacked(job.future)
         right = bool(guessed and guessed[0].presumed == reading.shape)
         reading.judge(right=right)
         if not right:
@@ -164,4 +151,4 @@ def _awaited(
     for later in ahead:
         if not later.future and (early := reading.early(later, files[later.numbers[0]])):
             later.future = pool.submit(early)
-    return future.result()
+    return guessed if guessed and right else unpacked(future)

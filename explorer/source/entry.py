@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from explorer.model.marks import KNOWN_FILE, RUNS_MARK
+from explorer.pacing import Stopped
 from explorer.source.bazel_outputs import WRITTEN_BY_A_TEST, written_by_tests
 from explorer.source.reader import Location
 
@@ -63,10 +64,6 @@ def natural_order(paths: list[str]) -> list[str]:
     return [path for _, path in sorted(zip(keys, paths, strict=False))]
 
 
-class Cancelled(Exception):
-    """Unwinds slow work that nobody waits for any more."""
-
-
 class Watch(NamedTuple):
     """The caller's side of slow work."""
 
@@ -75,7 +72,7 @@ class Watch(NamedTuple):
 
     def check(self) -> None:
         if self.cancelled():
-            raise Cancelled
+            raise Stopped
 
     def report(self, phase: str, done: int, total: int | None) -> None:
         self.check()
@@ -98,7 +95,7 @@ class Input(ABC):
         """Return the files in natural order, or none when cancelled. A call that finds nothing new is cheap."""
         try:
             found = self._find(Watch(progress, cancelled))
-        except Cancelled:
+        except Stopped:
             return []
         found = _without_other_runs(found)
         paths = [entry.path for entry in found]

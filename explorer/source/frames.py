@@ -6,13 +6,13 @@ A file is its frames, then the compressed length of each, then a footer. A pack 
 import struct
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import lru_cache
 from itertools import accumulate
 from typing import BinaryIO
 
 import zstandard
 
 from explorer.errors import ExploreError
+from explorer.source.blocks import BlockSource
 from explorer.text import Read
 
 FRAME_SIZE = 1 << 20
@@ -46,42 +46,26 @@ class FrameWriter:
         return size, self._pack.tell()
 
 
-class FramedSource:
-    """Reads one file of a pack, given the pack's reading function and where the file ends in it."""
+def framed_source(path: str, read: Read, end: int, close: Callable[[], None]) -> BlockSource:
+    """Open one file of a pack, given the pack's reading function and where the file ends in it."""
+    damaged = ExploreError(f"the cached copy {path} is damaged; run `explore cache clear`")
+    footer = read(max(end - _FOOTER.size, 0), _FOOTER.size)
+    if len(footer) < _FOOTER.size or not footer.endswith(_MAGIC):
+        raise damaged
+    size: int = _FOOTER.unpack(footer)[0]
+    count = -(-size // FRAME_SIZE)
+    if (table_at := end - _FOOTER.size - 4 * count) < 0:
+        raise damaged
+    lengths = struct.unpack(f"<{count}I", read(table_at, 4 * count))
+    starts = list(accumulate(lengths, initial=table_at - sum(lengths)))
+    if starts[0] < 0:
+        raise damaged
 
-    def __init__(self, path: str, read: Read, end: int, close: Callable[[], None]) -> None:
-        damaged = ExploreError(f"the cached copy {path} is damaged; run `explore cache clear`")
-        footer = read(max(end - _FOOTER.size, 0), _FOOTER.size)
-        if len(footer) < _FOOTER.size or not footer.endswith(_MAGIC):
-            raise damaged
-        size: int = _FOOTER.unpack(footer)[0]
-        count = -(-size // FRAME_SIZE)
-        if (table_at := end - _FOOTER.size - 4 * count) < 0:
-            raise damaged
-        lengths = struct.unpack(f"<{count}I", read(table_at, 4 * count))
-        starts = list(accumulate(lengths, initial=table_at - sum(lengths)))
-        if starts[0] < 0:
-            raise damaged
+    def frame(number: int) -> bytes:
+        packed = read(starts[number], lengths[number])
+        with suppress(zstandard.ZstdError):
+            if zstandard.frame_content_size(packed) == min(FRAME_SIZE, size - number * FRAME_SIZE):
+                return zstandard.decompress(packed)
+        raise damaged
 
-        @lru_cache(KEPT_FRAMES)
-        def frame(number: int) -> bytes:
-            packed = read(starts[number], lengths[number])
-            with suppress(zstandard.ZstdError):
-                if zstandard.frame_content_size(packed) == min(FRAME_SIZE, size - number * FRAME_SIZE):
-                    return zstandard.decompress(packed)
-            raise damaged
-
-        self.size, self._frame, self._close = size, frame, close
-
-    def read(self, offset: int, n: int) -> bytes:
-        end = min(offset + n, self.size)
-        pieces = []
-        while offset < end:
-            number, start = divmod(offset, FRAME_SIZE)
-            pieces.append(self._frame(number)[start : start + end - offset])
-            offset += len(pieces[-1])
-        return b"".join(pieces)
-
-    def close(self) -> None:
-        self._close()
-        self._frame.cache_clear()
+    return BlockSource(close, size, frame, FRAME_SIZE, KEPT_FRAMES)

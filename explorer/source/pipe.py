@@ -7,8 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from explorer.errors import ExploreError
+from explorer.pacing import Stopped
 from explorer.source.cache import Cache, writing_to
-from explorer.source.entry import Cancelled, Entry, Input, Watch
+from explorer.source.entry import Entry, Input, Watch
 from explorer.source.kinds import EXPORT, TEXT, kind_of
 from explorer.source.local_entries import Catalog
 from explorer.source.reader import Location
@@ -60,7 +61,7 @@ class PipeInput(Input):
         while not self._follow and not self._closed.is_set() and not self._ended.wait(POLL_SECONDS):
             watch.report("Receiving", self._size, None)
         if self._closed.is_set():
-            raise Cancelled
+            raise Stopped
         if not self._ended.is_set():
             return [self._growing()]
         if self._error:

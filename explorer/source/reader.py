@@ -4,6 +4,10 @@ import os
 from typing import NamedTuple, Protocol
 
 from explorer.errors import ExploreError
+from explorer.source.blocks import BlockSource
+
+BLOCK, KEPT_BLOCKS = 64 << 10, 160
+"""Room for the windows of a whole piece, so that its failures are described without reading it again."""
 
 
 class Source(Protocol):
@@ -72,11 +76,16 @@ class FileSource:
         return ExploreError(f"cannot read {self._path}: {error.strerror}")
 
 
+def buffered(source: Source, size: int) -> BlockSource:
+    """Return a source as it was at some size, whatever has been appended since."""
+    return BlockSource(source.close, size, lambda number: source.read(number * BLOCK, BLOCK), BLOCK, KEPT_BLOCKS)
+
+
 def open_source(location: Location) -> Source:
     """Open a location for reading, or raise ExploreError."""
     file = FileSource(location.path)
     if not location.framed:
         return file
-    from explorer.source.frames import FramedSource
+    from explorer.source.frames import framed_source
 
-    return FramedSource(location.path, file.read, location.end or file.size, file.close)
+    return framed_source(location.path, file.read, location.end or file.size, file.close)

@@ -2,13 +2,15 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from explorer.evidence.mismatches.report import bracketed, shape_note
 from explorer.model.arrays import Check, np, quietly
+from explorer.model.lazy import Lazy
 from explorer.model.mismatch import Cells, Mismatch, Places, index_at
 from explorer.model.numbers import difference
-from explorer.tensors.pair import StoredPair, Texts
+from explorer.tensors.pair import StoredPair
 from explorer.tensors.tensor import Progress, Tensor, unwatched
 
 # torch.testing's rtol and atol. It compares every other type exactly.
@@ -87,7 +89,8 @@ def describe(tensor: Tensor, progress: Progress = unwatched) -> tuple[Mismatch, 
 
 def _filled(about: Mismatch, tensor: Tensor, pair: StoredPair) -> Mismatch:
     size, wrong = tensor.size, pair.wrong_count
-    cells = Cells(Places(tensor.shape, range(size)), Texts(pair, 0, size), Texts(pair, 1, size), stored=pair)
+    lhs, rhs = (Lazy(size, partial(pair.text, side)) for side in (0, 1))
+    cells = Cells(Places(tensor.shape, range(size)), lhs, rhs, stored=pair)
     # From the values, so that it is exact for integers and NaN beside a NaN.
     max_abs = difference(*pair.values(pair.worst_position)) if wrong else None
     ends = [index_at(pair.next_wrong(*end), tensor.shape) if wrong else None for end in ((-1, 1), (size, -1))]

@@ -1,9 +1,8 @@
 """Two arrays side by side, read a block at a time. It is what `Cells.stored` holds."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import overload
 
 from explorer.model.arrays import Array, Check, Pairs, nearest, np, quietly, widened
 from explorer.model.mismatch import PASSED, WRONG, Number
@@ -142,25 +141,6 @@ class StoredPair:
             give_way()
             pairs, wrong = self._judged(start, start + BLOCK)
             yield _placed(pairs, start), wrong.view(np.uint8)  # True is the state WRONG
-
-
-class Texts(Sequence[str]):
-    """One side's values as a column of `Cells`."""
-
-    def __init__(self, pair: StoredPair, side: int, size: int) -> None:
-        self._pair, self._side, self._positions = pair, side, range(size)
-
-    def __len__(self) -> int:
-        return len(self._positions)
-
-    @overload
-    def __getitem__(self, at: int) -> str: ...
-    @overload
-    def __getitem__(self, at: slice) -> list[str]: ...
-    def __getitem__(self, at: int | slice) -> str | list[str]:
-        if isinstance(at, slice):
-            return [self[position] for position in self._positions[at]]
-        return self._pair.text(self._side, self._positions[at])
 
 
 def _placed(pairs: Pairs, start: int) -> Pairs:

@@ -5,9 +5,7 @@ import selectors
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from explorer import pacing
 from explorer.errors import ExploreError
@@ -64,33 +62,3 @@ class PacedSelector(selectors.DefaultSelector):
             return super().select(timeout)
         finally:
             pacing.screen_busy()
-
-
-class DaemonThreads(ThreadPoolExecutor):
-    """An executor whose calls never delay quitting. asyncio accepts only a subclass of its usual one."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._calls: SimpleQueue[Callable[[], None]] = SimpleQueue()
-        self._free = threading.Semaphore(0)
-
-    def _serve(self) -> None:
-        while True:
-            self._calls.get()()
-            self._free.release()
-
-    def submit(self, call: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
-        future: Future[T] = Future()
-
-        def run() -> None:
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(call(*args, **kwargs))
-                except BaseException as error:
-                    future.set_exception(error)
-
-        self._calls.put(run)
-        # Starting a thread waits until it has had a core, which takes milliseconds while the workers have them all.
-        if not self._free.acquire(blocking=False):
-            threading.Thread(target=self._serve, daemon=True).start()
-        return future

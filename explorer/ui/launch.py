@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import signal
 import sys
@@ -16,26 +15,25 @@ from typing import TYPE_CHECKING
 from explorer import pacing
 from explorer.text import one_line
 from explorer.ui.loader import Loader
+from explorer.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from explorer.ui.app import Shell
     from explorer.workspace.history import History
     from explorer.workspace.tensors import Tensors
-    from explorer.workspace.workspace import Workspace
 
 GRACE_SECONDS = 2
 """How long the app has to close after a hang-up, and the reading after that, before they are left behind."""
 SWITCH_SECONDS = 0.0005
 """A key takes many turns of the event loop, and each waits this long for a busy thread. Python's default is 5 ms."""
-YOUNG_OBJECTS = 20_000
-"""New objects between garbage collections. At Python's default, every frame drawn would walk the largest arrays."""
+MOST_THREADS = 256
+"""So many that slow calls, which nobody may wait for any more, keep no other from starting."""
 _SIGNALS = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT)
 
 
 def run_app(workspace: Workspace, *, theme: str | None, failure_id: str | None, source_roots: list[Path]) -> int:
     """Return the exit status. Raises ExploreError, once the terminal is restored, when the logs could not be read."""
     sys.setswitchinterval(SWITCH_SECONDS)
-    gc.set_threshold(YOUNG_OBJECTS)
     loader = Loader(workspace)
     pacing.screen_starting()
     loader.start()
@@ -44,7 +42,6 @@ def run_app(workspace: Workspace, *, theme: str | None, failure_id: str | None, 
 
         # The workspace would import this for the first selection, and an import in a thread slows the first keys.
         import_module("explorer.workspace.details")
-        gc.freeze()  # The first collection would walk every module.
         app = ExploreApp(loader, theme=theme, failure_id=failure_id, source_roots=source_roots)
         _run(app, workspace.close)
     finally:
@@ -57,7 +54,6 @@ def run_app(workspace: Workspace, *, theme: str | None, failure_id: str | None, 
 def run_tensor_app(tensors: Tensors, theme: str | None) -> int:
     from explorer.ui.app import TensorApp
 
-    sys.setswitchinterval(SWITCH_SECONDS)
     app = TensorApp(tensors, theme)
     _run(app, lambda: None)
     return _finish(app)
@@ -66,9 +62,6 @@ def run_tensor_app(tensors: Tensors, theme: str | None) -> int:
 def run_history_app(history: History, theme: str | None, source_roots: list[Path]) -> int:
     from explorer.ui.history.app import HistoryApp
 
-    sys.setswitchinterval(SWITCH_SECONDS)
-    gc.set_threshold(YOUNG_OBJECTS)
-    gc.freeze()
     app = HistoryApp(history, theme, source_roots)
     try:
         _run(app, history.close)
@@ -88,8 +81,9 @@ def _finish(app: Shell) -> int:
 
 def _run(app: Shell, release: Callable[[], None]) -> None:
     import asyncio
+    from concurrent.futures import ThreadPoolExecutor
 
-    from explorer.ui.background import DaemonThreads, PacedSelector
+    from explorer.ui.background import PacedSelector
 
     def abandon(number: int) -> None:
         release()
@@ -106,8 +100,9 @@ def _run(app: Shell, release: Callable[[], None]) -> None:
             watchdog.start()
         loop.call_soon_threadsafe(lambda: app.call_later(app.exit, return_code=128 + number))
 
+    sys.setswitchinterval(SWITCH_SECONDS)
     loop = asyncio.SelectorEventLoop(PacedSelector())
-    loop.set_default_executor(DaemonThreads())
+    loop.set_default_executor(ThreadPoolExecutor(MOST_THREADS))
     before = {number: signal.signal(number, stop) for number in _SIGNALS}
     try:
         app.run(loop=loop)

@@ -1,12 +1,8 @@
 """Reads the logs in a thread. It imports no Textual, so reading can begin before that import."""
 
-from __future__ import annotations
-
 import threading
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from explorer.workspace.workspace import Workspace
+from explorer.workspace.workspace import Workspace
 
 
 class Loader(threading.Thread):

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import tomli
 from rich.color import Color, ColorParseError
 from rich.errors import StyleSyntaxError
 from rich.style import Style
@@ -16,11 +17,6 @@ from textual.theme import Theme
 
 from explorer.errors import ExploreError
 from explorer.text import one_line
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
 DEFAULT = "dark"
 SIXTEEN = "16-colour"
@@ -89,7 +85,7 @@ def _built_in_folder() -> Path:
 def _read(path: Path) -> dict[str, Any]:
     if not path.is_file() or path.stat().st_size > MAX_THEME_BYTES:
         raise ValueError(f"not a file of at most {MAX_THEME_BYTES >> 10} KiB")
-    return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    return tomli.loads(path.read_text(encoding="utf-8-sig"))
 
 
 @cache

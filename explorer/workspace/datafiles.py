@@ -1,11 +1,8 @@
 """Opens a workspace's data files as tables."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from explorer.analysis.parameters import Parameters
 from explorer.errors import ExploreError
@@ -16,10 +13,7 @@ from explorer.tables.results import near_miss
 from explorer.tables.sniff import table_kind
 from explorer.tables.table import Table
 from explorer.text import counted
-
-if TYPE_CHECKING:
-    from explorer.workspace.workspace import Workspace
-
+from explorer.workspace.workspace import Workspace
 
 PREVIEW_BYTES = 64 << 10
 MIN_BYTES_FOR_PREVIEW = 4_000_000

@@ -1,8 +1,8 @@
 """Reads all that a failure's text shows, when the failure is opened."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TypeVar, overload
+from typing import TypeVar
 
 from explorer.analysis.findings import findings
 from explorer.analysis.frames import demangled, own_frame
@@ -17,6 +17,7 @@ from explorer.evidence.symptom import read_message
 from explorer.evidence.traces import read_traces
 from explorer.index.describe import failure_text
 from explorer.model.evidence import KEPT_WHOLE, Frame, Trace
+from explorer.model.lazy import Lazy
 from explorer.model.mismatch import Finding, Mismatch
 from explorer.model.runs import Failure
 from explorer.pacing import give_way
@@ -35,21 +36,6 @@ MAX_MISMATCHES = 10_000
 """Of one failure, for screens and reports."""
 MESSAGE_REACH = 1 << 18
 """Among so many mismatches, the message is looked for only this near to the ends of the text."""
-
-
-class _Findings(Sequence[list[Finding]]):
-    def __init__(self, mismatches: list[Mismatch], find: Callable[[Mismatch], list[Finding]]) -> None:
-        self._each = [Once(partial(find, mismatch)) for mismatch in mismatches]
-
-    def __len__(self) -> int:
-        return len(self._each)
-
-    @overload
-    def __getitem__(self, at: int) -> list[Finding]: ...
-    @overload
-    def __getitem__(self, at: slice) -> list[list[Finding]]: ...
-    def __getitem__(self, at: int | slice) -> list[Finding] | list[list[Finding]]:
-        return [found() for found in self._each[at]] if isinstance(at, slice) else self._each[at]()
 
 
 def read_detail(
@@ -92,13 +78,14 @@ def read_detail(
     message = (
         None if failure.group.kind in KEPT_WHOLE else tried("message", lambda: read_message(ends, failure.status), None)
     )
+    found = [Once(partial(tried, "findings", partial(findings, mismatch), list[Finding]())) for mismatch in shown]
     return Detail(
         failure=failure,
         message=message or tried("message", lambda: _stated(failure, runner, ends), None) or failure.message,
         mismatches=shown,
         every_mismatch=lambda: read_mismatches(read_text()) if unread else mismatches,
         unread=unread,
-        findings=_Findings(shown, lambda mismatch: tried("findings", lambda: findings(mismatch), [])),
+        findings=Lazy(len(shown), lambda at: found[at]()),
         traces=traces,
         comparisons=tried("compared values", lambda: read_comparisons(text), []),
         frame=Frame(*failure.location, None) if failure.location else own_frame(traces),

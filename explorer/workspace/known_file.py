@@ -4,12 +4,13 @@ import datetime
 import io
 import os
 import shutil
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+import tomli
 
 from explorer.errors import ExploreError
 from explorer.model.marks import KNOWN_FILE
@@ -157,13 +158,9 @@ def _listed(path: str, file: DataFile) -> KnownFile | None:
 
 
 def _document(text: str) -> dict[str, Any]:
-    if sys.version_info >= (3, 11):
-        import tomllib
-    else:
-        import tomli as tomllib
     try:
-        return tomllib.loads(io.StringIO(text, newline=None).read())
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        return tomli.loads(io.StringIO(text, newline=None).read())
+    except (tomli.TOMLDecodeError, RecursionError) as error:
         raise ExploreError(f"it is neither TOML nor a result list: {error}") from None
 
 

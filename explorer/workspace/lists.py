@@ -3,14 +3,14 @@
 A row may be taken back while a log is read. Asking an older list for it raises LookupError, and iterating skips it.
 """
 
-from abc import abstractmethod
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import accumulate, chain
-from typing import TypeVar, overload
+from typing import TypeVar
 
+from explorer.model.lazy import Lazy, Made
 from explorer.model.runs import Attempt, Failure, Target, Test
 from explorer.pacing import give_way
 from explorer.store.database import AT_ONCE, Store
@@ -20,35 +20,7 @@ T = TypeVar("T")
 _SLOWEST_SLICE = 2000
 
 
-class _Made(Sequence[T]):
-    """A sequence that makes each item when it is asked for."""
-
-    _length: int
-
-    @abstractmethod
-    def _item(self, at: int) -> T: ...
-
-    def __len__(self) -> int:
-        return self._length
-
-    @overload
-    def __getitem__(self, at: int) -> T: ...
-    @overload
-    def __getitem__(self, at: slice) -> list[T]: ...
-    def __getitem__(self, at: int | slice) -> T | list[T]:
-        places = range(self._length)[at]
-        return self._item(places) if isinstance(places, int) else [self._item(place) for place in places]
-
-
-class Lazy(_Made[T]):
-    def __init__(self, length: int, item: Callable[[int], T]) -> None:
-        self._length, self._make = length, item
-
-    def _item(self, at: int) -> T:
-        return self._make(at)
-
-
-class Paged(_Made[T]):
+class Paged(Made[T]):
     """The records of some rows. Make it inside `with store:`, so that its first item is always there."""
 
     def __init__(self, ids: Iterable[int], read: Callable[[Sequence[int]], dict[int, T]]) -> None:
@@ -80,7 +52,7 @@ def picked(items: Sequence[T], places: Iterable[int]) -> Sequence[T]:
     return [items[place] for place in places]
 
 
-class Joined(_Made[T]):
+class Joined(Made[T]):
     """Many lists end to end, each made when it is reached."""
 
     def __init__(self, sizes: Iterable[int], parts: Sequence[Sequence[T]]) -> None:
@@ -106,7 +78,7 @@ def _seconds(rows: Columns, row: int, unit: float) -> float | None:
     return float(rows.times[row]) / unit if rows.times[row] else None
 
 
-class AttemptTests(_Made[Test]):
+class AttemptTests(Made[Test]):
     """The tests of one attempt, with its failures at their places among the packed rows."""
 
     def __init__(
@@ -153,7 +125,7 @@ class AttemptTests(_Made[Test]):
         yield from (failed_test(failure) for _, failure in chain([waiting] if waiting else (), failures))
 
 
-class PassedTargets(_Made[Target]):
+class PassedTargets(Made[Target]):
     def __init__(self, store: Store, block: Block, build: int) -> None:
         self._store, self.block, self._build, self._length = store, block, build, block.rows
 

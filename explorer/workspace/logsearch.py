@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 from explorer.errors import ExploreError
 from explorer.evidence.builds import error_lines
+from explorer.index.children import Child
 from explorer.model.runs import Span
-from explorer.workspace.grep import CHUNK, Cancelled, ChildMatcher
-from explorer.workspace.matching import REACH, Found, Query
+from explorer.pacing import Stopped
+from explorer.workspace.grep import CHUNK
+from explorer.workspace.matching import REACH, Found, Query, Stretch, find_in
 from explorer.workspace.views import Opened
 
 KEPT_CHUNKS = 4  # whose hits are remembered; of the others only the count is
@@ -108,15 +110,15 @@ class LogSearch:
 
     def _run(self) -> None:
         try:
-            with closing(ChildMatcher(self._opened, self.query, lambda: self._closed)) as self._matcher:
+            with closing(Child(find_in)) as self._child:
                 while not self._closed:
                     self._wake.clear()
                     if not self._work():
                         self._wake.wait()
-        except Cancelled:
+        except Stopped:
             pass
-        except ExploreError as error:
-            self.error = str(error)
+        except (ExploreError, OSError) as error:
+            self.error = str(error) if isinstance(error, ExploreError) else "the search process ended early"
             self._changed()
 
     def _work(self) -> bool:
@@ -169,8 +171,10 @@ class LogSearch:
 
     def _found(self, chunk: int) -> Found:
         if self._closed:
-            raise Cancelled
-        found = self._kept.get(chunk) or self._matcher.find(chunk * self._chunk, (chunk + 1) * self._chunk, None)
+            raise Stopped
+        start, (_, location, dialect) = chunk * self._chunk, self._opened
+        stretch = Stretch(location, dialect, self.query, start, start + self._chunk)
+        found = self._kept.get(chunk) or self._child.ask(stretch, lambda: self._closed)
         with self._lock:
             self._kept[chunk] = found
             self._kept.move_to_end(chunk)

@@ -1,25 +1,21 @@
-"""Finds a text or a regular expression in one stretch of a log. Also the body of the child process that does so."""
+"""Finds a text or a regular expression in one stretch of a log."""
 
 import codecs
-import os
-import pickle
 import re
-import signal
-import sys
 import warnings
 from array import array
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from explorer.errors import ExploreError
 from explorer.model.runs import Span
 from explorer.source.clean import readable
 from explorer.source.dialect import Dialect
-from explorer.source.reader import Source, open_source
+from explorer.source.reader import Location, Source, open_source
 
 LEAD = 12 << 10  # longer than any escape code
 REACH = 64 << 10  # how far past its stretch a match may run
-PARENT_CHECK_SECONDS = 0.5
 
 
 class Query(NamedTuple):
@@ -84,9 +80,6 @@ class Matcher:
                 last = stop
         return Found(starts, ends, self._query.regex and last == len(text) > 0)
 
-    def close(self) -> None:
-        """There is nothing to release: the source is the caller's."""
-
     def _literal(self, text: bytes, at: int) -> Iterator[Span]:
         needle = self._query.text.encode()
         if self._query.ignores_case:
@@ -111,30 +104,19 @@ class Matcher:
                 yield first, at
 
 
-def serve(parent: int) -> None:
-    """Answer requests on standard input until it closes or the parent dies."""
+class Stretch(NamedTuple):
+    location: Location
+    dialect: Dialect
+    query: Query
+    start: int
+    end: int
 
-    def leave_if_orphaned(*_: object) -> None:
-        if os.getppid() != parent:
-            os._exit(1)
 
-    # `re` keeps other threads from running, but lets signal handlers in.
-    signal.signal(signal.SIGALRM, leave_if_orphaned)
-    requests, answers = sys.stdin.buffer, sys.stdout.buffer
-    location, dialect, query = pickle.load(requests)
-    matcher = None
-    while True:
-        try:
-            request = pickle.load(requests)
-        except EOFError:
-            return
-        signal.setitimer(signal.ITIMER_REAL, PARENT_CHECK_SECONDS, PARENT_CHECK_SECONDS)
-        answer: Found | ExploreError
-        try:
-            matcher = matcher or Matcher(open_source(location), dialect, query)
-            answer = matcher.find(*request)
-        except ExploreError as error:
-            answer = error
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        pickle.dump(answer, answers)
-        answers.flush()
+def find_in(stretch: Stretch) -> Found:
+    """A child process runs this, since killing it is the only way to stop a regex that has run away."""
+    return _matcher(stretch.location, stretch.dialect, stretch.query).find(stretch.start, stretch.end, None)
+
+
+@lru_cache(1)
+def _matcher(location: Location, dialect: Dialect, query: Query) -> Matcher:
+    return Matcher(open_source(location), dialect, query)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from explorer.model.mismatch import Number
 from explorer.model.problems import Problem, Value
 from explorer.model.runs import Failure
+from explorer.pacing import never
 from explorer.runners.registry import runner_named
 from explorer.runners.rerun import rerun_rest
 from explorer.workspace.workspace import Workspace
@@ -26,12 +27,8 @@ class Sibling(NamedTuple):
     max_rel: Number | None
 
 
-def _never() -> bool:
-    return False
-
-
 def siblings(
-    workspace: Workspace, problem: Problem, cancelled: Callable[[], bool] = _never, most: int = MOST_SIBLINGS
+    workspace: Workspace, problem: Problem, cancelled: Callable[[], bool] = never, most: int = MOST_SIBLINGS
 ) -> list[Sibling]:
     """Return the figures of a problem's first failures. Side by side they tell much, even where no value is printed."""
     problems, found = workspace.problems, []

@@ -8,12 +8,13 @@ import orjson
 
 from explorer.index.files import IndexedFile
 from explorer.index.indexer import Indexer
+from explorer.model.lazy import Lazy
 from explorer.model.runs import TARGET_STATUSES, Attempt, Failure, Group, LogFile, Target, Test
 from explorer.resolve.ids import FAILURE_DIGITS, GROUP_DIGITS
 from explorer.store.database import ANY_OF, padded
 from explorer.store.passes import blocks_of
 from explorer.store.rows import FILE_BITS, AttemptRow, FailureRow, FileRow, TargetRow, unpack_spans
-from explorer.workspace.lists import AttemptTests, Joined, Lazy, Paged, PassedTargets, failed_test
+from explorer.workspace.lists import AttemptTests, Joined, Paged, PassedTargets, failed_test
 
 GROUP_COUNTS = "groups JOIN failures_counts ON group_id = id WHERE n"
 DISTINCT, EXECUTIONS = "sum(n * is_row)", "sum(n)"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from explorer.errors import ExploreError
 from explorer.index.indexer import Progress
 from explorer.model.mismatch import Mismatch
+from explorer.pacing import Stopped
 from explorer.tensors.compare import Statistics, compare, default_check, describe
 from explorer.tensors.files import Listing, list_tensors
 from explorer.tensors.paths import ENDINGS, ending, files_under
@@ -49,10 +50,6 @@ class Result(NamedTuple):
     entry: Entry
     outcome: Outcome
     mismatch: Mismatch
-
-
-class Stopped(Exception):
-    """Ends a comparison that nobody waits for any more."""
 
 
 class Tensors:

@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from explorer.errors import ExploreError
+from explorer.model.lazy import Lazy
 from explorer.model.runs import FAILING, FAILING_TARGETS, Attempt, Failure, Group, LogFile, Target, Test
+from explorer.pacing import never
 from explorer.resolve.ids import FAILURE_DIGITS, GROUP_DIGITS
 from explorer.resolve.retries import ENTRIES
 from explorer.store.passes import unpacked
@@ -48,10 +50,6 @@ def _beginning(prefix: str, digits: int) -> tuple[int, int]:
     if not 0 < len(prefix) <= digits or prefix.lower().strip("0123456789abcdef"):
         return 1, 0
     return int(prefix.ljust(digits, "0"), 16), int(prefix.ljust(digits, "f"), 16)
-
-
-def _never() -> bool:
-    return False
 
 
 class Workspace(Loader):
@@ -308,10 +306,10 @@ class Workspace(Loader):
             return self._records.failed_tests("attempt = ?", attempt.row)
         return self._records.tests_of([attempt.row]).get(attempt.row, ())
 
-    def slowest(self, cancelled: Callable[[], bool] = _never) -> Sequence[Test]:
+    def slowest(self, cancelled: Callable[[], bool] = never) -> Sequence[Test]:
         return lists.slowest(self.tests(), cancelled)
 
-    def names(self, attempts: Iterable[Attempt], cancelled: Callable[[], bool] = _never) -> tuple[list[str], list[str]]:
+    def names(self, attempts: Iterable[Attempt], cancelled: Callable[[], bool] = never) -> tuple[list[str], list[str]]:
         """Return the distinct names that failed in some attempts, and those that only passed."""
         failing: dict[str, None] = {}
         passing: dict[str, None] = {}
@@ -354,7 +352,7 @@ class Workspace(Loader):
             return ()
         left = self._memo("left", lambda: [each for each in found.values() if each.new is None])
         old = self.baseline._records.failures_at([each.old or 0 for each in left])
-        return lists.Lazy(len(left), lambda at: Difference(left[at].change, left[at].note, old[at], None))
+        return Lazy(len(left), lambda at: Difference(left[at].change, left[at].note, old[at], None))
 
     def got_worse(self, difference: Difference) -> bool:
         """Say whether a failure's error grew tenfold, or turned non-finite."""
@@ -423,7 +421,7 @@ class Workspace(Loader):
 
         return whole_text(failure, self.opened(failure.attempt.file))
 
-    def shared(self, group: Group, cancelled: Callable[[], bool] = _never) -> list[str]:
+    def shared(self, group: Group, cancelled: Callable[[], bool] = never) -> list[str]:
         """Return sentences on what a group's members have in common."""
         from explorer.analysis.group_facts import Member, common_facts
 
@@ -436,7 +434,7 @@ class Workspace(Loader):
         passing = self.names(attempts.values(), cancelled)[1]
         return [] if cancelled() else common_facts(members, passing)
 
-    def search(self, query: str, limit: int = 200, cancelled: Callable[[], bool] = _never) -> list[Hit]:
+    def search(self, query: str, limit: int = 200, cancelled: Callable[[], bool] = never) -> list[Hit]:
         """Return the best matches. The first call takes in all names, so make it early, with an empty query."""
         from explorer.workspace.finder import Finder
 

@@ -57,7 +57,7 @@ def assert_whole(output):
 def test_an_index_is_reused_until_its_log_changes(log, monkeypatch):
     (log.parent / "other.log").write_bytes(CONSOLE)
     first, read = reading(log.parent), []
-    monkeypatch.setattr(schedule, "read_here", lambda task: read.append(task.location.path) or piece.read_piece(task))
+    monkeypatch.setattr(schedule, "read_piece", lambda task: read.append(task.location.path) or piece.read_piece(task))
     assert (reading(log.parent), read) == (first, [])
     before = log.stat()
     log.write_bytes(log.read_bytes().replace(b"testPopcount", b"testPopcounT"))
@@ -130,9 +130,9 @@ def test_workers_that_keep_dying_are_one_message(log, monkeypatch):
 
 
 def test_a_bug_in_a_worker_reaches_the_user_with_its_traceback(log, monkeypatch):
-    bug = "import explorer.index.piece as piece; piece._scan = lambda *_: 1 / 0; from explorer.index.worker"
+    bug = "import explorer.index.piece as piece; piece._scan = lambda *_: 1 / 0; from {}"
     monkeypatch.setattr(children, "can_fork", lambda: False)
-    monkeypatch.setattr(children, "_START", children._START.replace("from explorer.index.worker", bug))
+    monkeypatch.setattr(children, "_START", children._START.replace("from {}", bug, 1))
     with pytest.raises(BugError, match=r"(?s)build.log.*Traceback.*in _read.*ZeroDivisionError"):
         reading(log, tuning=IN_WORKERS)
 

@@ -32,7 +32,7 @@ def append(path, data):
 def test_any_append_schedule_gives_the_same_records(seed, form, tmp_path, monkeypatch):
     log, data, chance, scanned = tmp_path / "live.log", form(WHOLE), random.Random(seed), []
     log.write_bytes(b"")
-    monkeypatch.setattr(schedule, "read_here", lambda task: scanned.append(task.start) or piece.read_piece(task))
+    monkeypatch.setattr(schedule, "read_piece", lambda task: scanned.append(task.start) or piece.read_piece(task))
     with loaded(log, follow=True, tuning=Tuning(piece=20_000)) as workspace:
         cuts = [0, *sorted(chance.sample(range(len(data)), 12)), len(data)]
         for start, end in pairwise(cuts):

@@ -33,7 +33,7 @@ def scanned(monkeypatch):
     """The tasks that were read since it was last cleared."""
     tasks = []
     for module in (schedule, scanning):
-        monkeypatch.setattr(module, "read_here", lambda task: tasks.append(task) or piece.read_piece(task))
+        monkeypatch.setattr(module, "read_piece", lambda task: tasks.append(task) or piece.read_piece(task))
     return tasks
 
 

@@ -48,7 +48,13 @@ async def test_a_move_draws_only_the_two_rows_that_changed(monkeypatch):
 def test_a_thread_rests_until_the_screen_is_idle_and_the_screen_never_does(monkeypatch):
     monkeypatch.setattr(pacing, "MAX_REST_SECONDS", PATIENCE_SECONDS)
     seen = []
-    worker = threading.Thread(target=lambda: seen.extend(pacing.paced(range(20_000))))
+
+    def work():
+        for start in range(0, 20_000, 2000):
+            pacing.give_way()
+            seen.extend(range(start, start + 2000))
+
+    worker = threading.Thread(target=work)
     with PacedSelector() as selector:
         try:
             selector.select(0.001)

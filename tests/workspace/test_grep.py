@@ -9,10 +9,11 @@ from contextlib import closing
 import pytest
 
 from explorer.errors import ExploreError
+from explorer.index.children import Child
+from explorer.pacing import Stopped
 from explorer.workspace import grep
-from explorer.workspace.grep import Cancelled, ChildMatcher
 from explorer.workspace.logsearch import LogSearch
-from explorer.workspace.matching import Query
+from explorer.workspace.matching import Query, Stretch, find_in
 from tests.source.wrappers import LOG, WRAPPERS, on_disk
 from tests.support import ROOT, reference
 
@@ -70,27 +71,28 @@ def test_a_bad_regex_is_one_clear_error(tmp_path, query):
 def test_the_child_gives_the_same_hits(tmp_path):
     opened = on_disk(tmp_path / "log", LOG * 5)
     here = list(hits(opened, r"test_\w+", regex=True))
-    with closing(ChildMatcher(opened, Query(r"test_\w+", regex=True), lambda: False)) as child:
-        assert list(child.find(0, opened.source.size, 0).starts) == here != []
+    with closing(Child(find_in)) as child:
+        found = child.ask(Stretch(*opened[1:], Query(r"test_\w+", regex=True), 0, opened.source.size))
+    assert list(found.starts) == here != []
 
 
 def test_a_runaway_regex_is_cancelled(tmp_path):
     cancel = threading.Event()
     threading.Timer(0.5, cancel.set).start()
-    child = ChildMatcher(on_disk(tmp_path / "log", RUNAWAY[1]), Query(RUNAWAY[0], regex=True), cancel.is_set)
-    with closing(child), pytest.raises(Cancelled):
-        child.find(0, 100, 0)
+    opened = on_disk(tmp_path / "log", RUNAWAY[1])
+    with closing(Child(find_in)) as child, pytest.raises(Stopped):
+        child.ask(Stretch(*opened[1:], Query(RUNAWAY[0], regex=True), 0, 100), cancel.is_set)
 
 
 def test_a_runaway_child_does_not_outlive_a_killed_parent(tmp_path):
     script = """
-import os, pathlib, subprocess, sys, threading
-from explorer.workspace.grep import ChildMatcher, Query
+import os, pathlib, sys, threading
+from explorer.index.children import Child
+from explorer.workspace.matching import Query, Stretch, find_in
 from tests.source.wrappers import on_disk
-start = subprocess.Popen
-subprocess.Popen = lambda *args, **options: start(*args, **options, pass_fds=[int(sys.argv[1])])
 threading.Timer(1.5, os.kill, (os.getpid(), 9)).start()
-ChildMatcher(on_disk(pathlib.Path(sys.argv[2]), sys.argv[4]), Query(sys.argv[3], True), lambda: False).find(0, 100, 0)
+opened = on_disk(pathlib.Path(sys.argv[2]), sys.argv[4])
+Child(find_in).ask(Stretch(*opened[1:], Query(sys.argv[3], True), 0, 100))
 """
     # The pipe reaches its end only when every process that inherited it is gone.
     read, write = os.pipe()
@@ -105,10 +107,8 @@ ChildMatcher(on_disk(pathlib.Path(sys.argv[2]), sys.argv[4]), Query(sys.argv[3],
 def test_the_child_reports_a_file_that_vanished(tmp_path):
     opened = on_disk(tmp_path / "log", LOG)
     (tmp_path / "log").unlink()
-    child = ChildMatcher(opened, Query("a"), lambda: False)
-    with pytest.raises(ExploreError, match="cannot read"):
-        child.find(0, 10, 0)
-    child.close()
+    with closing(Child(find_in)) as child, pytest.raises(ExploreError, match="cannot read"):
+        child.ask(Stretch(*opened[1:], Query("a"), 0, 10))
 
 
 def test_stepping_counts_wraps_and_follows_growth(tmp_path):

@@ -24,7 +24,7 @@ from explorer.model.mismatch import (
     flat_position,
 )
 from explorer.model.numbers import difference, magnitude, parse_number, resolution
-from explorer.pacing import give_way, list_for, paced
+from explorer.pacing import give_way
 from explorer.text import counted
 
 MAX_MERGED = 20_000
@@ -101,10 +101,7 @@ def pair_up(lhs: Printed, rhs: Printed, sizes: Sequence[int | None]) -> Table:
 
 
 def _column(values: list[str], count: int) -> list[str | None]:
-    column: list[str | None] = list_for(count)
-    column += paced(values)
-    column += [None] * (count - len(values))
-    return column
+    return [*values, *[None] * (count - len(values))]
 
 
 def judge_table(
@@ -121,7 +118,7 @@ def judge_table(
             table.state = bytearray([WRONG]) * size
             return
         rows = _differing_rows(table, size // 4)
-        judged = states([table.lhs[row] for row in paced(rows)], [table.rhs[row] for row in paced(rows)])
+        judged = states([table.lhs[row] for row in rows], [table.rhs[row] for row in rows])
         if judged.count(WRONG) == count:
             table.state = bytearray([PASSED]) * size
             for row in compress(rows, judged.translate(_IS_WRONG)):

@@ -8,13 +8,11 @@ from typing import NamedTuple
 from explorer.evidence.mismatches.report import DIMENSIONS, GAP, MAX_RANK, integers
 from explorer.model.arrays import nearest, np
 from explorer.model.mismatch import Index, Rounding
-from explorer.pacing import give_way, list_for
+from explorer.pacing import give_way
 from explorer.patterns import lazy
 
 SLICE = 1 << 18
 """Characters handled in one call into C, which holds the GIL for a few milliseconds."""
-USUAL_WIDTH = 8
-"""Characters of a printed value."""
 MAX_WALKED_VALUES = 200_000
 """The most values read from an array that is elided or not numeric. numpy prints at most 1,000 by default."""
 LONG_RUN = 4096
@@ -150,7 +148,7 @@ def split_values(text: str, start: int, stop: int) -> list[str]:
     head = text[start : min(stop, start + 200)]
     if "'" in head or '"' in head:
         return [word[0] for word in _WORD().finditer(text, start, stop)]
-    values: list[str] = list_for((stop - start) // USUAL_WIDTH)
+    values: list[str] = []
     is_complex = "j" in head
     for piece in pieces(text, start, stop, "j" if is_complex else " "):
         values += (_COMPLEX_PADDING().sub("", piece) if is_complex else piece).translate(_SEPARATORS).split()

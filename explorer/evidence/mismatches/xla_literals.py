@@ -3,10 +3,9 @@
 import math
 from typing import NamedTuple
 
-from explorer.evidence.mismatches.printed import SLICE, USUAL_WIDTH, pieces
+from explorer.evidence.mismatches.printed import SLICE, pieces
 from explorer.evidence.mismatches.report import DIMENSIONS, GAP, MAX_RANK, REAL, integers
 from explorer.model.mismatch import Index
-from explorer.pacing import list_for
 from explorer.patterns import lazy
 
 SHAPE = rf"(?P<dtype>[a-z]\w{{1,15}})\[(?P<sizes>{DIMENSIONS})\](?:\{{[^{{}}\s]{{0,200}}\}})?"
@@ -120,7 +119,7 @@ def _walk(text: str, at: int, path: Index | None) -> tuple[Leaf | None, int]:
 
 def read_leaf(text: str, leaf: Leaf) -> list[str | None] | None:
     """Return a leaf's values in row-major order, or None if they do not fill its shape."""
-    values: list[str | None] = list_for((leaf.end - leaf.start) // USUAL_WIDTH)
+    values: list[str | None] = []
     is_complex = leaf.dtype in COMPLEX_TYPES
     for piece in pieces(text, leaf.start, leaf.end, ")" if is_complex else ","):
         values += leaf_values(piece, is_complex=is_complex)

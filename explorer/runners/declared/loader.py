@@ -1,11 +1,12 @@
 """Makes a runner's record from a TOML file. A mistake is reported with the file and the key."""
 
 import re
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
+
+import tomli
 
 from explorer.errors import ExploreError
 from explorer.model.runs import TEST_STATUSES
@@ -17,11 +18,6 @@ from explorer.runners.declared.templates import ANCHOR, COUNTS, anchors, parse
 from explorer.scan.markers import LONGEST_MARKER, MOST_MARKERS
 from explorer.scan.runner import Runner
 from explorer.scan.scopes import Level
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
 FORMAT = 1
 T = TypeVar("T")
@@ -71,7 +67,7 @@ def _under(key: str) -> Iterator[None]:
 
 def load(data: bytes, file: str, *, check_samples: bool) -> Runner:
     try:
-        table = tomllib.loads(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
+        table = tomli.loads(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
         runner = _runner(_grammar(table))
         for key, sample in _each(table, "sample") if check_samples else ():
             from explorer.runners.declared.samples import check_sample

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from explorer.model.lazy import Lazy
 from explorer.model.problems import Problem
 from explorer.model.runs import Attempt, Failure, Group, Target, Test
 from explorer.ui.navigator.nodes import (
@@ -19,7 +20,6 @@ from explorer.ui.navigator.nodes import (
     shards_of,
 )
 from explorer.ui.navigator.outline import Branch, Path
-from explorer.workspace.lists import Lazy
 from explorer.workspace.views import Difference
 from explorer.workspace.workspace import Workspace
 

@@ -12,6 +12,7 @@ from textual.screen import Screen
 
 from explorer.export import tensor_wording
 from explorer.export.tensors import render_tensors
+from explorer.pacing import Stopped
 from explorer.text import byte_size, counted, one_line
 from explorer.ui import saving, styles
 from explorer.ui.background import Cancelled, in_thread
@@ -24,7 +25,7 @@ from explorer.ui.widgets.bars import Footer
 from explorer.ui.widgets.drawn import Clear, Divider
 from explorer.ui.widgets.lines import Lines
 from explorer.ui.widgets.rows import Rows
-from explorer.workspace.tensors import Result, Stopped, Tensors
+from explorer.workspace.tensors import Result, Tensors
 
 WIDE = 120
 """Below this many columns one side shows at a time."""

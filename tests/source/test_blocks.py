@@ -1,8 +1,7 @@
 import pytest
 
-from explorer.index import block_source
-from explorer.index.block_source import BLOCK, KEPT_BLOCKS, BlockSource
-from explorer.source.reader import FileSource
+from explorer.source import reader
+from explorer.source.reader import BLOCK, FileSource, buffered
 
 
 @pytest.fixture
@@ -20,7 +19,7 @@ def reads(plain, monkeypatch):
 
 
 def test_reads_equal_the_files_at_every_edge(plain):
-    source = BlockSource(plain, plain.size)
+    source = buffered(plain, plain.size)
     for edge in (5, BLOCK, 2 * BLOCK, plain.size, 50 * BLOCK):
         for offset in range(edge - 5, edge + 2):
             for n in (-1, 0, 1, 4, BLOCK, BLOCK + 1):
@@ -28,29 +27,29 @@ def test_reads_equal_the_files_at_every_edge(plain):
 
 
 def test_bytes_past_its_size_are_not_seen(plain):
-    source = BlockSource(plain, 100)
+    source = buffered(plain, 100)
     assert source.read(90, 50) == plain.read(90, 10)
     assert source.read(100, 50) == b""
 
 
 def test_nearby_reads_share_one_read(plain, reads):
-    source = BlockSource(plain, plain.size)
+    source = buffered(plain, plain.size)
     assert [source.read(offset, 1)[0] for offset in (901, 3, 505)] == [901 % 251, 3, 505 % 251]
     assert reads == [0]
 
 
 def test_text_that_was_scanned_is_not_read_again(plain, reads):
-    source = BlockSource(plain, plain.size)
+    source = buffered(plain, plain.size)
     for start in (7, 3 * BLOCK):
         source.read(start, 3 * BLOCK)
     assert [source.read(offset, 1)[0] for offset in (2 * BLOCK, 5 * BLOCK)] == [2 * BLOCK % 251, 5 * BLOCK % 251]
-    assert reads == [7, 3 * BLOCK]
+    assert reads == [number * BLOCK for number in range(6)]
 
 
-@pytest.mark.parametrize(("room", "kept"), [(3 * BLOCK, 3), (1 << 30, KEPT_BLOCKS)])
-def test_the_block_least_recently_used_makes_room(plain, reads, monkeypatch, room, kept):
-    monkeypatch.setattr(block_source, "KEPT_BYTES", room)
-    source = BlockSource(plain, plain.size)
+@pytest.mark.parametrize("kept", [3, 16])
+def test_the_block_least_recently_used_makes_room(plain, reads, monkeypatch, kept):
+    monkeypatch.setattr(reader, "KEPT_BLOCKS", kept)
+    source = buffered(plain, plain.size)
     for number in (*range(kept), 0, kept, 0, 1):
         source.read(number * BLOCK, 1)
     assert reads == [number * BLOCK for number in (*range(kept + 1), 1)]
