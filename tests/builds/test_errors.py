@@ -83,6 +83,7 @@ def test_a_recorded_failure_opens_on_its_cause(name, title, place, tmp_path):
         ("[ERROR] /p/A.java:[11,20] cannot find symbol\n  symbol: x", "cannot find symbol", ("/p/A.java", 11)),
         ("    [javac] /p/A.java:3: error: bad\n    [javac]   int x\n    [javac]   ^", "bad", ("/p/A.java", 3)),
         ("PackagesNotFoundError: Not available:\n\n  - numpy=0.1", "PackagesNotFoundError: Not available", None),
+        ("A.hs:336:2: error: [-Werror=unused]\n    Not used\n    |\n336 | f x", "Not used", ("A.hs", 336)),
         ("app/a.py:3:1: E302 expected 2 blank lines", "E302 expected … blank lines", ("app/a.py", 3)),
         (
             "CMake Error at /usr/share/cmake/Modules/Find.cmake:230 (message):\n  Could NOT find ZLIB (missing: X)\n"

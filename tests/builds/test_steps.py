@@ -121,7 +121,7 @@ def test_a_log_that_ends_inside_a_step_fails_only_if_it_looks_so_and_is_not_foll
     assert titles(tmp_path, begun) == []
     assert titles(tmp_path, begun + CAUSE, follow=True) == []
     ((_, message),) = failures(tmp_path, begun + CAUSE)
-    assert message.endswith("why the log ends during `docs`.")
+    assert message.endswith("a guess: the log ends during `docs`, with no verdict.")
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,13 @@
 """The errors that CMake, Meson, configure, Make and Ninja find themselves, before any compiler runs."""
 
-from explorer.evidence.builds.form import FILE, LINE, NOTHING, SAID, TOOL, Form
+from explorer.evidence.builds.form import ANY_TEXT, FILE, LINE, NOTHING, SAID, TOOL, Form
 from explorer.patterns import lazy
-
-_ANY_TEXT = lazy(r"\s+(?P<said>\S.*)")
 
 CMAKE = Form(
     ("CMake Error",),
     lazy(rf"CMake Error(?: \(dev\))?(?: at (?P<file>.{{1,500}}?):{LINE}(?: \(\w+\))?| in .{{1,500}})?:(?: {SAID})?$"),
     body=lazy(r"\s+\S|Call Stack \(most recent|Parse error"),
-    rest=_ANY_TEXT,
+    rest=ANY_TEXT,
     blanks=2,
 )
 MESON = Form((": ERROR: ",), lazy(rf"{FILE}:{LINE}:\d+: ERROR: {SAID}"))
@@ -18,7 +16,7 @@ CONFIGURE = Form(
     lazy(rf"configure: error:(?! in [`'].*:$| \S+ failed for )(?: +{SAID})?$"),
     body=lazy(r"\s+\S|\*\*\* |See [`']config\.log"),
     lead=lazy(r"checking .*\.\.\. no$"),
-    rest=_ANY_TEXT,
+    rest=ANY_TEXT,
     blanks=1,
 )
 MAKE = Form(

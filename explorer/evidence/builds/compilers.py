@@ -1,6 +1,6 @@
 """The errors of compilers and assemblers, and of the type checkers that print as they do."""
 
-from explorer.evidence.builds.form import FILE, LINE, SAID, TOOL, Form
+from explorer.evidence.builds.form import ANY_TEXT, FILE, LINE, SAID, TOOL, Form
 from explorer.patterns import lazy
 
 _PLACE = r"\S.{0,500}?(?::\d+){1,2}: "
@@ -12,10 +12,11 @@ _CONSEQUENCE = (
 GCC = Form(  # also Clang, Swift, javac, mypy, GNU as, and LLVM's and MLIR's tools
     (": error", ": fatal error", ": Error: ", "internal compiler error: ", ": Fatal error: "),
     lazy(
-        rf"{FILE}:{LINE}(?::\d+){{0,3}}: (?:(?:[Ff]atal |internal compiler )?error|Error)(?: \w{{1,12}}\d)?: "
-        rf"(?!{_FILECHECK}){SAID}"
+        rf"{FILE}:{LINE}(?::\d+){{0,3}}: (?:(?:[Ff]atal |internal compiler )?error|Error)(?: \w{{1,12}}\d)?:"
+        rf"(?: (?!{_FILECHECK}|\[[^\]]*\]$){SAID}|(?: \[[^\]]*\])?$)"
     ),
-    body=lazy(rf"\s+\S|{_PLACE}(?:note: |  )|\S+: note: "),
+    rest=ANY_TEXT,
+    body=lazy(rf"\s+\S|\d+ \||{_PLACE}(?:note: |  )|\S+: note: "),
     lead=lazy(
         r"In file included from |\s+(?:inlined )?from \S+.*[:,]$|\S.{0,500}?: (?:In |At (?:global|top) |Assembler mes)"
         rf"|{_PLACE} *(?:recursively )?required |{_PLACE}  +in |In (?:member )?function "

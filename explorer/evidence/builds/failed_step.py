@@ -29,7 +29,7 @@ _FAULTS = {_TIMED_OUT: "time limit", 137: machine.KILLED, -9: machine.KILLED}
 _ECHO = lazy(r"(?:\$|\++) (\S.*)")
 _NOISE = lazy(r"^(?:\W*\d[\d:.,/TZ-]*\W+)+|(?<!\S)(?:[A-Za-z]:)?[\w.~@+-]*(?:[/\\][\w.@+-]+)*[/\\](?=\w)")
 """A title leaves out the time or number that begins a line, and the folders of its paths."""
-_VARYING = lazy(r"\b(?:0x\w+|[0-9a-f]{7,}|\d[\d.:]*m?s?)\b")
+_VARYING = lazy(r"(?<![\w.])(?:0x\w+|[0-9a-f]{7,}|\d+(?:[.:]\d+)*m?s?)(?!\w|\.\w)")
 _LAST_WORDS = ("fatal: ", "curl: (", "error: ", "Error: ")
 """Running programs log network errors too, but not in these words."""
 
@@ -133,7 +133,7 @@ def _guessed(text: _Text, passages: list[Passage], step: Step) -> Cause:
     command = one_line(step.command or next(echoes, ""), 100)
     name = f"`{command}`" if command else "the step"
     if not verdict:
-        ending = f"the log ends during {name}"
+        ending = f"the log ends during {name}, with no verdict"
     else:
         ending = f"{name} exited with {verdict.status}" if verdict.status else f"{name} failed"
     if passages and (passages[0].score or not command):
@@ -142,6 +142,7 @@ def _guessed(text: _Text, passages: list[Passage], step: Step) -> Cause:
         title = f"Failed step: {command or 'no output'}"
     shown = excerpt(lines, [passage.lines for passage in passages])
     reason = "A step failed, and the lines that look most like its cause have the same wording. This is a guess."
-    message = f"{shown}\n\nThese lines are a guess at why {ending}." if shown else f"With no output, {ending}."
+    guessed = f"These lines are a guess at why {ending}." if verdict else f"These lines are a guess: {ending}."
+    message = f"{shown}\n\n{guessed}" if shown else f"With no output, {ending}."
     spans = [text.span(passage.lines[0], passage.lines[-1] + 1) for passage in passages] or [text.span(0, len(lines))]
     return Cause(spans, symptom(KIND, title, reason, "", digest(squeeze(shown)))._replace(message=message))

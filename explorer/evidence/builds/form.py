@@ -14,6 +14,8 @@ TOOL = r"(?:[^\s\"'`|]{0,500}[\\/])?"
 """The folder before a program's name."""
 
 NOTHING = lazy(r"(?!)")
+ANY_TEXT = lazy(r"\s+(?P<said>\S.*)")
+"""For a tool that may give the error itself on the next line."""
 INDENTED = lazy(r"\s+\S")
 
 

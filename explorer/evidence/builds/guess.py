@@ -111,6 +111,7 @@ def _around(lines: Sequence[str], best: int, scores: dict[int, float], shown: se
     """Return a line with the heading above it and what goes on from it, but for blank lines and long stacks."""
     chosen = [*_above(lines, best, scores, shown), best]
     margin = min(_indent(lines[at]) for at in chosen)
+    is_item = ranking.is_numbered(lines[best])
     frames = blanks = plain = 0
     for at in range(best + 1, min(len(lines), best + 40)):
         line = lines[at]
@@ -128,8 +129,10 @@ def _around(lines: Sequence[str], best: int, scores: dict[int, float], shown: se
             continue
         if ranking.is_service(line) or (ranking.is_consequence(line) and not (inside and ranking.is_heading(line))):
             break
-        if not inside and ranking.is_routine(line) and at not in scores:
+        if not inside and ranking.is_routine(line) and at not in scores and not (at == best + 1 and is_item):
             break
+        if line.strip() == lines[chosen[-1]].strip():
+            continue
         if not inside and at not in scores:
             plain += 1
             if plain > 3 or (blanks and len(chosen) > 2):

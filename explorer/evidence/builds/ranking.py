@@ -26,7 +26,7 @@ _LEVEL = lazy(r"(?i)^\s*\[ *(error|warn(?:ing)?|info) *\](?: |$)")
 _VERDICT = lazy(
     rf"{_LEAD}(?:FAIL(?:ED|URE)?\b|not ok\b|Failed test\b|Failure:|ERROR in \()|^.{{0,12}}[✗✘✖✕❌⨯] |^\s*[×●] "
     r"|\bFAIL(?:ED|URE)?\W{0,5}(?:[(\[].{0,20}[)\]])?$|(?:<<<|\*\*\*|\.\.\.) (?:FAIL|ERROR)"
-    r"|^\S+ +FAIL(?:ED)?:|ERROR: \w+Sanitizer: "
+    r"|\sFAIL(?:ED|URE)?: |ERROR: \w+Sanitizer: "
 )
 _OWN_WORD = lazy(
     rf"{_LEAD}(?:(?i:(?:fatal |parse |syntax )?error|fatal|fail(?:ed|ure)?|panic|abort(?:ed)?)(?:\[\w+\]|/\w+)?"
@@ -135,6 +135,10 @@ def only_says_failed(line: str) -> bool:
 
 def _is_general(line: str) -> bool:
     return bool(_FAILING().search(line)) and _GENERAL.issuperset(_WORD().findall(line.lower()))
+
+
+def is_numbered(line: str) -> bool:
+    return bool(_NUMBERED().match(line))
 
 
 def is_frame(line: str) -> bool:
