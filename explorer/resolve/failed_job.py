@@ -70,6 +70,11 @@ def _last_in(offsets: Sequence[int], start: int, stop: int) -> int | None:
     return offsets[at - 1] if at and offsets[at - 1] >= start else None
 
 
+def _is_cut(parts: list[Stretch]) -> bool:
+    """A single step may have been copied out of its job. Several that come to no end are a job that was cut."""
+    return parts[-1].began is not None and any(part.began for part in parts[-3:-1])
+
+
 class FailedJob:
     def __init__(self, tables: Tables, size: int, loose: Sequence[int], note: Callable[[Note], None]) -> None:
         """`loose` are the attempts that hold the traces of a log with no runner."""
@@ -101,6 +106,8 @@ class FailedJob:
             self._count_errors(ignored, last_words=True)
         if self._attempt:
             self._store.save(self._attempt)
+        elif not (live or self._failed_runs or self._traces) and _is_cut(parts):
+            self._note(Note("cut", "a CI job has no verdict: the log was cut, or the job is still running", -1))
 
     def _runs(self) -> tuple[_Spans, list[Span]]:
         """Return the text that runners accounted for, and all that may be a test's output."""

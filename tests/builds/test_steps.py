@@ -116,6 +116,12 @@ def test_a_group_that_a_script_opens_is_not_a_step(tmp_path):
     assert titles(tmp_path, actions(("make", output, 2))) == ["Build error: bad"]
 
 
+def test_a_job_with_no_verdict_is_not_taken_to_have_passed(tmp_path):
+    (tmp_path / "a.log").write_text(actions(("setup", "", 0), ("docs", ROUTINE, 0)).partition("Post job")[0])
+    with loaded(tmp_path / "a.log") as workspace:
+        assert (workspace.overview().incomplete, len(workspace.failures())) == (True, 0)
+
+
 def test_a_log_that_ends_inside_a_step_fails_only_if_it_looks_so_and_is_not_followed(tmp_path):
     begun = "travis_time:start:0a\r$ docs\n" + ROUTINE
     assert titles(tmp_path, begun) == []
