@@ -14,6 +14,7 @@ LAST_LINES = 4
 NEAR = 25
 """How many lines before the step's end count as its last words."""
 _UNDER_HEADING = 6.0
+_AT_THE_END = 2.5
 _LEAST = 1.2
 
 _VALUES = lazy(r"[^\s/]*/\S*|\d+|'[^' ]*'")
@@ -35,10 +36,13 @@ def passages(lines: Sequence[str]) -> list[Passage]:
     found: list[Passage] = []
     shown: set[int] = set()
     said: set[str] = set()
-    for at in sorted(weights, key=lambda at: -weights[at]):
+    ranked = sorted(weights, key=lambda at: -weights[at])
+    # However many lines outweigh it, a clear error among the step's last is shown.
+    ranked[1:1] = [at for at in ranked if scores[at] >= STRONG and at >= spoken[-NEAR:][0]][:1]
+    for at in ranked:
         if len(found) == len(MOST_LINES) or weights[at] < (weights[found[0].best] / 2.5 if found else _LEAST / 2):
             break
-        if at not in shown and shapes[at] not in said and not (found and scores[at] < found[0].score / 2):
+        if at not in shown and shapes[at] not in said and not (found and _adds_little(at, scores[at], found[0])):
             found.append(Passage(at, _around(lines, at, scores, shown, MOST_LINES[len(found)]), scores[at]))
             shown.update(found[-1].lines)
             said.update(shapes.get(each, "") for each in found[-1].lines)
@@ -52,6 +56,11 @@ def passages(lines: Sequence[str]) -> list[Passage]:
     if last and not any(each.score >= STRONG and each.best >= spoken[-NEAR:][0] for each in found):
         found.append(Passage(last[-1], last, 0.0))
     return found
+
+
+def _adds_little(at: int, score: float, best: Passage) -> bool:
+    """A much vaguer line is worth showing only if the step got past the best one."""
+    return score < best.score / 2 and (at < best.best + NEAR or best.score >= ranking.VERDICT)
 
 
 def fault_in(line: str) -> str | None:
@@ -78,6 +87,9 @@ def _scores(lines: Sequence[str], shapes: dict[int, str]) -> dict[int, float]:
         if value:
             scores[at] = value
         headed = heading
+    for at in _last_words(lines, list(shapes)[-NEAR:])[-LAST_LINES:]:
+        if scores.get(at, 0) > _LEAST and scores[at] < STRONG:
+            scores[at] = min(scores[at] + _AT_THE_END, STRONG - 1)
     # A numbered list may be of skipped tests. One whose first item has an error under it is of failures.
     for at in scores:
         if lines[at].lstrip().startswith("1) ") and any(scores.get(at + step, 0) >= STRONG for step in range(1, 5)):
@@ -92,7 +104,7 @@ def _weights(spoken: list[int], scores: dict[int, float], shapes: dict[int, str]
     for number, at in enumerate(spoken):
         if (value := scores.get(at, 0.0)) > _LEAST:
             far = (len(spoken) - number) / NEAR
-            nearness = (1 + far) ** -(0.08 if value >= ranking.VERDICT else 0.2 if value >= STRONG else 0.35)
+            nearness = (1 + far) ** -(0.08 if value >= ranking.VERDICT else 0.3 if value >= STRONG else 0.35)
             support = max((scores.get(near, 0.0) for near in spoken[number + 1 : number + 4]), default=0.0)
             weights[at] = (
                 (value + support / 4) * nearness * repeats[shapes[at]] ** -(0.05 if value >= ranking.VERDICT else 0.2)

@@ -24,16 +24,16 @@ _LEAD = (
 _LEVEL = lazy(r"(?i)^\s*\[ *(error|warn(?:ing)?|info) *\](?: |$)")
 """Build tools put a level before every line, so it says less than the words after it."""
 _VERDICT = lazy(
-    rf"{_LEAD}(?:FAIL(?:ED|URE)?\b|not ok\b|Failed test\b|Failure:|ERROR in \()|^.{{0,12}}[✗✘✖✕❌⨯] |^\s*[×●] "
+    rf"{_LEAD}(?:FAIL(?:ED|URE)?\b|not ok\b|Failed test\b|Failure:|ERROR in \()|^[\w\s.:]{{0,12}}[✗✘✖✕❌⨯] |^\s*[×●] "
     r"|\bFAIL(?:ED|URE)?\W{0,5}(?:[(\[].{0,20}[)\]])?$|(?:<<<|\*\*\*|\.\.\.) (?:FAIL|ERROR)"
     r"|\sFAIL(?:ED|URE)?: |ERROR: \w+Sanitizer: "
 )
 _OWN_WORD = lazy(
     rf"{_LEAD}(?:(?i:(?:fatal |parse |syntax )?error|fatal|fail(?:ed|ure)?|panic|abort(?:ed)?)(?:\[\w+\]|/\w+)?"
-    r"(?: ?[:|\]!(]|  |$)|(?:ERROR|FATAL|Error|E:) )"
+    r"(?: ?[:|\]!(→]|  |$)|(?:ERROR|FATAL|Error|E:) )"
     r"|(?:^|\s)\(?[\w.:$\\]*[\w:](?:Error|Exception|Failure|Assertion)\)?(?: \[\w+\])?(?::(?!:)|(?<=\)) (?!\.\.\.))"
     r"|^\s*[\w.]*\w(?:Error|Exception)$|\d\)?:? (?i:(?:fatal )?error)\b ?[: ]"
-    r"|\bpanicked at\b|Segmentation fault|core dumped"
+    r"|^\W{0,12}[Ee]xpected:|\bpanicked at\b|Segmentation fault|core dumped"
 )
 _SHOUTED = lazy(r"[A-Z]{4,}(?: [A-Z]+){0,4}: ")
 _LOGGED = lazy(r"\W?(?:[A-Z]+\W+)?(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d")
