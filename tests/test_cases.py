@@ -116,6 +116,15 @@ def test_a_wrapper_changes_only_spans_ids_and_white_space(case, form, tmp_path):
         assert meaning(wrapped) == meaning(plain)
 
 
+@pytest.mark.parametrize("form", ["crlf", "colour", "actions", "buildkit", "docker"])
+@pytest.mark.parametrize(
+    "case", [case for case in ALL_CASES if case.parent.name == "builds"], ids=lambda case: case.name
+)
+def test_a_wrapper_changes_no_build_error(case, form, tmp_path):
+    with loaded(case / "log") as plain, loaded(rewrite(case / "log", FORMS[form], tmp_path)) as wrapped:
+        assert meaning(wrapped) == meaning(plain)
+
+
 @pytest.mark.parametrize(
     "tuning",
     [Tuning(chunk=97), Tuning(piece=701, first_piece=307, chunk=211), Tuning(bulk=False)],

@@ -85,6 +85,7 @@ class FailedJob:
         self._failed_runs: list[int] = []
         self._traces: list[int] = []
         self._error_ends: list[int] = []
+        """The last byte of each."""
 
     def settle(self, read: ReadStep, *, live: bool) -> None:
         """A file that is `live` does not end where its text does."""
@@ -138,7 +139,7 @@ class FailedJob:
             for error in errors:
                 if error.start in ignored:
                     continue
-                self._error_ends.append(rows.unpack_spans(error.spans)[0][1])
+                self._error_ends.append(rows.unpack_spans(error.spans)[0][1] - 1)
                 # A header's error comes again for each file that includes it, and some tools end with a summary.
                 said = (error.source_file, error.source_line, error.digest)
                 if error.source_file is None or said not in seen:
@@ -210,7 +211,7 @@ class FailedJob:
                 yield Step(max(part.start, after_runs), part.end, False, part.command)
 
     def _failed_step(self, part: Stretch, verdict: Mark) -> Iterator[Step]:
-        error = _last_in(self._error_ends, part.start, part.stop + 1)
+        error = _last_in(self._error_ends, part.start, part.stop)
         trace = _last_in(self._traces, part.start, part.stop)
         if verdict.says is Says.STOPPED or not self._is_explained(part.start, part.stop):
             yield Step(part.start, part.end, True, part.command, verdict)

@@ -32,15 +32,11 @@ def passages(lines: Sequence[str]) -> list[Passage]:
     spoken = [at for at, line in enumerate(lines) if line.strip() and not ranking.is_filler(line)]
     shapes = {at: _VALUES().sub("0", lines[at][: ranking.LONGEST_LINE]).strip() for at in spoken}
     scores = _scores(lines, shapes)
-    weights = _weights(spoken, scores, shapes)
     found: list[Passage] = []
     shown: set[int] = set()
     said: set[str] = set()
-    ranked = sorted(weights, key=lambda at: -weights[at])
-    # However many lines outweigh it, a clear error among the step's last is shown.
-    ranked[1:1] = [at for at in ranked if scores[at] >= STRONG and at >= spoken[-NEAR:][0]][:1]
-    for at in ranked:
-        if len(found) == len(MOST_LINES) or weights[at] < (weights[found[0].best] / 2.5 if found else _LEAST / 2):
+    for at in _candidates(_weights(spoken, scores, shapes), scores, set(spoken[-NEAR:])):
+        if len(found) == len(MOST_LINES):
             break
         if at not in shown and shapes[at] not in said and not (found and _adds_little(at, scores[at], found[0])):
             found.append(Passage(at, _around(lines, at, scores, shown, MOST_LINES[len(found)]), scores[at]))
@@ -56,6 +52,14 @@ def passages(lines: Sequence[str]) -> list[Passage]:
     if last and not any(each.score >= STRONG and each.best >= spoken[-NEAR:][0] for each in found):
         found.append(Passage(last[-1], last, 0.0))
     return found
+
+
+def _candidates(weights: dict[int, float], scores: dict[int, float], near_end: set[int]) -> list[int]:
+    """Return the lines that may head a passage, best first. A clear error near the end is second at worst."""
+    ranked = sorted(weights, key=lambda at: -weights[at])
+    least = max(_LEAST / 2, max(weights.values(), default=0) / 2.5)
+    heavy = [at for at in ranked if weights[at] >= least]
+    return heavy[:1] + [at for at in ranked if at in near_end and scores[at] >= STRONG][:1] + heavy[1:]
 
 
 def _adds_little(at: int, score: float, best: Passage) -> bool:
