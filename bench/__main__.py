@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from bench import headless, history, interactive, scaling, tensors
+from bench import headless, history, interactive, runners, scaling, tensors
 from bench.rig import BenchError, Rig
 from bench.table import HEAD, Row
 
@@ -22,6 +22,7 @@ MEASURES: dict[str, Callable[[Rig], Iterator[Row]]] = {
     "blank": interactive.blank,
     "folder": headless.folder,
     "names": headless.names,
+    "runners": runners.unused,
     "history": history.history,
     "tensors": tensors.tensors,
     "pair": interactive.pair,

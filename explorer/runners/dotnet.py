@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from explorer.model.evidence import Symptom
 from explorer.patterns import lazy
 from explorer.runners import junit
 from explorer.runners.junit import Reader, count_in, seconds_of
@@ -80,15 +79,6 @@ class _Reader(Reader):
     def end(self, tag: str) -> None:
         self.depth -= tag in _CASES
         super().end("testcase" if tag in _CASES and not self.depth else "testsuite" if tag in _TOTALLED else tag)
-
-    def symptom_of(self, message: str, status: str) -> Symptom:
-        from explorer.evidence.wording import digest, symptom, template
-
-        kind, why = (
-            "assertion" if status == "failed" else "exception",
-            "Their report gives the same message, apart from its values.",
-        )
-        return symptom(kind, template(message) or message, why, message, digest(message))
 
 
 def read(kind: str, chunks: Iterable[bytes], size: int) -> Iterator[Records]:

@@ -89,6 +89,13 @@ def seconds_of(said: str) -> float | None:
         return None
 
 
+def _symptom_of(message: str, status: str) -> Symptom:
+    from explorer.evidence.wording import digest, symptom, template
+
+    kind, why = "assertion" if status == "failed" else "exception", "Their report gives the same message."
+    return symptom(kind, template(message) or message, why, message, digest(message))
+
+
 class Reader:
     def __init__(self, runner: str, encoding: str | None) -> None:
         from xml.parsers import expat
@@ -147,15 +154,12 @@ class Reader:
             nonlocal said
             said = (said + text).lstrip()[:_LONGEST_MESSAGE]
             if said:
-                failure.fallback = self.symptom_of(" ".join(said.split()), failure.status)
+                failure.fallback = _symptom_of(" ".join(said.split()), failure.status)
             if len(said) == _LONGEST_MESSAGE:
                 self.parser.CharacterDataHandler = None
 
         hear(attributes.get("message", ""))
         self.parser.CharacterDataHandler = None if said else hear
-
-    def symptom_of(self, message: str, status: str) -> Symptom:
-        return fallbacks.NO_MESSAGE._replace(message=message)
 
     def draft(self, name: str | None, status: str, at: int) -> Draft:
         return Draft(self.run, self.run.runner, name, status, [(at, at)], "", fallbacks.NO_MESSAGE, self.run.rows)

@@ -1,6 +1,6 @@
 """Finds literal markers in a text, each with the handlers that know it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from operator import itemgetter
 
@@ -8,8 +8,8 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
 from explorer.scan.scopes import Handler, Markers
 
-Hit = tuple[Handler, int, int]
-"""A marker's handler, start and end."""
+Hit = tuple[int, int, int]
+"""A marker's place among the handlers, its start and its end."""
 LONGEST_MARKER = 128
 MOST_MARKERS = 64
 """Past this an automaton loses its prefilter, and is up to three times slower."""
@@ -23,30 +23,33 @@ class MarkerSet:
                 handlers.setdefault(marker, []).append(handler)
         ordered = sorted(handlers, key=len, reverse=True)
         # Only the longest marker at a place is used, so it also stands for those that it begins with.
-        tried = [
+        self.handlers = [
             _in_turn(*(each for other in ordered if marker.startswith(other) for each in handlers[other]))
             for marker in ordered
         ]
-        self.automata = [
-            (BytesAhoCorasick(ordered[at : at + MOST_MARKERS], MatchKind.LeftmostFirst, Implementation.DFA), tried[at:])
+        self._finders = [
+            BytesAhoCorasick(
+                ordered[at : at + MOST_MARKERS], MatchKind.LeftmostFirst, Implementation.DFA
+            ).find_matches_as_indexes
             for at in range(0, len(ordered), MOST_MARKERS)
         ]
+        self.find: Callable[[memoryview], list[Hit]] = self._finders[0] if len(self._finders) == 1 else self._in_all
 
-    def find(self, text: memoryview, base: int, stop: int) -> list[Hit]:
-        """Return in order the markers from `base` up to `stop`, and a few more."""
-        hits: list[Hit] = []
-        for automaton, handlers in self.automata:
-            for marker, start, end in automaton.find_matches_as_indexes(text[base : stop + LONGEST_MARKER]):
-                hits.append((handlers[marker], start + base, end + base))
-        return sorted(hits, key=itemgetter(1)) if len(self.automata) > 1 else hits
+    def _in_all(self, text: memoryview) -> list[Hit]:
+        hits = [
+            (marker + number * MOST_MARKERS, start, end)
+            for number, find in enumerate(self._finders)
+            for marker, start, end in find(text)
+        ]
+        return sorted(hits, key=itemgetter(1))
 
-    def find_apart(self, text: memoryview, base: int, stop: int) -> Iterator[Hit]:
-        """Yield the markers before `stop`, also those that begin inside another. Each is given no length."""
-        for handler, start, end in self.find(text, base, stop):
-            if start >= stop:
-                return
-            yield handler, start, start
-            yield from ((other, at, at) for other, at, _ in self.find(text, start + 1, end) if at < min(end, stop))
+    def overlapping(self, text: memoryview, hits: list[Hit]) -> Iterator[tuple[Handler, int]]:
+        """Yield the handler and start of each hit, and of the markers that begin inside it."""
+        for marker, start, end in hits:
+            yield self.handlers[marker], start
+            for other, at, _ in self.find(text[start + 1 : end + LONGEST_MARKER]):
+                if start + 1 + at < end:
+                    yield self.handlers[other], start + 1 + at
 
 
 def _in_turn(first: Handler, *others: Handler) -> Handler:

@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from explorer.scan.events import Records
-from explorer.scan.markers import Hit, MarkerSet, marker_set
+from explorer.scan.markers import LONGEST_MARKER, MarkerSet, marker_set
 from explorer.scan.runner import Runner
 from explorer.scan.scopes import CleanText, Handler, Markers, Scan, State, in_cases
 
@@ -18,7 +18,7 @@ class _Chosen(NamedTuple):
     main: MarkerSet
     in_run: MarkerSet
     between_runs: MarkerSet
-    """These two have no length: the markers of scopes that are `APART`, and between runs the announcements as well."""
+    """These two hide no other: the markers of scopes that are `APART`, and between runs the announcements as well."""
 
 
 @cache
@@ -42,61 +42,80 @@ class Scanner:
         self.records = Records()
         self.scan = Scan(state, self.records, bulk=bulk)
         self._chosen: _Chosen
+        self._stretch = (0, 0)
+        """The lines at hand, which are all of one stream."""
 
     def feed(self, window: CleanText) -> None:
         scan, text, end = self.scan, window.text, window.end
         scan.window, scan.text, scan.raw, scan.clean = window, text, window.to_raw, window.to_clean
-        view, (starts, tags) = memoryview(text), window.streams
-        stream, next_change = "", 0
+        view, self._stretch = memoryview(text), (0, 0)
         at, size = max(window.begin, window.to_clean(scan.state.resume)), FIRST_SLICE
         self._choose()
         while at < end:
-            base, stop, size = at, min(at + size, end), min(size * 2, LARGEST_SLICE)
-            edge = min(stop, next_change)
-            for handler, start, finish in self._hits(view, base, stop):
-                if start < at:
-                    if at >= stop:
-                        break
-                    if finish <= at:
-                        continue
-                    stop, size = at, FIRST_SLICE  # this stale hit may hide a marker that overlaps it
-                    break
-                if start >= edge:
-                    if start >= next_change:
-                        line = bisect_right(starts, start)
-                        stream = tags[line - 1]
-                        while line < len(tags) and tags[line] == stream:
-                            line += 1
-                        next_change = starts[line]
-                    scan.enter(stream)
-                    scan.limit, edge = min(next_change, end), min(next_change, stop)
-                scan.at, at = start, finish if finish > start else at
-                try:
-                    if (used := handler(scan, start)) > at:
-                        at = used
-                except Exception as error:
-                    scan.note("unread", f"one record could not be read ({error!r:.80})", scan.raw(start))
-                if scan.changed and self._choose():
-                    stop, size = at, FIRST_SLICE
-                    break
-            if at > stop + FIRST_SLICE:  # a runner took much in bulk, and may well do so again
-                size = FIRST_SLICE
-            at = max(at, stop)
+            stop = min(at + size, end)
+            at, whole = self._read_slice(view, at, stop)
+            # A slice that was broken off, or that a runner took much more than in bulk, may well be so again.
+            size = min(size * 2, LARGEST_SLICE) if whole and at <= stop + FIRST_SLICE else FIRST_SLICE
         scan.state.resume = max(scan.state.resume, window.to_raw(min(at, len(text))))
         scan.at = end
 
-    def _hits(self, text: memoryview, base: int, stop: int) -> Iterator[Hit]:
-        """Yield the markers that begin in a slice. Before each come those of no length that it would hide."""
-        scopes, (main, in_run, between_runs) = self.scan.state.stacks[""], self._chosen
-        for hit in main.find(text, base, stop):
-            if hit[1] >= stop:
+    def _read_slice(self, view: memoryview, base: int, stop: int) -> tuple[int, bool]:
+        """Handle the markers that begin in a slice. Return where to go on, and whether it was read to its end."""
+        scan, chosen, at = self.scan, self._chosen, base
+        (main, in_run, between_runs), scopes = chosen, scan.state.stacks[""]
+        for marker, start, finish in (*main.find(view[base : stop + LONGEST_MARKER]), (-1, stop - base, 0)):
+            start, finish = start + base, finish + base
+            if at >= stop:
                 break
+            if start < at:
+                if finish <= at:
+                    continue
+                return at, False  # this stale hit may hide a marker that overlaps it
+            if start >= stop:
+                finish = stop
+            # Before a marker come those apart, up to its end, since it would hide them.
             apart = in_run if in_cases(scopes) else between_runs
-            if apart.automata and hit[2] > base:
-                yield from apart.find_apart(text, base, hit[2])
-            yield hit
-            base = max(base, hit[2])
-        yield from (in_run if in_cases(scopes) else between_runs).find_apart(text, base, stop)
+            if apart.handlers and (hits := apart.find(view[at : finish + LONGEST_MARKER])):
+                used = self._read_apart(apart.overlapping(view[at:], hits), at, finish)
+                if used > start or self._chosen is not chosen:
+                    return used, False
+            if start >= stop:
+                break
+            used = self._handle(main.handlers[marker], start)
+            at = used if used > finish else finish
+            if scan.changed and self._choose():
+                return at, False
+        return max(at, stop), True
+
+    def _read_apart(self, hits: Iterator[tuple[Handler, int]], base: int, stop: int) -> int:
+        """Handle markers that hide no other. Return the end of what they used, or `base`."""
+        at = base
+        for handler, start in hits:
+            if at <= base + start < stop:
+                at = max(at, self._handle(handler, base + start))
+                if (self.scan.changed and self._choose()) or at >= stop:
+                    break
+        return at
+
+    def _handle(self, handler: Handler, at: int) -> int:
+        scan, (first, last) = self.scan, self._stretch
+        if not first <= at < last:
+            self._enter_stream(at)
+        scan.at = at
+        try:
+            return handler(scan, at)
+        except Exception as error:
+            scan.note("unread", f"one record could not be read ({error!r:.80})", scan.raw(at))
+            return 0
+
+    def _enter_stream(self, at: int) -> None:
+        scan, (starts, tags) = self.scan, self.scan.window.streams
+        line = bisect_right(starts, at)
+        stream, first = tags[line - 1], starts[line - 1]
+        while line < len(tags) and tags[line] == stream:
+            line += 1
+        scan.enter(stream)
+        scan.limit, self._stretch = min(starts[line], scan.window.end), (first, starts[line])
 
     def finish(self, size: int, *, running: bool) -> None:
         """End the log. Call it after feeding the last window."""

@@ -298,13 +298,14 @@ class Scan:
     # Results
 
     def add(self, scope: Scope, name: bytes, status: str, time: bytes = b"") -> None:
-        rows = self.records.touch(scope.run)
+        rows = self.records.tests.get(scope.run) or self.records.touch(scope.run)
         rows.names.append(name)
         rows.statuses += STATUS_CODES[status]
         rows.times.append(time)
         scope.run.rows += 1
         scope.tallies.count(status)
-        self._count_inner(scope, 1, name)
+        if scope.run.inner is not None:
+            self._count_inner(scope, 1, name)
 
     def add_all(self, scope: Scope, names: Sequence[bytes], times: Sequence[bytes], codes: bytes = b"") -> None:
         """Report tests that passed or, with `codes`, that have those of `STATUS_CODES`."""

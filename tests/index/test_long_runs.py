@@ -86,8 +86,8 @@ def test_passes_and_skips_are_taken_in_bulk(name, form, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("inside", [(), Session.INSIDE], ids=["idle", "pytest"])
 def test_no_automaton_has_more_than_64_markers(inside, monkeypatch):
-    sizes = []
-    monkeypatch.setattr(markers, "BytesAhoCorasick", lambda literals, *_: sizes.append(len(literals)))
+    sizes, make = [], markers.BytesAhoCorasick
+    monkeypatch.setattr(markers, "BytesAhoCorasick", lambda literals, *_: sizes.append(len(literals)) or make(literals))
     groups = [inside, *(runner.markers for runner in all_runners()), *(runner.until_seen() for runner in all_runners())]
     markers.MarkerSet(*groups)
     assert max(sizes) <= 64 < sum(sizes) == len({marker for group in groups for marker, _ in group})
