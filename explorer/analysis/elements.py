@@ -118,7 +118,10 @@ class Elements:
     def batches(self, wanted: Callable[[range], bool] = lambda _: True) -> Iterator[Measured]:
         """Yield every wrong cell, in index order. Stretches of positions that are not `wanted` may be left out."""
         if self._stored is None or self._all_sampled:
-            yield self.sample()
+            cells = self.sample()
+            for start in range(0, len(cells.positions), SLICE):
+                give_way()
+                yield cells.where(slice(start, start + SLICE))
         else:
             yield from (self._measure(pairs) for pairs in self._stored.wrong_pairs(wanted))
 

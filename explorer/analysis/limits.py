@@ -26,7 +26,8 @@ _LEAST_POSITIONAL = 1e-4
 """numpy prints a smaller number with an exponent."""
 _DOUBLE_STEP = 2.0**-52
 _CROWD = 1024
-_LARGEST_HALF = 65504
+_OVERFLOWS = {"float16": (65504, math.inf), "float8_e5m2": (57344, math.inf), "float8_e4m3fn": (0.5, 224)}
+"""The rtol and atol past which numpy's tolerance can turn NaN in a type: as inf times zero, or for want of an inf."""
 
 
 class Bound(NamedTuple):
@@ -88,8 +89,11 @@ def limits(elements: Elements) -> Limits:
 
     by_atol = bound(needs.least_atol, needs.enough_atol, rtol, needs.stated_atol() if partial else None)
     by_rtol = bound(needs.least_rtol, needs.enough_rtol, atol, needs.stated_rtol() if partial else None)
-    if by_rtol.enough and _LARGEST_HALF < by_rtol.enough < math.inf and "float16" in needs.types:
-        by_rtol = Bound(by_rtol.least)  # as a float16 it is infinite, and that times a zero is NaN
+    for dtype in needs.types.keys() & _OVERFLOWS.keys() if not mismatch.cells.stored else ():
+        by_rtol, by_atol = (
+            Bound(found.least) if most < (found.enough or 0) < math.inf else found
+            for found, most in zip((by_rtol, by_atol), _OVERFLOWS[dtype], strict=True)
+        )
     return Limits(
         by_atol, by_rtol if mismatch.rule in WITH_RTOL else Bound(), _worst_ulps(elements), nonfinite, partial
     )
@@ -106,7 +110,8 @@ class _Needs:
         self._elements, self._rtol, self._atol = elements, rtol, atol
         self.least_atol = self.least_rtol = self.enough_atol = self.enough_rtol = 0.0
         # The shortest print of a value is within half a step of it, and the producer's arithmetic rounds too.
-        self._step = epsilon(elements.mismatch.dtype) or 0.0
+        is_wider = elements.mismatch.dtype in ("float128", "complex256")  # than the doubles that it is read into
+        self._step = _DOUBLE_STEP if is_wider else _step_of(elements.mismatch.dtype)
         self._margin = 1 + 2 * self._step + 1e-9 * (elements.mismatch.rule == "below")
         self.types = _possible_types(elements)
 
@@ -144,6 +149,10 @@ class _Needs:
         blurs[0] *= "int" not in (mismatch.dtype or "")
         difs, sizes = side.difs.astype(float), mismatch.check.sizes(side).astype(float)
         difs *= 1 + 4 * _DOUBLE_STEP * ((difs >= EXACT_INTEGERS) | (side.lhs.dtype.kind == "c"))  # abs() rounded these
+        if len(mismatch.held_in) > 1:  # An unnamed type may also be wider than the doubles that it is read into.
+            inexact = (nearest(side.lhs, "float32") != side.lhs) | (nearest(side.rhs, "float32") != side.rhs)
+            difs += inexact * 2 * _DOUBLE_STEP * (sizes + difs)
+            high = np.maximum(high, difs)
         for dtype, (in_lhs, in_rhs) in self.types.items():
             lhs, rhs = (
                 _moved(side.lhs, blurs[0], dtype if in_lhs else None),

@@ -13,7 +13,8 @@ from explorer.export.records import mismatch_record
 from tests.evidence import printers
 
 ROUNDS = int(os.environ.get("ROUNDS", "10"))
-FLOATS = [np.float16, np.float32, np.float64, np.complex64, np.complex128, ml_dtypes.bfloat16]
+FLOATS = [np.float16, np.float32, np.float64, np.complex64, np.complex128, np.longdouble]
+SMALL_FLOATS = [ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2]
 INTEGERS = [np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32, np.int64, np.uint64]
 SIZES = [(), (1,), (3,), (9,), (4, 5), (60,), (2000,), (40, 50)]
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -37,7 +38,8 @@ def arrays(rng, dtype):
     scale = 10.0 ** rng.integers(-6, 4)
     rhs = np.round(noise(), rng.choice([1, 12])) * scale
     lhs = rhs + wrong * noise() * scale * 10.0 ** rng.integers(-6, 2)
-    other = dtype if rng.random() < 0.8 or np.dtype(dtype).kind != "f" else np.float64
+    # Beside a wider array, an 8-bit one whose type numpy cut off prints like integers. The manual names that limit.
+    other = dtype if rng.random() < 0.8 or np.dtype(dtype).kind != "f" or np.dtype(dtype).itemsize == 1 else np.float64
     return [
         np.asarray(side).astype(kind) for side, kind in zip((lhs, rhs), rng.permutation([dtype, other]), strict=True)
     ]
@@ -96,11 +98,11 @@ NUMPY = [printers.numpy_default, printers.numpy_whole, old_numpy, tensorflow]
 APPROX = [against_number, against_list, against_array, of_floats]
 
 
-@pytest.mark.parametrize("dtype", FLOATS + INTEGERS, ids=lambda dtype: dtype.__name__)
+@pytest.mark.parametrize("dtype", FLOATS + SMALL_FLOATS + INTEGERS, ids=lambda dtype: dtype.__name__)
 @pytest.mark.parametrize("compare", NUMPY + APPROX, ids=lambda compare: compare.__name__)
 def test_what_is_called_enough_passes(compare, dtype):
-    if compare in APPROX and dtype is ml_dtypes.bfloat16:
-        pytest.skip("approx takes bfloat16 for no number, and compares it exactly")
+    if compare in APPROX and dtype in SMALL_FLOATS:
+        pytest.skip("approx takes these for no numbers, and compares them exactly")
     tried = 0
     for seed in range(ROUNDS):
         rng = np.random.default_rng(seed)

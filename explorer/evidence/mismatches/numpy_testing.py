@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from explorer.evidence.mismatches import tensorflow_lists
 from explorer.evidence.mismatches.assemble import Listed, Table, common_sizes, judge_table, pair_up, settle
-from explorer.evidence.mismatches.printed import Extent, Printed, measure, read_array, rounding_of
+from explorer.evidence.mismatches.printed import SAMPLED_VALUES, Extent, Printed, measure, read_array, rounding_of
 from explorer.evidence.mismatches.report import (
     COUNT,
     DIMENSIONS,
@@ -236,7 +236,9 @@ class NumpyReport(Report):
         rounding = roundings[0].widened(roundings[1])
         if rhs.dtype != lhs.dtype:  # the mismatch names only one type
             rounding = Rounding(rounding.absolute, rounding.relative + (epsilon(rhs.dtype) or 0.0))
-        if lhs.dtype and rhs.dtype:
+        if not rhs.dtype and _is_of_ml_dtypes(rhs.values):
+            mismatch = replace(mismatch, held_in=(*NARROW_FLOATS, "float8_e4m3fn", "float8_e5m2"))
+        elif lhs.dtype and rhs.dtype:
             mismatch = replace(mismatch, held_in=(rhs.dtype,) if rhs.dtype != lhs.dtype else ())
         return replace(mismatch, dtype=lhs.dtype or rhs.dtype, shape=shape, total=total, rounding=rounding), table
 
@@ -258,6 +260,12 @@ class NumpyReport(Report):
             return count if math.isclose(100 * count / total, share, rel_tol=1e-6) else None
         fitting = [near for near in (count - 1, count, count + 1) if f"{100 * near / total:.3g}" == printed]
         return count if fitting == [count] else None
+
+
+def _is_of_ml_dtypes(values: list[str]) -> bool:
+    """numpy's own floats all have a point, and its integers have neither that nor a negative zero."""
+    whole = [value.lstrip("-").isdecimal() for value in values[:SAMPLED_VALUES] if value[-1].isdigit()]
+    return any(whole) and (not all(whole) or "-0" in values[:SAMPLED_VALUES])
 
 
 def with_lists(mismatch: Mismatch, text: str, lists: Lists) -> tuple[Mismatch, list[Listed]]:
