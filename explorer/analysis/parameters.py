@@ -112,14 +112,15 @@ class Parameters:
         pairs = [(row, column) for row, column, _ in counts if row is not None and column is not None]
         return {(row, column): Tally(counts[row, column, True], counts[row, column, False]) for row, column in pairs}
 
-    def _comparable(self) -> list[str]:
+    def comparable(self) -> list[str]:
+        """The first value of one test has nothing to do with the first of another, so only names join suites."""
         return [key for key in self.tallies if len(self.failures) == 1 or not key.startswith(POSITIONAL)]
 
     def _shared(self) -> dict[str, Value]:
         everyone = self.failures.total()
         return {
             key: value
-            for key in self._comparable()
+            for key in self.comparable()
             for value, tally in self.tallies[key].items()
             if tally.failed == everyone > 1
         }
@@ -154,8 +155,8 @@ class Parameters:
 
     def separators(self) -> list[Separator]:
         """Return each parameter's conditions that go with failure, strongest first."""
-        found = [separator for key in self._comparable() for separator in _separators(key, self.tallies[key])]
-        rivals = sum(len(self.tallies[key]) for key in self._comparable())
+        found = [separator for key in self.comparable() for separator in _separators(key, self.tallies[key])]
+        rivals = sum(len(self.tallies[key]) for key in self.comparable())
         found = [separator._replace(rivals=rivals) for separator in found]
         if self.passes and any(key.startswith(POSITIONAL) for key in self.tallies):
             found += [

@@ -5,6 +5,7 @@ from typing import Any
 
 from explorer.cli.output import json_lines, line, write_utf8
 from explorer.export.problem_wording import novelty, report_command, rule_counts, run_size, since_baseline
+from explorer.export.statuses import status_word
 from explorer.model.problems import Problem
 from explorer.model.runs import FAILING, TABLE_KINDS, TEST_STATUSES, Failure
 from explorer.text import byte_size, counted, one_line
@@ -12,11 +13,10 @@ from explorer.workspace.workspace import Workspace
 
 SCHEMA = 1
 MOST_PROBLEMS, MOST_IN_FULL, MOST_FACTS, MOST_FILES = 40, 10, 2, 10
-_WORDS = {"build_failed": "not built", "no_status": "no status", "timeout": "timed out"}
 
 
 def _tally(counts: dict[str, int]) -> str:
-    return " · ".join(f"{count:,} {_WORDS.get(status, status.replace('_', ' '))}" for status, count in counts.items())
+    return " · ".join(f"{count:,} {status_word(status)}" for status, count in counts.items())
 
 
 def _problem_record(workspace: Workspace, problem: Problem) -> dict[str, Any]:

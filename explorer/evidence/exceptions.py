@@ -1,13 +1,11 @@
 """The symptom of a Python exception: its class and wording, or the line that raised it when the wording says little."""
 
 from dataclasses import replace
-from functools import lru_cache
 
 from explorer.evidence.traces.quoted import AUTOGRAPH, GRAPH_NODE, quoted_trace
 from explorer.evidence.wording import (
     DIGEST_LENGTH,
     MASK,
-    RECALLED,
     Evidence,
     after,
     base_name,
@@ -18,7 +16,7 @@ from explorer.evidence.wording import (
     word_count,
 )
 from explorer.evidence.wrappers import inner_reason
-from explorer.model.evidence import Frame, Symptom, Trace
+from explorer.model.evidence import Frame, Trace
 from explorer.patterns import lazy
 
 _WORDING = 400
@@ -69,18 +67,13 @@ def exception_evidence(trace: Trace, others: str = "") -> Evidence:
         # TensorFlow's own frames would fill the message, and leave no room for the reason after them.
         brief = AUTOGRAPH in flat or GRAPH_NODE in flat
         return cause if brief else Evidence(cause.symptom, lambda: lead + (trace.message or ""))
-    found, title = _symptom(name, lead, flat, trace.frames[0] if trace.frames else None, others)
-    return Evidence(found, lambda: lead + (trace.message or "") or title)
-
-
-@lru_cache(RECALLED)
-def _symptom(name: str, lead: str, flat: str, frame: Frame | None, others: str) -> tuple[Symptom, str]:
-    """Return an exception's symptom and its whole title."""
+    frame = trace.frames[0] if trace.frames else None
     kind = "assertion" if name == "AssertionError" else "exception"
     title, reason = _title(name, flat, frame)
     # A line such as `assert got == want` means something else in every file.
     file = base_name(frame.file or "") if frame and reason is _SAME_LINE else ""
-    return symptom(kind, title, reason, lead + flat[:_WORDING] or title, digest(flat + others), file), title
+    found = symptom(kind, title, reason, lead + flat[:_WORDING] or title, digest(flat + others), file)
+    return Evidence(found, lambda: lead + (trace.message or "") or title)
 
 
 def _title(name: str, flat: str, frame: Frame | None) -> tuple[str, str]:

@@ -1,7 +1,7 @@
 """Finds many literals in one pass over a text."""
 
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, cached_property
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
@@ -12,8 +12,11 @@ Hits = list[tuple[int, str]]
 class Finder:
     def __init__(self, roles: Mapping[str, str]) -> None:
         self._markers = sorted(roles.items(), key=lambda item: (-len(item[0]), item[0]))
+
+    @cached_property
+    def _automaton(self) -> BytesAhoCorasick:
         literals = [marker.encode("ascii", "replace") for marker, _ in self._markers]
-        self._automaton = BytesAhoCorasick(literals, MatchKind.LeftmostFirst, Implementation.DFA)
+        return BytesAhoCorasick(literals, MatchKind.LeftmostFirst, Implementation.DFA)
 
     def find(self, text: str, start: int = 0, end: int | None = None) -> dict[str, Hits]:
         """Return the hits of each role that has any."""

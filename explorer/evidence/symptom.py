@@ -5,7 +5,6 @@ Indexing calls `sketch` for every failure, so it finds all markers in one pass a
 
 import zlib
 from bisect import bisect
-from functools import cache, lru_cache
 
 from explorer.evidence import accuracy, assertions, filecheck, mismatches
 from explorer.evidence.builds.quoted import build_evidence, compiler_evidence, is_from_bazel
@@ -17,7 +16,7 @@ from explorer.evidence.markers import Finder, Hits
 from explorer.evidence.messages import abridged, shortened, without_arrays
 from explorer.evidence.reasons import stated_evidence
 from explorer.evidence.traces import READERS, aborts, faulthandler, find_crashes, glog, pytest, python
-from explorer.evidence.wording import DIGEST_LENGTH, RECALLED, Evidence, after, before, message_end, squeeze
+from explorer.evidence.wording import DIGEST_LENGTH, Evidence, after, before, message_end, squeeze
 from explorer.evidence.wrappers import last_cause
 from explorer.model.evidence import Symptom
 
@@ -42,7 +41,6 @@ OPENERS = (
 MOST_MISMATCHES = 200
 """How many mismatches of one failure go into its digest."""
 
-_RECALLED_LENGTH = 64 << 10
 _LEAD = 200
 """How far back from a marker the line that holds it may begin."""
 
@@ -55,14 +53,10 @@ _ROLES = {
     **dict.fromkeys(mismatches.MARKERS, "mismatch"),
     **dict.fromkeys(accuracy.MARKERS, "accuracy"),
 }
+_FINDER = Finder(_ROLES)
 _RULES = ("-" * 70, "_" * 3)
 """What unittest and pytest print just before the traceback that they report."""
 _RULE_LINES = tuple(rule + space for rule in _RULES for space in "\n ")
-
-
-@cache
-def _finder() -> Finder:
-    return Finder(_ROLES)
 
 
 def sketch(text: str, status: str) -> Symptom | None:
@@ -73,7 +67,7 @@ def sketch(text: str, status: str) -> Symptom | None:
 
 def sketch_report(text: str) -> Symptom | None:
     """Return the symptom of a runner's own report, if it holds what outranks anything that the test printed."""
-    hits = _finder().find(text)
+    hits = _FINDER.find(text)
     if tracebacks := hits.get("traceback"):
         at, end = tracebacks[0][0], len(text)
         found = (_compared(text, hits, at, end) or _first_chain(text, at, end)) if _is_reported(text, at) else None
@@ -104,7 +98,7 @@ def _choose(text: str, status: str) -> Evidence | None:
         if crash or status == "timeout":
             return crash
         return _dying_words(text) or shell_evidence(text)
-    hits = _finder().find(text)
+    hits = _FINDER.find(text)
     crashes = hits.get("crash", [])
     end = pytest.report_end(text) if "captured" in hits else len(text)
     return (
@@ -213,20 +207,10 @@ def _first_chain(text: str, start: int, end: int) -> Evidence | None:
 
 
 def _last_traceback(text: str, end: int) -> Evidence | None:
-    """Read the last chain. Retries mostly print the same tracebacks, after log lines with other times in them."""
-    start = python.plain_start(text, end) if end == len(text) else None
-    if start is None or end - start > _RECALLED_LENGTH:
-        return _last_chain(text, end)
-    return _recalled_chain(text[start:], end - start)
-
-
-def _last_chain(text: str, end: int) -> Evidence | None:
+    """Read the last chain."""
     found = [raised for raised in python.scan(text, 0, end) if not python.is_ignored(text, raised)]
     first = max((count for count, raised in enumerate(found) if not raised.link), default=0)
     return _raised(text, found[first:])
-
-
-_recalled_chain = lru_cache(RECALLED)(_last_chain)
 
 
 def _raised(text: str, chain: list[python.Raised], others: str = "") -> Evidence | None:

@@ -1,7 +1,10 @@
 """Keeps log text from becoming markup or a formula in an export."""
 
+import csv
 import re
+from collections.abc import Iterable, Iterator
 from html import escape
+from types import SimpleNamespace
 
 from explorer.text import one_line, printable
 
@@ -34,6 +37,15 @@ def markdown_code(line: str) -> str:
     return f"{ticks}{pad}{line}{pad}{ticks}"
 
 
+def markdown_cell_code(text: str, limit: int) -> str:
+    """In a table, a bar ends the cell even inside a code span."""
+    return markdown_code(one_line(text, limit)).replace("|", "\\|")
+
+
+def markdown_row(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |\n"
+
+
 def markdown_block(text: str, language: str = "text") -> str:
     """Return a fenced block that nothing in the text can close."""
     text = printable(text)
@@ -51,3 +63,8 @@ def csv_text(text: str) -> str:
     text = printable(text)
     formula = text.lstrip().startswith(("=", "+", "-", "@")) and not _PLAIN_NUMBER.fullmatch(text)
     return "'" + text if formula else text
+
+
+def csv_lines(rows: Iterable[Iterable[object]]) -> Iterator[str]:
+    """The cells that hold log text must have been through `csv_text`."""
+    return map(csv.writer(SimpleNamespace(write=str), lineterminator="\n").writerow, rows)

@@ -1,16 +1,15 @@
 """A history as text, JSON, CSV and Markdown."""
 
-import csv
-import io
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rich.cells import cell_len
 
 from explorer.analysis.verdicts import PRESUMED, STATUS_OF
+from explorer.export import escaping
 from explorer.export import history_wording as words
-from explorer.export.escaping import csv_text, markdown_code, markdown_text
-from explorer.export.wording import status_word
+from explorer.export.escaping import csv_text, markdown_cell_code, markdown_code, markdown_text
+from explorer.export.statuses import STATUS_GLYPHS, status_word
 from explorer.model.marks import COMMENT, HISTORY_COLUMNS
 from explorer.model.numbers import json_number
 from explorer.text import counted, one_line
@@ -24,21 +23,7 @@ MOST_HEADED_WIDTH = 100
 """A wider strip gives each run one column, and is not headed by their names."""
 MOST_WIDTH_BESIDE = 50
 """A wider strip has its words below it."""
-_GLYPHS = {
-    "passed": "✓+",
-    "failed": "✗x",
-    "error": "!!",
-    "crashed": "‼#",
-    "timeout": "◷T",
-    "build_failed": "⊘B",
-    "flaky": "≈~",
-    "skipped": "–-",
-    "xfailed": "○o",
-    "xpassed": "◉O",
-    "running": "►>",
-    "no result": "·.",
-    "marked": "▲^",
-}
+_GLYPHS = STATUS_GLYPHS | {"no result": "·.", "marked": "▲^"}
 
 
 def _status(cell: int) -> str:
@@ -123,31 +108,25 @@ def story_record(history: History, story: Story) -> dict[str, Any]:
 
 
 def csv_lines(told: Told, stories: Iterable[Story]) -> Iterator[str]:
-    def line(cells: Iterable[str | None]) -> str:
-        buffer = io.StringIO()
-        csv.writer(buffer, lineterminator="\n").writerow(csv_text(cell or "") for cell in cells)
-        return buffer.getvalue()
+    return escaping.csv_lines((csv_text(cell or "") for cell in row) for row in _rows(told, stories))
 
+
+def _rows(told: Told, stories: Iterable[Story]) -> Iterator[list[str | None]]:
     runs = (f"{run.name} ({run.state})" if run.state in words.RUN_STATES else run.name for run in told.runs)
-    yield line([*HISTORY_COLUMNS, *runs])
+    yield [*HISTORY_COLUMNS, *runs]
     for story in stories:
         said = words.sentence(story, told) if story.verdict else None
         about = (story.test, story.target, story.verdict, _since(story, told), story.cause and story.cause.title)
-        yield line([*about, story.known, said, *map(STATUS_OF.get, story.cells)])
-
-
-def _code(text: str) -> str:
-    """In a table, a bar ends the cell even inside a code span."""
-    return markdown_code(one_line(text, 200)).replace("|", "\\|")
+        yield [*about, story.known, said, *map(STATUS_OF.get, story.cells)]
 
 
 def _markdown_row(told: Told, item: Fold | Story) -> str:
     story = item.first
-    what = _code(story.label)
+    what = markdown_cell_code(story.label, 200)
     if isinstance(item, Fold) and len(item.stories) > 1:
         what = f"{markdown_text(one_line(item.title, 200))}<br>{what} and {len(item.stories) - 1:,} more"
     elif story.test and story.target:
-        what += f"<br>{_code(story.target)}"
+        what += f"<br>{markdown_cell_code(story.target, 200)}"
     strip = markdown_code("".join(_GLYPHS[_status(cell)][0] for cell in item.cells))
     plot = f" {markdown_code(words.story_plot(story))}" if story.series else ""
     return f"| {markdown_text(words.sentence(item, told))}{plot} | {what} | {strip} |\n"

@@ -7,7 +7,8 @@ from itertools import takewhile
 
 from explorer.analysis.digits import format_number
 from explorer.analysis.verdicts import ABSENT, CUT, PRESUMED, STATUS_OF, where_it_fails
-from explorer.export.wording import dotted, status_word
+from explorer.export.statuses import status_word
+from explorer.export.wording import dotted
 from explorer.text import counted, one_line
 from explorer.workspace.stories import VERDICTS, Fold, Run, Story, Told, is_new_test
 

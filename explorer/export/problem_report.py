@@ -5,7 +5,7 @@ from itertools import islice
 
 from explorer.analysis.digits import format_number
 from explorer.export import markdown, page
-from explorer.export.escaping import markdown_block, markdown_code, markdown_prose, tag_text
+from explorer.export.escaping import markdown_block, markdown_code, markdown_prose, markdown_row, tag_text
 from explorer.export.figures import bullets
 from explorer.export.problem_wording import novelty, rule_counts, size_of
 from explorer.export.render import render
@@ -69,7 +69,7 @@ def _markdown(workspace: Workspace, problem: Problem) -> Iterator[str]:
     if problem.lost and (command := rerun(workspace, problem)):
         yield f"\n{_REST}\n{markdown_block(command, 'sh')}\n"
     if table := _table(workspace, problem):
-        titles, *rows = ("| " + " | ".join(map(markdown_prose, row)) + " |\n" for row in table)
+        titles, *rows = (markdown_row(map(markdown_prose, row)) for row in table)
         yield "".join(["\n", titles, "|---" * len(table[0]), "|\n", *rows])
         yield "\n" + f"{_left_out(problem)} One example follows.\n".lstrip()
     yield "\n" + markdown.failure_report(workspace, workspace.problems.first(problem))

@@ -7,6 +7,7 @@ from explorer.text import counted
 from explorer.workspace.workspace import Workspace
 
 MAX_PATH_BYTES = 400
+"""Of the paths in a command that a report gives. Longer ones are left for the reader to fill in."""
 
 
 def size_of(distinct: int, count: int) -> str:
@@ -42,7 +43,12 @@ def rule_counts(problem: Problem) -> list[str]:
     return [f"{problem.rule.evidence.replace('cases', 'cases fail', 1)}."] if problem.rule else []
 
 
-def report_command(workspace: Workspace, problem_id: str) -> str:
-    paths = shlex.join("./" + path if path.startswith("-") else path for path in workspace.paths)
+def paths_word(workspace: Workspace, *, first: bool = False) -> str:
+    """Return the PATHs for a command. A leading dash could be taken for an option, and a `first` word for a command."""
+    paths = shlex.join("./" * (path.startswith("-") or (first and path.isalpha())) + path for path in workspace.paths)
     usable = "-" not in workspace.paths and paths.isprintable() and len(paths.encode()) <= MAX_PATH_BYTES
-    return f"explore export {paths if usable else 'LOG'} --problem {problem_id}"
+    return paths if usable else "LOG"
+
+
+def report_command(workspace: Workspace, problem_id: str) -> str:
+    return f"explore export {paths_word(workspace)} --problem {problem_id}"

@@ -1,6 +1,6 @@
 """The export formats, by name."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 
 from explorer.errors import ExploreError
@@ -33,7 +33,5 @@ def render(workspace: Workspace, failures: Sequence[Failure], format: str, *, wh
     if format not in _WRITERS:
         raise ExploreError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
     _, module, function = _WRITERS[format]
-    pieces: Iterator[str] = getattr(import_module(f"explorer.export.{module}"), function)(
-        workspace, failures, whole_run
-    )
-    return pieces
+    write: Callable[..., Iterator[str]] = getattr(import_module(f"explorer.export.{module}"), function)
+    return write(workspace, failures, whole_run)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from explorer.export.escaping import markdown_block, markdown_code, markdown_prose
+from explorer.export.escaping import markdown_block, markdown_cell_code, markdown_prose, markdown_row
 from explorer.export.problem_wording import novelty, report_command, rule_counts, run_size, since_baseline
 from explorer.model.marks import EXPORT_MARKS
 from explorer.model.problems import Problem
-from explorer.text import counted, one_line
+from explorer.text import counted
 from explorer.workspace.problem_details import rerun
 from explorer.workspace.workspace import Workspace
 
@@ -15,18 +15,13 @@ MOST_WARNINGS, MOST_FACTS, COMMAND_BYTES = 3, 2, 600
 _LAST_LINE_BYTES = 60
 
 
-def _code(text: str) -> str:
-    """In a table, even a code span ends at a bare `|`."""
-    return markdown_code(one_line(text, 100)).replace("|", "\\|")
-
-
 def _row(workspace: Workspace, problem: Problem) -> str:
     new = "known" if workspace.known.covers(problem) else novelty(workspace, problem)
-    subject = f"{_code(problem.subject)} " if problem.subject else ""
+    subject = f"{markdown_cell_code(problem.subject, 100)} " if problem.subject else ""
     title = f"**{new}** " * bool(new) + subject + markdown_prose(problem.detail, 300)
     facts = " ".join(markdown_prose(fact, 250) for fact in [*rule_counts(problem), *problem.facts][:MOST_FACTS])
-    cells = (f"{problem.distinct:,}", title, facts, _code(workspace.problems.first(problem).label), problem.id)
-    return f"| {' | '.join(cells)} |\n"
+    example = markdown_cell_code(workspace.problems.first(problem).label, 100)
+    return markdown_row((f"{problem.distinct:,}", title, facts, example, problem.id))
 
 
 def _opening(workspace: Workspace) -> Iterator[str]:

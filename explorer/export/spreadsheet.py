@@ -1,17 +1,12 @@
 """The wrong elements of failures as CSV, worst first within each mismatch."""
 
-import csv
-import io
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
 from explorer.analysis.elements import Element, elements
-from explorer.export.escaping import csv_text
+from explorer.export.escaping import csv_lines, csv_text
 from explorer.model.marks import CSV_COLUMNS
 from explorer.model.runs import Failure
 from explorer.workspace.workspace import Workspace
-
-ROWS_AT_ONCE = 2000
 
 
 def _derived(value: float | None) -> str:
@@ -31,8 +26,4 @@ def spreadsheet(workspace: Workspace, failures: Sequence[Failure], whole_run: bo
     for failure in failures:
         for number, mismatch in enumerate(workspace.detail(failure).every_mismatch(), 1):
             owner = [failure.id, csv_text(failure.label), str(number)]
-            wrong = iter(elements(mismatch).wrong)
-            while some := list(islice(wrong, ROWS_AT_ONCE)):
-                buffer = io.StringIO()
-                csv.writer(buffer, lineterminator="\n").writerows(owner + element_fields(element) for element in some)
-                yield buffer.getvalue()
+            yield from csv_lines(owner + element_fields(element) for element in elements(mismatch).wrong)

@@ -1,14 +1,12 @@
 """Rows of a table as CSV, JSON Lines, Markdown or aligned text."""
 
-import csv
-import io
 import json
 import math
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from explorer.export.escaping import csv_text, markdown_text
+from explorer.export.escaping import csv_lines, csv_text, markdown_row, markdown_text
 from explorer.model.marks import COMMENT, TABLE_JSON
 from explorer.tables.table import Column, Table, cell_text, is_number, short_text, value_text
 from explorer.text import one_line
@@ -50,14 +48,8 @@ def _csv_cell(value: Any) -> str:
 
 
 def _csv(table: Table, rows: Sequence[int]) -> Iterator[str]:
-    buffer = io.StringIO()
-    writer = csv.writer(buffer, lineterminator="\n")
     body = ([column.values[row] for column in table.columns] for row in rows)
-    for cells in chain([[column.name for column in table.columns]], body):
-        writer.writerow(map(_csv_cell, cells))
-        yield buffer.getvalue()
-        buffer.seek(0)
-        buffer.truncate()
+    return csv_lines(map(_csv_cell, cells) for cells in chain([[column.name for column in table.columns]], body))
 
 
 def title_of(column: Column) -> str:
@@ -82,11 +74,11 @@ def _markdown(table: Table, rows: Sequence[int], title: str) -> Iterator[str]:
     yield f"{COMMENT}### {markdown_text(one_line(title))}\n\n"
     for line in _preface(table, rows):
         yield f"- {markdown_text(line)}\n"
-    yield "\n| " + " | ".join(markdown_text(title_of(column)) for column in table.shown) + " |\n"
+    yield "\n" + markdown_row(markdown_text(title_of(column)) for column in table.shown)
     yield "|" + "".join("--:|" if _is_numeric(column, rows) else "---|" for column in table.shown) + "\n"
     for row in rows:
         cells = (markdown_text(cell_text(column, column.values[row], MAX_CELL_CHARS)) for column in table.shown)
-        yield f"| {' | '.join(cells)} |\n"
+        yield markdown_row(cells)
 
 
 def _text(table: Table, rows: Sequence[int]) -> Iterator[str]:

@@ -1,7 +1,5 @@
 """Compared tensors in each export format. A tensor's elements are read once, and dropped before the next one's."""
 
-import csv
-import io
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -10,7 +8,7 @@ from explorer.analysis.findings import findings
 from explorer.analysis.tolerance import advice
 from explorer.errors import ExploreError
 from explorer.export import tensor_wording, wording
-from explorer.export.escaping import csv_text, markdown_code, markdown_text, tag_text
+from explorer.export.escaping import csv_lines, csv_text, markdown_code, markdown_row, markdown_text, tag_text
 from explorer.export.figures import bullets, mismatch_html
 from explorer.export.page import page_start
 from explorer.export.records import json_line, mismatch_record
@@ -122,16 +120,14 @@ def _json(tensors: Tensors) -> Iterator[str]:
 def _csv(tensors: Tensors) -> Iterator[str]:
     yield ",".join(CSV_COLUMNS) + "\n"
     for result in filter(_differs, tensors.results()):
-        buffer, owner = io.StringIO(), ["", csv_text(result.entry.name), "1"]
-        worst = elements(result.mismatch).wrong
-        csv.writer(buffer, lineterminator="\n").writerows(owner + element_fields(element) for element in worst)
-        yield buffer.getvalue()
+        owner = ["", csv_text(result.entry.name), "1"]
+        yield from csv_lines(owner + element_fields(element) for element in elements(result.mismatch).wrong)
 
 
 def _markdown_table(rows: list[list[str]]) -> str:
     lines = [[markdown_text(cell) for cell in row] for row in rows]
     lines.insert(1, ["---"] * len(rows[0]))
-    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+    return "".join(map(markdown_row, lines))
 
 
 def _markdown(tensors: Tensors) -> Iterator[str]:

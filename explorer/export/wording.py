@@ -1,31 +1,28 @@
 """What Markdown, HTML and JUnit reports all say, as plain text."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from explorer.analysis.digits import format_index, format_number, format_times
 from explorer.analysis.elements import Element
 from explorer.analysis.frames import is_library, short_path
+from explorer.export.problem_wording import paths_word
+from explorer.export.statuses import STATUS_ORDER, status_word
 from explorer.model.evidence import Frame, Trace
 from explorer.model.mismatch import Mismatch
 from explorer.model.numbers import SHORT_DIGITS, shortened
-from explorer.model.runs import FAILING, Attempt, Failure, Group
+from explorer.model.runs import Attempt, Failure, Group
 from explorer.text import counted, one_line
 from explorer.workspace.known import Known
 from explorer.workspace.lists import picked
 from explorer.workspace.views import Detail
 from explorer.workspace.workspace import Workspace
 
-MAX_PATH_BYTES = 400
-"""Of the paths in the command that opens a failure again. Longer ones are left for the reader to fill in."""
 MAX_FRAME_CHARS = 200
 MAX_ERROR_CHARS = 100
 MAX_WARNINGS = 10
 MAX_SUBTESTS = 12
 
-_STATUS_ORDER = (*FAILING, "build_failed", "flaky", "running", "no_status", "passed", "xpassed", "xfailed", "skipped")
-_STATUS_WORDS = {"build_failed": "not built", "no_status": "no status", "timeout": "timed out"}
 _RETRIES = {
     "identical": "Identical in all {count} attempts.",
     "values_differ": "The values differ between its {count} attempts, so it is nondeterministic.",
@@ -47,10 +44,6 @@ _LINKS = {
 
 def dotted(*parts: str | None) -> str:
     return " · ".join(filter(None, parts))
-
-
-def status_word(status: str) -> str:
-    return _STATUS_WORDS.get(status, status)
 
 
 def folded(failures: Sequence[Failure]) -> Sequence[Failure]:
@@ -76,13 +69,14 @@ def times(failure: Failure) -> str:
     return f" ×{failure.alike}" if failure.alike > 1 else ""
 
 
+def shard_name(attempt: Attempt) -> str:
+    shard = f"shard {attempt.shard}" + (f"/{attempt.shards}" if attempt.shards else "")
+    return dotted(shard if attempt.shard else None, f"run {attempt.run}" if attempt.run else None)
+
+
 def attempt_name(attempt: Attempt) -> str:
     """Return "shard 3/5 · attempt 1", with only the parts that the log has."""
-    return dotted(
-        f"shard {attempt.shard}" + (f"/{attempt.shards}" if attempt.shards else "") if attempt.shard else None,
-        f"run {attempt.run}" if attempt.run else None,
-        f"attempt {attempt.number}" if attempt.number and attempt.target else None,
-    )
+    return dotted(shard_name(attempt), f"attempt {attempt.number}" if attempt.number and attempt.target else None)
 
 
 def outcome(failure: Failure) -> str:
@@ -102,31 +96,34 @@ def verdicts(workspace: Workspace, detail: Detail) -> list[tuple[str, str]]:
 
 
 def reopen_command(workspace: Workspace, failure: Failure) -> str:
-    # A bare word could be taken for a command, and a leading dash for an option.
-    paths = shlex.join("./" + path if path.isalpha() or path.startswith("-") else path for path in workspace.paths)
-    usable = "-" not in workspace.paths and paths.isprintable() and len(paths.encode()) <= MAX_PATH_BYTES
-    return f"explore {paths if usable else 'LOG'} --id {failure.id}"
+    return f"explore {paths_word(workspace, first=True)} --id {failure.id}"
 
 
-def wrong_word(mismatch: Mismatch) -> str:
-    return "NaN or inf" if mismatch.rule == "finite" else "wrong"
+def wrong_share(mismatch: Mismatch) -> str:
+    """Return "3 of 252 wrong", or nothing where the log does not count them."""
+    total = "" if mismatch.total is None else f" of {mismatch.total:,}"
+    word = "NaN or inf" if mismatch.rule == "finite" else "wrong"
+    return "" if mismatch.mismatched is None else f"{mismatch.mismatched:,}{total} {word}"
+
+
+def tolerances(mismatch: Mismatch) -> str:
+    named = (("rtol", mismatch.rtol), ("atol", mismatch.atol))
+    return " ".join(f"{name} {format_number(value)}" for name, value in named if value is not None)
+
+
+def maxima(mismatch: Mismatch) -> str:
+    named = (("max abs", mismatch.max_abs), ("max rel", mismatch.max_rel))
+    return dotted(*(f"{name} {format_number(value, SHORT_DIGITS)}" for name, value in named if value is not None))
 
 
 def headline(mismatch: Mismatch) -> str:
     """Return "float32 [1,3,84,1] · 252 of 252 wrong · rtol 1e-4 atol 1e-4 · tensorflow"."""
     shape = None if mismatch.shape is None else f"[{','.join(map(str, mismatch.shape))}]"
-    total = f" of {mismatch.total:,}" if mismatch.total else ""
-    bounds = (("rtol", mismatch.rtol), ("atol", mismatch.atol))
-    maxima = (
-        ()
-        if mismatch.complete or mismatch.unbounded
-        else (("max abs", mismatch.max_abs), ("max rel", mismatch.max_rel))
-    )
     return dotted(
         " ".join(filter(None, (mismatch.dtype, shape))),
-        None if mismatch.mismatched is None else f"{mismatch.mismatched:,}{total} {wrong_word(mismatch)}",
-        " ".join(f"{name} {format_number(value)}" for name, value in bounds if value is not None),
-        *(f"{name} {format_number(value, SHORT_DIGITS)}" for name, value in maxima if value is not None),
+        wrong_share(mismatch),
+        tolerances(mismatch),
+        None if mismatch.complete or mismatch.unbounded else maxima(mismatch),
         None if mismatch.producer == "explore" else mismatch.producer,
     )
 
@@ -193,7 +190,7 @@ def short_trace(trace: Trace, most: int) -> list[str]:
 
 
 def _tally(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{counts[status]:,} {status_word(status)}" for status in _STATUS_ORDER if counts.get(status))
+    return ", ".join(f"{counts[status]:,} {status_word(status)}" for status in STATUS_ORDER if counts.get(status))
 
 
 def size_of(rows: Sequence[Failure], failures: Sequence[Failure]) -> str:

@@ -35,7 +35,7 @@ def identify(source: Source, size: int, hole: int) -> tuple[Dialect, str | None]
     if report := "junit" if junit.is_junit(head) else dotnet.report_kind(head):
         return Dialect(file.encoding), report
     dialect = sniff(head, signs(), file.encoding)
-    return dialect, None if dialect.escaped else table_kind(file)
+    return dialect, None if dialect.json else table_kind(file)
 
 
 def read_piece(task: Task) -> Outcome:

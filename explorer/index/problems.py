@@ -4,6 +4,7 @@ import pickle
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 
 from explorer.analysis.examples import Example, numbers_in, shared_pattern, symbols_in
 from explorer.analysis.headline import Lead, headline
@@ -13,9 +14,9 @@ from explorer.analysis.strands import greatest_error
 from explorer.index.cases import Failed, RunEvidence, strand_with
 from explorer.resolve.unreported import LOST
 from explorer.store.database import Store
-from explorer.store.passes import passes_of
+from explorer.store.passes import passed_targets
 from explorer.store.problems import PROBLEMS, problem_of
-from explorer.store.rows import FailureRow, GroupRow, TargetRow, unpack_spans
+from explorer.store.rows import FailureRow, GroupRow, unpack_spans
 
 MOST_STRANDS = 600
 """The largest are compared. Any others stay in their home problems, and add to their counts only."""
@@ -55,7 +56,11 @@ class ProblemWriter:
         parts.sort(key=lambda part: (-sum(self._rows[strand.id] for strand in part.strands), part.id))
         leads = {part.id: self._lead(part, evidence, read=place < MOST_READ) for place, part in enumerate(parts)}
         accounts = {key: lead.account for key, lead in leads.items()}
-        passing = self._passing_targets() if self._targets and len(parts) > 1 else []
+        passing = (
+            list(islice(passed_targets(self._store, MOST_TARGETS), MOST_TARGETS))
+            if self._targets and len(parts) > 1
+            else []
+        )
         homes = {strand.id: strand.home for strand in sizes}
         with store:
             for table in ("joins", "accounts", "namings", "examples", "ranking", "run"):
@@ -120,14 +125,6 @@ class ProblemWriter:
             return ()
         row, compares = rows[0], group.kind == "filecheck"
         return self._example(row, lambda: symbols_in(row.message, self._text(row) if compares else "")).symbols
-
-    def _passing_targets(self) -> list[str]:
-        names: list[str] = []
-        for row in self._store.rows(TargetRow, f"status = 'passed' LIMIT {MOST_TARGETS}"):
-            if len(names) < MOST_TARGETS:
-                packed = (name for rows in passes_of(self._store, row.id, row.blocks) for name in rows.names)
-                names += [row.name] if row.name else packed
-        return names
 
     def _headline(self, leads: Mapping[int, Lead], passing: Sequence[str]) -> str:
         failing: Counter[str] = Counter()

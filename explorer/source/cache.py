@@ -45,6 +45,16 @@ def writing_to(folder: Path) -> Iterator[None]:
         ) from None
 
 
+@contextmanager
+def scratch_in(folder: Path, suffix: str) -> Iterator[Path]:
+    """Lend an unused name in an entry. Whatever still has it afterwards is removed."""
+    path = Cache.scratch(folder, suffix)
+    try:
+        yield path
+    finally:
+        path.unlink(missing_ok=True)
+
+
 class Cache:
     """Entries are marked while in use, and the least recently used of the others go when the cap is passed."""
 
@@ -77,7 +87,8 @@ class Cache:
         """Note that an entry can never be used again, as with the index of a pipe."""
         self._passing.append(folder)
 
-    def scratch(self, folder: Path, suffix: str) -> Path:
+    @staticmethod
+    def scratch(folder: Path, suffix: str) -> Path:
         """Return an unused name in an entry. If this process dies, the next user of the entry removes the file."""
         return folder / (owned_name("tmp") + suffix)
 

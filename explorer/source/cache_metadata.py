@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer import __version__
-from explorer.source.cache import Cache
+from explorer.source.cache import scratch_in
 
 
 def load_notes(path: Path) -> dict[str, Any]:
@@ -19,16 +19,12 @@ def load_notes(path: Path) -> dict[str, Any]:
     return dict(json.loads(body)) if seal == _seal(body) else {}
 
 
-def save_notes(cache: Cache, path: Path, notes: dict[str, Any]) -> None:
+def save_notes(path: Path, notes: dict[str, Any]) -> None:
     """Replace the file in one step, or leave it as it was."""
     body = json.dumps(notes).encode()
-    scratch = cache.scratch(path.parent, ".json")
-    with suppress(OSError):
-        try:
-            scratch.write_bytes(_seal(body) + b"\n" + body)
-            scratch.replace(path)
-        finally:
-            scratch.unlink(missing_ok=True)
+    with suppress(OSError), scratch_in(path.parent, ".json") as scratch:
+        scratch.write_bytes(_seal(body) + b"\n" + body)
+        scratch.replace(path)
 
 
 def _seal(body: bytes) -> bytes:

@@ -14,7 +14,7 @@ from explorer.source.dialect import Dialect
 from explorer.source.envelopes import drop_record_heads, unescape_json
 from explorer.source.escapes import drop_escapes, has_escapes
 from explorer.source.loggers import drop_loggers, may_have_loggers
-from explorer.source.offset_map import Draft, Halved, Shift, Transcoded
+from explorer.source.offset_map import Draft, Shift, Transcoded
 from explorer.source.prefixes import Streams, drop_prefixes, may_have_prefixes
 from explorer.source.reader import Source
 from explorer.source.wrapper_patterns import BOM, compiled
@@ -69,7 +69,7 @@ def verbatim(source: Source, dialect: Dialect, start: int, end: int) -> Draft:
     draft = Draft(data := source.read(start, max(0, end + end % unit - start)), start)
     if dialect.encoding != "utf-8" and (unit > 1 or not data.isascii()):
         text = decode(data[: len(data) - len(data) % unit], dialect.encoding)
-        draft.apply(text.encode(), Halved() if text.isascii() else Transcoded(text, dialect.encoding))
+        draft.apply(text.encode(), Transcoded(text, dialect.encoding))
     if start == 0 and draft.text.startswith(BOM):
         draft.apply(draft.text[len(BOM) :], Shift(len(BOM)))
     return draft

@@ -65,11 +65,6 @@ class Dialect(NamedTuple):
         """How many bytes an ASCII character takes."""
         return 2 if self.encoding.startswith("utf-16") else 1
 
-    @property
-    def escaped(self) -> bool:
-        """Whether the log lies in JSON strings, so that the file is not data."""
-        return bool(self.json)
-
 
 def sniff(head: bytes, signs: bytes, encoding: str = "utf-8") -> Dialect:
     """Return the dialect of a file that starts with these bytes.

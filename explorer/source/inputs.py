@@ -5,10 +5,8 @@ import stat
 
 from explorer.errors import ExploreError
 from explorer.source.cache import Cache
-from explorer.source.entry import Entry, Input
+from explorer.source.entry import Input
 from explorer.source.local import LocalInput
-
-__all__ = ["Entry", "Input", "is_remote", "open_input"]
 
 
 def is_remote(argument: str) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from explorer.errors import ExploreError
 from explorer.source.cache import Cache
 from explorer.source.entry import Entry, Input, Watch
-from explorer.source.local_entries import Catalog
+from explorer.source.local_entries import LocalEntries
 from explorer.source.walk import File, special, walk
 
 
@@ -18,10 +18,10 @@ class LocalInput(Input):
         self._path = os.path.join(os.getcwd(), argument) if argument[0] != "/" else argument
         self._cache = cache
         self._follow = follow
-        self._catalog: Catalog | None = None
+        self._local: LocalEntries | None = None
 
     def _find(self, watch: Watch) -> list[Entry]:
-        self._catalog = self._catalog or Catalog(self._cache, self._cache.entry(self.key, self.key))
+        self._local = self._local or LocalEntries(self._cache, self._cache.entry(self.key, self.key))
         path = os.path.realpath(self._path)  # each time, since a link such as `latest` may move while it is followed
         try:
             status = os.stat(path)
@@ -37,7 +37,7 @@ class LocalInput(Input):
             files = [File(self._shown, path, status)]
         else:
             files = [special(self._shown, status.st_mode)]
-        entries = self._catalog.entries(files, watch, scan=is_folder)
+        entries = self._local.entries(files, watch, scan=is_folder)
         if not entries and not self._follow:
             raise ExploreError(f"{self._shown}: the folder holds no files")
         return entries

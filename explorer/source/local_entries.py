@@ -30,7 +30,7 @@ class _Seen(NamedTuple):
     rests_until: float = 0.0
 
 
-class Catalog:
+class LocalEntries:
     """The files of one input. An unchanged small file is never opened again, in this run or a later one."""
 
     def __init__(self, cache: Cache, folder: Path) -> None:
@@ -69,7 +69,7 @@ class Catalog:
                 seen[file.shown] = _Seen(stamp, [_of_kind(entry, TEXT if kind == EXPORT and not scan else kind, watch)])
         self._unpack_all(packed, seen, watch, scan)
         if self._first and kinds != self._kinds:
-            save_notes(self._cache, self._folder / _KINDS, kinds)
+            save_notes(self._folder / _KINDS, kinds)
         found += (entry for file in seen.values() for entry in file.entries)
         if self._first or packed:
             self._drop_stale_packs(found)
@@ -91,10 +91,10 @@ class Catalog:
                 from explorer.source.unpack import unpack
 
                 with writing_to(self._cache.root):
-                    members = unpack(file, pack, self._cache, advance, scan=scan)
+                    members = unpack(file, pack, advance, scan=scan)
                     if pack.exists():
                         notes = {"size": pack.stat().st_size, "members": members}
-                        save_notes(self._cache, pack.with_suffix(".members"), notes)
+                        save_notes(pack.with_suffix(".members"), notes)
             done += file.status.st_size
             entries = [_member_entry(file.shown, stamp, pack, Member(*member), watch) for member in members]
             now = time.monotonic()

@@ -83,18 +83,8 @@ class Margins:
         return min(at - line * self._width, self._sums[line + 1] + min(line + 1, len(self._lines) - 1))
 
 
-class Halved:
-    """UTF-16 that held only ASCII."""
-
-    def back(self, at: int) -> int:
-        return at * 2
-
-    def forth(self, at: int) -> int:
-        return (at + 1) // 2
-
-
 class Transcoded:
-    """Any other text that was not UTF-8. Offsets are exact at the start of each character."""
+    """Text that was not UTF-8. Offsets are exact at the start of each character."""
 
     def __init__(self, text: str, encoding: str) -> None:
         self._text, self._encoding = text, encoding

@@ -11,7 +11,7 @@ from explorer.pacing import Stopped
 from explorer.source.cache import Cache, writing_to
 from explorer.source.entry import Entry, Input, Watch
 from explorer.source.kinds import EXPORT, TEXT, kind_of
-from explorer.source.local_entries import Catalog
+from explorer.source.local_entries import LocalEntries
 from explorer.source.reader import Location
 from explorer.source.walk import File
 from explorer.text import HEAD
@@ -32,7 +32,7 @@ class PipeInput(Input):
         self._folder = cache.entry(self.key, "standard input" if shown == "-" else shown)
         cache.discard_on_close(self._folder)
         self._spool = cache.scratch(self._folder, ".spool")
-        self._catalog = Catalog(cache, self._folder)
+        self._local = LocalEntries(cache, self._folder)
         self._head = b""
         self._size = 0
         self._error: ExploreError | None = None
@@ -68,7 +68,7 @@ class PipeInput(Input):
             raise self._error
         with writing_to(self._cache.root):
             file = File(self._shown, str(self._spool), self._spool.stat())
-        return self._catalog.entries([file], watch, scan=False)
+        return self._local.entries([file], watch, scan=False)
 
     def _growing(self) -> Entry:
         size = self._size

@@ -4,16 +4,15 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from explorer.errors import ExploreError
 from explorer.model.marks import KNOWN_FILE, is_report
 from explorer.source.entry import natural_order
 from explorer.source.inputs import is_remote
+from explorer.source.remote.address import parse_address
+from explorer.source.remote.listing import list_entries
+from explorer.source.remote.session import Session, borrow_session, return_session
 from explorer.text import HEAD
-
-if TYPE_CHECKING:
-    from explorer.source.remote.session import Session
 
 
 class Logins:
@@ -23,11 +22,8 @@ class Logins:
         self._sessions: dict[str, Session] = {}
         self._refusals: dict[str, ExploreError] = {}
 
-    def session(self, path: str) -> "Session":
+    def session(self, path: str) -> Session:
         """Log in to the host of a remote path. A host that refused is not tried again."""
-        from explorer.source.remote.address import parse_address
-        from explorer.source.remote.session import borrow_session
-
         host = parse_address(path).destination
         if host not in self._sessions:
             self._sessions[host] = borrow_session(host)
@@ -42,8 +38,6 @@ class Logins:
     def close(self) -> None:
         with suppress(KeyError):  # Of two threads that close it, only one gets each session.
             while session := self._sessions.popitem()[1]:
-                from explorer.source.remote.session import return_session
-
                 return_session(session)
 
 
@@ -88,9 +82,6 @@ def _is_report(entry: os.DirEntry[str]) -> bool:
 
 
 def _remote_entries(folder: str, logins: Logins) -> list[str] | None:
-    from explorer.source.remote.address import parse_address
-    from explorer.source.remote.listing import list_entries
-
     return list_entries(logins.session(folder), parse_address(folder).word)
 
 

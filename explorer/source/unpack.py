@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from explorer.source.archives import Item, file_chunks, tar_items, zip_items
-from explorer.source.cache import Cache
+from explorer.source.cache import scratch_in
 from explorer.source.decompress import Damaged, Stream, decompress
 from explorer.source.frames import FrameWriter
 from explorer.source.kinds import EXPORT, PACKED, RECORDING, TEXT, UNSURE, Member, inner_name, kind_of
@@ -25,7 +25,7 @@ LONGEST_NAME = 1024
 _BROKEN_LINK = "a broken link: what it points to is not in the archive"
 
 
-def unpack(packed: File, pack: Path, cache: Cache, advance: Callable[[int], None], *, scan: bool) -> list[Member]:
+def unpack(packed: File, pack: Path, advance: Callable[[int], None], *, scan: bool) -> list[Member]:
     """Write `pack` in one step and return its members. `advance` hears how much of the file is read.
 
     Faults of the input become warnings and skipped members; OSError is a failure to write.
@@ -34,31 +34,23 @@ def unpack(packed: File, pack: Path, cache: Cache, advance: Callable[[int], None
         file = open(packed.path, "rb")  # noqa: SIM115
     except OSError as error:
         return [Member("", 0, 0, f"unreadable: {error.strerror}")]
-    scratch = cache.scratch(pack.parent, ".pack")
-    try:
-        with file, open(scratch, "wb") as output:
-            unpacker = _Unpacker(file, FrameWriter(output), lambda: cache.scratch(pack.parent, ".zip"), advance, scan)
+    with file, scratch_in(pack.parent, ".pack") as scratch:
+        with open(scratch, "wb") as output:
+            unpacker = _Unpacker(file, FrameWriter(output), pack.parent, advance, scan)
             unpacker.add("", packed.shown, file_chunks(file), 0)
             unpacker.judge_links()
         scratch.replace(pack)
-    finally:
-        scratch.unlink(missing_ok=True)
     return list(unpacker.members.values())
 
 
 class _Unpacker:
     def __init__(
-        self,
-        file: BinaryIO,
-        writer: FrameWriter,
-        scratch: Callable[[], Path],
-        advance: Callable[[int], None],
-        scan: bool,
+        self, file: BinaryIO, writer: FrameWriter, folder: Path, advance: Callable[[int], None], scan: bool
     ) -> None:
         self.members: dict[str, Member] = {}
         self._file = file
         self._writer = writer
-        self._scratch = scratch
+        self._folder = folder
         self._advance = advance
         self._scan = scan
         self._limit = FREE_BYTES + LARGEST_RATIO * os.fstat(file.fileno()).st_size
@@ -116,14 +108,11 @@ class _Unpacker:
         if depth == 0:
             self._add_items(name, zip_items(self._file), depth)
             return
-        path = self._scratch()  # a zip is read from its end, so a nested one needs a file
-        try:
-            with open(path, "w+b") as copy:
-                copy.writelines(iter(stream.read, b""))
-                copy.flush()
-                self._add_items(name, zip_items(copy), depth)
-        finally:
-            path.unlink(missing_ok=True)
+        # A zip is read from its end, so a nested one needs a file.
+        with scratch_in(self._folder, ".zip") as path, open(path, "w+b") as copy:
+            copy.writelines(iter(stream.read, b""))
+            copy.flush()
+            self._add_items(name, zip_items(copy), depth)
 
     def _add_items(self, archive: str, items: Iterator[Item], depth: int) -> None:
         before = len(self.members)

@@ -11,7 +11,7 @@ import zstandard
 from explorer.model.runs import STATUS_CODES
 from explorer.patterns import TOKEN, lazy
 from explorer.store.database import Store
-from explorer.store.rows import as_json, ids_of_file
+from explorer.store.rows import TargetRow, as_json, ids_of_file
 
 _STATUSES = {code[0]: status for status, code in STATUS_CODES.items()}
 _TARGET_LINES = b"\0"
@@ -79,6 +79,12 @@ def unpacked(store: Store, block: Block) -> Columns:
 
 def passes_of(store: Store, row_id: int, blocks: str | None) -> Iterator[Columns]:
     return (unpacked(store, block) for block in blocks_of(row_id, blocks))
+
+
+def passed_targets(store: Store, most_rows: int = -1) -> Iterator[str]:
+    for row in store.rows(TargetRow, "status = 'passed' LIMIT ?", most_rows):
+        packed = (name for rows in passes_of(store, row.id, row.blocks) for name in rows.names)
+        yield from [row.name] if row.name else packed
 
 
 @lru_cache(maxsize=2)

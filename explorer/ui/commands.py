@@ -10,8 +10,8 @@ from explorer.errors import ExploreError
 from explorer.model.problems import Problem
 from explorer.model.runs import Failure, Group, Test
 from explorer.pacing import give_way
-from explorer.text import counted, one_line
-from explorer.ui import sharing, styles
+from explorer.text import one_line
+from explorer.ui import sharing
 from explorer.ui.background import in_thread
 from explorer.ui.command_list import ANYWHERE, MOVING, NAVIGATOR, Command, all_commands, write_help
 from explorer.ui.editor import open_editor
@@ -19,17 +19,14 @@ from explorer.ui.keys import HoldKeys
 from explorer.ui.navigator.labels import label
 from explorer.ui.navigator.nodes import attempts_of
 from explorer.ui.screens.compare import CompareScreen
-from explorer.ui.screens.dialog import Reading
+from explorer.ui.screens.dialog import Reading, show_warnings
 from explorer.ui.screens.finder import Finder
 from explorer.ui.screens.palette import Entry, palette
 from explorer.ui.sides import Sides
 from explorer.ui.tables.parameters import ParametersScreen
 from explorer.ui.theme import Palette, ThemeChosen
-from explorer.ui.widgets.page import Sheet
 from explorer.workspace.views import Hit
 from explorer.workspace.workspace import Workspace
-
-MAX_WARNINGS = 1000
 
 
 def _parameters_of(workspace: Workspace, problem: Problem) -> Parameters:
@@ -55,7 +52,7 @@ class Commands:
             "export": partial(sharing.export, self.sides),
             "known": partial(sharing.add_known, self.sides),
             "edit": self.edit,
-            "warnings": self.show_warnings,
+            "warnings": partial(show_warnings, self.sides, self.warnings, "explore summary"),
             "themes": lambda: self._choose("Theme", self._theme_entries("")),
             "palette": self.list_commands,
             "help": self.show_help,
@@ -136,18 +133,6 @@ class Commands:
                 f"{short_path(frame.file)} is not on this machine; name its checkout with --source-root."
             )
         open_editor(self.sides.app, path, frame.line)
-
-    async def show_warnings(self) -> None:
-        def write(sheet: Sheet) -> None:
-            for sentence in self.warnings[:MAX_WARNINGS]:
-                sheet.add(one_line(sentence), lead=f"{styles.glyph('warning')} ")
-            if (more := len(self.warnings) - MAX_WARNINGS) > 0:
-                sheet.add(f"… and {more:,} more, which `explore summary` prints.", "muted")
-
-        if self.warnings:
-            await self.sides.app.push_screen(Reading(counted(len(self.warnings), "warning"), write))
-        else:
-            self.sides.notify("There are no warnings.")
 
     def _all(self) -> list[Command]:
         return all_commands([self.sides.screen, self.sides.app], self.sides.details.panes)

@@ -37,9 +37,6 @@ class ReasonDialog(Dialog[str]):
         else:
             self.notify("Give a reason, so that others know why it is excused.", severity="warning")
 
-    def on_prompt_cancelled(self) -> None:
-        self.finish(None)
-
 
 async def ask_to_add(
     widget: Widget, known: KnownFile, entries: Iterable[Entry], added: Callable[[KnownFile], Awaitable[None]]

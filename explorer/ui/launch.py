@@ -43,43 +43,25 @@ def run_app(workspace: Workspace, *, theme: str | None, failure_id: str | None, 
         # The workspace would import this for the first selection, and an import in a thread slows the first keys.
         import_module("explorer.workspace.details")
         app = ExploreApp(loader, theme=theme, failure_id=failure_id, source_roots=source_roots)
-        _run(app, workspace.close)
+        return _run(app, workspace.close)
     finally:
-        pacing.screen_idle()
         workspace.close()
         loader.join(GRACE_SECONDS)
-    return _finish(app)
 
 
 def run_tensor_app(tensors: Tensors, theme: str | None) -> int:
     from explorer.ui.app import TensorApp
 
-    app = TensorApp(tensors, theme)
-    _run(app, lambda: None)
-    return _finish(app)
+    return _run(TensorApp(tensors, theme), lambda: None)
 
 
 def run_history_app(history: History, theme: str | None, source_roots: list[Path]) -> int:
     from explorer.ui.history.app import HistoryApp
 
-    app = HistoryApp(history, theme, source_roots)
-    try:
-        _run(app, history.close)
-    finally:
-        pacing.screen_idle()
-    return _finish(app)
+    return _run(HistoryApp(history, theme, source_roots), history.close)
 
 
-def _finish(app: Shell) -> int:
-    with suppress(OSError):
-        for path in app.written:
-            print(f"Wrote {one_line(str(path))}", file=sys.stderr)
-    if app.fatal is not None:
-        raise app.fatal
-    return app.return_code or 0
-
-
-def _run(app: Shell, release: Callable[[], None]) -> None:
+def _run(app: Shell, release: Callable[[], None]) -> int:
     import asyncio
     from concurrent.futures import ThreadPoolExecutor
 
@@ -107,8 +89,15 @@ def _run(app: Shell, release: Callable[[], None]) -> None:
     try:
         app.run(loop=loop)
     finally:
+        pacing.screen_idle()
         for number, handler in before.items():
             signal.signal(number, handler)
         # Textual leaves its own handlers in place, and they would take the terminal again.
         for number in (signal.SIGTSTP, signal.SIGCONT):
             signal.signal(number, signal.SIG_DFL)
+    with suppress(OSError):
+        for path in app.written:
+            print(f"Wrote {one_line(str(path))}", file=sys.stderr)
+    if app.fatal is not None:
+        raise app.fatal
+    return app.return_code or 0

@@ -4,14 +4,13 @@ from collections.abc import Mapping
 
 from rich.text import Text
 
-from explorer.export.wording import dotted
+from explorer.export.statuses import STATUS_ORDER
+from explorer.export.wording import dotted, shard_name
 from explorer.model.problems import Problem
-from explorer.model.runs import FAILING, Attempt, Failure, Group
+from explorer.model.runs import Failure, Group
 from explorer.text import counted
 from explorer.ui import styles
 from explorer.ui.names import shorten
-
-_ORDER = (*FAILING, "build_failed", "flaky", "running", "no_status", "passed", "xpassed", "xfailed", "skipped")
 
 
 def duration(seconds: float | None) -> str:
@@ -26,7 +25,7 @@ def duration(seconds: float | None) -> str:
 
 def tally(counts: Mapping[str, int], *, brief: bool = False) -> Text:
     """Return "16 failed · 3,529 passed", or with `brief` "✗ 16  ✓ 3,529"."""
-    statuses = [status for status in _ORDER if counts.get(status)]
+    statuses = [status for status in STATUS_ORDER if counts.get(status)]
     line = Text()
     for status in statuses:
         if line:
@@ -45,11 +44,6 @@ def verdict_cell(counts: tuple[int, int] | None) -> Text:
     if failed and passed:
         return styles.styled(f"{failed:,}/{failed + passed:,}", "warn")
     return styles.status_mark("failed" if failed else "passed")
-
-
-def shard_name(attempt: Attempt) -> str:
-    shard = attempt.shard and f"shard {attempt.shard}" + (f"/{attempt.shards}" if attempt.shards else "")
-    return dotted(shard or None, f"run {attempt.run}" if attempt.run else None)
 
 
 def try_name(failure: Failure) -> str:

@@ -18,23 +18,13 @@ from textual.color import Color
 from textual.filter import LineFilter
 from textual.strip import Strip
 
-from explorer.export.wording import status_word as status_word
+from explorer.export.statuses import STATUS_GLYPHS
+from explorer.export.statuses import status_word as status_word
 from explorer.ui.theme import Palette, built_in
 
 # Each glyph is one cell wide in both forms, so a layout holds in either.
 _GLYPHS = {
-    "passed": "✓+",
-    "failed": "✗x",
-    "error": "!!",
-    "crashed": "‼#",
-    "timeout": "◷T",
-    "build_failed": "⊘B",
-    "flaky": "≈~",
-    "skipped": "–-",
-    "xfailed": "○o",
-    "xpassed": "◉O",
-    "running": "►>",
-    "no_status": "??",
+    **STATUS_GLYPHS,
     "folded": "▸>",
     "unfolded": "▾v",
     "mark": "●*",

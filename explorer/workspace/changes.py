@@ -7,8 +7,7 @@ from explorer.model.runs import Failure
 from explorer.resolve.retries import UNREPORTED
 from explorer.runners.registry import test_key
 from explorer.store.database import Store
-from explorer.store.passes import passes_of
-from explorer.store.rows import TargetRow
+from explorer.store.passes import passed_targets, passes_of
 
 ORDER = ("new", "changed", "fixed", "gone", "same")
 Key = tuple[str | None, str | None, int]
@@ -62,10 +61,7 @@ def _outcomes(store: Store, wanted: Collection[Key]) -> tuple[dict[Key, str], se
             for row, name in enumerate(rows.names):
                 if (key := _key(target, name, 0)) in wanted and statuses.get(key) != "passed":
                     statuses[key] = rows.status(row)
-    passed: set[str | None] = set()
-    for each in store.rows(TargetRow, "status = 'passed'") if targets - {None} else ():
-        packed = (name for rows in passes_of(store, each.id, each.blocks) for name in rows.names)
-        passed |= targets.intersection([each.name] if each.name else packed)
+    passed = targets.intersection(passed_targets(store) if targets - {None} else ())
     return statuses, passed, named
 
 

@@ -14,9 +14,8 @@ from explorer.resolve.ids import group_of
 from explorer.resolve.retries import ENTRIES, UNREPORTED
 from explorer.scan import fallbacks
 from explorer.store.database import Store
-from explorer.store.passes import passes_of
+from explorer.store.passes import passed_targets, passes_of
 from explorer.store.problems import problem_of
-from explorer.store.rows import TargetRow
 from explorer.text import counted, one_line
 from explorer.workspace.records import Records
 from explorer.workspace.views import Detail
@@ -133,12 +132,6 @@ def _passes(store: Store) -> Iterator[tuple[str | None, str | None]]:
             yield from ((name, target) for at, name in enumerate(block.names) if block.statuses[at] in b"pX")
 
 
-def _passed_targets(store: Store) -> Iterator[str]:
-    for target in store.rows(TargetRow, "status = 'passed'"):
-        yield from [target.name] if target.name else ()
-        yield from (name for block in passes_of(store, target.id, target.blocks) for name in block.names)
-
-
 def _warnings(listing: KnownFile, store: Store, in_use: set[Entry]) -> Iterator[str]:
     def about(entry: Entry) -> str:
         return f"{listing.path}: the entry for {one_line(entry.name, 400)}"
@@ -152,6 +145,6 @@ def _warnings(listing: KnownFile, store: Store, in_use: set[Entry]) -> Iterator[
     passing = {entry for test, target in _passes(store) for entry in unused.entries_for(test, target)}
     # The tests of a target that passed are seldom printed.
     if of_targets := [entry for entry in idle if entry.target and entry not in passing]:
-        passed = set(_passed_targets(store))
+        passed = set(passed_targets(store))
         passing.update(entry for entry in of_targets if entry.target in passed)
     yield from (f"{about(entry)} is stale: its tests pass" for entry in idle if entry in passing)

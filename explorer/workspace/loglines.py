@@ -1,10 +1,9 @@
 """Splits any block of a log into lines of bounded length, without reading what lies far before it."""
 
 from bisect import bisect_right
-from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from explorer.source.clean import readable, verbatim
@@ -61,7 +60,7 @@ class Lines:
     def __init__(self, source: Source, dialect: Dialect, *, raw: bool) -> None:
         self.size = source.size
         self._source, self._dialect, self._raw = source, dialect, raw
-        self._blocks: OrderedDict[int, list[Line]] = OrderedDict()
+        self._block = lru_cache(KEPT_BLOCKS)(self._split)
 
     def holding(self, offset: int) -> Line:
         """Return the line that holds a file offset, or the nearest one."""
@@ -79,15 +78,8 @@ class Lines:
     def before(self, line: Line) -> Line | None:
         return self.holding(line.offset - 1) if line.offset else None
 
-    def _block(self, number: int) -> list[Line]:
-        if number not in self._blocks:
-            self._blocks[number] = self._split(number * BLOCK, (number + 1) * BLOCK)
-            if len(self._blocks) > KEPT_BLOCKS:
-                self._blocks.popitem(last=False)
-        self._blocks.move_to_end(number)
-        return self._blocks[number]
-
-    def _split(self, start: int, end: int) -> list[Line]:
+    def _split(self, block: int) -> list[Line]:
+        start, end = block * BLOCK, (block + 1) * BLOCK
         read = verbatim if self._raw else readable
         draft = read(self._source, self._dialect, start - CONTEXT, min(end + CONTEXT, self.size))
         text = draft.text

@@ -229,7 +229,7 @@ class Workspace(Loader):
         """Return the first try of its case to show its symptom, and where that is among the rows of its group."""
         row = next((each for each in self.tries(failure) if each.group == failure.group), failure)
         with suppress(ValueError):
-            return row, self._rows(failure.group).place_of(row.row)
+            return row, self.rows(failure.group).place_of(row.row)
         return row, 0
 
     def groups(self) -> lists.Paged[Group]:
@@ -257,14 +257,10 @@ class Workspace(Loader):
             self._records.groups(self._store.numbers(query, *_beginning(prefix, GROUP_DIGITS))), prefix, "group"
         )
 
-    def rows(self, group: Group) -> Sequence[Failure]:
+    def rows(self, group: Group) -> lists.Paged[Failure]:
         """Return, for each case with a group's symptom, the first failure that shows it."""
-        return self._rows(group)
-
-    def _rows(self, group: Group) -> lists.Paged[Failure]:
-        return self._memo(
-            ("rows", group.id), lambda: self._records.failures("is_row AND group_id = ?", int(group.id, 16))
-        )
+        where = "is_row AND group_id = ?"
+        return self._memo(("rows", group.id), lambda: self._records.failures(where, int(group.id, 16)))
 
     def members(self, group: Group) -> Sequence[Failure]:
         """Return a group's failures, with the tries of each case together."""

@@ -205,26 +205,6 @@ def test_a_huge_array_is_abridged_and_what_follows_it_is_kept():
     assert second.error == "OSError"
 
 
-@pytest.mark.parametrize(
-    "lead",
-    [
-        "I0304 02:11:07.1 main.cc:3] started\n",
-        "Exception ignored in: <function A.__del__>\n",
-        'Exception ignored in x\n  File "a.py", line 1\n    x = (\nSyntaxError: never closed\n',
-        "  + Exception Group ",
-        "E   ",
-        "KeyError: 'k'\n\nThe above exception was the direct cause of the following exception:\n\n",
-        "  +-+---------------- 1 ----------------\n    | ",
-    ],
-)
-@pytest.mark.parametrize("count", [1, 2])
-def test_recalling_a_traceback_changes_nothing(lead, count, monkeypatch):
-    text = lead + "".join(traceback(f"ValueError: fault {word}") for word in ("one", "two")[:count])
-    recalled = [sketch(text, "error"), read_message(text, "error")]
-    monkeypatch.setattr("explorer.evidence.traces.python.plain_start", lambda *_: None)
-    assert recalled == [sketch(text, "error"), read_message(text, "error")]
-
-
 def by_pytest(*lines):
     error = "AssertionError" if lines[0].startswith("assert") else lines[0].partition(":")[0]
     return "____ test_a ____\n" + "".join(f"E   {line}\n" for line in lines) + f"\nt.py:4: {error}\n"

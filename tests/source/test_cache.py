@@ -135,7 +135,7 @@ def test_a_bad_cap_is_refused(monkeypatch):
 def test_damaged_notes_read_as_empty():
     cache = Cache()
     path = cache.entry("key", "label") / "notes.json"
-    save_notes(cache, path, {"size": 12})
+    save_notes(path, {"size": 12})
     assert load_notes(path) == {"size": 12}
     path.write_bytes(path.read_bytes().replace(b"12}", b"13}"))
     assert load_notes(path) == {}

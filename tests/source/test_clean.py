@@ -210,7 +210,7 @@ def test_stamps_go_from_a_log_that_was_flattened_after_them():
     ids=["one-line", "indented", "circleci", "in-a-plain-line"],
 )
 def test_a_log_in_json_strings(document):
-    assert sniff(document.encode()[:65536], signs()).escaped
+    assert sniff(document.encode()[:65536], signs()).json
     assert "\n" + LOG in text_of(document)
 
 

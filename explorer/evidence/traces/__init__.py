@@ -5,7 +5,6 @@ A producer of crashes is a module with `MARKERS` and `read(text, at, marker, dep
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache
 
 from explorer.evidence.markers import Finder, Hits
 from explorer.evidence.messages import abridged
@@ -31,17 +30,13 @@ _PRODUCERS = (faulthandler, faulthandler_c, pytest_timeout, tensorflow, glog, ab
 READERS = {marker: producer.read for producer in _PRODUCERS for marker in producer.MARKERS}
 MOST_PARTS = 500
 """How many crash markers of one failure are looked at."""
+_FINDER = Finder(dict.fromkeys(READERS, "crash"))
 _ALL_FRAMES = 1 << 30
-
-
-@cache
-def _finder() -> Finder:
-    return Finder(dict.fromkeys(READERS, "crash"))
 
 
 def find_crashes(text: str) -> Hits:
     """Return the markers of crashes. So few are found twice as fast as the markers of all evidence."""
-    return _finder().find(text).get("crash", [])
+    return _FINDER.find(text).get("crash", [])
 
 
 def read_traces(text: str) -> list[Trace]:
@@ -93,16 +88,11 @@ def read_crashes(text: str, hits: Iterable[tuple[int, str]], depth: int = _ALL_F
         if kind in crash or part.role == "warning" or (crash and parts[-1].role == "warning"):
             crash = {}
         if crash:
-            part = _linked(part, parts[-1])
+            error = part.trace.error or parts[-1].trace.error
+            part = part._replace(trace=replace(part.trace, error=error, link="crash"))
         crash[kind] = len(parts)
         parts.append(part)
     return parts
-
-
-def _linked(part: Part, earlier: Part) -> Part:
-    """Return a part as the other stack of an earlier part's crash."""
-    own, error = part.trace, part.trace.error or earlier.trace.error
-    return Part(part.role, Trace(own.kind, error, own.message, own.frames, "crash", own.others, own.offset), part.end)
 
 
 def _continues(earlier: Part, part: Part) -> bool:

@@ -3,7 +3,6 @@
 import keyword
 import re
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
 from explorer.evidence.markers import Finder
@@ -24,6 +23,7 @@ _LONGEST_LEAD = 120
 
 FRAME = lazy(r'File "([^"]{0,1000})", line (\d{1,9})(?:, in(?: (?!File ")(<[\w ]{1,40}>|[\w.]{1,200})(?!\S))?)?')
 _DIVIDER = "+" + "-" * 16
+_FINDER = Finder({HEADER: "opener", _DIVIDER: "opener", 'File "': "frame"})
 _OPENER = lazy(r"Traceback \(most recent call last\):|\+-{16} \d{1,4} -{16}")
 _MEMBER_LEAD = lazy(r"-{16} \d+ -{16}(?: \|)?(?: Exception Group)?$")
 _CANDIDATE = lazy(
@@ -52,15 +52,10 @@ class Raised(NamedTuple):
     """Whether its lines begin with the bar of an exception group."""
 
 
-@cache
-def _finder() -> Finder:
-    return Finder({HEADER: "opener", _DIVIDER: "opener", 'File "': "frame"})
-
-
 def scan(text: str, start: int = 0, end: int | None = None) -> Iterator[Raised]:
     """Yield the tracebacks in printed order, without those that a message quotes."""
     end = len(text) if end is None else end
-    hits = _finder().find(text, start, end)
+    hits = _FINDER.find(text, start, end)
     openers = [opener for at, _ in hits.get("opener", ()) if (opener := _OPENER().match(text, at, end))]
     frame, first = hits["frame"][0][0] if "frame" in hits else end, openers[0].start() if openers else end
     if frame < first and (headless := _headless(text, frame, first)):
@@ -81,17 +76,6 @@ def scan(text: str, start: int = 0, end: int | None = None) -> Iterator[Raised]:
         start = max(opener.end(), raised.end if raised else 0)
         if raised and (raised.heads or raised.error):
             yield raised
-
-
-def plain_start(text: str, end: int) -> int | None:
-    """Return where the first traceback begins, if `scan` would find the same without the text before it."""
-    at = text.find(HEADER, 0, end)
-    if at < 0 or _DIVIDER in (head := text[:at]) or 'File "' in head:
-        return None
-    lead = before(text, at, _LONGEST_LEAD)
-    # The lead of a second traceback may reach back as far.
-    plain = not (lead.endswith(("|", " Group", ":")) or " E" in lead or "Exception ignored " in lead or _link(lead))
-    return at if plain else None
 
 
 def _in_pytest_margin(lead: str) -> bool:

@@ -5,7 +5,7 @@ import time
 from explorer.errors import ExploreError
 from explorer.source.cache import Cache
 from explorer.source.entry import Entry, Input, Watch
-from explorer.source.local_entries import Catalog
+from explorer.source.local_entries import LocalEntries
 from explorer.source.remote.address import parse_address
 from explorer.source.remote.listing import list_remote
 from explorer.source.remote.mirror import Mirror
@@ -25,7 +25,7 @@ class RemoteInput(Input):
         self._session = borrow_session(self._address.destination)
         self._borrowed = [self._session]
         self._mirror = Mirror(cache, folder, self._session)
-        self._catalog = Catalog(cache, folder)
+        self._local = LocalEntries(cache, folder)
         self._entries: list[Entry] | None = None
         self._rests_until = 0.0
 
@@ -64,7 +64,7 @@ class RemoteInput(Input):
                 return []  # between the two steps of a rotation
             raise ExploreError(f"{self._shown}: No such file or directory")
         files = self._mirror.update(listing.files, watch)
-        entries = self._catalog.entries([*files, *listing.skips], watch, scan=listing.is_folder)
+        entries = self._local.entries([*files, *listing.skips], watch, scan=listing.is_folder)
         if not entries and not self._follow:
             raise ExploreError(f"{self._shown}: the folder holds no files")
         return entries

@@ -2,12 +2,13 @@
 
 import os
 import shlex
+import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from explorer.source.cache import Cache, digest, writing_to
+from explorer.source.cache import Cache, digest, scratch_in, writing_to
 from explorer.source.cache_metadata import load_notes, save_notes
 from explorer.source.entry import Entry, Watch, skipped
 from explorer.source.kinds import BINARY, kind_of
@@ -55,7 +56,7 @@ class Mirror:
                 return [self._local(file) for file in files]
         finally:
             if self._copies != before:  # also after a broken link, so that the next run goes on from here
-                save_notes(self._cache, self._folder / "copies-2.json", self._copies)
+                save_notes(self._folder / "copies-2.json", self._copies)
 
     def _path(self, file: RemoteFile) -> str:
         return f"{self._folder}/{digest(file.path)}.copy"
@@ -142,31 +143,24 @@ class Mirror:
         return self._succeeded()
 
     def _replace(self, file: RemoteFile) -> None:
-        scratch = self._cache.scratch(self._folder, ".part")
-        try:
-            with open(scratch, "wb") as part:
-                if self._receive(part):
-                    scratch.replace(self._path(file))
-                    self._keep(file, part)
-        finally:
-            scratch.unlink(missing_ok=True)
+        with scratch_in(self._folder, ".part") as scratch, open(scratch, "wb") as part:
+            if self._receive(part):
+                scratch.replace(self._path(file))
+                self._keep(file, part)
 
     def _append(self, file: RemoteFile, offset: int) -> None:
         """Extend the copy in place, once all the new bytes are here and the overlap agrees."""
-        scratch = self._cache.scratch(self._folder, ".part")
-        try:
-            with open(scratch, "w+b") as part, open(self._path(file), "r+b") as copy:
-                if not self._receive(part):
-                    return
-                part.seek(0)
-                copy.seek(offset)
-                overlap = copy.read(OVERLAP)
-                if part.read(len(overlap)) == overlap:
-                    copy.writelines(iter(lambda: part.read(1 << 20), b""))
-                    copy.flush()
-                    self._keep(file, copy)
-        finally:
-            scratch.unlink(missing_ok=True)
+        path = self._path(file)
+        with scratch_in(self._folder, ".part") as scratch, open(scratch, "w+b") as part, open(path, "r+b") as copy:
+            if not self._receive(part):
+                return
+            part.seek(0)
+            copy.seek(offset)
+            overlap = copy.read(OVERLAP)
+            if part.read(len(overlap)) == overlap:
+                shutil.copyfileobj(part, copy)
+                copy.flush()
+                self._keep(file, copy)
 
     def _keep(self, file: RemoteFile, copy: BinaryIO) -> None:
         os.close(os.dup(copy.fileno()))  # NFS settles a file's mtime when a descriptor is closed

@@ -28,7 +28,7 @@ from explorer.ui.keys import HoldKeys
 from explorer.ui.known import ask_to_add
 from explorer.ui.names import shorten
 from explorer.ui.screens.compare import CompareScreen
-from explorer.ui.screens.dialog import Reading
+from explorer.ui.screens.dialog import Reading, show_warnings
 from explorer.ui.widgets.bars import Footer
 from explorer.ui.widgets.header import Pace
 from explorer.ui.widgets.lines import Lines
@@ -41,7 +41,6 @@ from explorer.workspace.stories import Fold, Story
 from explorer.workspace.views import Detail
 
 POLL_SECONDS = 0.1
-MOST_WARNINGS = 1000
 DETAIL_LINES = 5
 SHORT_SCREEN = 16
 """With fewer lines, all of them go to the grid."""
@@ -280,18 +279,7 @@ class HistoryScreen(Screen[None], inherit_bindings=False):
         self.grid.set_filter("")
 
     async def action_warnings(self) -> None:
-        warnings = self._warnings
-
-        def write(sheet: Sheet) -> None:
-            for sentence in warnings[:MOST_WARNINGS]:
-                sheet.add(one_line(sentence), lead=f"{styles.glyph('warning')} ")
-            if (more := len(warnings) - MOST_WARNINGS) > 0:
-                sheet.add(f"… and {more:,} more, which `explore history --check` prints.", "muted")
-
-        if warnings:
-            await self.app.push_screen(Reading(counted(len(warnings), "warning"), write))
-        else:
-            self.notify("There are no warnings.")
+        await show_warnings(self, self._warnings, "explore history --check")
 
     async def action_help(self) -> None:
         sections = (("History", (*Grid.BINDINGS, _OPEN, *self.BINDINGS)), (MOVING, Rows.BINDINGS))

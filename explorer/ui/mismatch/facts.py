@@ -9,7 +9,7 @@ from explorer.analysis.digits import format_index, format_number, format_times
 from explorer.analysis.frames import short_path
 from explorer.analysis.heatmap import Heat
 from explorer.analysis.ulps import ulps
-from explorer.export.wording import wrong_word
+from explorer.export.wording import maxima, tolerances, wrong_share
 from explorer.model.evidence import Frame
 from explorer.model.mismatch import Mismatch
 from explorer.model.numbers import SHORT_DIGITS
@@ -49,23 +49,11 @@ def array_type(mismatch: Mismatch) -> str:
 def wrong_count(mismatch: Mismatch) -> str:
     if mismatch.mismatched is None:
         return "" if mismatch.total is None else counted(mismatch.total, "element")
-    return (
-        f"{mismatch.mismatched:,}"
-        + ("" if mismatch.total is None else f" of {mismatch.total:,}")
-        + f" {wrong_word(mismatch)}"
-    )
+    return wrong_share(mismatch)
 
 
 def bounds(mismatch: Mismatch) -> str:
-    if mismatch.rule == "exact":
-        return "must be equal"
-    named = (("rtol", mismatch.rtol), ("atol", mismatch.atol))
-    return " ".join(f"{name} {format_number(value)}" for name, value in named if value is not None)
-
-
-def maxima(mismatch: Mismatch) -> str:
-    named = (("max abs", mismatch.max_abs), ("max rel", mismatch.max_rel))
-    return " · ".join(f"{name} {format_number(value, SHORT_DIGITS)}" for name, value in named if value is not None)
+    return "must be equal" if mismatch.rule == "exact" else tolerances(mismatch)
 
 
 def headline(mismatch: Mismatch, width: int) -> Text:

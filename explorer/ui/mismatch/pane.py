@@ -11,7 +11,6 @@ from explorer.ui.background import Cancelled
 from explorer.ui.mismatch import facts
 from explorer.ui.mismatch.board import Board
 from explorer.ui.mismatch.sides import comparison_lines
-from explorer.ui.mismatch.state import QUICK_CELLS, Study
 from explorer.ui.mismatch.view import working
 from explorer.ui.mismatch.viewer import TITLE_LINES, Viewer
 from explorer.ui.pane import Pane
@@ -57,15 +56,9 @@ class MismatchPane(Viewer, Pane[Detail | None], can_focus=True):
     def board(self) -> Board | None:
         detail, item = self._detail, self._item
         if self._board is None and detail is not None and item < len(detail.mismatches):
-            mismatch = detail.mismatches[item]
             # One calling line cannot belong to several mismatches.
             frame = detail.frame if len(detail.mismatches) == 1 else None
-            self._board = self.canvas.fetch(
-                "board",
-                self._token,
-                lambda: Board(Study(mismatch, self.canvas), lambda: detail.findings[item], frame),
-                quick=len(mismatch.cells) <= QUICK_CELLS,
-            )
+            self._board = self._board_of(detail.mismatches[item], lambda: detail.findings[item], frame)
         return self._board
 
     @property

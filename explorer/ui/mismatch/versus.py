@@ -8,7 +8,7 @@ from rich.text import Text
 from explorer.analysis.contrast import Contrast, Printed, contrast
 from explorer.analysis.digits import format_index
 from explorer.analysis.word_diff import differing_words
-from explorer.export.wording import attempt_name, dotted, frame_place, short_trace
+from explorer.export.wording import attempt_name, dotted, frame_place, maxima, short_trace
 from explorer.model.mismatch import PASSED, WRONG, Mismatch
 from explorer.text import counted, one_line
 from explorer.ui import styles
@@ -87,7 +87,7 @@ def _values(detail: Detail) -> str:
 def _statistics(mismatch: Mismatch | None) -> str:
     if mismatch is None:
         return ""
-    rows = (facts.array_type(mismatch), facts.wrong_count(mismatch), facts.bounds(mismatch), facts.maxima(mismatch))
+    rows = (facts.array_type(mismatch), facts.wrong_count(mismatch), facts.bounds(mismatch), maxima(mismatch))
     return styles.plain("\n".join(filter(None, rows)))
 
 

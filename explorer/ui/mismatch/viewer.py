@@ -12,7 +12,10 @@ from textual.widget import Widget
 
 from explorer.analysis.tolerance import parse_tolerance
 from explorer.errors import ExploreError
+from explorer.model.evidence import Frame
+from explorer.model.mismatch import Finding, Mismatch
 from explorer.ui.mismatch.board import Board
+from explorer.ui.mismatch.state import QUICK_CELLS, Study
 from explorer.ui.mismatch.view import FAR, WHEEL_LINES, Page, View
 from explorer.ui.widgets.bars import Hint
 from explorer.ui.widgets.canvas import Canvas
@@ -74,7 +77,7 @@ class Viewer(Widget, can_focus=True):
         super().__init__()
         self.canvas = Canvas(self._draw)
         self._prompt = Prompt()
-        self._answer: Callable[[str], None] | None = None
+        self._answer: Callable[[Board, str], None] | None = None
         self._refused = False
         self._token = object()
         """Tells what is worked out for this mismatch from what was for earlier ones."""
@@ -97,6 +100,12 @@ class Viewer(Widget, can_focus=True):
 
     def _draw(self, width: int, height: int) -> list[Text]:
         raise NotImplementedError
+
+    def _board_of(self, mismatch: Mismatch, found: Callable[[], list[Finding]], frame: Frame | None) -> Board | None:
+        def make() -> Board:
+            return Board(Study(mismatch, self.canvas), found, frame)
+
+        return self.canvas.fetch("board", self._token, make, quick=len(mismatch.cells) <= QUICK_CELLS)
 
     def _board_lines(self, board: Board, width: int, height: int) -> list[Text]:
         board.show_digits(all_digits=self._all_digits)
@@ -128,14 +137,14 @@ class Viewer(Widget, can_focus=True):
             self._refused = True
         self.canvas.redraw()
 
-    def _ask(self, label: str, hint: str, answer: Callable[[str], None]) -> None:
+    def _ask(self, label: str, hint: str, answer: Callable[[Board, str], None]) -> None:
         self._answer = answer
         self._prompt.open(label, hint=hint)
 
     def on_prompt_submitted(self, event: Prompt.Submitted) -> None:
-        if self._answer is not None:
+        if (answer := self._answer) is not None:
             self._refused = False
-            self._answer(event.value.strip())
+            self._apply(lambda board: answer(board, event.value.strip()))
             if self._refused:  # It stays open, or the correction would run as commands.
                 self._prompt.open(self._prompt.label, event.value, self._prompt.hint)
 
@@ -210,7 +219,7 @@ class Viewer(Widget, can_focus=True):
         self._apply(lambda board: board.map.zoom(step), "Map")
 
     def action_type_axes(self) -> None:
-        def answer(text: str) -> None:
+        def answer(_: Board, text: str) -> None:
             if text:
                 self._apply(lambda board: board.study.type_axes(text), "Arrays", "Map")
 
@@ -222,14 +231,11 @@ class Viewer(Widget, can_focus=True):
         self._apply(ask)
 
     def action_index(self) -> None:
-        def go(board: Board, text: str) -> None:
-            board.study.type_index(text)
-            if board.study.row is None or self.view.name != "Table":
-                self._apply(lambda board: None, "Arrays", "Map")
-
-        def answer(text: str) -> None:
+        def answer(board: Board, text: str) -> None:
             if text:
-                self._apply(lambda board: go(board, text))
+                board.study.type_index(text)
+                if board.study.row is None or self.view.name != "Table":
+                    self._apply(lambda board: None, "Arrays", "Map")
 
         def ask(board: Board) -> None:
             if not board.study.extent or not len(board.study.elements):
@@ -239,11 +245,8 @@ class Viewer(Widget, can_focus=True):
         self._apply(ask)
 
     def action_tolerance(self) -> None:
-        def try_it(board: Board, text: str) -> None:
+        def answer(board: Board, text: str) -> None:
             board.trial = parse_tolerance(text, board.study.mismatch) if text else None
-
-        def answer(text: str) -> None:
-            self._apply(lambda board: try_it(board, text))
 
         self._apply(lambda board: self._ask("Tolerance:", "atol=1e-3 rtol=0.01, or one number for both", answer))
 

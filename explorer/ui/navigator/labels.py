@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from rich.text import Text
 
+from explorer.export.wording import shard_name
 from explorer.model.problems import Problem
 from explorer.model.runs import FAILING, Attempt, Failure, Group, LogFile, Target, Test
 from explorer.text import byte_size, one_line
 from explorer.ui import styles
 from explorer.ui.navigator.nodes import Fixed, Node, Shard, Suite, own_failure, shards_of, status_of
-from explorer.ui.phrases import duration, shard_name, tally
+from explorer.ui.phrases import duration, tally
 from explorer.workspace.views import Contents
 from explorer.workspace.workspace import Workspace
 

@@ -11,11 +11,13 @@ from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widget import Widget
 
+from explorer.text import counted, one_line
 from explorer.ui import styles
 from explorer.ui.widgets.bars import Hint
 from explorer.ui.widgets.page import Page, Sheet
 
 T = TypeVar("T")
+MOST_WARNINGS = 1000
 
 
 class Dialog(ModalScreen[T | None], inherit_bindings=False):
@@ -36,6 +38,9 @@ class Dialog(ModalScreen[T | None], inherit_bindings=False):
             self.dismiss(result)
 
     def action_close(self) -> None:
+        self.finish(None)
+
+    def on_prompt_cancelled(self) -> None:
         self.finish(None)
 
     def on_click(self, event: events.Click) -> None:
@@ -72,3 +77,18 @@ class Confirm(Dialog[bool]):
 
     def action_agree(self) -> None:
         self.finish(True)
+
+
+async def show_warnings(widget: Widget, warnings: Sequence[str], command: str) -> None:
+    """`command` prints them all."""
+
+    def write(sheet: Sheet) -> None:
+        for sentence in warnings[:MOST_WARNINGS]:
+            sheet.add(one_line(sentence), lead=f"{styles.glyph('warning')} ")
+        if (more := len(warnings) - MOST_WARNINGS) > 0:
+            sheet.add(f"… and {more:,} more, which `{command}` prints.", "muted")
+
+    if warnings:
+        await widget.app.push_screen(Reading(counted(len(warnings), "warning"), write))
+    else:
+        widget.notify("There are no warnings.")

@@ -95,6 +95,3 @@ class ExportDialog(Dialog[Request]):
     def on_prompt_submitted(self, event: Prompt.Submitted) -> None:
         path = Path(os.path.expanduser(event.value.strip()))
         self.finish(Request(self._scope, self._format, path / self._default_name() if os.path.isdir(path) else path))
-
-    def on_prompt_cancelled(self) -> None:
-        self.finish(None)

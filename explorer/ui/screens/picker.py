@@ -122,9 +122,6 @@ class Picker(Dialog[T]):
         elif self._searching is not None:
             self.app.post_message(HoldKeys(self._searching, HOLD_SECONDS))
 
-    def on_prompt_cancelled(self) -> None:
-        self.finish(None)
-
     def on_rows_activated(self) -> None:
         self._choose()
 

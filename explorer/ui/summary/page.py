@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from explorer.export.wording import dotted
+from explorer.export.wording import dotted, shard_name
 from explorer.model.problems import Problem
 from explorer.model.runs import FAILING, FAILING_TARGETS, Attempt, Failure, Group, LogFile, Target, Test
 from explorer.text import byte_size, counted, one_line
@@ -13,7 +13,7 @@ from explorer.ui import styles
 from explorer.ui.names import shorten
 from explorer.ui.navigator.labels import label, shard_strip
 from explorer.ui.navigator.nodes import Fixed, Shard, Suite, attempts_of, shards_of, status_of
-from explorer.ui.phrases import duration, group_size, shard_name, tally
+from explorer.ui.phrases import duration, group_size, tally
 from explorer.ui.summary.facts import Facts
 from explorer.ui.summary.failure import write_failure
 from explorer.ui.summary.problem import write_problem

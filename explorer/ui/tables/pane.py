@@ -23,8 +23,7 @@ from explorer.ui.pane import Pane
 from explorer.ui.selection import Selection
 from explorer.ui.tables import pages
 from explorer.ui.tables.grid import Grid
-from explorer.ui.tables.layout import Slot
-from explorer.ui.tables.loading import laid_out, only_grew
+from explorer.ui.tables.layout import Slot, measure
 from explorer.ui.tables.saving import ChosenRows
 from explorer.ui.tables.view import Choice, View
 from explorer.ui.widgets.bars import hint_line
@@ -41,6 +40,16 @@ TYPING_SECONDS = 0.3
 """A large table waits this long for the next letter of a filter."""
 PROGRESS_SECONDS = 0.25
 LARGE_TABLE = 50_000
+
+
+def _laid_out(table: Table, choice: Choice, unfolded: frozenset[str] | None, _: Cancelled) -> tuple[View, list[Slot]]:
+    view = View(table, choice, unfolded)
+    return view, measure(view)
+
+
+def _only_grew(old: Table, new: Table, _: Cancelled) -> bool:
+    """Say whether each row kept its number, which is what a mark holds."""
+    return new.columns[0].values[: len(old)] == old.columns[0].values
 
 
 class TablePane(Pane[LogFile]):
@@ -132,8 +141,8 @@ class TablePane(Pane[LogFile]):
             self._outdated, choice = False, self._choice
             try:
                 table = await in_thread(partial(open_table, self._workspace, file))
-                view, slots = await laid_out(table, choice.for_table(table), old.unfolded())
-                grew = await in_thread(partial(only_grew, old.table, table))
+                view, slots = await in_thread(partial(_laid_out, table, choice.for_table(table), old.unfolded()))
+                grew = await in_thread(partial(_only_grew, old.table, table))
             except Exception as error:
                 self._problem = f"out of date: {explain(error)}"
                 self._status.update()
@@ -193,7 +202,7 @@ class TablePane(Pane[LogFile]):
         self, table: Table, choice: Choice, unfolded: frozenset[str] | None, *, loaded: bool = False
     ) -> None:
         try:
-            view, slots = await laid_out(table, choice, unfolded)
+            view, slots = await in_thread(partial(_laid_out, table, choice, unfolded))
         except Exception as error:
             self.notify(explain(error), severity="error")
             return

@@ -13,7 +13,7 @@ from textual.screen import Screen
 
 from explorer.analysis.parameters import NO_PASSES, Parameters, Tally
 from explorer.model.problems import Rule
-from explorer.tables.names import POSITIONAL, Value, parse_name
+from explorer.tables.names import Value, parse_name
 from explorer.tables.table import short_text
 from explorer.text import counted, one_line
 from explorer.ui import styles
@@ -47,18 +47,13 @@ class Study(NamedTuple):
     is_explained: bool
 
 
-def _comparable(parameters: Parameters) -> list[str]:
-    """The first value of one test has nothing to do with the first of another, so only names join several suites."""
-    return [key for key in parameters.tallies if len(parameters.failures) == 1 or not key.startswith(POSITIONAL)]
-
-
 def _opening_suite(whole: Parameters, test: str | None) -> str | None:
     """Choose the selected test's suite; else all of them, if their parameters have names; else the largest."""
     if len(whole.failures) < 2:
         return None
     if test is not None and (suite := parse_name(test).suite) in whole.failures:
         return suite
-    return None if _comparable(whole) else whole.failures.most_common(1)[0][0]
+    return None if whole.comparable() else whole.failures.most_common(1)[0][0]
 
 
 def _study_of(parameters: Parameters, rule: Rule | None) -> Study:
@@ -71,7 +66,7 @@ def _study_of(parameters: Parameters, rule: Rule | None) -> Study:
     else:
         rule = None
     keys = sorted(
-        _comparable(parameters),
+        parameters.comparable(),
         key=lambda key: (len(parameters.tallies[key]) == 1, order.index(key) if key in order else len(order)),
     )
     # The first two make the opening grid, so some test must have both.

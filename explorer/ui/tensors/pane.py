@@ -9,7 +9,6 @@ from explorer.export.tensor_wording import statistics_sentence
 from explorer.text import one_line
 from explorer.ui import styles
 from explorer.ui.mismatch.board import Board
-from explorer.ui.mismatch.state import QUICK_CELLS, Study
 from explorer.ui.mismatch.view import working
 from explorer.ui.mismatch.viewer import TITLE_LINES, Viewer
 from explorer.workspace.tensors import Entry, Result
@@ -36,12 +35,7 @@ class TensorPane(Viewer, can_focus=True):
             _, outcome, mismatch = self.result
             if outcome.statistics:
                 mismatch = replace(mismatch, notes=(statistics_sentence(outcome.statistics), *mismatch.notes))
-            self._board = self.canvas.fetch(
-                "board",
-                self._token,
-                lambda: Board(Study(mismatch, self.canvas), lambda: findings(mismatch), None),
-                quick=len(mismatch.cells) <= QUICK_CELLS,
-            )
+            self._board = self._board_of(mismatch, lambda: findings(mismatch), None)
         return self._board
 
     def _draw(self, width: int, height: int) -> list[Text]:
