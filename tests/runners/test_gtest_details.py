@@ -36,7 +36,7 @@ def test_the_checks_of_a_loop_are_one_table_but_stay_apart_in_json(read):
         joined, other = detail.mismatches
         assert (joined.mismatched, joined.atol, joined.max_abs, other.lhs_label) == (40, 0.001, 40, "x")
         assert [(one.index, one.lhs, one.rhs) for one in elements(joined).wrong[:2]] == [(None, 80, 40), (None, 78, 39)]
-        assert advice(elements(joined)) == ["Passes only at atol ≥ 40."]
+        assert advice(elements(joined)) == ["This is not a rounding error, so no tolerance is suggested."]
         assert [finding.kind for finding in detail.findings[0]] == ["scaled"]
         listed = failure_record(workspace, detail.failure)["mismatches"]
         assert [len(mismatch["elements"]) for mismatch in listed] == [1] * 41
