@@ -154,5 +154,5 @@ def headline(
     gathered = (_in_targets(total, failing, passing) or _in_operator(total, leads)) if problems > 1 else None
     names = " ".join([*failing, *passing, *(lead.account.subject for lead in leads)]).lower()
     second = _shared_symbol(leads, names) or _lost_reports(leads) or _shared_form(leads)
-    first = gathered or _dominant(total, leads[0]) or _by_kind(problems, leads)
+    first = gathered or _dominant(total, max(leads, key=lambda lead: lead.distinct)) or _by_kind(problems, leads)
     return f"{first} {second}" if second else first

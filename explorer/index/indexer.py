@@ -116,7 +116,7 @@ class Indexer:
         else:
             self._show(files)
         self._listings = listings
-        self.problems.catch_up(final=not self._follow, at_once=not (self.progress.finished and self.may_change))
+        self.problems.catch_up(final=not self._follow, at_once=not self.may_change)
         self.progress = self.progress._replace(finished=True)
         self.version += 1
         if self.store.writable and not self._follow:  # a followed index says that tests are still running

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from explorer.store.database import Store
 from explorer.store.rows import FailureRow
 
-QUICK_SECONDS, REST = 0.1, 10
-"""Work that took longer than this is followed by a rest so many times as long."""
+REST = 10
+"""Each turn is followed by a rest so many times as long."""
 FIRST_SECONDS = 0.5
 
 
@@ -18,6 +18,8 @@ class Upkeep:
         self._store, self._read, self._pause = store, read, pause
         self.watched = False
         """Someone looks at the problems before the logs are read to their end."""
+        self.polled = False
+        """The logs are asked for changes again and again, so a turn may be put off."""
         self._stale, self._cost, self._ended = False, 0.0, time.monotonic()
 
     def begin_change(self) -> None:
@@ -30,8 +32,8 @@ class Upkeep:
 
     def catch_up(self, *, final: bool, at_once: bool) -> bool:
         """Say whether anything was written. What is put off is done by a later call."""
-        rested = self._cost < QUICK_SECONDS or time.monotonic() - self._ended > REST * self._cost
-        if not self._stale or not (final or at_once or rested):
+        is_resting = self.polled and time.monotonic() - self._ended < REST * self._cost
+        if not self._stale or (is_resting and not at_once):
             return False
         self._write(final=final)
         self._stale = False

@@ -92,7 +92,7 @@ class Loader:
 
     def keep_up(self) -> None:
         """Follow the logs until closed, or until every pipe has ended."""
-        pause = POLL_SECONDS
+        pause, self.indexer.problems.polled = POLL_SECONDS, self.follow
         while self.follow and not self._stopped.wait(pause):
             began, before = time.monotonic(), (self.problem, self.follow)
             try:

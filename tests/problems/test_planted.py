@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from explorer.analysis.rules import find_rule
-from explorer.index import cases, problems
+from explorer.index import cases, problem_upkeep, problems
 from explorer.model.problems import Case
 from tests.problems.planting import KINDS, Bug, gtest_log, plant, pytest_log
 from tests.reading import everything, flatten, loaded
@@ -174,3 +174,18 @@ def test_rules_fill_in_as_a_followed_log_grows(tmp_path):
             file.write(text[cut:])
         workspace.refresh()
         assert sorted(each.subject for each in workspace.problems.all if each.rule) == ["gather", "softmax"]
+
+
+def test_counts_stay_right_while_rules_wait_for_their_turn(tmp_path, monkeypatch):
+    bugs = [plant(operator, "tail", random.Random(operator)) for operator in OPERATORS[:2]]
+    text = gtest_log(bugs)
+    log = written(tmp_path, text[: (cut := text.index("[ RUN      ] All/Gather"))])
+    with loaded(log, follow=True) as workspace:
+        workspace.indexer.problems.polled = True
+        with log.open("a") as file:
+            file.write(text[cut:])
+        for rest, has_rule in ((1e9, False), (0, True)):
+            monkeypatch.setattr(problem_upkeep, "REST", rest)
+            workspace.refresh()
+            (found,) = (each for each in workspace.problems.all if each.subject == "gather")
+            assert (found.count, bool(found.rule)) == (sum(bugs[1].failing), has_rule)
