@@ -1,8 +1,12 @@
-"""The one error that users see."""
+"""The errors that users see."""
 
 
 class ExploreError(Exception):
     """Something the user can act on. Its text is one line, shown without a traceback."""
+
+
+class NoPathsError(Exception):
+    """A call names no logs, and none is in the usual places. The answer is the command's help."""
 
 
 class BugError(Exception):

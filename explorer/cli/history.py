@@ -6,27 +6,32 @@ from itertools import chain
 from pathlib import Path
 
 from explorer.cli.output import drawing_on_stdout, json_lines, line, showing_progress, warn, write_utf8
+from explorer.cli.terminal import take_terminal
 from explorer.errors import ExploreError
 from explorer.export import history as reports
 from explorer.export.history_wording import RUN_STATES, all_warnings, why_marked
+from explorer.runners.registry import use_own_runners
 from explorer.workspace.history import History
 from explorer.workspace.known_file import read_known
 from explorer.workspace.stories import Told
 
 
-def open_history(args: argparse.Namespace, stdin_fd: int = 0) -> History:
+def run(args: argparse.Namespace) -> int:
+    use_own_runners(args.runner)
+    only_printed = any((args.json, args.csv, args.md, args.check, args.all))
+    if only_printed or (stdin_fd := take_terminal()) is None:
+        return _print(args)
+    return _show(args, stdin_fd)
+
+
+def _open(args: argparse.Namespace, stdin_fd: int = 0) -> History:
     return History(args.paths, read_known(args.known), matrix=args.matrix, jobs=args.jobs, stdin_fd=stdin_fd)
 
 
-def is_printed(args: argparse.Namespace) -> bool:
-    """Say whether the call asks for what the screen does not give."""
-    return any((args.json, args.csv, args.md, args.check, args.all))
-
-
-def show_history(args: argparse.Namespace, stdin_fd: int) -> int:
+def _show(args: argparse.Namespace, stdin_fd: int) -> int:
     if "-" in args.paths and stdin_fd == 0:
         raise ExploreError("standard input is the terminal; pipe a log into `explore history -`")
-    with open_history(args, stdin_fd) as history:
+    with _open(args, stdin_fd) as history:
         history.connect()
         from explorer.ui.launch import run_history_app
 
@@ -34,8 +39,8 @@ def show_history(args: argparse.Namespace, stdin_fd: int) -> int:
             return run_history_app(history, args.theme, [*map(Path, args.source_root)])
 
 
-def print_history(args: argparse.Namespace) -> int:
-    with open_history(args) as history:
+def _print(args: argparse.Namespace) -> int:
+    with _open(args) as history:
         history.connect()
         with showing_progress(history):
             history.load()

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Sequence
 from itertools import takewhile
 
+from explorer.cli.check import exit_status
+from explorer.cli.opening import loaded, opened
 from explorer.cli.output import json_lines, line, place, showing_progress, warn
 from explorer.errors import ExploreError
 from explorer.model.runs import Failure
@@ -19,7 +21,13 @@ def matching(workspace: Workspace, query: str | None) -> Sequence[Failure]:
     return workspace.matching((query or "").split())
 
 
-def list_tests(args: argparse.Namespace, workspace: Workspace) -> None:
+def list_tests(args: argparse.Namespace) -> int:
+    with loaded(args) as workspace:
+        _print_tests(args, workspace)
+        return exit_status(args, workspace)
+
+
+def _print_tests(args: argparse.Namespace, workspace: Workspace) -> None:
     tests = (test for test in workspace.tests() if not args.status or test.status in args.status)
     if args.json:
         from explorer.export.records import test_record
@@ -31,7 +39,13 @@ def list_tests(args: argparse.Namespace, workspace: Workspace) -> None:
         line(f"{test.status:8} {one_line(test.name, 4000)}{seconds}  {one_line(place(test.attempt))}")
 
 
-def list_failures(args: argparse.Namespace, workspace: Workspace) -> None:
+def list_failures(args: argparse.Namespace) -> int:
+    with loaded(args) as workspace:
+        _print_failures(args, workspace)
+        return exit_status(args, workspace)
+
+
+def _print_failures(args: argparse.Namespace, workspace: Workspace) -> None:
     failures = matching(workspace, args.match)
     if args.json:
         from explorer.export.records import failure_record
@@ -45,7 +59,14 @@ def list_failures(args: argparse.Namespace, workspace: Workspace) -> None:
         line(f"{failure.id}  {failure.status:8} {new}{name}{where}  {message}")
 
 
-def search_text(args: argparse.Namespace, workspace: Workspace) -> None:
+def search(args: argparse.Namespace) -> int:
+    in_text = args.text or args.regex
+    with opened(args) if in_text else loaded(args) as workspace:
+        (_search_text if in_text else _search_names)(args, workspace)
+    return 0
+
+
+def _search_text(args: argparse.Namespace, workspace: Workspace) -> None:
     """Print each chunk's hits before the next is searched. Nothing is indexed."""
     from explorer.workspace.grep import hits, open_unindexed, text_around
     from explorer.workspace.matching import Query
@@ -61,21 +82,21 @@ def search_text(args: argparse.Namespace, workspace: Workspace) -> None:
     for file in (file for file in files if not file.skipped):
         path = file.entry.path
         try:
-            opened = open_unindexed(file)
+            log = open_unindexed(file)
         except ExploreError as error:
             warn(str(error))
             continue
-        for offsets in hits(opened, query):
+        for offsets in hits(log, query):
             if args.json:
                 json_lines({"file": path, "offset": offset} for offset in offsets[:left])
             for offset in () if args.json else offsets[:left]:
-                line(f"{one_line(path)}:{offset}: {one_line(text_around(opened, offset))}")
+                line(f"{one_line(path)}:{offset}: {one_line(text_around(log, offset))}")
             sys.stdout.flush()
             if (left := left - len(offsets)) <= 0:
                 return
 
 
-def search(args: argparse.Namespace, workspace: Workspace) -> None:
+def _search_names(args: argparse.Namespace, workspace: Workspace) -> None:
     found = workspace.search(args.query, args.limit or NAMES_FOUND)
     if args.json:
         json_lines(
@@ -85,12 +106,20 @@ def search(args: argparse.Namespace, workspace: Workspace) -> None:
         line(f"{hit.failure.id if hit.failure else '':12}  {hit.kind:7}  {hit.status:12}  {one_line(hit.name, 4000)}")
 
 
-def diff(args: argparse.Namespace, workspace: Workspace) -> None:
-    from explorer.cli.table import diff_profiles
+def diff(args: argparse.Namespace) -> int:
+    with loaded(args) as workspace:
+        _print_differences(args, workspace)
+        return exit_status(args, workspace)
 
+
+def _print_differences(args: argparse.Namespace, workspace: Workspace) -> None:
     assert workspace.baseline
-    if diff_profiles(workspace.baseline, workspace, args.json) is not None:
-        return
+    sides = (workspace.baseline, workspace)
+    if all([file.kind for file in side.files() if not file.skipped] == ["profile"] for side in sides):
+        from explorer.cli.table import diff_profiles
+
+        if diff_profiles(*sides, args.json):
+            return
     if args.json:
         json_lines(_difference(workspace, each) for each in workspace.differences())
         return

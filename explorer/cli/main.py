@@ -5,9 +5,10 @@ import sys
 import traceback
 from collections.abc import Sequence
 
-from explorer.cli.arguments import parse
+from explorer.cli.arguments import parse, parser_for
+from explorer.cli.commands import dispatch
 from explorer.cli.streams import prepare_streams
-from explorer.errors import ExploreError
+from explorer.errors import ExploreError, NoPathsError
 from explorer.text import one_line
 
 INTERRUPTED, CLOSED_PIPE = 130, 141
@@ -17,9 +18,10 @@ def run(arguments: Sequence[str]) -> int:
     try:
         try:
             args = parse(arguments)
-            from explorer.cli.commands import dispatch
-
             return dispatch(args)
+        except NoPathsError:
+            parser_for(args.command).print_help(sys.stderr)
+            return 2
         finally:
             sys.stdout.flush()
     except KeyboardInterrupt:
@@ -35,6 +37,10 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    if "_ARGCOMPLETE" in os.environ:
+        from explorer.cli.completion import complete
+
+        complete()
     prepare_streams()
     status = run(sys.argv[1:])
     sys.stderr.flush()

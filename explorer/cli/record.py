@@ -28,7 +28,7 @@ def plugin_source() -> str:
     return files("explorer").joinpath("pytest_plugin.py").read_text(encoding="utf-8")
 
 
-def print_plugin() -> int:
+def print_plugin(_args: argparse.Namespace) -> int:
     sys.stdout.write(plugin_source())
     return 0
 

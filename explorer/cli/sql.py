@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 
+from explorer.cli.opening import loaded
 from explorer.cli.output import json_lines, line
 from explorer.errors import ExploreError
 from explorer.export.escaping import csv_text
@@ -22,6 +23,13 @@ MEASURED_ROWS = 500
 WIDEST_COLUMN = 100
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 _STEPS_BETWEEN_SIGNALS = 10_000
+
+
+def run(args: argparse.Namespace) -> int:
+    query = Query(args.query)
+    with loaded(args) as workspace:
+        query.print_rows(args, workspace)
+    return 0
 
 
 class Query:

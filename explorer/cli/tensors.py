@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from explorer.cli.output import drawing_on_stdout, json_lines, line, showing_progress, warn, write_utf8
+from explorer.cli.terminal import take_terminal
 from explorer.errors import ExploreError
 from explorer.export.files import save
 from explorer.export.render import format_of
@@ -13,20 +14,19 @@ from explorer.text import one_line
 from explorer.workspace.tensors import Tensors
 
 
-def open_tensors(args: argparse.Namespace) -> Tensors:
+def run(args: argparse.Namespace) -> int:
     if len(args.paths) > 1:
         raise ExploreError("name one file or folder of arrays, or compare two with `explore diff OLD NEW`")
-    return Tensors(args.paths[0], args.baseline, rtol=args.rtol, atol=args.atol, raw_type=args.dtype)
-
-
-def show(args: argparse.Namespace, tensors: Tensors) -> int:
+    tensors = Tensors(args.paths[0], args.baseline, rtol=args.rtol, atol=args.atol, raw_type=args.dtype)
+    if args.command or args.check or take_terminal() is None:
+        return _print(args, tensors)
     from explorer.ui.launch import run_tensor_app
 
     with drawing_on_stdout():
         return run_tensor_app(tensors, args.theme)
 
 
-def run(args: argparse.Namespace, tensors: Tensors) -> int:
+def _print(args: argparse.Namespace, tensors: Tensors) -> int:
     if getattr(args, "match", None) is not None:
         tensors.keep_matching(args.match)
     for reason in tensors.skipped:
@@ -38,7 +38,7 @@ def run(args: argparse.Namespace, tensors: Tensors) -> int:
         elif args.json:
             results = (result for result in tensors.results() if args.command != "failures" or result.outcome.is_bad)
             json_lines(tensor_record(tensors, result) for result in results)
-        elif getattr(args, "md", False):
+        elif args.md:
             write_utf8(render_tensors(tensors, "md"))
         else:
             lines = list(text_lines(tensors))

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from explorer.cli import arguments
+from explorer.cli import options
 from explorer.cli.main import run
 from explorer.export.render import FORMATS
 from explorer.model.runs import TEST_STATUSES
@@ -40,7 +40,7 @@ def written(folder, name, text):
 
 
 def test_the_choices_of_the_parser_are_the_real_ones():
-    assert (set(arguments.STATUSES), arguments.FORMATS) == (set(TEST_STATUSES), (*FORMATS, "sqlite"))
+    assert (set(options.STATUSES), options.FORMATS) == (set(TEST_STATUSES), (*FORMATS, "sqlite"))
 
 
 def test_the_json_has_the_documented_fields(rows):
