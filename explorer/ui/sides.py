@@ -6,6 +6,7 @@ from textual import events
 from textual.app import ComposeResult
 
 from explorer.errors import ExploreError
+from explorer.model.problems import Problem
 from explorer.model.runs import Failure
 from explorer.ui.details import Details
 from explorer.ui.keys import HoldKeys
@@ -120,7 +121,13 @@ class Sides(Clear):
             taken = {key for keys, _ in own for key in keys.split()}
             general = [hint for hint in _FAILURE_HINTS if hint[0] not in taken] if self.details.wanted.failure else []
             return [("Esc", "back"), *own, *general]
-        return self.navigator.hints() if self.details.display else [("Enter", "open"), *self.navigator.hints()]
+        if self.details.display:
+            return self.navigator.hints()
+        # With one side on screen, nothing else shows that a problem has a page.
+        ways_in = (
+            [("1", "summary"), ("Enter", "cases")] if isinstance(self.navigator.node, Problem) else [("Enter", "open")]
+        )
+        return [*ways_in, *self.navigator.hints()]
 
     def on_mount(self) -> None:
         self.lay_out()

@@ -1,6 +1,7 @@
 """Names the cases of a problem by their parameters, in columns."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -55,7 +56,7 @@ class CaseNames:
             # Tests that have the same values are told apart only by their names.
             if len({tuple(map(value_cell, case.values())) for case in own}) == len(own) and all(own)
         }
-        self._functions = Siblings(by_function)
+        self._functions, self._short_functions = Siblings(by_function), cache(self._shorten_functions)
         longest = max((cell_len(_own_name(function, self._functions)) for function in self._columns), default=0)
         self._function_width = min(longest, MOST_FUNCTION) if len(by_function) > 1 else 0
 
@@ -73,6 +74,13 @@ class CaseNames:
     def wanted_width(self) -> int:
         return self._values_width(captions=True) + self._function_width + len(_GAP) * bool(self._function_width)
 
+    def _shorten_functions(self, room: int) -> dict[str, str]:
+        """Drop their classes, unless that makes two of them read the same."""
+        short = {function: shorten(_own_name(function, self._functions), room) for function in self._columns}
+        if len(set(short.values())) < len(short):
+            short = {function: self._functions.shorten(function, room) for function in short}
+        return {function: styles.fit(name, room) for function, name in short.items()}
+
     def name(self, test: str, width: int) -> Text | None:
         """Return None where not even the values fit."""
         least = self._function_width and min(self._function_width, LEAST_FUNCTION) + len(_GAP)
@@ -82,10 +90,7 @@ class CaseNames:
             return None
         function, line = function_of(test), Text()
         if self._function_width:
-            room = min(self._function_width, spare - len(_GAP))
-            own = _own_name(function, self._functions)
-            short = own if cell_len(own) <= room else self._functions.shorten(function, room)
-            line.append(styles.fit(shorten(short, room), room) + _GAP)
+            line.append(self._short_functions(min(self._function_width, spare - len(_GAP)))[function] + _GAP)
         for column in self._columns[function]:
             value = self._cases[test].get(column.key)
             caption = column.caption * captions

@@ -120,7 +120,7 @@ class Block:
         room = width - line.cell_len - note.cell_len - (2 if note else 1)
         column = min(TARGET_WIDTH, width // 4)
         target = self._targets.shorten(_target_of(node), column) if len(self._targets) > 1 else ""
-        kept = column + 2 if target and self._uses[name] > 1 else 0
+        kept = column + 2 if target and len(self._uses) < len(self._nodes) else 0
         line += (short := self._short_name(node, name, room - kept, width))
         if target and short.cell_len + cell_len(target) + 2 <= room:
             note = styles.muted(target + " " * bool(note)) + note

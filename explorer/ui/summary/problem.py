@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
-from explorer.analysis.digits import format_number
+from explorer.analysis.digits import format_number, format_times
 from explorer.analysis.selection import natural_key
 from explorer.analysis.subjects import function_of
 from explorer.export.wording import dotted
+from explorer.model.mismatch import Number
 from explorer.model.problems import Problem
 from explorer.tables.names import POSITIONAL
 from explorer.text import one_line
@@ -56,6 +57,10 @@ def _write_title(sheet: Sheet, workspace: Workspace, problem: Problem) -> None:
         sheet.add(one_line(rest[0].upper() + rest[1:], 300) + ".", "warn", lead="  ")
 
 
+def _figure(value: Number | None) -> str:
+    return format_times(value) if isinstance(value, int | float) else format_number(value, 3)
+
+
 def _spread(siblings: Sequence[Sibling], most: int) -> list[Sibling]:
     """Return some from the whole range, with both its ends."""
     if len(siblings) <= most:
@@ -66,6 +71,8 @@ def _spread(siblings: Sequence[Sibling], most: int) -> list[Sibling]:
 def _write_siblings(sheet: Sheet, problem: Problem, siblings: Sequence[Sibling]) -> None:
     """Compare the cases that have the rule's parameters, in order of those."""
     ruled = problem.rule.parameters if problem.rule else ()
+    # A test that fails alike in several targets has one row.
+    siblings = list({(each.failure.label, each.wrong, repr(each.max_abs)): each for each in siblings}.values())
     fitting = [each for each in siblings if each.parameters.keys() >= set(ruled)]
     siblings = sorted(fitting or siblings, key=lambda each: [natural_key(each.parameters.get(key)) for key in ruled])
     shown = _spread(siblings, 12 if sheet.height >= TALL else 6)
@@ -73,8 +80,8 @@ def _write_siblings(sheet: Sheet, problem: Problem, siblings: Sequence[Sibling])
         "wrong": [
             f"{each.wrong:,}" + (f" of {each.total:,}" if each.total else "") if each.wrong else "" for each in shown
         ],
-        "max abs": [format_number(each.max_abs, 3) for each in shown],
-        "max rel": [format_number(each.max_rel, 3) for each in shown],
+        "max abs": [_figure(each.max_abs) for each in shown],
+        "max rel": [_figure(each.max_rel) for each in shown],
     }
     figures = {title: cells for title, cells in figures.items() if any(cells)}
     if not figures:
