@@ -26,9 +26,10 @@ class Column(NamedTuple):
     width: int
     """That of its widest value."""
 
-    @property
-    def caption(self) -> str:
-        return "" if self.key.startswith(POSITIONAL) else f"{short_text(self.key, LONGEST_VALUE)}="
+
+def caption_of(key: str) -> str:
+    """Return "cols=", or nothing for a value that has only a position."""
+    return "" if key.startswith(POSITIONAL) else f"{short_text(key, LONGEST_VALUE)}="
 
 
 def value_cell(value: Value | None) -> str:
@@ -65,7 +66,7 @@ class CaseNames:
 
     def _values_width(self, *, captions: bool) -> int:
         widths = (
-            sum(column.width + len(column.caption) * captions + len(_GAP) for column in columns) - len(_GAP)
+            sum(column.width + len(caption_of(column.key)) * captions + len(_GAP) for column in columns) - len(_GAP)
             for columns in self._columns.values()
         )
         return max(widths, default=0)
@@ -93,7 +94,7 @@ class CaseNames:
             line.append(self._short_functions(min(self._function_width, spare - len(_GAP)))[function] + _GAP)
         for column in self._columns[function]:
             value = self._cases[test].get(column.key)
-            caption = column.caption * captions
+            caption = caption_of(column.key) * captions
             line.append(caption if value is not None else " " * len(caption), styles.style("muted"))
             cell = styles.fit(value_cell(value), column.width)
             line.append(cell, styles.style("title" if column.key in self._ruled else "text")).append(_GAP)

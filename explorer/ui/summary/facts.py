@@ -7,6 +7,7 @@ from itertools import accumulate, islice
 from typing import NamedTuple
 
 from explorer.analysis.elements import Element, elements
+from explorer.analysis.rounding import is_beyond_rounding
 from explorer.analysis.tolerance import advice
 from explorer.model.problems import Problem, Value
 from explorer.model.runs import Failure, Group, Test
@@ -30,6 +31,8 @@ class Numbers(NamedTuple):
     worst: Sequence[Element]
     advice: Sequence[str] = ()
     patterns: Sequence[str] = ()
+    is_rounding: bool = False
+    """Rounding could explain the error."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,8 @@ def _numbers(detail: Detail, cancelled: Cancelled) -> Iterator[Numbers]:
     for number, mismatch in enumerate(detail.mismatches[:MAX_MISMATCHES]):
         if not cancelled():
             found = elements(mismatch)
-            yield Numbers(found.wrong[:MAX_WORST], advice(found), [each.text for each in detail.findings[number]])
+            patterns = [each.text for each in detail.findings[number]]
+            yield Numbers(found.wrong[:MAX_WORST], advice(found), patterns, not is_beyond_rounding(found))
 
 
 def rerun_of(workspace: Workspace, node: Node | None, failure: Failure) -> str | None:

@@ -24,7 +24,7 @@ from explorer.tables.names import POSITIONAL
 from explorer.text import counted, one_line, printable
 from explorer.ui import styles
 from explorer.ui.names import shorten
-from explorer.ui.navigator.cases import value_cell
+from explorer.ui.navigator.cases import caption_of, value_cell
 from explorer.ui.phrases import duration, try_name
 from explorer.ui.styles import with_changes
 from explorer.ui.summary.build import KINDS, from_workspace, write_cause
@@ -82,12 +82,14 @@ def write_failure(
 def _write_name(sheet: Sheet, failure: Failure, parameters: Mapping[str, Value]) -> None:
     name = "\n".join(sheet.filled(_NAME_PIECE.findall(one_line(failure.label)), 2))
     sheet.add(name, "title", lead=styles.status_mark(failure.status) + " ")
-    # A name such as `test_conv[3-1-0]` does not say what its values are.
-    if named := [key for key in parameters if not (key.startswith(POSITIONAL) or _is_spelled(key, failure.label))]:
-        pairs = ((f"{value_cell(key)}=", value_cell(parameters[key])) for key in named)
-        sheet.add(Text("  ").join(styles.muted(key) + value for key, value in pairs), lead="  ")
+    # A name such as `test_conv[3-1-0]` does not say what its values are, and `Conv.Fwd/3` does not give them at all.
+    is_numbered = failure.label.rpartition("/")[2].isdigit()
+    if unsaid := [key for key in parameters if is_numbered or not _is_spelled(key, failure.label)]:
+        pairs = (styles.muted(caption_of(key)) + value_cell(parameters[key]) for key in unsaid)
+        lead = styles.muted("with " * unsaid[0].startswith(POSITIONAL))
+        sheet.add(lead + Text("  ").join(pairs), lead="  ")
     status = None if failure.status == "failed" else styles.status_word(failure.status)  # which its mark has said
-    outcome = dotted(status, try_name(failure), duration(failure.seconds))
+    outcome = dotted(status, try_name(failure), duration(failure.seconds or None))
     place = one_line(failure.attempt.target or "") if failure.test else ""
     fits = len(dotted(place, outcome)) <= sheet.width - 2
     for line in filter(None, [dotted(place, outcome)] if fits else [shorten(place, sheet.width - 2), outcome]):
@@ -96,7 +98,7 @@ def _write_name(sheet: Sheet, failure: Failure, parameters: Mapping[str, Value])
 
 
 def _is_spelled(key: str, name: str) -> bool:
-    return f"{key}=" in name or f"_{key}_" in name or f"/{key}_" in name
+    return key.startswith(POSITIONAL) or f"{key}=" in name or f"_{key}_" in name or f"/{key}_" in name
 
 
 def write_rerun(sheet: Sheet, command: str | None, label: str = "Rerun") -> None:
@@ -111,10 +113,16 @@ def _write_detail(sheet: Sheet, workspace: Workspace, detail: Detail, numbers: l
         sheet.field("Compared", _comparison(comparison, sheet.width - LABEL_WIDTH))
     for number, mismatch in enumerate(detail.mismatches[: max(1, len(numbers))]):
         sheet.gap()
-        sheet.field("Numbers", sheet.filled(_figures(mismatch)), "title")
+        worst = _worst(mismatch, numbers[number], rows, sheet.width - LABEL_WIDTH) if numbers else []
+        if mismatch.shape == () and worst:  # two single numbers, which say more than their bounds
+            sheet.field("Numbers", worst)
+            sheet.field("", sheet.filled(_figures(mismatch)))
+            worst = []
+        else:
+            sheet.field("Numbers", sheet.filled(_figures(mismatch)), "title")
         if numbers:
             sheet.field("Pattern", numbers[number].patterns, "warn")
-            sheet.field("Worst", _worst(mismatch, numbers[number], rows, sheet.width - LABEL_WIDTH))
+            sheet.field("Worst", worst)
             sheet.field("Tolerance", numbers[number].advice)
         sheet.field("", mismatch.notes, "muted" if mismatch.mismatched else "text")
     if (more := len(detail.mismatches) - max(1, len(numbers))) > 0:
@@ -149,23 +157,35 @@ def _comparison(comparison: Comparison, width: int) -> list[Text]:
     ]
 
 
+def _marked(lhs: str, rhs: str, tested: int | None, *, is_rounding: bool) -> list[Text]:
+    """Only the side under test is red. Which digits differ matters only for an error as small as rounding."""
+    sides = [Text(lhs), Text(rhs)]
+    for side, (own, other) in enumerate(((lhs, rhs), (rhs, lhs))):
+        if is_rounding and tested in (side, None):
+            for start, end in differing_digits(own, other):
+                sides[side].stylize("underline" if tested is None else styles.style("changed"), start, end)
+        elif side == tested:
+            sides[side].stylize(styles.style("bad"))
+    return sides
+
+
 def _worst(mismatch: Mismatch, numbers: Numbers, rows: int, width: int) -> list[Text]:
     if not any(element.lhs_text or element.rhs_text for element in numbers.worst):
         return []
-    tested = wrong_side(mismatch)
+    tested, has_places = wrong_side(mismatch), any(element.index for element in numbers.worst[:rows])
     table = [[Text.assemble((one_line(title, 16), styles.style("muted"))) for title in element_titles(mismatch)]]
     for element in numbers.worst[:rows]:
         index, lhs, rhs, *rest = map(printable, element_cells(element))
-        sides = [Text(lhs), Text(rhs)]
-        # The reference is not wrong, and where the log does not say which side that is, neither is red.
-        for side, (own, other) in enumerate(((lhs, rhs), (rhs, lhs))):
-            for start, end in differing_digits(own, other) if tested in (side, None) else ():
-                sides[side].stylize("underline" if tested is None else styles.style("changed"), start, end)
+        sides = _marked(lhs, rhs, tested, is_rounding=numbers.is_rounding)
         table.append([Text(index), *sides, *map(Text, rest)])
     for row in table:
         del row[4]  # The tolerance, which the last column stands for.
+        if not has_places:
+            del row[0]
     widths = [max(cell.cell_len for cell in column) + 2 for column in zip(*table, strict=True)]
-    while len(widths) > 3 and (sum(widths) - 2 > width or not any(row[len(widths) - 1] for row in table[1:])):
+    while len(widths) > 2 + has_places and (
+        sum(widths) - 2 > width or not any(row[len(widths) - 1] for row in table[1:])
+    ):
         widths.pop()
     lines = [Text() for _ in table]
     for line, row in zip(lines, table, strict=True):

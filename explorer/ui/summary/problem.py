@@ -53,7 +53,8 @@ def _write_title(sheet: Sheet, workspace: Workspace, problem: Problem) -> None:
     if not new and (count := problems.new_failures(problem)):
         new = f"{count:,} new since the baseline"
     sheet.add(dotted(size + ("" if workspace.progress.finished else " so far"), new), "muted", lead="  ")
-    if rule and problem.subject and (rest := problem.detail.replace(rule.phrase, "").strip("; ")):
+    # The facts below tell in full what else its row says.
+    if rule and problem.subject and not problem.facts and (rest := problem.detail.replace(rule.phrase, "").strip("; ")):
         sheet.add(one_line(rest[0].upper() + rest[1:], 300) + ".", "warn", lead="  ")
 
 
