@@ -120,10 +120,9 @@ class Records:
 
     def _in_test_order(self, attempt: int) -> tuple[Sequence[int], Sequence[Failure]]:
         rest = "FROM failures WHERE attempt = ? AND counted AND test NOTNULL ORDER BY ordinal, failures.id"
+        query = f"SELECT group_concat(ordinal), group_concat(id) FROM (SELECT ordinal, id {rest})"
         with self.store:
-            ordinals, ids = (
-                self.store.numbers(f"SELECT {column} AS id {rest}", attempt) for column in ("ordinal", "id")
-            )
+            ordinals, ids = (orjson.loads(f"[{column or ''}]") for column in self.store.query(query, attempt)[0])
             return ordinals, self.failures_at(ids)
 
     def tests_of(self, ids: Sequence[int]) -> dict[int, AttemptTests]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from explorer.model.problems import Problem
@@ -93,7 +94,9 @@ def failure_of(workspace: Workspace, node: Node) -> Failure | None:
     """Return the failure that the panes show for a row: its own, a problem's example, or the first under it."""
     match node:
         case Problem():
-            return workspace.problems.first(node) if rows_of(workspace, node) else None
+            with suppress(LookupError):  # its failures have just been taken back
+                return workspace.problems.first(node)
+            return None
         case Group():
             return rows[0] if (rows := workspace.rows(node)) else None
         case Failure() | Test() | LogFile():

@@ -19,7 +19,7 @@ from explorer.ui.widgets.page import Sheet
 
 MOST_LINES = 12
 """A larger grid is left to the Parameters screen."""
-MOST_COLUMNS = 120
+MOST_BANDS, MOST_COLUMNS = 2, 120
 
 
 class Grid(NamedTuple):
@@ -84,7 +84,7 @@ def write_grid(sheet: Sheet, grid: Grid) -> None:
         ]
         width = max(cell.cell_len for cell in cells) + 2
         if not bands or bands[-1][0].cell_len + width > sheet.width:
-            if (len(bands) + 1) * len(titles) > MOST_LINES:
+            if len(bands) == MOST_BANDS or (len(bands) + 1) * len(titles) > MOST_LINES:
                 break
             bands.append([styles.muted(styles.fit(title, indent)) for title in titles])
         for line, cell in zip(bands[-1], cells, strict=True):
