@@ -58,7 +58,7 @@ class Arrivals:
             return
         progress, baseline, now = workspace.progress, workspace.baseline, time.monotonic()
         if progress.finished and baseline is not None:
-            progress = baseline.progress._replace(phase="reading the baseline")
+            progress = baseline.progress._replace(phase="reading the baseline", finished=workspace.is_compared)
         state = workspace.version, progress.finished
         if now < self._next_redraw and progress.finished == self.opened:
             return

@@ -190,9 +190,14 @@ class Workspace(Loader):
     def first_loose_failure(self, file: LogFile) -> Failure | None:
         """Return the first failure of a file outside any target."""
         where = f"id BETWEEN ? AND ? AND failures AND +target ISNULL AND origin != {STAND_IN} LIMIT 1"
-        return next(
-            (own[0] for at in self._records.attempts(where, *self._ids_of(file)) if (own := self.failures(at))), None
-        )
+        for attempt in self._records.attempts(where, *self._ids_of(file)):
+            # Its failures follow it in the table, so the first is found without listing them all.
+            after = "id BETWEEN ?1 AND ?2 AND +attempt = ?1 ORDER BY id LIMIT 1"
+            for failure in self._records.failures(after, attempt.row, ids_of_file(attempt.row)[1]) or self.failures(
+                attempt
+            ):
+                return failure
+        return None
 
     def failure(self, prefix: str) -> Failure:
         return _only(
@@ -322,6 +327,11 @@ class Workspace(Loader):
         return list(failing), [name for name in passing if name not in failing]
 
     # Under a baseline
+
+    @property
+    def is_compared(self) -> bool:
+        """Until the baseline is read and compared, nothing counts as new or fixed."""
+        return self._changes is not None
 
     def change(self, failure: Failure) -> str | None:
         found = self._changes and self._changes.get(changes.key_of(failure))

@@ -22,7 +22,7 @@ def visit_panes(terminal):
     terminal.type("4")
     terminal.see("[  FAILED  ] Math.Divides")
     terminal.type("?")
-    terminal.see("Next failure")
+    terminal.see("Esc close")
     terminal.type("\x03")
     terminal.exit_status()
 

@@ -1,9 +1,12 @@
 """The first view: one row a bug, its cases by their parameters, and every key that works from it."""
 
+import threading
+
 import pytest
 
 from explorer.model.problems import Problem
 from explorer.ui.navigator.nodes import Fixed
+from explorer.workspace import changes
 from explorer.workspace.workspace import Workspace
 from tests.runners.test_pytest_forms import FAILURES, HEAD, SUMMARY, rule
 from tests.ui.driving import exploring
@@ -148,3 +151,19 @@ async def test_the_navigator_takes_the_width_that_its_rows_need(tmp_path, log):
             await user.pilot.pause()
             widths.append(user.navigator.size.width)
     assert widths[0] + 10 < widths[1] <= 120
+
+
+async def test_nothing_is_counted_as_new_or_fixed_before_the_comparison(tmp_path, log, monkeypatch):
+    release, differences = threading.Event(), changes.differences
+    monkeypatch.setattr(changes, "differences", lambda *stores: release.wait() and differences(*stores))
+    workspace = Workspace([str(log)], jobs=1)
+    workspace.baseline = Workspace([str(suite(tmp_path / "old.log", [(1, 8)]))], jobs=1)
+    async with exploring(workspace=workspace, size=WIDE, wait=False) as user:
+        try:
+            await user.until(lambda: workspace.baseline.progress.finished)
+            await user.press("V")
+            await user.sees("reading the baseline", "Reading…")
+            assert "fixed" not in user.text
+        finally:
+            release.set()
+        await user.sees("9 new, 1 fixed", "test_softmax[1-8]")

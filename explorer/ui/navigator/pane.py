@@ -101,8 +101,7 @@ class Navigator(Rows):
         self._announce(moved=False)
 
     def _rebuild(self) -> int:
-        baseline = self.workspace.baseline if self.view == FIXED else None
-        self._complete = (baseline or self.workspace).progress.finished
+        self._complete = self.workspace.is_compared if self.view == FIXED else self.workspace.progress.finished
         self._blocks = {}
         self.outline.replace(self.views.root(self.view))
         path = self.outline.follow(*self._places.get(self.view, ([], ())))
