@@ -23,6 +23,8 @@ WIDE = 100
 DETAILS_WIDTH = 80
 """On a wide screen the navigator may have all but this, and on another `LEFT_SHARE` of it."""
 LEFT_SHARE = 0.5
+SHARE_BESIDE_DATA = 0.4
+"""Arrays, stacks and the log need the width more than a page of words does."""
 NOTE_WIDTH = 10
 """The room beside the tabs of the views, which say how the list is filtered."""
 ROOMY = 30
@@ -103,11 +105,13 @@ class Sides(Clear):
             return
         least = sum(len(view) + 2 for view in self.navigator.views.names) + NOTE_WIDTH
         most = max(int(whole * LEFT_SHARE), whole - DETAILS_WIDTH)
+        if self.details.pane is not self.details.panes[0]:
+            most = max(least, int(whole * SHARE_BESIDE_DATA))
         before = self._left_width if self._fitted_for == (self.navigator.view, whole) else 0
         self._fitted_for = self.navigator.view, whole
         # The scrollbar and the divider take a column each.
-        self._left_width = min(max(least, before, self.navigator.wanted_width + 2), most)
-        self.left.styles.width = self._left_width
+        self._left_width = max(least, before, self.navigator.wanted_width + 2)
+        self.left.styles.width = min(self._left_width, most)
 
     def draw_bars(self) -> None:
         views = [Tab(view, view) for view in self.navigator.views.names]
@@ -162,6 +166,7 @@ class Sides(Clear):
     def on_pane_changed(self) -> None:
         if self.inside and self.screen.focused is None:
             self.details.focus_pane()
+        self._share_width()
         self.draw_bars()
 
     async def on_tabs_chosen(self, event: Tabs.Chosen) -> None:

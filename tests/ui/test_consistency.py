@@ -5,8 +5,10 @@ import json
 import pytest
 
 from explorer.analysis.frames import own_frame
-from explorer.model.evidence import Frame, Trace
+from explorer.model.evidence import Comparison, Frame, Trace
+from explorer.ui import styles
 from explorer.ui.names import shorten, shorten_title
+from explorer.ui.summary import failure
 from explorer.workspace.workspace import Workspace
 from tests.support import SAMPLES
 from tests.ui.driving import exploring
@@ -102,3 +104,12 @@ async def test_the_export_dialog_follows_clicks_and_keys_and_keeps_a_typed_name(
         await user.sees("failures.csv")
         await user.press("home", *"my-", "up", "tab")
         await user.sees("my-failures.html")
+
+
+def test_only_what_filecheck_did_not_expect_is_red():
+    lines = "call void @EigenMatMul", "%1 = tail call void @TiledMatMul(ptr %a, ptr %b)"
+    pattern, found = failure._comparison(Comparison("filecheck", "CHECK", "closest", *lines), 200)
+    red = [
+        [side.plain[a:b] for a, b, style in side.spans if style == styles.style("changed")] for side in (pattern, found)
+    ]
+    assert red == [[], ["TiledMatMul"]]

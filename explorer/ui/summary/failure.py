@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping
 
-from rich.text import Text
+from rich.text import Span, Text
 
-from explorer.analysis.digits import differing_digits, wrong_side
+from explorer.analysis.digits import Marks, differing_digits, wrong_side
 from explorer.analysis.word_diff import differing_words
 from explorer.export.wording import (
     dotted,
@@ -72,7 +72,7 @@ def write_failure(
     elif facts.selection.error is None:
         sheet.field("", ["Reading its text…"], "muted")
     sheet.field("Unread", filter(None, [facts.selection.error]), "warn")
-    sheet.field("Log", [one_line(failure.attempt.file.path)], "muted")
+    sheet.field("Log", sheet.filled(_NAME_PIECE.findall(one_line(failure.attempt.file.path))), "muted")
     sheet.field("Id", [failure.id], "muted")
     if not is_whole:
         sheet.heading("Whole message")
@@ -103,7 +103,7 @@ def _is_spelled(key: str, name: str) -> bool:
 
 def write_rerun(sheet: Sheet, command: str | None, label: str = "Rerun") -> None:
     if command and not sheet.command(label, command):
-        sheet.add("It is wider than this pane. Y copies all of it.", "muted")
+        sheet.field("", [styles.styled("Y", "key") + styles.muted(" copies all of it.")])
 
 
 def _write_detail(sheet: Sheet, workspace: Workspace, detail: Detail, numbers: list[Numbers], rows: int) -> None:
@@ -149,12 +149,27 @@ def _comparison(comparison: Comparison, width: int) -> list[Text]:
     labels = one_line(comparison.lhs_label, 40), one_line(comparison.rhs_label, 40)
     indent = max(map(len, labels)) + 2
     beside = indent + max(map(len, values)) <= width
+    marks = differing_words(*values)
+    sides = [with_changes(value, ranges) for value, ranges in zip(values, marks, strict=True)]
+    if comparison.producer == "filecheck":
+        sides = [Text(values[0], spans=[Span(*each, "underline") for each in marks[0]]), _unmatched(values, marks)]
     return [
-        Text.assemble(
-            (label.ljust(indent) if beside else f"{label}\n", styles.style("muted")), with_changes(value, ranges)
-        )
-        for label, value, ranges in zip(labels, values, differing_words(*values), strict=True)
+        styles.muted(label.ljust(indent) if beside else f"{label}\n") + side
+        for label, side in zip(labels, sides, strict=True)
     ]
+
+
+def _unmatched(lines: tuple[str, str], marks: tuple[Marks, Marks]) -> Text:
+    """Mark FileCheck's input line. A pattern may match any part of a line, so what lies around that is not wrong."""
+    (pattern, line), wrong = lines, []
+    for start, end in marks[1]:
+        if start == 0 and not any(other == 0 for other, _ in marks[0]):
+            continue
+        if end < len(line):
+            wrong.append((start, end))
+        elif unmet := next((stop - other for other, stop in marks[0] if stop == len(pattern)), 0):
+            wrong.append((start, min(end, start + unmet)))
+    return with_changes(line, wrong)
 
 
 def _marked(lhs: str, rhs: str, tested: int | None, *, is_rounding: bool) -> list[Text]:

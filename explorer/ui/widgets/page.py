@@ -53,7 +53,7 @@ class Sheet:
         """
         words = _SHELL_WORD.findall(printable(command))
         widest = max(map(cell_len, words), default=0) + len(_CONTINUED)
-        beside = widest <= self.width - LABEL_WIDTH
+        beside = not self.width - LABEL_WIDTH < widest <= self.width  # else the label gets a line to itself
         room = self.width - LABEL_WIDTH * beside
         lines: list[str] = []
         for left, word in zip(range(len(words), 0, -1), words, strict=True):
