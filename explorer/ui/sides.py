@@ -25,6 +25,8 @@ DETAILS_WIDTH = 80
 LEFT_SHARE = 0.5
 SHARE_BESIDE_DATA = 0.4
 """Arrays, stacks and the log need the width more than a page of words does."""
+LEAST_GAIN = 10
+"""Moving the divider draws both sides anew, which is not worth it to give the details fewer columns than this."""
 NOTE_WIDTH = 10
 """The room beside the tabs of the views, which say how the list is filtered."""
 ROOMY = 30
@@ -46,7 +48,7 @@ class Sides(Clear):
         self.left = Clear(self.view_tabs, self.navigator, Divider(), id="left")
         self.details = Details(workspace, make_panes(workspace, source_roots))
         self.zoomed = self.inside = False
-        self._left_width, self._fitted_for = 0, ("", 0)
+        self._needed, self._left_width, self._fitted_for = 0, 0, ("", 0)
         self.touched = False
         """The user has taken over, so nothing moves by itself any more."""
 
@@ -98,20 +100,23 @@ class Sides(Clear):
         self.draw_bars()
 
     def _share_width(self) -> None:
-        """Give the navigator what its rows need. Within one view it only grows, so the divider seldom moves."""
-        whole = self.app.size.width
+        """Give the navigator what its rows need. Within one view that only grows, so the divider seldom moves."""
+        whole, view = self.app.size.width, self.navigator.view
         if self.has_class("-single"):
             self.left.styles.width = None
             return
-        least = sum(len(view) + 2 for view in self.navigator.views.names) + NOTE_WIDTH
+        if (view, whole) != self._fitted_for:
+            self._needed, self._left_width = 0, self._left_width * (whole == self._fitted_for[1])
+        self._fitted_for = view, whole
+        self._needed = max(self._needed, self.navigator.wanted_width + 2)  # with the scrollbar and the divider
+        least = sum(len(name) + 2 for name in self.navigator.views.names) + NOTE_WIDTH
         most = max(int(whole * LEFT_SHARE), whole - DETAILS_WIDTH)
         if self.details.pane is not self.details.panes[0]:
             most = max(least, int(whole * SHARE_BESIDE_DATA))
-        before = self._left_width if self._fitted_for == (self.navigator.view, whole) else 0
-        self._fitted_for = self.navigator.view, whole
-        # The scrollbar and the divider take a column each.
-        self._left_width = max(least, before, self.navigator.wanted_width + 2)
-        self.left.styles.width = min(self._left_width, most)
+        width = min(max(least, self._needed), most)
+        if not 0 <= self._left_width - width < LEAST_GAIN:
+            self._left_width = width
+        self.left.styles.width = self._left_width
 
     def draw_bars(self) -> None:
         views = [Tab(view, view) for view in self.navigator.views.names]
