@@ -150,9 +150,11 @@ async def test_the_navigator_takes_the_width_that_its_rows_need(tmp_path, log):
         async with exploring(path, size=(200, 30)) as user:
             await user.pilot.pause()
             widths.append(user.navigator.size.width)
-            await user.press("4")
-            await user.until(lambda user=user: user.details.pane.TITLE == "Log" and user.details.size.width >= 120)
     assert widths[0] + 10 < widths[1] <= 120
+    async with exploring(long, size=(160, 30)) as user:
+        await user.until(lambda: user.details.size.width == 80)
+        await user.press("4")
+        await user.until(lambda: user.details.size.width == 96)
 
 
 async def test_nothing_is_counted_as_new_or_fixed_before_the_comparison(tmp_path, log, monkeypatch):

@@ -87,6 +87,8 @@ def _write_siblings(sheet: Sheet, problem: Problem, siblings: Sequence[Sibling])
     figures = {title: cells for title, cells in figures.items() if any(cells)}
     if not figures:
         return
+    while len(figures) > 1 and sheet.width - _width(figures) < MIN_NAME + 2:
+        figures.popitem()
     room = sheet.width - _width(figures)
     keys = varying([each.parameters for each in shown], ruled)
     names = {key: [value_cell(each.parameters.get(key)) for each in shown] for key in keys}
