@@ -56,6 +56,7 @@ def _is_specific(kind: str, title: str, signature: str) -> bool:
     return kind != "mismatch" and not signature.startswith("runner:") and kind != "unknown"
 
 
+@lru_cache(256)
 def strand_of(test: str | None, symptom: Symptom, group: int, *, reported: bool) -> Strand | None:
     """Return None for a specific error, whose whole group is one strand."""
     if reported and (test is None or _is_specific(symptom.kind, symptom.title, symptom.signature)):

@@ -1,6 +1,6 @@
 """Turns the runners' records into a batch: reads each failure's text, and keeps its symptom and an id."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from zlib import crc32
 
 from explorer.analysis.strands import strand_of
@@ -25,7 +25,7 @@ SKETCH_LIMIT = 8 << 20
 """A longer span is grouped by its two ends."""
 ID_CONTEXT = 256
 """An id covers the bytes before its failure, which appending never changes, and which tell two nights apart."""
-_RECALLED_BYTES, _RECALLED_TEXTS = 256 << 10, 64
+_RECALLED_BYTES, _RECALLED_TEXTS = 256 << 10, 128
 _SAMPLE_HEAD, _SAMPLE_STEP = 256, 97
 """A report is looked up by its head and one byte in so many, since hashing it costs more than comparing it."""
 
@@ -43,7 +43,7 @@ class Describer:
         self._body = Body()
         self._runs: dict[Run, int] = {}
         self._groups: dict[str, GroupRow] = {}
-        self._recent: dict[tuple[int, bytes], tuple[bytes, Symptom | None]] = {}
+        self._recent: dict[tuple[object, ...], tuple[bytes, Symptom | None]] = {}
 
     def batch(self, records: Records) -> Batch:
         events = self._events
@@ -78,18 +78,18 @@ class Describer:
     def _text(self, draft: Draft, spans: list[Span]) -> str:
         return failure_text(self._source, self._dialect, draft.runner, spans, draft.stream, SKETCH_LIMIT)
 
-    def _report(self, draft: Draft, spans: list[Span]) -> Symptom | None:
-        """Sketch a report. Retries follow each other and mostly print the very same bytes, which are read once."""
+    def _read(self, draft: Draft, spans: list[Span], read: Callable[..., Symptom | None], *more: str) -> Symptom | None:
+        """Sketch some text. Retries follow each other and mostly print the very same bytes, which are read once."""
         start, end = spans[0]
         if len(spans) > 1 or end - start > _RECALLED_BYTES or draft.stream:
-            return sketch_report(self._text(draft, spans))
+            return read(self._text(draft, spans), *more)
         data = self._source.read(start, end - start)
-        key = (end - start, data[:_SAMPLE_HEAD] + data[::_SAMPLE_STEP])
+        key = (read, draft.runner, more, end - start, data[:_SAMPLE_HEAD] + data[::_SAMPLE_STEP])
         known = self._recent.get(key)
         if known is None or known[0] != data:
             if len(self._recent) >= _RECALLED_TEXTS:
                 del self._recent[next(iter(self._recent))]
-            known = self._recent[key] = (data, sketch_report(self._text(draft, spans)))
+            known = self._recent[key] = (data, read(self._text(draft, spans), *more))
         return known[1]
 
     def _symptom(self, draft: Draft) -> Symptom | None:
@@ -97,11 +97,13 @@ class Describer:
             return None
         try:
             if draft.keep is Keep.CRASH:
-                return sketch_crash(self._text(draft, draft.spans))
-            found = self._report(draft, draft.reports) if draft.reports else None
-            if found or (found := sketch(text := self._text(draft, draft.spans), draft.status)):
+                return self._read(draft, draft.spans, sketch_crash)
+            found = self._read(draft, draft.reports, sketch_report) if draft.reports else None
+            if (
+                found := found or self._read(draft, draft.spans, sketch, draft.status)
+            ) or draft.fallback is fallbacks.CUT:
                 return found
-            said = None if draft.fallback is fallbacks.CUT else runner_named(draft.runner).explain(text, draft.status)
+            said = runner_named(draft.runner).explain(self._text(draft, draft.spans), draft.status)
             return said[0] if said else None
         except ExploreError:
             raise

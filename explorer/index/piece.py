@@ -20,7 +20,7 @@ from explorer.scan.scanner import Scanner
 from explorer.scan.scopes import State
 from explorer.source.clean import window
 from explorer.source.dialect import Dialect, sniff
-from explorer.source.reader import Source, buffered, open_source
+from explorer.source.reader import Snapshot, Source, open_source
 from explorer.tables.datafile import DataFile
 from explorer.tables.sniff import table_kind
 from explorer.text import HEAD, encoding_of
@@ -41,7 +41,7 @@ def identify(source: Source, size: int, hole: int) -> tuple[Dialect, str | None]
 def read_piece(task: Task) -> Outcome:
     try:
         with closing(open_source(task.location)) as source:
-            outcome = _read(buffered(source, task.size), task)
+            outcome = _read(Snapshot(source, task.size), task)
             if source.size < task.size:
                 raise ExploreError("it shrank while it was being read")
             return outcome._replace(fingerprint=fingerprint(source, task.size))

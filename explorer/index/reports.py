@@ -15,7 +15,7 @@ from explorer.scan import fallbacks
 from explorer.scan.events import Draft, ExitStatus, Note, Records, Run, milliseconds
 from explorer.source.bazel_status import last_verdict
 from explorer.source.dialect import Dialect
-from explorer.source.reader import Location, Source, buffered, open_source
+from explorer.source.reader import Location, Snapshot, Source, open_source
 from explorer.tables.datafile import DataFile
 from explorer.tables.sniff import first_banner
 from explorer.text import HEAD
@@ -46,7 +46,7 @@ def read_large_report(task: Task, identified: Outcome) -> Iterator[tuple[Batch, 
     """Yield each batch with about how far reading has come."""
     assert identified.kind
     try:
-        with closing(buffered(open_source(task.location), task.size)) as source:
+        with closing(Snapshot(open_source(task.location), task.size)) as source:
             for batch in report_batches(source, task, identified.kind, identified.dialect):
                 yield batch, source.reached
     except ExploreError as error:

@@ -101,7 +101,10 @@ class Rows:
         """In milliseconds; empty where the log gives none."""
 
     def counts(self) -> dict[str, int]:
-        return {status: self.statuses.count(code) for status, code in STATUS_CODES.items() if code in self.statuses}
+        codes = self.statuses
+        if codes.count(STATUS_CODES["passed"]) == len(codes):
+            return {"passed": len(codes)} if codes else {}
+        return {status: count for status, code in STATUS_CODES.items() if (count := codes.count(code))}
 
 
 @dataclass(slots=True)

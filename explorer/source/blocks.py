@@ -11,13 +11,14 @@ class BlockSource:
         self, close: Callable[[], None], size: int, read_block: Callable[[int], bytes], length: int, kept: int
     ) -> None:
         self._close, self.size, self._block, self._length = close, size, lru_cache(kept)(read_block), length
-        self.reached = 0
-        """Where the last read ended."""
 
     def read(self, offset: int, n: int) -> bytes:
         length, end = self._length, min(offset + n, self.size)
-        starts, self.reached = range(offset - offset % length, end, length), end
-        return b"".join([self._block(at // length)[max(offset - at, 0) : end - at] for at in starts])
+        first = offset - offset % length
+        if offset < end <= first + length:
+            return self._block(first // length)[offset - first : end - first]
+        blocks = ((at, memoryview(self._block(at // length))) for at in range(first, end, length))
+        return b"".join([block[max(offset - at, 0) : end - at] for at, block in blocks])
 
     def close(self) -> None:
         self._close()

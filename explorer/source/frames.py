@@ -16,7 +16,7 @@ from explorer.source.blocks import BlockSource
 from explorer.text import Read
 
 FRAME_SIZE = 1 << 20
-KEPT_FRAMES = 4  # a window with its context touches three
+KEPT_FRAMES = 8  # a whole piece, so that its failures are described without unpacking it again
 
 _FOOTER = struct.Struct("<Q8s")  # the decompressed size, then _MAGIC
 _MAGIC = b"xplrfrm1"

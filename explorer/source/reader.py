@@ -4,10 +4,6 @@ import os
 from typing import NamedTuple, Protocol
 
 from explorer.errors import ExploreError
-from explorer.source.blocks import BlockSource
-
-BLOCK, KEPT_BLOCKS = 64 << 10, 160
-"""Room for the windows of a whole piece, so that its failures are described without reading it again."""
 
 
 class Source(Protocol):
@@ -76,9 +72,17 @@ class FileSource:
         return ExploreError(f"cannot read {self._path}: {error.strerror}")
 
 
-def buffered(source: Source, size: int) -> BlockSource:
-    """Return a source as it was at some size, whatever has been appended since."""
-    return BlockSource(source.close, size, lambda number: source.read(number * BLOCK, BLOCK), BLOCK, KEPT_BLOCKS)
+class Snapshot:
+    """A source as it was at some size, whatever has been appended since."""
+
+    def __init__(self, source: Source, size: int) -> None:
+        self._read, self.close, self.size = source.read, source.close, size
+        self.reached = 0
+        """Where the last read ended."""
+
+    def read(self, offset: int, n: int) -> bytes:
+        self.reached = offset + n if offset + n < self.size else self.size
+        return self._read(offset, self.reached - offset)
 
 
 def open_source(location: Location) -> Source:
