@@ -12,11 +12,12 @@ from explorer.model.jobs import Mark, Says, Step
 from explorer.model.runs import Span
 from explorer.patterns import lazy
 from explorer.resolve.events import JobCause
-from explorer.resolve.ids import short_hash
+from explorer.resolve.ids import group_of, short_hash
 from explorer.scan.events import Run
 from explorer.source.clean import Window, verbatim, window
 from explorer.source.dialect import Dialect
 from explorer.source.reader import Source
+from explorer.store.rows import GroupRow, pack_spans
 
 LAST_WORDS = 256 << 10
 """How much of a log's end may be the errors of a linter that nothing else says has failed."""
@@ -29,24 +30,6 @@ _STAMPED = lazy(rb"[^\n]{0,400}?\d\d:\d\d:\d\d\.\d{7}Z ")
 """GitHub Actions and Azure Pipelines give a time seven decimals."""
 
 
-def _cause(source: Source, spans: list[Span], symptom: Symptom, *, last: bool = False) -> JobCause:
-    start = spans[0][0]
-    before = source.read(max(0, start - ID_CONTEXT), min(start, ID_CONTEXT))
-    return JobCause(short_hash(b"%d %d" % (start, crc32(before))), spans, symptom, last)
-
-
-def _placed(source: Source, text: Window, found: Iterable[Cause], *, last: bool = False) -> list[JobCause]:
-    def raw(span: Span) -> Span:
-        return text.to_raw(text.begin + span[0]), text.to_raw(text.begin + span[1])
-
-    return [_cause(source, list(map(raw, cause.spans)), cause.symptom, last=last) for cause in found]
-
-
-def read_step(source: Source, dialect: Dialect, step: Step) -> list[JobCause]:
-    text = window(source, dialect, max(step.start, step.end - LONGEST_STEP), step.end)
-    return _placed(source, text, causes(text.text[text.begin : text.end], step))
-
-
 class JobLines:
     """Reads the windows of one piece, after the runners have.
 
@@ -56,6 +39,7 @@ class JobLines:
 
     def __init__(self, source: Source, dialect: Dialect) -> None:
         self._source, self._dialect = source, dialect
+        self._groups: dict[str, GroupRow] = {}
         self.events: list[JobCause | Mark] = []
 
     def feed(self, text: Window, start: int, stop: int, runs: Iterable[Run]) -> None:
@@ -67,7 +51,7 @@ class JobLines:
                 if isinstance(found, Mark):
                     self.events.append(found._replace(start=span[0], end=span[1]))
                 else:
-                    self.events.append(_cause(self._source, [span], found.symptom))
+                    self.events.append(self._cause([span], found.symptom))
             self.events += self._annotations(first, last)
 
     def _annotations(self, start: int, stop: int) -> Iterator[Mark]:
@@ -84,7 +68,26 @@ class JobLines:
             text = window(self._source, self._dialect, max(0, size - reach), size)
             if not (found := last_words(text.text[text.begin : text.end])):
                 return
-        self.events += _placed(self._source, text, found, last=True)
+        self.events += self._placed(text, found, last=True)
+
+    def read_step(self, step: Step) -> list[JobCause]:
+        text = window(self._source, self._dialect, max(step.start, step.end - LONGEST_STEP), step.end)
+        return self._placed(text, causes(text.text[text.begin : text.end], step))
+
+    def _placed(self, text: Window, found: Iterable[Cause], *, last: bool = False) -> list[JobCause]:
+        def raw(span: Span) -> Span:
+            return text.to_raw(text.begin + span[0]), text.to_raw(text.begin + span[1])
+
+        return [self._cause(list(map(raw, cause.spans)), cause.symptom, last=last) for cause in found]
+
+    def _cause(self, spans: list[Span], symptom: Symptom, *, last: bool = False) -> JobCause:
+        start = spans[0][0]
+        before = self._source.read(max(0, start - ID_CONTEXT), min(start, ID_CONTEXT))
+        key = short_hash(b"%d %d" % (start, crc32(before)))
+        status = "build_failed" if symptom.kind == "build" else "error"
+        group = self._groups.get(symptom.signature) or self._groups.setdefault(symptom.signature, group_of(symptom))
+        said = (status, symptom.message, pack_spans(spans), symptom.digest, group, symptom.location)
+        return JobCause(start, last, key, *said)
 
 
 def _accounted(run: Run) -> int:

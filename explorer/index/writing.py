@@ -89,12 +89,12 @@ class Writer:
             self._trees.catch_up()
 
     def _read_step(self, file: IndexedFile, step: Step) -> list[JobCause]:
-        from explorer.index.job_lines import read_step
+        from explorer.index.job_lines import JobLines
 
         assert file.entry.location
         try:
             with self._store.released(), closing(open_source(file.entry.location)) as source:
-                return read_step(source, file.dialect, step)
+                return JobLines(source, file.dialect).read_step(step)
         finally:
             self._pause()
 

@@ -2,10 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from explorer.model.evidence import Symptom
 from explorer.model.jobs import Mark
 from explorer.model.problems import Strand
-from explorer.model.runs import Span
 from explorer.scan.events import Keep, Statement
 from explorer.store.passes import Extent
 from explorer.store.rows import GroupRow
@@ -70,11 +68,16 @@ class BuildFailed(NamedTuple):
 class JobCause(NamedTuple):
     """A build error, a fault of the machine or a failed step. No test runner printed it."""
 
-    key: int
-    spans: list[Span]
-    symptom: Symptom
+    start: int
     last_words: bool
     """It only ends the log, so it counts where nothing else has failed."""
+    key: int
+    status: str
+    message: str
+    spans: bytes
+    digest: int
+    group: GroupRow
+    location: tuple[str, int] | None
 
 
 Event = AttemptSeen | FailureFound | TargetsPassed | BuildFailed | JobCause | Mark | Statement

@@ -12,7 +12,6 @@ from explorer.model.jobs import Mark, Says, Step
 from explorer.model.runs import Span
 from explorer.patterns import lazy
 from explorer.resolve.events import JobCause
-from explorer.resolve.ids import group_of
 from explorer.resolve.job_steps import Stretch, stretches
 from explorer.resolve.tables import Tables
 from explorer.scan.events import Note
@@ -39,12 +38,8 @@ def job_row(tables: Tables, event: JobCause | Mark) -> JobErrorRow | MarkRow:
 
 
 def _error_row(tables: Tables, cause: JobCause) -> JobErrorRow:
-    symptom, group = cause.symptom, group_of(cause.symptom)
-    tables.store.save(group)
-    status = "build_failed" if symptom.kind == "build" else "error"
-    said = (status, symptom.message, rows.pack_spans(cause.spans), symptom.digest, group.id)
-    place = symptom.location or (None, None)
-    return JobErrorRow(tables.new_id(), cause.spans[0][0], cause.last_words, cause.key, *said, *place)
+    tables.store.save(cause.group)
+    return JobErrorRow(tables.new_id(), *cause[:-2], cause.group.id, *(cause.location or (None, None)))
 
 
 class _Spans:
@@ -86,6 +81,8 @@ class FailedJob:
         self._traces: list[int] = []
         self._error_ends: list[int] = []
         """The last byte of each."""
+        self._relays: list[tuple[int, int]] = []
+        """The traces that only pass on that a command failed, each as its offset and its failure."""
 
     def settle(self, read: ReadStep, *, live: bool) -> None:
         """A file that is `live` does not end where its text does."""
@@ -99,8 +96,9 @@ class FailedJob:
         stamped = len(parts) == 1 and any(mark.says is Says.STAMPED for mark in marks)
         steps = self._steps(parts, runs.end, ends=not live, stamped=stamped)
         for step in islice(steps, MOST_STEPS):
-            for cause in read(step):
-                self._count(_error_row(self._tables, cause))
+            self._count_causes(step, read(step))
+        for attempt in self._loose:
+            self._tables.recount(self._tables.attempt(attempt))
         if next(steps, None):
             self._note(Note("remark", f"only the first {MOST_STEPS} failed steps were read for their cause", -1))
         if not (live or self._attempt or self._failed_runs or self._traces):
@@ -153,6 +151,12 @@ class FailedJob:
                 self._tables.pause()
         self._error_ends.sort()
 
+    def _count_causes(self, step: Step, causes: Sequence[JobCause]) -> None:
+        for cause in causes:
+            self._count(_error_row(self._tables, cause))
+        while causes and self._relays and self._relays[-1][0] >= step.start:
+            self._store.delete("failures", "id = ?", self._relays.pop()[1])
+
     def _count(self, error: JobErrorRow) -> None:
         """Enter a failure. All those of a file are in one attempt, and in the build that was last seen in it."""
         tables = self._tables
@@ -191,9 +195,11 @@ class FailedJob:
                     self._store.delete("failures", "id = ?", failure)
                     if not repeats:
                         self._note(Note("outside", "", start))
-                elif not relays:
+                elif relays:
+                    self._relays.append((start, failure))
+                else:
                     self._traces.append(start)
-            self._tables.recount(self._tables.attempt(attempt))
+        self._relays.sort()
         self._traces.sort()
 
     def _steps(self, parts: list[Stretch], after_runs: int, *, ends: bool, stamped: bool) -> Iterator[Step]:

@@ -214,3 +214,13 @@ def test_appending_to_a_job_changes_nothing(seed, tmp_path, monkeypatch):
     monkeypatch.setenv("EXPLORE_CACHE_DIR", str(tmp_path / "other"))
     with loaded(log) as workspace:
         assert everything(workspace) == followed
+
+
+def test_a_failure_that_ninja_and_pip_pass_on_is_one_guess(tmp_path):
+    output = (
+        "  FAILED: gen/ops.inc\n  cd /src && python3 gen.py -o gen/ops.inc\n  ops.yaml: 'gelu' has no kernel\n"
+        "  ninja: build stopped: subcommand failed.\n"
+        + traceback("subprocess.CalledProcessError: Command '['ninja']' returned non-zero exit status 1.")
+        + "error: subprocess-exited-with-error\nERROR: Could not build wheels for kiln\n"
+    )
+    assert titles(tmp_path, travis(("pip install .", output, 1))) == ["Guess: ops.yaml: 'gelu' has no kernel"]

@@ -1,7 +1,7 @@
 """Picks the few lines of a failed step that are most likely to say why it failed."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from explorer.evidence.builds import machine, ranking
@@ -18,6 +18,7 @@ _AT_THE_END = 2.5
 _LEAST = 1.2
 
 _VALUES = lazy(r"[^\s/]*/\S*|\d+|'[^' ]*'")
+_NINJA_GOES_ON = lazy(r"\s*(?:\[\d+/\d+\] |ninja: )")
 
 
 class Passage(NamedTuple):
@@ -94,6 +95,9 @@ def _scores(lines: Sequence[str], shapes: dict[int, str]) -> dict[int, float]:
     for at in _last_words(lines, list(shapes)[-NEAR:])[-LAST_LINES:]:
         if scores.get(at, 0) > _LEAST and scores[at] < STRONG:
             scores[at] = min(scores[at] + _AT_THE_END, STRONG - 1)
+    for at in [at for at in scores if _is_ninjas(lines[at])]:
+        if output := _ninja_output(lines, at):
+            scores[at], scores[output[-1]] = ranking.VAGUE, max(scores.get(output[-1], 0), STRONG - 1)
     # A numbered list may be of skipped tests. One whose first item has an error under it is of failures.
     for at in scores:
         if lines[at].lstrip().startswith("1) ") and any(scores.get(at + step, 0) >= STRONG for step in range(1, 5)):
@@ -119,12 +123,15 @@ def _weights(spoken: list[int], scores: dict[int, float], shapes: dict[int, str]
     return weights
 
 
-def _last_words(lines: Sequence[str], spoken: list[int]) -> list[int]:
+def _last_words(lines: Sequence[str], spoken: Iterable[int]) -> list[int]:
     return [at for at in spoken if ranking.says_something(lines[at])]
 
 
 def _around(lines: Sequence[str], best: int, scores: dict[int, float], shown: set[int], most: int) -> list[int]:
     """Return a line with the heading above it and what goes on from it, but for blank lines and long stacks."""
+    for at in range(max(0, best - NEAR), best):
+        if _is_ninjas(lines[at]) and (output := _ninja_output(lines, at))[-1:] == [best]:
+            return [each for each in (at, *output[1 - most :]) if each not in shown]
     chosen = [*_above(lines, best, scores, shown), best]
     margin = min(_indent(lines[at]) for at in chosen)
     is_item = ranking.is_numbered(lines[best])
@@ -136,7 +143,7 @@ def _around(lines: Sequence[str], best: int, scores: dict[int, float], shown: se
         if not line.strip() or (ranking.is_filler(line) and "^" not in line and not any(map(str.isdigit, line))):
             blanks += 1
             continue
-        if at == best + 1 and lines[best].startswith("FAILED: "):  # Ninja repeats the command before its output
+        if at == best + 1 and _is_ninjas(lines[best]):
             continue
         inside = _indent(line) > margin
         if ranking.is_frame(line):
@@ -168,6 +175,18 @@ def _above(lines: Sequence[str], best: int, scores: dict[int, float], shown: set
         if at in scores or _indent(line) < _indent(lines[first]) or at == 0 or ranking.is_filler(lines[at - 1]):
             first = at
     return list(range(first, best))
+
+
+def _is_ninjas(line: str) -> bool:
+    """Ninja names what it failed to make, repeats the command, and then shows its output."""
+    return line.lstrip().startswith("FAILED: ")
+
+
+def _ninja_output(lines: Sequence[str], failed: int) -> list[int]:
+    """Return what a command of Ninja's said, if that was little."""
+    following = range(failed + 2, min(len(lines), failed + 2 + NEAR))
+    stop = next((at for at in following if _NINJA_GOES_ON().match(lines[at])), 0)
+    return _last_words(lines, range(failed + 2, stop))
 
 
 def _indent(line: str) -> int:

@@ -74,7 +74,7 @@ _TALLY = lazy(
 )
 _NAMES_A_STEP = lazy(
     r"(?i)\b(?:execution|command|process|script|task|target|build\w*|compilation|step|job)\b[^:]{0,60}\bfailed\b"
-    r"|\bfailed (?:to (?:execute|run) |while )|\bfailed with |\baborted!|(?-i:^FAILED: )"
+    r"|\bfailed (?:to (?:execute|run) |while )|\bfailed with |\baborted!|(?-i:^\s*FAILED: )"
 )
 """Such a line says what failed, which is less than why."""
 _CONSEQUENCE = lazy(
@@ -83,6 +83,7 @@ _CONSEQUENCE = lazy(
     r"|recipe for target .* failed|^The command \".*\" failed"
     r"|not remade because|could not compile|aborting due to|previous errors?|build stopped|\berrors? generated"
     r"|^npm (?:ERR!|error)(?! Missing)|Traceback \(most recent"
+    r"|could not build wheels|failed building wheel|subprocess-exited-with-error"
     # Advice
     r"|\bsee (?:above|the (?:log|report|full)|full)"
     r"|for (?:more|further) (?:information|details)|\bre-?run\b|\[help \d"
