@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from scripts.samples.arrays import torch_assert_close
+from scripts.samples.arrays import tensorflow_all_close, torch_assert_close
 from scripts.samples.faults import values
 from scripts.samples.runners import Result, pytest_verbose
 
@@ -27,10 +27,16 @@ def _failed(name: str, arguments: str, line: int, call: str, message: str) -> Re
     return Result(f"{_FILE}::{name}", "failed", "\n".join(report), 30)
 
 
-def _differs(name: str, arguments: str, line: int, got: np.ndarray, want: np.ndarray) -> Result:
-    operator = name.partition("[")[0].removeprefix("test_")
-    call = f"torch.testing.assert_close(lumen.{operator}(image), reference(image))"
-    return _failed(name, arguments, line, call, "AssertionError: " + torch_assert_close(got, want, 1.3e-06, 1e-05))
+def _tonemap_differs(got: np.ndarray, want: np.ndarray) -> Result:
+    call = "torch.testing.assert_close(lumen.tonemap(image), reference(image))"
+    return _failed("test_tonemap", "", 31, call, "AssertionError: " + torch_assert_close(got, want, 1.3e-06, 1e-05))
+
+
+def _sobel_differs(width: int, got: np.ndarray, want: np.ndarray) -> Result:
+    """TensorFlow prints every wrong element, so the log alone gives a heat map."""
+    call = "check.assertAllClose(lumen.sobel(image), reference(image))"
+    message = "AssertionError: " + tensorflow_all_close(got, want, 1e-06, 1e-06)
+    return _failed(f"test_sobel[{width}]", f"width = {width}", 48, call, message)
 
 
 def _results(seed: int, night: int) -> Iterator[Result]:
@@ -44,12 +50,11 @@ def _results(seed: int, night: int) -> Iterator[Result]:
         yield passed(name)
     yield passed("test_pyramid", 2400 if night >= 3 else 600)
     want = values(inputs, 8, 8)
-    yield _differs("test_tonemap", "", 31, want + (0.5 if night >= 5 else 2**-8), want)
+    yield _tonemap_differs(want + (0.5 if night >= 5 else 2**-8), want)
     for width in WIDTHS:
-        want = values(inputs, 4, width)
+        want = values(inputs, 12, width)
         got = np.where(np.arange(width) < width - width % 8, want, 0).astype(np.float32)
-        name = f"test_sobel[{width}]"
-        yield _differs(name, f"width = {width}", 48, got, want) if night >= 4 and width % 8 else passed(name)
+        yield _sobel_differs(width, got, want) if night >= 4 and width % 8 else passed(f"test_sobel[{width}]")
     timed_out = _failed(
         "test_decode_async", "", 60, "pool.decode(path).result(timeout=5)", "TimeoutError: no frame in 5 s"
     )
