@@ -1,4 +1,4 @@
-"""Take the manual's pictures of the real app on sample_logs/. From the project's root: python -m scripts.make_pictures"""
+"""Take the manual's pictures of the app on sample_logs/. From the project's root: python -m scripts.make_pictures"""
 
 import asyncio
 import os
@@ -13,7 +13,7 @@ from tests.ui.driving import User, exploring
 ROOT = Path(__file__).resolve().parent.parent
 FOLDER = ROOT / "docs" / "pictures"
 NIGHTS = "sample_logs/nights"
-TONIGHT = f"{NIGHTS}/2026-03-03.log"
+TONIGHT = "sample_logs/last-night.log"
 FONTS = "Menlo, Consolas, 'DejaVu Sans Mono', monospace"
 
 
@@ -34,15 +34,16 @@ async def picture(user: User, title: str, *words: str) -> str:
 
 async def pictures() -> AsyncIterator[tuple[str, str]]:
     """Press the keys that docs/walkthrough.md names, and yield each picture with its name."""
-    async with exploring("sample_logs", size=(140, 28), theme="dark") as user:
-        yield "problems", await picture(user, "explore sample_logs", "Problems")
-    async with exploring(TONIGHT, size=(120, 28), theme="dark") as user:
-        yield "rule", await picture(user, f"explore {TONIGHT}", "width % 8")
+    async with exploring("sample_logs", size=(150, 26), theme="dark") as user:
+        yield "problems", await picture(user, "explore sample_logs", "Problems", "none of the other 9")
+    async with exploring(TONIGHT, size=(120, 24), theme="dark") as user:
+        yield "rule", await picture(user, f"explore {TONIGHT}", "width % 8", "none of the other 9")
+    async with exploring(TONIGHT, size=(120, 34), theme="dark") as user:
         await user.press("2")
-        await user.sees("worst")
-        await user.press("i", "i")
-        yield "heat-map", await picture(user, f"explore {TONIGHT}", "Map")
-    async with browsing(NIGHTS, size=(120, 20)) as user:
+        await user.sees("60 of 156 wrong", "Histogram")
+        await user.press("z", "i", "i")
+        yield "heat-map", await picture(user, f"explore {TONIGHT}", "error over tolerance:")
+    async with browsing(NIGHTS, size=(120, 17)) as user:
         yield "history", await picture(user, f"explore history {NIGHTS}", "broken")
 
 

@@ -4,13 +4,14 @@ The project and its bugs are invented. numpy.testing prints its own part of each
 version of numpy may word that part differently; the rest comes from our printers in scripts/samples/.
 """
 
+import shutil
 from pathlib import Path
 
 from explorer.model.marks import RUNS_MARK
 from scripts.samples.bazel import Known
 from scripts.samples.project import nightly, pytest_job
 from scripts.samples.runners import flattened
-from scripts.samples.week import week
+from scripts.samples.week import NIGHTS, week
 
 SEED = 7
 FOLDER = Path(__file__).resolve().parent.parent / "sample_logs"
@@ -30,6 +31,7 @@ def main() -> None:
     (nights / RUNS_MARK).write_text("Each entry here is one run: explore history sample_logs/nights\n")
     for name, text in week(SEED).items():
         (nights / name).write_bytes(text.encode())
+    shutil.copyfile(nights / f"{NIGHTS[-1]}.log", FOLDER / "last-night.log")
 
 
 if __name__ == "__main__":

@@ -69,7 +69,7 @@ async def test_two_cells_are_compared():
         await user.press("/", *"tonemap", "enter", "c")
         await user.sees("2026-03-01.log and 2026-03-02.log", "They differ in")
         await user.press("escape", "escape", "g", "m", "left", "c")
-        await user.sees("passed", "failed", "Tensor-likes are not close")
+        await user.sees("passed", "failed", "Mismatched elements: 60 / 156")
 
 
 async def test_rows_come_before_all_runs_are_read(tmp_path, monkeypatch):

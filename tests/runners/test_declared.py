@@ -21,7 +21,7 @@ SHIPPED = sorted(Path(registry.__file__).with_name("declared").glob("*.toml"))
 RECORDED = sorted((CASES / "runners").glob("*/log/*"))
 MANUAL = (Path(__file__).parents[2] / "docs/runners.md").read_text()
 HEAD = 'format = 1\nname = "x"\nannounce = "go!"\n'
-LOG, SMALLEST, MORE = re.findall(r"(?s)```\w+\n(.*?)```", MANUAL)
+LOG, SMALLEST, MORE = re.findall(r"(?s)```\w[^\n]*\n(.*?)```", MANUAL)
 
 
 @pytest.fixture
