@@ -7,6 +7,7 @@ from typing import NamedTuple
 from explorer.analysis.problem_facts import Account, listed
 from explorer.analysis.problems import grouped
 from explorer.analysis.subjects import FILLER, is_operator, plain_word, word_set, words_of
+from explorer.tables.names import POSITIONAL
 from explorer.text import counted, one_line
 
 LEAST_PASSING, RARER = 5, 4
@@ -40,6 +41,8 @@ class Lead(NamedTuple):
     distinct: int
     lost: int
     symbols: Sequence[str]
+    shared: Sequence[str]
+    """The values that all its failures have."""
 
 
 def _words(name: str) -> dict[str, str]:
@@ -88,6 +91,14 @@ def _in_operator(total: int, leads: Sequence[Lead]) -> str | None:
         if len(own) > 1 and count * 2 > total:
             return f"{_share(count, total)} in {word} tests, as {len(own)} problems."
     return None
+
+
+def _one_value(total: int, problems: int, leads: Sequence[Lead]) -> str | None:
+    named = (value for value in leads[0].shared if not value.startswith(POSITIONAL))
+    shared = [value for value in named if all(value in lead.shared for lead in leads)]
+    if not shared or len(leads) < problems:
+        return None
+    return f"All {total:,} failures have {listed(shared)}, but the log names no passing case to compare with."
 
 
 def _dominant(total: int, lead: Lead) -> str | None:
@@ -151,7 +162,10 @@ def headline(
         return ""
     if leads[0].lost * 2 > total:
         return f"{_lost_reports(leads)} Run the rest without the crashing test to see why they failed."
-    gathered = (_in_targets(total, failing, passing) or _in_operator(total, leads)) if problems > 1 else None
+    gathered = None
+    if problems > 1:
+        gathered = _one_value(total, problems, leads) or _in_targets(total, failing, passing)
+        gathered = gathered or _in_operator(total, leads)
     names = " ".join([*failing, *passing, *(lead.account.subject for lead in leads)]).lower()
     second = _shared_symbol(leads, names) or _lost_reports(leads) or _shared_form(leads)
     first = gathered or _dominant(total, max(leads, key=lambda lead: lead.distinct)) or _by_kind(problems, leads)

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from explorer.analysis.problems import Part, grouped
 from explorer.analysis.subjects import key_of, subject_of
-from explorer.model.problems import Case, Rule, Value
+from explorer.model.problems import Case, Rule
 from explorer.patterns import lazy
 from explorer.tables.names import POSITIONAL
 from explorer.text import counted, one_line
 
-NAMED = 3
+NAMED, FEW_CASES = 3, 12
 LEAST_GROWTH, LEAST_CONCORD, GROWTH_CHANCE = 3.0, 0.9, 0.01
 _MOST_IN_SERIES = 30
 _FOLDERS = lazy(r"^.*[:/]")
@@ -56,6 +56,10 @@ def listed(names: Sequence[str], most: int = NAMED) -> str:
     return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
+def _short(error: float) -> str:
+    return f"{error:,.0f}" if 99 <= error < 1e6 else f"{error:.2g}"
+
+
 def _series(cases: Sequence[Case], errors: Mapping[int, float], name: str) -> list[list[tuple[float, float]]]:
     """Return the runs of cases that differ in this parameter alone, as its values and their errors."""
     numeric = [case for case in cases if not isinstance(case.parameters.get(name, ""), str)]
@@ -80,14 +84,18 @@ def trend(cases: Sequence[Case], errors: Mapping[int, float]) -> Pattern | None:
         (low, first), (high, last) = widest[0], widest[-1]
         if chance * len(names) <= GROWTH_CHANCE * 2 and max(first / last, last / first) >= LEAST_GROWTH:
             verb = "grows with" if sum(steps) > 0 else "shrinks with"
-            figures = f"from {first:.2g} at {name} = {low:g} to {last:.2g} at {name} = {high:g}"
+            figures = f"from {_short(first)} at {name} = {low:.10g} to {_short(last)} at {name} = {high:.10g}"
             found.append((chance, Pattern(f"error {verb} {name}", f"The error {verb} {name}: {figures}.")))
     return min(found)[1] if found else None
 
 
-def _shared(cases: Sequence[Case]) -> dict[str, Value]:
-    first = cases[0].parameters
-    return {name: value for name, value in first.items() if all(case.parameters.get(name) == value for case in cases)}
+def shared_values(part: Part) -> list[str]:
+    """Return what all its failures have, as `n = 4`, unless there are passes to compare them with."""
+    if not part.failing or len(part.cases) > len(part.failing):
+        return []
+    first = part.failing[0].parameters
+    names = (name for name in first if all(case.parameters.get(name) == first[name] for case in part.failing))
+    return [f"{name} = {one_line(str(first[name]), 60)}" for name in names]
 
 
 def _without_rule(part: Part) -> str | None:
@@ -99,12 +107,13 @@ def _without_rule(part: Part) -> str | None:
     passing = [case for case in part.cases if not case.failed]
     if comparable := [case for case in passing if names.keys() & case.parameters.keys()]:
         counts = f"{len(failing):,} of {len(failing) + len(comparable):,} cases fail"
+        if len(failing) + len(comparable) <= FEW_CASES:
+            return f"{counts}, which is too few to tell a condition from chance."
         named = "their parameters" if any(name.startswith(POSITIONAL) for name in names) else listed(list(names), 4)
         return f"{counts}, and no condition on {named} explains which better than chance."
     if passing:
         return f"The log does not give the parameters of the {counted(len(passing), 'case')} that passed."
-    shared = [f"{name} = {one_line(str(value), 60)}" for name, value in _shared(failing).items()]
-    if not shared:
+    if not (shared := shared_values(part)):
         return "The log names no passing case to compare with."
     return f"All have {listed(shared, 6)}, but the log names no passing case to compare with."
 
@@ -124,8 +133,7 @@ def _extent(part: Part, errors: Mapping[int, float]) -> str:
     # A report that does not count the wrong elements has not given the greatest of their errors either.
     if None in spreads or not errors or len(errors) < len(part.failing):
         return differ
-    greatest = max(errors.values())
-    return f"{differ}, by up to {greatest:{',.0f' if 100 <= greatest < 1e6 else '.2g'}}"
+    return f"{differ}, by up to {_short(max(errors.values()))}"
 
 
 def _subject(part: Part, title: str) -> str:

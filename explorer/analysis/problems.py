@@ -1,9 +1,8 @@
 """Joins strands into problems, where the cases of a run show that they belong together. When in doubt, it splits."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple, TypeVar
 
 from explorer.analysis.rules import Found, find_rule
@@ -65,11 +64,11 @@ class Part:
 
     @property
     def subject(self) -> str:
-        """The commonest of its strands'."""
-        sizes: Counter[str] = Counter()
-        for strand in self.strands:
-            sizes[strand.subject] += len(self.evidence.failing.get(strand.id, ()))
-        return min(sizes, key=lambda subject: (-sizes[subject], subject))
+        """Where several were joined, the words that they all begin with, else the first few."""
+        subjects = sorted({key_of(strand.subject): strand.subject for strand in self.strands}.values())
+        columns = zip(*(subject.split("_") for subject in subjects), strict=False)
+        common = "_".join(words[0] for words in takewhile(lambda words: len(set(words)) == 1, columns))
+        return common or ", ".join(subjects[:UNRELATED_SUBJECTS]) + ", …" * (len(subjects) > UNRELATED_SUBJECTS)
 
     def joined(self, other: "Part") -> "Part":
         return Part([*self.strands, *other.strands], self.evidence, self.id)

@@ -8,7 +8,7 @@ from itertools import islice
 
 from explorer.analysis.examples import Example, numbers_in, shared_pattern, symbols_in
 from explorer.analysis.headline import Lead, headline
-from explorer.analysis.problem_facts import Seen, account_of
+from explorer.analysis.problem_facts import Seen, account_of, shared_values
 from explorer.analysis.problems import Part, join
 from explorer.analysis.strands import greatest_error
 from explorer.index.cases import Failed, RunEvidence, strand_with
@@ -93,7 +93,7 @@ class ProblemWriter:
         for strand in part.strands:
             targets.update(self._targets.get(strand.id, {}))
         account = account_of(part, Seen(group.title, group.kind, finding, errors, targets, sampled))
-        return Lead(account, group.kind, 0, 0, symbols)
+        return Lead(account, group.kind, 0, 0, symbols, () if sampled else shared_values(part))
 
     def _text(self, row: FailureRow) -> str:
         return self._read(row) if sum(end - start for start, end in unpack_spans(row.spans)) <= LONGEST_EXAMPLE else ""

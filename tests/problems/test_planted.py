@@ -98,10 +98,10 @@ def test_bugs_are_joined_across_files_and_languages(seed, tmp_path):
 
 def test_three_operators_with_the_same_rule_are_one_problem_but_two_are_not(tmp_path):
     bug = plant("", "tail", random.Random(0))
-    for count, wanted in ((2, 2), (3, 1)):
+    for count, wanted in ((2, ["gather", "softmax"]), (3, ["blur, gather, softmax"])):
         log = written(tmp_path, pytest_log([bug._replace(operator=name) for name in OPERATORS[:count]]), f"{count}.log")
         with loaded(log) as workspace:
-            assert len(workspace.problems.all) == wanted
+            assert sorted(problem.subject for problem in workspace.problems.all) == wanted
 
 
 def test_one_bug_that_gives_nan_at_random_stays_whole(tmp_path):

@@ -128,3 +128,11 @@ def test_the_headline_of_a_real_build_leads_to_its_targets_and_its_library():
         assert workspace.problems.headline.startswith(
             "98 of 113 failures are in convolution targets. 2 problems name ACL"
         )
+
+
+def test_with_no_passes_the_headline_gives_what_all_problems_share(explore, tmp_path):
+    rows = (f"{suite}.Op/size_{size}_is_signed_0,Fail\n" for suite in ("Add", "Pool") for size in range(5))
+    (tmp_path / "results.txt").write_text("".join(rows))
+    summary = json.loads(explore("summary", tmp_path / "results.txt", "--json"))
+    assert summary["headline"].startswith("All 10 failures have is_signed = 0, but the log names no passing case")
+    assert [problem["rule"] for problem in summary["problems"]] == [None, None]
