@@ -65,5 +65,6 @@ async def exploring(*paths, size=(120, 35), workspace=None, wait=True, **options
             if wait:
                 await user.until(lambda: user.main.arrivals.opened)
                 await user.settled()
+                await pilot.pause()  # The headline moves the rows down, which a click has to wait for.
             yield user
     loader.join()

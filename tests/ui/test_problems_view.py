@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from explorer.model.problems import Problem
+from explorer.ui.navigator.cases import CaseNames
 from explorer.ui.navigator.nodes import Fixed
 from explorer.workspace import changes
 from explorer.workspace.workspace import Workspace
@@ -171,3 +172,13 @@ async def test_nothing_is_counted_as_new_or_fixed_before_the_comparison(tmp_path
         finally:
             release.set()
         await user.sees("9 new, 1 fixed", "test_softmax[1-8]")
+
+
+def test_the_names_of_parameters_are_shortened_before_they_are_left_out():
+    cases = {f"Add.Op/input_size_{n}_channels_{n * 8}": {"input_size": n, "channels": n * 8} for n in (3, 16)}
+    names = CaseNames(cases, ())
+    assert [names.name(next(iter(cases)), width).plain for width in (40, 20, 10)] == [
+        "input_size=3   channels=24",
+        "inp_siz=3   cha=24",
+        "3   24",
+    ]

@@ -16,6 +16,8 @@ from explorer.ui.names import Siblings, shorten
 
 LONGEST_VALUE = 24
 LEAST_FUNCTION, MOST_FUNCTION = 14, 44
+_LETTERS = (LONGEST_VALUE, 6, 3, 2)
+"""Where room is short, `input_size` becomes `inp_siz` and then `in_si`, before only the values are left."""
 _GAP = "  "
 
 Parameters = Mapping[str, Value]
@@ -27,9 +29,10 @@ class Column(NamedTuple):
     """That of its widest value."""
 
 
-def caption_of(key: str) -> str:
-    """Return "cols=", or nothing for a value that has only a position."""
-    return "" if key.startswith(POSITIONAL) else f"{short_text(key, LONGEST_VALUE)}="
+def caption_of(key: str, letters: int = LONGEST_VALUE) -> str:
+    """Return "cols=", with so many letters of each word, or nothing for a value that has only a position."""
+    short = "_".join(word[:letters] for word in short_text(key, LONGEST_VALUE).split("_"))
+    return f"{short}=" if letters and not key.startswith(POSITIONAL) else ""
 
 
 def value_cell(value: Value | None) -> str:
@@ -58,22 +61,23 @@ class CaseNames:
             if len({tuple(map(value_cell, case.values())) for case in own}) == len(own) and all(own)
         }
         self._functions, self._short_functions = Siblings(by_function), cache(self._shorten_functions)
+        self._width_with = cache(self._values_width)
         longest = max((cell_len(_own_name(function, self._functions)) for function in self._columns), default=0)
         self._function_width = min(longest, MOST_FUNCTION) if len(by_function) > 1 else 0
 
     def __contains__(self, test: str) -> bool:
         return test in self._cases and function_of(test) in self._columns
 
-    def _values_width(self, *, captions: bool) -> int:
+    def _values_width(self, letters: int) -> int:
         widths = (
-            sum(column.width + len(caption_of(column.key)) * captions + len(_GAP) for column in columns) - len(_GAP)
+            sum(column.width + len(caption_of(column.key, letters)) + len(_GAP) for column in columns) - len(_GAP)
             for columns in self._columns.values()
         )
         return max(widths, default=0)
 
     @property
     def wanted_width(self) -> int:
-        return self._values_width(captions=True) + self._function_width + len(_GAP) * bool(self._function_width)
+        return self._values_width(LONGEST_VALUE) + self._function_width + len(_GAP) * bool(self._function_width)
 
     def _shorten_functions(self, room: int) -> dict[str, str]:
         """Drop their classes, unless that makes two of them read the same."""
@@ -85,8 +89,8 @@ class CaseNames:
     def name(self, test: str, width: int) -> Text | None:
         """Return None where not even the values fit."""
         least = self._function_width and min(self._function_width, LEAST_FUNCTION) + len(_GAP)
-        captions = self._values_width(captions=True) + least <= width
-        spare = width - self._values_width(captions=captions)
+        letters = next((each for each in _LETTERS if self._width_with(each) + least <= width), 0)
+        spare = width - self._width_with(letters)
         if spare < least:
             return None
         function, line = function_of(test), Text()
@@ -94,7 +98,7 @@ class CaseNames:
             line.append(self._short_functions(min(self._function_width, spare - len(_GAP)))[function] + _GAP)
         for column in self._columns[function]:
             value = self._cases[test].get(column.key)
-            caption = caption_of(column.key) * captions
+            caption = caption_of(column.key, letters)
             line.append(caption if value is not None else " " * len(caption), styles.style("muted"))
             cell = styles.fit(value_cell(value), column.width)
             line.append(cell, styles.style("title" if column.key in self._ruled else "text")).append(_GAP)
