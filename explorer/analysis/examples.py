@@ -1,9 +1,11 @@
 """Reads a few of a problem's failures in full, for the pattern in their numbers and the symbols that they name."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from explorer.analysis.problem_facts import Pattern
+from explorer.evidence.filecheck import filecheck_comparisons
 from explorer.patterns import lazy
 
 MOST_MISMATCHES = 64
@@ -32,8 +34,6 @@ class Example(NamedTuple):
 
 
 def numbers_in(text: str) -> Example:
-    if not text:
-        return Example(None)
     from explorer.analysis.findings import findings
     from explorer.analysis.loops import join_loops
     from explorer.evidence.mismatches import read_first
@@ -45,12 +45,8 @@ def numbers_in(text: str) -> Example:
 
 
 def symbols_in(message: str, text: str) -> Example:
-    """Look at its message, and at both sides of what it compared."""
-    sides: list[str] = []
-    if text:
-        from explorer.evidence.comparisons import read_comparisons
-
-        sides = [side[:_REACH] for each in read_comparisons(text)[:1] for side in (each.lhs, each.rhs)]
+    """Look at its message, and at what FileCheck wanted and found."""
+    sides = [side[:_REACH] for each in islice(filecheck_comparisons(text), 1) for side in (each.lhs, each.rhs)]
     return Example(None, tuple(dict.fromkeys(_SYMBOL().findall(" ".join([message, *sides])))))
 
 

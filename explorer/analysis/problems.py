@@ -106,7 +106,7 @@ class _Cut(NamedTuple):
 
 def _cuts(part: Part) -> Iterator[_Cut]:
     strands, decades = part.strands, part.decades
-    for manner in ("shape", "nonfinite"):
+    for manner in ("crash", "timeout", "shape", "nonfinite"):
         yield _Cut(manner, True, [strand for strand in strands if strand.manner == manner])
     for low, high in sorted(pairwise(decades), key=lambda pair: pair[0] - pair[1]):
         if high - low > 1:

@@ -65,7 +65,8 @@ def strand_of(test: str | None, symptom: Symptom, group: int, *, reported: bool)
     if message.startswith("shapes differ") or symptom.title.startswith("Tensors differ in"):
         return _strand(group, function, "shape", None, None, reported)
     if symptom.kind != "mismatch":
-        return _strand(group, function, "", None, None, reported)
+        manner = symptom.kind if symptom.kind in ("crash", "timeout") else ""
+        return _strand(group, function, manner, None, None, reported)
     if (error := greatest_error(message)) is None and _NONFINITE().search(message):
         return _strand(group, function, "nonfinite", None, None, reported)
     decade = None if error is None else math.floor(math.log10(error))

@@ -55,11 +55,9 @@ def _record(workspace: Workspace) -> dict[str, Any]:
 
 
 def _own_words(failure: Failure, problem: Problem) -> list[str]:
-    """An error's title leaves out its place, and the values and names that differ from case to case."""
-    if failure.location:
-        return [f"{failure.location[0]}:{failure.location[1]}: {failure.message}"]
-    is_masked = "…" in problem.detail and problem.kind != "mismatch"
-    return [failure.message] * (is_masked or problem.kind == "step")
+    """An error's title leaves out the values and names that differ from case to case."""
+    says_more = problem.kind == "step" or ("…" in problem.detail and problem.kind != "mismatch")
+    return [failure.message] if says_more and failure.message not in problem.detail else []
 
 
 def _problem(workspace: Workspace, problem: Problem, width: int, *, in_full: bool) -> None:

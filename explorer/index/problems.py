@@ -17,12 +17,15 @@ from explorer.store.database import Store
 from explorer.store.passes import passed_targets
 from explorer.store.problems import PROBLEMS, problem_of
 from explorer.store.rows import FailureRow, GroupRow, unpack_spans
+from explorer.text import one_line
 
 MOST_STRANDS = 600
 """The largest are compared. Any others stay in their home problems, and add to their counts only."""
-MOST_READ, EXAMPLES, LONGEST_EXAMPLE = 16, 3, 64 << 10
-"""Of so many problems, so many failures of at most this size are read in full."""
-MOST_TARGETS = 4000
+MOST_READ, EXAMPLES = 16, 3
+"""Of so many problems, so many failures are read in full."""
+EXAMPLE_BYTES, RULED_BYTES = 10_000, 100_000
+"""What one problem's examples may hold together. Where a rule shows them to be one bug, they are worth more."""
+MOST_TARGETS, MOST_ALIKE, LONGEST_TITLE = 4000, 100, 120
 
 ReadText = Callable[[FailureRow], str]
 _SIZES = f"""SELECT strand, total(cases) FROM strand_counts WHERE n GROUP BY 1
@@ -31,6 +34,10 @@ _LOST = f"""SELECT {problem_of("counts.strand")}, sum(cases) FROM strand_counts 
 WHERE group_id = {LOST} AND strand > 0 GROUP BY 1"""
 _BY_TARGET = """SELECT coalesce(strand, group_id), target, count(*) FROM failures JOIN attempts ON attempts.id = attempt
 WHERE counted AND is_row AND target NOTNULL GROUP BY 1, 2"""
+
+
+def _size(row: FailureRow) -> int:
+    return sum(end - start for start, end in unpack_spans(row.spans))
 
 
 class ProblemWriter:
@@ -85,18 +92,28 @@ class ProblemWriter:
         failed = [each for strand in part.strands if strand.group_id == group.id for each in evidence.failed[strand.id]]
         compared = failed if group.kind == "mismatch" else []
         errors = {each.row: error for each in compared if (error := greatest_error(each.message))}
-        finding = shared_pattern(self._numbers(compared)) if read else None
+        finding = (
+            shared_pattern(self._numbers(compared, RULED_BYTES if part.found else EXAMPLE_BYTES)) if read else None
+        )
         symbols = self._symbols(group) if read and not compared and not part.strands[0].subject else ()
         sampled = not evidence.sampled.isdisjoint([*(strand.id for strand in part.strands), *part.functions])
         sampled &= any(case.parameters for case in part.failing)
         targets: Counter[str] = Counter()
         for strand in part.strands:
             targets.update(self._targets.get(strand.id, {}))
-        account = account_of(part, Seen(group.title, group.kind, finding, errors, targets, sampled))
+        account = account_of(part, Seen(self._title(part, group), group.kind, finding, errors, targets, sampled))
         return Lead(account, group.kind, 0, 0, symbols, () if sampled else shared_values(part))
 
-    def _text(self, row: FailureRow) -> str:
-        return self._read(row) if sum(end - start for start, end in unpack_spans(row.spans)) <= LONGEST_EXAMPLE else ""
+    def _title(self, part: Part, group: GroupRow) -> str:
+        """A group's title masks what may differ between its failures. Where nothing does, their own words say more."""
+        strand = part.strands[0]
+        if "…" not in group.title or strand.subject or group.kind == "filecheck" or self._rows[strand.id] > MOST_ALIKE:
+            return group.title
+        query = "SELECT DISTINCT message FROM failures WHERE counted AND is_row AND group_id = ? LIMIT 2"
+        if len(messages := self._store.query(query, group.id)) != 1:
+            return group.title
+        lead, message = group.title.partition(": ")[0], one_line(messages[0][0], LONGEST_TITLE)
+        return f"{lead}: {message}" if group.kind in ("build", "machine") and lead not in message else message
 
     def _example(self, row: FailureRow, read: Callable[[], Example]) -> Example:
         identity = b"%d %d %s" % (row.key, row.digest, row.spans)
@@ -110,21 +127,22 @@ class ProblemWriter:
         self._examples[identity] = example
         return example
 
-    def _numbers(self, failed: list[Failed]) -> list[tuple[str, Example]]:
+    def _numbers(self, failed: list[Failed], most_bytes: int) -> list[tuple[str, Example]]:
         failed.sort(key=lambda each: each.test)
         chosen = dict.fromkeys(failed[len(failed) * (2 * n + 1) // (2 * EXAMPLES)] for n in range(EXAMPLES) if failed)
+        rows = [self._store.rows(FailureRow, "id = ?", each.row)[0] for each in chosen]
 
-        def numbers(row: FailureRow) -> Example:
-            return self._example(row, lambda: numbers_in(self._text(row)))
+        def numbers(row: FailureRow) -> tuple[str, Example]:
+            return row.test or "", self._example(row, lambda: numbers_in(self._read(row)))
 
-        return [(each.test, numbers(self._store.rows(FailureRow, "id = ?", each.row)[0])) for each in chosen]
+        return list(map(numbers, rows)) if sum(map(_size, rows)) <= most_bytes else []
 
     def _symbols(self, group: GroupRow) -> Sequence[str]:
         rows = self._store.rows(FailureRow, "counted AND is_row AND group_id = ? LIMIT 1", group.id)
         if not rows:
             return ()
-        row, compares = rows[0], group.kind == "filecheck"
-        return self._example(row, lambda: symbols_in(row.message, self._text(row) if compares else "")).symbols
+        row, compares = rows[0], group.kind == "filecheck" and _size(rows[0]) <= RULED_BYTES
+        return self._example(row, lambda: symbols_in(row.message, self._read(row) if compares else "")).symbols
 
     def _headline(self, leads: Mapping[int, Lead], passing: Sequence[str]) -> str:
         failing: Counter[str] = Counter()

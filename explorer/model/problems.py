@@ -66,7 +66,7 @@ class Strand(NamedTuple):
     """The class or suite of its function, where that is not the subject."""
     function: str = ""
     manner: str = ""
-    """`shape` or `nonfinite`, where it is not simply that values differ."""
+    """`shape`, `nonfinite`, or with no stack `crash` or `timeout`, where it is not simply that values differ."""
     decade: int | None = None
     """The power of ten of the greatest error."""
     spread: int | None = None

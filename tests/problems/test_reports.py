@@ -12,7 +12,7 @@ from explorer.cli.main import run
 from explorer.workspace.problem_details import siblings
 from tests.problems.planting import Bug, gtest_log, plant, pytest_log
 from tests.reading import loaded
-from tests.support import CASES, reference
+from tests.support import CASES, SAMPLES, reference
 
 TAIL = Bug("gelu", [{"n": n} for n in range(4, 20)], [n % 4 > 0 for n in range(4, 20)], {"n"})
 CRASHING = """import os, signal, pytest
@@ -136,3 +136,10 @@ def test_with_no_passes_the_headline_gives_what_all_problems_share(explore, tmp_
     summary = json.loads(explore("summary", tmp_path / "results.txt", "--json"))
     assert summary["headline"].startswith("All 10 failures have is_signed = 0, but the log names no passing case")
     assert [problem["rule"] for problem in summary["problems"]] == [None, None]
+
+
+def test_a_hang_is_not_joined_to_a_listed_failure_and_a_lone_error_keeps_its_words():
+    with loaded(SAMPLES) as workspace:
+        titles = [problem.title for problem in workspace.problems.all]
+    assert "pool: Timed out" in titles
+    assert any("has no member named '" in title for title in titles)
