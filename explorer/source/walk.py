@@ -5,8 +5,9 @@ import stat
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from explorer.model.marks import RUNS_MARK
 from explorer.source.cache import ENTRY_NAME
-from explorer.source.entry import Entry, Watch, skipped
+from explorer.source.entry import MANY_RUNS, Entry, Watch, skipped
 
 VERSION_CONTROL = (".git", ".hg", ".svn", ".bzr", ".jj")
 LINK_UPWARDS = "a link to a folder above the one that was named"
@@ -78,6 +79,9 @@ def _scan(
     except OSError as error:
         if not isinstance(error, FileNotFoundError):
             yield unreadable(shown, error)
+        return
+    if len(seen) > 1 and any(child.name == RUNS_MARK for child in children):  # At the top, only itself is seen.
+        yield skipped(shown, MANY_RUNS)  # Its files stay unseen, so that a link to one night is read.
         return
     prefix = shown if shown.endswith("/") else shown + "/"
     for child in children:

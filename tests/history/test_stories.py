@@ -250,4 +250,6 @@ def test_a_marked_folder_of_runs_is_not_added_to_the_logs_beside_it(explore, tmp
     (whole,) = explore.rows("summary", "logs")
     assert (whole["tests"]["failed"], whole["tests"]["passed"], whole["warnings"]) == (1, 1, [])
     assert [file["path"] for file in whole["files"] if "explore history" in (file["skipped"] or "")] == ["logs/nights"]
+    (tmp_path / "logs/last.log").symlink_to("nights/2026-03-03.log")
+    assert explore.rows("summary", "logs")[0]["tests"]["failed"] == 1 + 9
     assert explore.rows("summary", "logs/nights")[0]["tests"]["failed"] > 20
