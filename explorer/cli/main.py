@@ -1,5 +1,6 @@
 """The entry point: runs a command, and turns whatever stops it into one line and an exit status."""
 
+import gc
 import os
 import sys
 import traceback
@@ -12,6 +13,8 @@ from explorer.errors import ExploreError, NoPathsError
 from explorer.text import one_line
 
 INTERRUPTED, CLOSED_PIPE = 130, 141
+YOUNG_OBJECTS = 20_000
+"""A piece of a log makes thousands of events. Python's default, 700, spends a twentieth of the time on walking them."""
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -41,6 +44,7 @@ def main() -> None:
         from explorer.cli.completion import complete
 
         complete()
+    gc.set_threshold(YOUNG_OBJECTS)
     prepare_streams()
     status = run(sys.argv[1:])
     sys.stderr.flush()

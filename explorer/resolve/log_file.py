@@ -193,7 +193,8 @@ class FileResolver:
             self.state.open[place] = attempt.id
         attempt.stop = seen.end if seen.end > seen.start else self._log.size
         attempt.ending, attempt.accounted, attempt.repeats = seen.ending, seen.accounted, seen.repeats
-        attempt.totals, attempt.unlisted = rows.as_json(seen.totals), rows.as_json(seen.unlisted or {})
+        if seen.totals is not None or seen.unlisted:
+            attempt.totals, attempt.unlisted = rows.as_json(seen.totals), rows.as_json(seen.unlisted or {})
         for status, count in seen.counts.items():
             attempt.count_tests(status, count)
         if seen.passes:
@@ -247,10 +248,8 @@ class FileResolver:
     def _failure(self, found: FailureFound) -> None:
         assert found.attempt is not None
         attempt_id, passes_before = self._in_batch[found.attempt]
-        attempt, role = (
-            self._unwritten.attempt(attempt_id),
-            rows.STACKLESS if found.group.id in STACKLESS_GROUPS else rows.CERTAIN,
-        )
+        attempt = self._unwritten.attempt(attempt_id)
+        role = rows.STACKLESS if found.group.id in STACKLESS_GROUPS else rows.CERTAIN
         if found.keep is Keep.SUSPECT and attempt.target:
             strong = found.shown and (attempt.ending != "finished" or found.status == "crashed")
             role = rows.SUSPECT if strong else rows.WEAK_SUSPECT
@@ -290,8 +289,8 @@ class FileResolver:
             source_line,
             ordinal,
             found.repeats,
-            strand=self._group(found.strand) if found.strand else None,
-            arguments=found.arguments,
+            self._group(found.strand) if found.strand else None,
+            found.arguments,
         )
         self._unwritten.add_failure(row)
         return row.id

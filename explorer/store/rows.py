@@ -7,6 +7,7 @@ of its tail, are one range.
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import lru_cache
 from itertools import starmap
 from typing import Any, NamedTuple
 
@@ -40,6 +41,12 @@ def ids_of_file(some_id: int) -> tuple[int, int]:
 def as_json(value: object) -> str:
     """Return the text of a column that holds a list or some counts. Equal counts give equal texts."""
     return orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode()
+
+
+@lru_cache(1024)
+def _with_more(stored: str, status: str, count: int) -> str:
+    counts = orjson.loads(stored)
+    return as_json(counts | {status: counts.get(status, 0) + count})
 
 
 def pack_spans(spans: Sequence[Span]) -> bytes:
@@ -116,9 +123,7 @@ class AttemptRow:
     blocks: str = "[]"
 
     def count_tests(self, status: str, count: int) -> None:
-        counts = orjson.loads(self.counts)
-        counts[status] = counts.get(status, 0) + count
-        self.counts, self.tests = as_json(counts), self.tests + count
+        self.counts, self.tests = _with_more(self.counts, status, count), self.tests + count
 
     def count_failures(self, status: str, named: bool, count: int = 1) -> None:
         self.failures += count
