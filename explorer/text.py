@@ -1,7 +1,7 @@
 """Turns bytes into text, makes that text safe to print, and numbers easy to read."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 Read = Callable[[int, int], bytes]
 """Takes an offset and a length."""
@@ -76,6 +76,17 @@ def one_line(text: str, limit: int = 1000) -> str:
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """Return "1 test" or "3,529 tests"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    """Return "a", "a and b" or "a, b, c and 4 more"."""
+    shown = [*names[:most], *[f"{len(names) - most:,} more"] * (len(names) > most)]
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+
+
+def abridged(names: Sequence[str], most: int = 3) -> str:
+    """Return "a, b" or "a, b, c and 4 more"."""
+    return listed(names, most) if len(names) > most else ", ".join(names)
 
 
 def byte_size(size: float) -> str:

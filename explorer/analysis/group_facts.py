@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from explorer.analysis.parameters import shared_facts
+from explorer.text import abridged, counted
 
-NAMED = 3
-"""How many targets or suites are named before the rest are only counted."""
 MOST_PASSES = 2000
 """So many passing tests are looked at for one from another suite."""
 
@@ -33,9 +32,8 @@ def _spread(noun: str, values: Sequence[str | None]) -> list[str]:
         return []
     if counts.total() == len(values) and len(counts) == 1:
         return [f"All are in {noun} {values[0]}"]
-    named = ", ".join(f"{value} ({count:,})" for value, count in counts.most_common(NAMED))
-    more = f" and {len(counts) - NAMED:,} more" if len(counts) > NAMED else ""
-    return [f"In {len(counts):,} {noun}{'s' if len(counts) > 1 else ''}: {named}{more}"]
+    named = abridged([f"{value} ({count:,})" for value, count in counts.most_common()])
+    return [f"In {counted(len(counts), noun)}: {named}"]
 
 
 def common_facts(rows: Sequence[Member], passing: Sequence[str]) -> list[str]:

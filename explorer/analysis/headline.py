@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from explorer.analysis.problem_facts import Account, listed
-from explorer.analysis.problems import grouped
+from explorer.analysis.problem_facts import Account
 from explorer.analysis.subjects import FILLER, is_operator, plain_word, word_set, words_of
+from explorer.model.grouped import grouped
 from explorer.tables.names import POSITIONAL
-from explorer.text import counted, one_line
+from explorer.text import counted, listed, one_line
 
 LEAST_PASSING, RARER = 5, 4
 """A word marks the failing targets when its share of at least so many passing ones is this many times smaller."""

@@ -6,12 +6,13 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from explorer.analysis.problems import Part, grouped
+from explorer.analysis.problems import Part
 from explorer.analysis.subjects import key_of, subject_of
+from explorer.model.grouped import grouped
 from explorer.model.problems import Case, Rule
 from explorer.patterns import lazy
 from explorer.tables.names import POSITIONAL
-from explorer.text import counted, one_line
+from explorer.text import counted, listed, one_line
 
 NAMED, FEW_CASES = 3, 12
 LEAST_GROWTH, LEAST_CONCORD, GROWTH_CHANCE = 3.0, 0.9, 0.01
@@ -48,12 +49,6 @@ class Account(NamedTuple):
     detail: str
     rule: Rule | None = None
     facts: tuple[str, ...] = ()
-
-
-def listed(names: Sequence[str], most: int = NAMED) -> str:
-    """Return "a", "a and b" or "a, b, c and 4 more"."""
-    shown = [*names[:most], *[f"{len(names) - most:,} more"] * (len(names) > most)]
-    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
 def _short(error: float) -> str:

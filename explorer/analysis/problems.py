@@ -1,18 +1,17 @@
 """Joins strands into problems, where the cases of a run show that they belong together. When in doubt, it splits."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise, takewhile
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from explorer.analysis.rules import Found, find_rule
 from explorer.analysis.strands import problem_id
 from explorer.analysis.subjects import is_operator, key_of
+from explorer.model.grouped import grouped
 from explorer.model.problems import Case, Strand
 from explorer.tables.names import POSITIONAL
 
-T = TypeVar("T")
-K = TypeVar("K")
 CLEAR_GAP = 3
 """Errors whose powers of ten are this far apart, with none between, are clearly different."""
 UNRELATED_SUBJECTS = 3
@@ -72,13 +71,6 @@ class Part:
 
     def joined(self, other: "Part") -> "Part":
         return Part([*self.strands, *other.strands], self.evidence, self.id)
-
-
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    found: dict[K, list[T]] = {}
-    for item in items:
-        found.setdefault(key(item), []).append(item)
-    return found
 
 
 # Within one test function

@@ -7,6 +7,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from explorer.analysis.conditions import Condition, columns_of, conditions_on
+from explorer.model.numbers import log_ways
 from explorer.model.problems import Case, Rule
 from explorer.tables.names import POSITIONAL
 
@@ -27,10 +28,6 @@ class Found(NamedTuple):
     """Those of its conditions, by which rules on differently named parameters are compared."""
 
 
-def _log_ways(among: int, chosen: int) -> float:
-    return math.lgamma(among + 1) - math.lgamma(chosen + 1) - math.lgamma(among - chosen + 1)
-
-
 def log_chance(total: int, failed: int, matching: int, failing: int) -> float:
     """Fisher's exact test: the logarithm of the chance that so many of the matching cases fail, or more.
 
@@ -44,8 +41,8 @@ def log_chance(total: int, failed: int, matching: int, failing: int) -> float:
         tail += term
         if term < tail * _PRECISION:
             break
-    ways = _log_ways(failed, failing) + _log_ways(total - failed, matching - failing)
-    return ways + math.log(tail) - _log_ways(total, matching)
+    ways = log_ways(failed, failing) + log_ways(total - failed, matching - failing)
+    return ways + math.log(tail) - log_ways(total, matching)
 
 
 def _meeting(conditions: Iterable[Condition]) -> int:
@@ -95,7 +92,7 @@ def _exact(conditions: Sequence[Condition], failed: int, total: int) -> Conjunct
 def _is_rare(conditions: Sequence[Condition], rule: Conjunction, total: int) -> bool:
     """Say whether few of the ways to place so many failures would fit some rule that is at least as simple."""
     failures, cost = _meeting(rule).bit_count(), sum(condition.cost for condition in rule)
-    allowed = math.log(EXACT_CHANCE) + _log_ways(total, failures)
+    allowed = math.log(EXACT_CHANCE) + log_ways(total, failures)
     tried = sum(math.comb(len(conditions), length) for length in range(1, len(rule) + 1))
     if math.log(tried) <= allowed or tried > _MOST_RIVALS:
         return math.log(tried) <= allowed
@@ -116,7 +113,7 @@ def _loose(conditions: Sequence[Condition], failed: int, total: int) -> Conjunct
             simplest.setdefault((cases.bit_count(), (cases & failed).bit_count()), []).append(conjunction)
         for (matching, failing), alike in simplest.items():
             if failing >= max(LEAST_COVERED * failures, LEAST_FAILING * matching):
-                chance = log_chance(total, failures, matching, failing) + _log_ways(len(conditions), length)
+                chance = log_chance(total, failures, matching, failing) + log_ways(len(conditions), length)
                 scored.append((chance, min(alike, key=_cost)))
     best = min(scored, default=None)
     return best[1] if best and best[0] <= math.log(LOOSE_CHANCE) else None

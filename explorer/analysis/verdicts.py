@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from explorer.model.runs import STATUS_CODES
+from explorer.text import abridged
 
 ABSENT = b"\0"
 PASSED = STATUS_CODES["passed"]
@@ -28,7 +29,6 @@ STATUS_OF = {code[0]: status for status, code in (STATUS_CODES | FAILURE_CODES).
 }
 FAILS = b"".join(FAILURE_CODES.values()) + CUT
 PASSES = PASSED + PRESUMED + STATUS_CODES["xpassed"]
-MOST_NAMED = 3
 
 
 class Verdict(NamedTuple):
@@ -89,11 +89,6 @@ def _telling_words(chosen: Sequence[str], others: Sequence[str]) -> list[str]:
     return [] if other_words else telling
 
 
-def _listed(names: Sequence[str]) -> str:
-    more = len(names) - MOST_NAMED
-    return ", ".join(names[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
-
-
 def where_it_fails(failing: Sequence[str], others: Sequence[str]) -> str:
     """Say what the names of the failing configurations share: "only on clang-neon", "only with avx2"."""
     if len(failing) > 1:
@@ -102,5 +97,5 @@ def where_it_fails(failing: Sequence[str], others: Sequence[str]) -> str:
         if len(others) > 1 and (words := _telling_words(others, failing)):
             return f"except with {' and '.join(words)}"
         if len(others) < len(failing):
-            return f"except on {_listed(others)}"
-    return f"only on {_listed(failing)}"
+            return f"except on {abridged(others)}"
+    return f"only on {abridged(failing)}"

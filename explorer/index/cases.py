@@ -6,8 +6,9 @@ from typing import NamedTuple
 from zlib import crc32
 
 from explorer.analysis.cases import Naming, in_name, naming_of
-from explorer.analysis.problems import Evidence, grouped
+from explorer.analysis.problems import Evidence
 from explorer.analysis.subjects import function_of
+from explorer.model.grouped import grouped
 from explorer.model.problems import Case, Strand
 from explorer.store.database import Store
 from explorer.store.passes import passes_of

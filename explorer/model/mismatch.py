@@ -15,6 +15,10 @@ PASSED, WRONG, UNDECIDED = 0, 1, 2
 """A cell's state. It is undecided when one side is missing, or when rounding in print hides the answer."""
 
 
+def bracketed(index: Index) -> str:
+    return f"[{','.join(map(str, index))}]"
+
+
 def flat_position(index: Index, shape: Index) -> int:
     """Return an element's position in row-major order."""
     position = 0

@@ -133,3 +133,8 @@ def epsilon(dtype: str | None) -> float | None:
     """Return the gap between 1 and the next value of a floating-point type."""
     layout = float_format(dtype)
     return None if layout is None else 2.0 ** -layout[0]
+
+
+def log_ways(among: int, chosen: int) -> float:
+    """Return the logarithm of a binomial coefficient."""
+    return math.lgamma(among + 1) - math.lgamma(chosen + 1) - math.lgamma(among - chosen + 1)

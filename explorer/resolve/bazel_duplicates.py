@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 
+from explorer.model.grouped import grouped
 from explorer.resolve.retries import fold_targets
 from explorer.resolve.tables import Tables
 from explorer.resolve.targets import passed_names
@@ -46,10 +47,8 @@ class _Build:
         return {" ".join(test.split()) for (test,) in self.tables.store.query(query, self.slots[slot].id)}
 
     def fold(self) -> None:
-        by_target: dict[str, list[AttemptRow]] = {}
-        for attempt in self.tables.store.rows(AttemptRow, "build = ? AND origin != ?", self.row.id, STAND_IN):
-            by_target.setdefault(attempt.target or "", []).append(attempt)
-        targets = list(by_target.items())
+        attempts = self.tables.store.rows(AttemptRow, "build = ? AND origin != ?", self.row.id, STAND_IN)
+        targets = list(grouped(attempts, lambda attempt: attempt.target or "").items())
         for start in range(0, len(targets), AT_ONCE):
             fold_targets(self.tables, self.row.id, dict(targets[start : start + AT_ONCE]))
 

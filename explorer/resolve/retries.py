@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import chain, groupby
 from typing import Any
 
+from explorer.model.grouped import grouped
 from explorer.resolve.ids import group_of
 from explorer.resolve.tables import Tables
 from explorer.resolve.unwritten import Held
@@ -31,18 +32,14 @@ _UPDATE = f"UPDATE failures SET {', '.join(f'{name} = ?' for name in FailureRow.
 
 def _shards(tables: Tables, attempts: Iterable[AttemptRow], tests: Collection[str | None] = ()) -> dict[int, "_Shard"]:
     """Return each attempt's shard."""
-    siblings: dict[tuple[str | None, int | None], list[AttemptRow]] = {}
-    for attempt in attempts:
-        siblings.setdefault((attempt.target, attempt.shard), []).append(attempt)
+    siblings = grouped(attempts, lambda attempt: (attempt.target, attempt.shard))
     shards = {key: _Shard(tables, own, tests) for key, own in siblings.items()}
     return {attempt.id: shards[key] for key, own in siblings.items() for attempt in own}
 
 
 def fold_held(tables: Tables, held: Held) -> Held:
     shards = _shards(tables, held.attempts, {failure.test for failure in held.failures})
-    by_test: dict[tuple[_Shard, str | None], list[FailureRow]] = {}
-    for failure in held.failures:
-        by_test.setdefault((shards[failure.attempt], failure.test), []).append(failure)
+    by_test = grouped(held.failures, lambda failure: (shards[failure.attempt], failure.test))
     folded = (pair for (shard, _), failures in by_test.items() for pair in shard.fold(failures))
     return Held(held.attempts, sorted(FailureRow._make(failure[:_DERIVED] + derived) for failure, derived in folded))
 

@@ -10,6 +10,7 @@ from explorer.resolve.targets import Judge
 from explorer.resolve.testlogs_paths import Place
 from explorer.store.database import Store
 from explorer.store.rows import ON_DISK, TREES, AttemptRow, BuildRow, ids_of_file
+from explorer.text import abridged
 
 TARGETS_AT_ONCE = 50
 """So many targets wait to be judged together while a tree is read."""
@@ -76,8 +77,7 @@ class Trees:
             query = """SELECT target FROM attempts WHERE build = ? GROUP BY target
                 HAVING count(DISTINCT 2 * coalesce(shards, 0) + (run ISNULL)) > 1"""
             mixed = [target for (target,) in store.query(query, build)]
-            which = mixed[0] + f" and {len(mixed) - 1:,} more" * (len(mixed) > 1) if mixed else None
-            store.execute("UPDATE builds SET mixed = ? WHERE id = ?", which, build)
+            store.execute("UPDATE builds SET mixed = ? WHERE id = ?", abridged(mixed, 1) or None, build)
 
     def _add(self, build: int) -> None:
         if build not in self._known and not self._store.rows(BuildRow, "id = ?", build):

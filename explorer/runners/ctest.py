@@ -175,7 +175,7 @@ def _totals(scan: Scan, at: int) -> int:
         return 0
     scope.finish(scan, scan.raw(begin))
     if not scope.headed and len(scope.judged) < int(match[2]):
-        scan.note("cut", "a ctest run has no beginning: the log was cut", scope.start)
+        scan.no_beginning(scope)
         _only_listed(scan, scope, match.end())
     scope.run.last, scope.ended, scope.tallies.running = scan.raw(match.end()), True, {}
     failed, totals = int(match[1] or 0), {}
@@ -194,7 +194,7 @@ def _pasted_list(scan: Scan, at: int) -> int:
     rows = [] if scan.state.runner_seen else list(_closing_list(scan.text, at))
     if not rows or not (scope := current(scan, CTest, at)):
         return 0
-    scan.note("cut", "a ctest run has no beginning: the log was cut", scope.start)
+    scan.no_beginning(scope)
     _only_listed(scan, scope, at)
     scope.run.last, scope.ended = scan.raw(rows[-1].end()), True
     return rows[-1].end()

@@ -63,12 +63,8 @@ class Harness(Scope):
             draft = scan.draft(self, entry.name, entry.status, entry.start, max(end, entry.line[1]), entry.fallback)
             draft.seconds, draft.stream = entry.seconds, entry.stream
             if inner.failures:
-                draft.spans, draft.stream, draft.fallback, draft.final = (
-                    [entry.line],
-                    self.stream,
-                    fallbacks.INNER_FAILED,
-                    True,
-                )
+                draft.spans, draft.stream = [entry.line], self.stream
+                draft.fallback, draft.final = fallbacks.INNER_FAILED, True
             scan.fail(self, draft)
 
     def close(self, scan: Scan, end: int, why: str) -> None:

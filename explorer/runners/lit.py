@@ -85,7 +85,7 @@ def _result(scan: Scan, at: int) -> int:
     columns, end = scan.series(_UNEVENTFUL, rest.end()) if status not in FAILING else ([], 0)
     if not columns:
         return rest.end()
-    scope.add_entries(scan, columns[1], b"".join(map(_CODES.__getitem__, columns[0])), [b""] * len(columns[0]), end)
+    scope.add_entries(scan, columns[1], b"".join(map(_CODES.__getitem__, columns[0])), (), end)
     return end
 
 
@@ -104,7 +104,7 @@ def _lists(scan: Scan, at: int) -> int:
         return 0
     missing, end = int(title[1]) - len(scope.failed.get(status, ())), title.end()
     if missing > 0:
-        scan.note("cut", "a lit run has no beginning: the log was cut", scope.start)
+        scan.no_beginning(scope)
     while missing > 0 and (row := _LISTED().match(text, end, at + LOOK_AHEAD)):
         name, end = (row[1] or row[2]).rstrip(), row.end()
         if name not in scope.failed.get(status, ()):

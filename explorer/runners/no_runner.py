@@ -102,10 +102,7 @@ def _pasted(scan: Scan, at: int) -> int:
 
 def _outside(scan: Scan, at: int) -> int:
     """Count the tracebacks that no run holds, so that they are not passed over in silence."""
-    for scope in scan.scopes:
-        if not scope.ended:
-            return 0
-    if scan.state.runner_seen and not scan.state.streamed:
+    if scan.state.runner_seen and not scan.state.streamed and all(scope.ended for scope in scan.scopes):
         scan.note("outside", "", scan.raw(at))
     return 0
 

@@ -82,7 +82,7 @@ class Scanner:
             if start >= stop:
                 break
             used = self._handle(main.handlers[marker], start)
-            at = used if used > finish else finish
+            at = max(used, finish)
             if scan.changed and self._choose():
                 return at, False
         return max(at, stop), True

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from explorer.evidence.mismatches.report import bracketed, shape_note
+from explorer.evidence.mismatches.report import shape_note
 from explorer.model.arrays import Check, np, quietly
 from explorer.model.lazy import Lazy
-from explorer.model.mismatch import Cells, Mismatch, Places, index_at
+from explorer.model.mismatch import Cells, Mismatch, Places, bracketed, index_at
 from explorer.model.numbers import difference
 from explorer.tensors.pair import StoredPair
 from explorer.tensors.tensor import Progress, Tensor, unwatched

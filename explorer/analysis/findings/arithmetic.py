@@ -45,8 +45,7 @@ def zeros(sample: Sample) -> Finding | None:
             usual = UNSEEN_ZEROS
         chances = (min(0.5, max(usual, _grain(sample, 0.0) / size)) if size else 1.0 for size in sizes)
         if is_unlikely(chances, tries=2):
-            example = sample.example(max(pairs, key=lambda pair: pair.error).row)
-            return Finding("zeros", f"{sample.labels[side]} is zero in {sample.scope(len(pairs))} ({example}).")
+            return Finding("zeros", f"{sample.labels[side]} is zero {sample.evidence(pairs)}.")
     return None
 
 
@@ -55,13 +54,12 @@ def _grain(sample: Sample, value: float) -> float:
 
 
 def scaled_or_offset(sample: Sample) -> Finding | None:
-    # Repeats of one pair are one observation: ones against twos are as much scaled as offset.
-    pairs = list({pair[:2]: pair for pair in sample.pairs}.values())
+    pairs = sample.distinct
     if len(pairs) < 2:
         return None
     scaled, offset = _scaled(sample, pairs), _offset(sample, pairs)
     lhs, rhs = sample.labels
-    evidence = f"in {sample.scope(len(sample.pairs))} ({sample.example(max(pairs, key=lambda pair: pair.error).row)})"
+    evidence = sample.evidence(pairs)
     if scaled and not (offset and offset.residual < scaled.residual):
         factor = _shown(scaled.factor, scaled.residual / _rms(pair.rhs for pair in pairs))
         relation = f"{rhs} with the sign flipped" if factor == "-1" else f"{factor} times {rhs}"

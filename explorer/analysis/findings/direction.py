@@ -12,10 +12,10 @@ _INTEGER_TYPE = re.compile(r"(u?)(?:int|s)?(\d{1,2})")
 
 
 def wraparound(sample: Sample) -> Finding | None:
-    pairs = list({pair[:2]: pair for pair in sample.pairs}.values())
+    pairs = sample.distinct
     if not pairs or any(value.real % 1 or value.imag for pair in pairs for value in pair[:2]):
         return None
-    evidence = f"in {sample.scope(len(sample.pairs))} ({sample.example(max(pairs, key=lambda pair: pair.error).row)})"
+    evidence = sample.evidence(pairs)
     named = _INTEGER_TYPE.fullmatch(sample.mismatch.dtype or "")
     for bits in reversed(BITS):
         for low, high in ((-(2 ** (bits - 1)), 2 ** (bits - 1) - 1), (0, 2**bits - 1)):
@@ -55,8 +55,7 @@ def _is_saturated(sample: Sample, pairs: list[Pair], side: int, low: int, high: 
 
 
 def one_sided(sample: Sample) -> Finding | None:
-    # Repeats of one pair are one observation, and a difference within the rounding has no sure sign.
-    pairs = list({pair[:2]: pair for pair in sample.pairs}.values())
+    pairs = sample.distinct
     if any(isinstance(value, complex) for pair in pairs for value in pair[:2]) or sample.mismatch.rule == "less":
         return None
     if not is_unlikely([0.5] * len(pairs), tries=3):

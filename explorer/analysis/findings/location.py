@@ -1,13 +1,15 @@
 """The finding that the wrong elements lie in only some slices of the array."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
 from explorer.analysis.findings.sample import CHANCE, Sample
 from explorer.model.arrays import Array, np
 from explorer.model.mismatch import Finding, Index
+from explorer.model.numbers import log_ways
+from explorer.text import listed
 
 LEAST_WRONG = 3
 WIDEST_RUN = 0.75
@@ -96,8 +98,9 @@ def _descriptions(shape: Index, axis: int, count: int, spread: Spread) -> Iterat
         return
     where = f"of axis {axis} (size {size:,})"
     if len(slices) <= MAX_NAMED_SLICES:
-        ways = _log_ways(size, len(slices)) + math.log(MAX_NAMED_SLICES)
-        yield Slices(ways + log_inside(shape, axis, count, len(slices)), f"at indices {_listed(slices)} {where}")
+        ways = log_ways(size, len(slices)) + math.log(MAX_NAMED_SLICES)
+        named = listed(list(map(str, slices)), MAX_NAMED_SLICES)
+        yield Slices(ways + log_inside(shape, axis, count, len(slices)), f"at indices {named} {where}")
     if period > 1:
         width = len(range(low % period, size, period))
         text = f"at indices {low % period} + {period}k {where}"
@@ -127,12 +130,4 @@ def log_inside(shape: Index, axis: int, count: int, width: int) -> float:
         return 0.0
     if total > 1e9:
         return count * math.log(width / shape[axis])  # an upper bound, where log-gamma would lose its digits
-    return _log_ways(inside, count) - _log_ways(total, count)
-
-
-def _log_ways(among: int, chosen: int) -> float:
-    return math.lgamma(among + 1) - math.lgamma(chosen + 1) - math.lgamma(among - chosen + 1)
-
-
-def _listed(numbers: Sequence[int]) -> str:
-    return f"{', '.join(map(str, numbers[:-1]))} and {numbers[-1]}"
+    return log_ways(inside, count) - log_ways(total, count)

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from explorer.analysis.elements import elements
-from explorer.model.mismatch import UNDECIDED, Index, Mismatch, Number, Places, flat_position
+from explorer.model.mismatch import UNDECIDED, Index, Mismatch, Number, Places, bracketed, flat_position
 from explorer.model.numbers import epsilon, magnitude, parse_number, resolution, shortened, tolerance
 from explorer.pacing import give_way
 
@@ -72,6 +72,8 @@ class Sample:
         self.wrong_rows: list[int] = positions[list(_some(range(len(positions))))].tolist()
         self.pairs = self._pairs(self.wrong_rows)
         """The sampled wrong cells."""
+        self.distinct = list({pair[:2]: pair for pair in self.pairs}.values())
+        """Repeats of one pair are one observation: ones against twos are as much scaled as offset."""
         self._relative = mismatch.rounding.relative + (epsilon(mismatch.dtype) or 2.0**-52)
 
     def value(self, side: int, row: int | None) -> Number | None:
@@ -183,6 +185,10 @@ class Sample:
             return f"the {how} wrong element" if count == 1 else f"the {count:,} {how} wrong elements"
         return f"the {count:,} {how} of {total:,} wrong elements"
 
+    def evidence(self, pairs: Sequence[Pair]) -> str:
+        """Return what a claim on all the sampled cells rests on, with the worst of `pairs` as its example."""
+        return f"in {self.scope(len(self.pairs))} ({self.example(max(pairs, key=lambda pair: pair.error).row)})"
+
     def shown(self, side: int, row: int) -> str:
         return shortened(self.texts[side][row] or "", self.texts[1 - side][row])
 
@@ -191,10 +197,6 @@ class Sample:
         index = self.mismatch.cells.index[row]
         values = f"{self.shown(LHS, row)} against {self.shown(RHS, row)}"
         return f"{values} at {bracketed(index)}" if index else values
-
-
-def bracketed(index: Iterable[object]) -> str:
-    return f"[{','.join(map(str, index))}]"
 
 
 def is_unlikely(chances: Iterable[float], tries: float = 1) -> bool:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from itertools import combinations, permutations
 from statistics import median
 
-from explorer.analysis.findings.sample import LHS, RHS, Layout, Pair, Sample, bracketed, is_unlikely
-from explorer.model.mismatch import Finding, Index, Number, flat_position, index_at
+from explorer.analysis.findings.sample import LHS, RHS, Layout, Pair, Sample, is_unlikely
+from explorer.model.mismatch import Finding, Index, Number, bracketed, flat_position, index_at
 
 MAX_SHIFT = 64
 MAX_AXES = 8

@@ -109,8 +109,6 @@ def _scalar(text: str, span: tuple[int, int], lhs: str, rhs: str, tol: str | Non
 
 
 class TableReport(Report):
-    __slots__ = ("_header", "_rows")
-
     def __init__(self, header: re.Match[str]) -> None:
         super().__init__(header.string, header.start(), header.end())
         self._header = header
@@ -175,8 +173,6 @@ class TableReport(Report):
 
 class ArrayReport(Report):
     """An array against one number. pytest prints the array and leaves it to the reader to find the wrong elements."""
-
-    __slots__ = ("_expected", "_obtained")
 
     def __init__(self, obtained: re.Match[str], expected: re.Match[str]) -> None:
         super().__init__(obtained.string, obtained.start(), max(obtained.end(), expected.end()))

@@ -77,8 +77,6 @@ _LEFT_OUT = "numpy shortens long arrays and hides masked values, so the log does
 
 
 class NumpyReport(Report):
-    __slots__ = ("arrays", "body", "figures", "header", "labels", "lists")
-
     def __init__(self, text: str, header: re.Match[str], body: int, lists: Lists | None) -> None:
         super().__init__(text, header.start(), body)
         self.header, self.body, self.lists = header, body, lists

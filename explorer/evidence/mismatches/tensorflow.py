@@ -21,8 +21,6 @@ _SHAPES = lazy(rf"Shape mismatch: expected (\({DIMENSIONS}\)), got (\({DIMENSION
 class DetachedLists(Report):
     """TensorFlow 1.x prints its lists to standard output, so they come before or after the exception."""
 
-    __slots__ = ("lists",)
-
     def __init__(self, text: str, lists: Lists) -> None:
         super().__init__(text, lists.start, lists.end)
         self.lists = lists

@@ -2,6 +2,7 @@
 
 from explorer.evidence.mismatches.gtest import STREAMED
 from explorer.evidence.mismatches.report import COUNT, GAP, REAL, Brief, Form, Report, ending_at, one_cell, real
+from explorer.evidence.mismatches.xla_literals import complex_text
 from explorer.model.mismatch import Mismatch
 from explorer.patterns import lazy
 
@@ -20,7 +21,7 @@ _TOLERANCES = lazy(rf"\(atol = ({REAL}) rtol = ({REAL})\)")
 def _number(text: str) -> str:
     """Return a value with C++'s `(1,-2)` written as a complex number."""
     first, comma, second = text.strip("()").partition(",")
-    return f"{first}{'' if second.startswith('-') else '+'}{second}j" if comma else text
+    return complex_text(first, second) if comma else text
 
 
 def _find(text: str, at: int) -> Report | None:

@@ -11,7 +11,7 @@ from explorer.evidence.mismatches.assemble import MAX_MERGED, Listed
 from explorer.evidence.mismatches.judge import BATCH
 from explorer.evidence.mismatches.printed import QUOTED, split_values
 from explorer.evidence.mismatches.report import DIMENSIONS, GAP, MAX_RANK, integers
-from explorer.model.mismatch import Index, Places
+from explorer.model.mismatch import Index, Places, bracketed
 from explorer.patterns import lazy
 
 DECIMALS = 8
@@ -49,7 +49,7 @@ class Lists(NamedTuple):
 
     @property
     def array(self) -> str | None:
-        return None if self.shape is None else f"{self.dtype}[{','.join(map(str, self.shape))}]"
+        return None if self.shape is None else f"{self.dtype}{bracketed(self.shape)}"
 
 
 def find_lists(text: str, start: int) -> Lists | None:

@@ -72,8 +72,6 @@ def _mismatch(found: re.Match[str], cells: Cells, *notes: str) -> Mismatch:
 
 
 class TensorReport(Report):
-    __slots__ = ("_found",)
-
     def __init__(self, found: re.Match[str]) -> None:
         super().__init__(found.string, found.start(), found.end())
         self._found = found

@@ -15,7 +15,6 @@ from explorer.evidence.mismatches.report import (
     REAL,
     Form,
     Report,
-    bracketed,
     ending_at,
     headline,
     integers,
@@ -35,7 +34,7 @@ from explorer.evidence.mismatches.xla_literals import (
 )
 from explorer.model.arrays import Check
 from explorer.model.evidence import Symptom
-from explorer.model.mismatch import Bar, Histogram, Index, Mismatch, Places, Rounding
+from explorer.model.mismatch import Bar, Histogram, Index, Mismatch, Places, Rounding, bracketed
 from explorer.model.numbers import parse_number
 from explorer.patterns import lazy
 
@@ -84,8 +83,6 @@ _NO_LITERALS = "The log does not hold the literals in full; XLA prints them only
 
 class LiteralReport(Report):
     """A report that may be followed by the two literals."""
-
-    __slots__ = ("header", "literals")
 
     def __init__(self, text: str, header: re.Match[str], end: int) -> None:
         super().__init__(text, header.start(), end)
@@ -146,8 +143,6 @@ def _find_logged(text: str, before: int) -> tuple[int, int] | None:
 
 
 class NearReport(LiteralReport):
-    __slots__ = ()
-
     def sketch(self) -> Symptom:
         header = self.header
         message = headline(header["count"], header["total"], f"{header['dtype']}[{header['sizes']}]", None)
@@ -237,8 +232,6 @@ def _histogram(title: str, body: str) -> Histogram:
 
 
 class EqualReport(LiteralReport):
-    __slots__ = ()
-
     def sketch(self) -> Symptom:
         header = self.header
         message = (

@@ -37,7 +37,7 @@ class Bulk:
         for name in scope.running.keys() & names if scope.running else ():
             del scope.running[name]
         said, unit = (
-            columns.get("seconds") or columns.get("ms") or [b""] * len(names),
+            columns.get("seconds") or columns.get("ms") or (),
             1 if "seconds" in columns else 1000,
         )
         times = {time: milliseconds(float(time) / unit) if time else b"" for time in set(said)}

@@ -47,7 +47,7 @@ def _verdict_follows(text: bytes, name: bytes, at: int) -> bool:
 def _header(scan: Scan, at: int) -> int:
     if scan.quoted():
         return 0
-    lead = scan.text[at - 600 if at > 600 else 0 : at]
+    lead = scan.text[max(0, at - 600) : at]
     old, new = scan.find(GTest), GTest(scan.raw(at), True)
     if old and old.test and old.stream == scan.stream and _verdict_follows(scan.text, old.test[0], at):
         old.quoting = True  # the test started another test program, whose results are only its output

@@ -111,7 +111,7 @@ def _judged(scan: Scan, scope: Session, name: bytes, start: int, direct: re.Matc
     if not (direct[2].startswith(b"SUB") or scope.doubtful.get(name, b"") is None):
         columns, end = scan.series(_PASSED, end)
         if columns:
-            scan.add_all(scope, columns[0], [b""] * len(columns[0]))
+            scan.add_all(scope, columns[0])
             scope.run.last = scan.raw(end)
     return end
 
@@ -155,7 +155,7 @@ def _take_xdist(scan: Scan, scope: Session, at: int) -> int:
         return at
     words, names = columns
     if judged := list(compress(names, words)):
-        scan.add_all(scope, judged, [b""] * len(judged), b"".join(map(_CODES.__getitem__, filter(None, words))))
+        scan.add_all(scope, judged, codes=b"".join(map(_CODES.__getitem__, filter(None, words))))
     for name in scope.tallies.still_running(list(compress(names, map(not_, words))), judged):
         while text[(at := text.index(name, at)) + len(name)] > 32:  # a longer name begins with it
             at += 1

@@ -72,7 +72,7 @@ def _begins_mid_report(scan: Scan, scope: Session, at: int) -> None:
     """With -q and --tb=no, the progress line comes straight before the summary and nothing is missing."""
     if not _follows_progress(scan, at):
         scope.mid_report = True
-        scan.note("cut", "a pytest run has no beginning: the log was cut", scope.start)
+        scan.no_beginning(scope)
 
 
 def _footnote(scan: Scan, at: int) -> int:

@@ -115,7 +115,7 @@ class Unittest(Scope):
         self.test = None
         if self.report:
             draft, start = self.report
-            draft.spans.append((start, end if end > start else start))
+            draft.spans.append((start, max(start, end)))
             draft.reports = [*(draft.reports or ()), draft.spans[-1]]
             self.report = None
 
@@ -190,7 +190,7 @@ def _started(scan: Scan, at: int) -> int:
         scope.verdict(scan, name, verdict, start, scan.raw(end))
         columns, end = scan.series(_PASSED, end)
         if columns:
-            scan.add_all(scope, columns[0], [b""] * len(columns[0]))
+            scan.add_all(scope, columns[0])
             scope.previous = columns[0][-1]
     scope.run.last = scan.raw(end)
     return end

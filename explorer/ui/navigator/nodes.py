@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from explorer.model.grouped import grouped
 from explorer.model.problems import Problem
 from explorer.model.runs import FAILING, TABLE_KINDS, Attempt, Failure, Group, LogFile, Target, Test
 from explorer.workspace.views import Contents
@@ -122,10 +123,7 @@ def contents_of(workspace: Workspace, node: Suite | LogFile) -> Contents:
 
 
 def shards_of(attempts: Sequence[Attempt]) -> list[Shard]:
-    shards: dict[tuple[int | None, int | None], Shard] = {}
-    for attempt in attempts:
-        shards.setdefault((attempt.shard, attempt.run), Shard([])).attempts.append(attempt)
-    return list(shards.values())
+    return [Shard(own) for own in grouped(attempts, lambda attempt: (attempt.shard, attempt.run)).values()]
 
 
 def status_of(workspace: Workspace, node: Node) -> str:
