@@ -1,1 +1,1 @@
-"""Reads logs into an on-disk index, and the index into a catalog."""
+"""Reads logs into an on-disk index."""

@@ -89,12 +89,10 @@ class Check(NamedTuple):
     @quietly
     def fails(self, pairs: Pairs, slack: Array | None = None) -> Array:
         """Return which pairs differ by more than they may, with `slack` added to that."""
-        failing: Array | None = None
+        failing = np.zeros(len(pairs.difs), bool)
         for side in self.sides(pairs):
             allowed = self.allowed(side) if slack is None else self.allowed(side) + slack
-            over = (side.difs > allowed) | (side.difs == math.inf)
-            failing = over if failing is None else failing | over
-        assert failing is not None
+            failing |= (side.difs > allowed) | (side.difs == math.inf)
         return failing
 
 

@@ -1,7 +1,5 @@
 """All that the rest of the program knows of a test runner. Other code asks this record, and never tests its name."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -87,7 +85,7 @@ class Runner(NamedTuple):
     rerun: Callable[[Subject], Words | None] = _nothing
     rerun_without: Callable[[Sequence[str], str], Words | None] = _nothing
     """Runs the part of the suite that holds some tests, but for one that crashes."""
-    rerun_inner: Callable[[Subject, Runner], Words | None] = _nothing
+    rerun_inner: Callable[[Subject, "Runner"], Words | None] = _nothing
     """For a failure that lies inside its own run, and is of the runner given."""
     entry_before: Callable[[bytes, str], bytes | None] | None = None
     """Names the entry whose output follows some text in a stream, where `rerun_inner` needs that."""

@@ -9,7 +9,6 @@ from explorer.analysis.parameters import Parameters
 from explorer.errors import ExploreError
 from explorer.model.problems import Problem
 from explorer.model.runs import Failure, Group, Test
-from explorer.pacing import give_way
 from explorer.text import one_line
 from explorer.ui import sharing
 from explorer.ui.background import in_thread
@@ -30,7 +29,7 @@ from explorer.workspace.workspace import Workspace
 
 
 def _parameters_of(workspace: Workspace, problem: Problem) -> Parameters:
-    cases = workspace.problems.cases(problem, give_way)
+    cases = workspace.problems.cases(problem)
     keys = dict.fromkeys(key for case in cases for key in case.parameters)
     columns = {key: [case.parameters.get(key) for case in cases] for key in keys}
     return Parameters([case.function for case in cases], columns, [case.failed for case in cases])

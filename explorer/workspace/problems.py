@@ -2,7 +2,7 @@
 
 import pickle
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from explorer.errors import ExploreError
 from explorer.model.problems import PROBLEM_DIGITS, Case, Problem, Rule, Value
 from explorer.model.runs import Failure
+from explorer.pacing import give_way
 from explorer.resolve.ids import GROUP_DIGITS
 from explorer.resolve.unreported import BORROWERS, CRASHES, LOST
 from explorer.store.problems import PROBLEMS, ROWS_OF_STRAND, STRANDS_OF, problem_of
@@ -32,10 +33,6 @@ class _Count(NamedTuple):
     group: int
     executions: int
     cases: int
-
-
-def _nothing() -> None:
-    pass
 
 
 class Problems:
@@ -196,14 +193,14 @@ class Problems:
         naming = self._naming(function_of(failure.test)) or naming_of({failure.test: arguments}, ())
         return naming.parameters(failure.test, arguments)
 
-    def cases(self, problem: Problem, pause: Callable[[], None] = _nothing) -> list[Case]:
+    def cases(self, problem: Problem) -> list[Case]:
         """Return its failing tests, and then those of the same functions that passed. Very many are sampled."""
         from explorer.analysis.problems import Part
         from explorer.index.cases import RunEvidence, strand_with
 
         counts = [each for each in self._counts(int(problem.id, 16)) if each.group not in BORROWERS or each.strand < 0]
         sizes = {strand_with(self._store, each.strand): each.cases for each in counts}
-        return Part(list(sizes), RunEvidence(self._store, sizes, pause)).cases if sizes else []
+        return Part(list(sizes), RunEvidence(self._store, sizes, give_way)).cases if sizes else []
 
     # Under a baseline
 

@@ -36,10 +36,8 @@ class Bulk:
             scope.latest = names[-1]
         for name in scope.running.keys() & names if scope.running else ():
             del scope.running[name]
-        said, unit = (
-            columns.get("seconds") or columns.get("ms") or (),
-            1 if "seconds" in columns else 1000,
-        )
+        said = columns.get("seconds") or columns.get("ms") or ()
+        unit = 1 if "seconds" in columns else 1000
         times = {time: milliseconds(float(time) / unit) if time else b"" for time in set(said)}
         codes = b"".join(map(self._codes.__getitem__, columns.get("status", ())))
         scan.add_all(

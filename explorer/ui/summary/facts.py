@@ -11,7 +11,6 @@ from explorer.analysis.rounding import is_beyond_rounding
 from explorer.analysis.tolerance import advice
 from explorer.model.problems import Problem, Value
 from explorer.model.runs import Failure, Group, Test
-from explorer.pacing import give_way
 from explorer.ui.background import Cancelled, explain
 from explorer.ui.navigator.nodes import Node, count_tests
 from explorer.ui.selection import Selection
@@ -86,7 +85,7 @@ def gather(workspace: Workspace, selection: Selection, cancelled: Cancelled) -> 
         # The cases of a problem, like all that a group shares, are worked out only once they are all there.
         whole = node if isinstance(node, Problem) and node.distinct > 1 and workspace.progress.finished else None
         if whole and not whole.lost and not cancelled():
-            yield (facts := replace(facts, grid=grid_of(workspace.problems.cases(whole, give_way), whole.rule)))
+            yield (facts := replace(facts, grid=grid_of(workspace.problems.cases(whole), whole.rule)))
         if whole and whole.kind == "mismatch":
             yield (facts := replace(facts, siblings=_siblings(workspace, whole, cancelled)))
         if detail and detail.mismatches:
