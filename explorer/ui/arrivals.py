@@ -71,7 +71,9 @@ class Arrivals:
         self._seen = state
         problems = workspace.problems
         changes = workspace.change_counts() if baseline and progress.finished else None
-        counts = Counts(workspace.overview(), len(problems.all), changes, workspace.known.distinct, len(self.warnings))
+        overview, known = workspace.overview(), workspace.known.distinct
+        loose_logs = sum(workspace.files_with(loose=True).values()) if overview.targets else 0
+        counts = Counts(overview, loose_logs, len(problems.all), changes, known, len(self.warnings))
         self._header.show_counts(counts)
         sides.show_headline(problems.headline)
         self._navigator.reload(to_top=not sides.touched and now - self._started < SETTLE_SECONDS)

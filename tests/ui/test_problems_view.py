@@ -11,7 +11,7 @@ from explorer.workspace import changes
 from explorer.workspace.workspace import Workspace
 from tests.runners.test_pytest_forms import FAILURES, HEAD, SUMMARY, rule
 from tests.ui.driving import exploring
-from tests.ui.test_app import desk  # noqa: F401
+from tests.ui.test_app import NIGHTLY, desk  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("desk")
 WIDE = (160, 45)
@@ -182,3 +182,10 @@ def test_the_names_of_parameters_are_shortened_before_they_are_left_out():
         "inp_siz=3   cha=24",
         "3   24",
     ]
+
+
+async def test_the_header_does_not_put_failures_in_targets_that_have_none(log):
+    async with exploring(NIGHTLY, size=WIDE) as user:
+        await user.sees("19 failures in 11 of 419 targets")
+    async with exploring(NIGHTLY, log, size=WIDE) as user:
+        await user.sees("29 failures in 11 targets and 1 log")

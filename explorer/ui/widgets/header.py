@@ -24,6 +24,8 @@ _RETRY_WORDS = {"flaky": "flaky", "error_differs": "differ in error", "values_di
 
 class Counts(NamedTuple):
     overview: Overview
+    loose_logs: int
+    """The files with failures outside any target."""
     problems: int
     changes: Mapping[str, int] | None
     """Since the baseline, once that is read."""
@@ -65,7 +67,7 @@ def _tallies(overview: Overview, *, brief: bool) -> list[Text]:
     ]
 
 
-def failure_count(overview: Overview, *, brief: bool = False) -> Text:
+def failure_count(overview: Overview, loose_logs: int, *, brief: bool = False) -> Text:
     """Return the one count of failures, which the rows of the first view add up to, and what it is out of."""
     tests, targets, count = overview.all_tests, overview.all_targets, overview.distinct
     failed_targets = sum(targets[status] for status in FAILING_TARGETS)
@@ -74,6 +76,8 @@ def failure_count(overview: Overview, *, brief: bool = False) -> Text:
     line = styles.styled(counted(count, "failure"), "bad")
     if unnamed := sum(overview.unlisted.get(status, 0) for status in FAILING):
         line += styles.styled(f" and {unnamed:,} unnamed", "bad")
+    if failed_targets and loose_logs:
+        return line + f" in {counted(failed_targets, 'target')} and {counted(loose_logs, 'log')}"
     if failed_targets:
         among = f"{failed_targets:,} of {counted(targets.total(), 'target')}"
         return line + f" in {counted(failed_targets, 'target') if brief else among}"
@@ -117,8 +121,10 @@ class Header(Drawn):
         """Return what there is to say, the most needed first."""
         if self._counts is None:
             return []
-        overview, problems, changes, known, _ = self._counts
-        facts = [failure_count(overview, brief=brief)] if overview.failures else _tallies(overview, brief=brief)
+        overview, loose_logs, problems, changes, known, _ = self._counts
+        facts = (
+            [failure_count(overview, loose_logs, brief=brief)] if overview.failures else _tallies(overview, brief=brief)
+        )
         if overview.partial and facts:
             facts[0] = Text.assemble(("partial ", styles.style("warn")), facts[0])
         if known:
