@@ -3,11 +3,10 @@
 Each gives a symptom that leads with its numbers, and its two sides where it prints them.
 """
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from explorer.evidence.markers import Hits
+from explorer.evidence.markers import Finder
 from explorer.evidence.wording import Evidence, after, before, digest, symptom
 from explorer.model.evidence import Comparison
 from explorer.patterns import Pattern, lazy
@@ -135,7 +134,7 @@ _FORMS = (
     ),
 )
 MARKERS = tuple(dict.fromkeys(marker for form in _FORMS for marker in form.markers))
-_ANY_MARKER = lazy("|".join(map(re.escape, MARKERS)))
+_FINDER = Finder(dict.fromkeys(MARKERS, "check"))
 
 
 class _Found(NamedTuple):
@@ -143,8 +142,8 @@ class _Found(NamedTuple):
     parts: dict[str, str]
 
 
-def _checks(text: str, hits: Iterable[tuple[int, str]]) -> Iterator[_Found]:
-    for (at, marker), _ in zip(hits, range(MOST_CHECKS), strict=False):
+def _checks(text: str, begin: int = 0, end: int | None = None) -> Iterator[_Found]:
+    for at, marker in _FINDER.find(text, begin, end).get("check", [])[:MOST_CHECKS]:
         lead, rest = before(text, at, _BEFORE), ""
         for form in _FORMS:
             if marker in form.markers and (start := form.lead().search(lead)):
@@ -154,13 +153,13 @@ def _checks(text: str, hits: Iterable[tuple[int, str]]) -> Iterator[_Found]:
                     break
 
 
-def accuracy_evidence(text: str, hits: Hits, start: int, end: int) -> Evidence | None:
+def accuracy_evidence(text: str, start: int, end: int) -> Evidence | None:
     """Describe the first check that failed between two offsets. The message has the text's other checks too."""
-    if not (found := next(_checks(text, (hit for hit in hits if start <= hit[0] < end)), None)):
+    if not (found := next(_checks(text, start, end), None)):
         return None
 
     def whole() -> str:
-        others = (form.message.format_map(parts) for form, parts in _checks(text, hits))
+        others = (form.message.format_map(parts) for form, parts in _checks(text))
         return "\n".join(dict.fromkeys((message, *others)))
 
     title, message = (each.format_map(found.parts) for each in (found.form.title, found.form.message))
@@ -169,7 +168,6 @@ def accuracy_evidence(text: str, hits: Hits, start: int, end: int) -> Evidence |
 
 
 def accuracy_comparisons(text: str) -> Iterator[Comparison]:
-    hits = ((found.start(), found[0]) for found in _ANY_MARKER().finditer(text))
-    for form, parts in _checks(text, hits):
+    for form, parts in _checks(text):
         if parts.get("lhs") and parts.get("rhs"):
             yield Comparison(form.producer, *form.labels, parts["lhs"].strip(), parts["rhs"].strip())

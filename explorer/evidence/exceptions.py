@@ -1,11 +1,13 @@
 """The symptom of a Python exception: its class and wording, or the line that raised it when the wording says little."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 from explorer.evidence.traces.quoted import AUTOGRAPH, GRAPH_NODE, quoted_trace
 from explorer.evidence.wording import (
     DIGEST_LENGTH,
     MASK,
+    RECALLED,
     Evidence,
     after,
     base_name,
@@ -54,6 +56,7 @@ _DIFF = lazy(
 _OWN_MESSAGE = lazy(r""", \(? ?f?(?:"[^"]*"|'[^']*')(?: ?%.*|\.format.*| \))?$|, \($""")
 
 
+@lru_cache(RECALLED)
 def exception_evidence(trace: Trace, others: str = "") -> Evidence:
     """`others` is the squeezed text of further failures in the same test, which the digest also covers."""
     name = (trace.error or "").rpartition(".")[2]

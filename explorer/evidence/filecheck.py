@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from explorer.evidence.wording import (
     MASK,
+    RECALLED,
     Evidence,
     after,
     digest,
@@ -65,6 +67,7 @@ def filecheck_evidence(text: str, start: int, end: int) -> Evidence | None:
     return Evidence(found, lambda: "\n\n".join(f"{e.directive}: {e.complaint}\n{e.pattern}" for e in errors(text)))
 
 
+@lru_cache(RECALLED)
 def _symptom(directive: str, complaint: str, printed: str) -> Symptom:
     pattern = without_numbers(printed)
     tail = _TAIL().search(pattern) if len(pattern) > _WHOLE_TITLE else None

@@ -51,9 +51,10 @@ _ROLES = {
     **dict.fromkeys(assertions.MARKERS, "assertion"),
     **dict.fromkeys(filecheck.MARKERS, "filecheck"),
     **dict.fromkeys(mismatches.MARKERS, "mismatch"),
-    **dict.fromkeys(accuracy.MARKERS, "accuracy"),
 }
 _FINDER = Finder(_ROLES)
+_REPORT_FINDER = Finder({marker: role for marker, role in _ROLES.items() if role not in ("crash", "captured")})
+"""The fewer the markers, the faster they are found."""
 _RULES = ("-" * 70, "_" * 3)
 """What unittest and pytest print just before the traceback that they report."""
 _RULE_LINES = tuple(rule + space for rule in _RULES for space in "\n ")
@@ -67,7 +68,7 @@ def sketch(text: str, status: str) -> Symptom | None:
 
 def sketch_report(text: str) -> Symptom | None:
     """Return the symptom of a runner's own report, if it holds what outranks anything that the test printed."""
-    hits = _FINDER.find(text)
+    hits = _REPORT_FINDER.find(text)
     if tracebacks := hits.get("traceback"):
         at, end = tracebacks[0][0], len(text)
         found = (_compared(text, hits, at, end) or _first_chain(text, at, end)) if _is_reported(text, at) else None
@@ -164,7 +165,7 @@ def _compared(text: str, hits: dict[str, Hits], start: int, end: int) -> Evidenc
     check = next((at for at, _ in hits.get("filecheck", ()) if start <= at < end), None)
     if check is not None:
         return filecheck.filecheck_evidence(text, max(start, check - _LEAD), end)
-    return accuracy.accuracy_evidence(text, hits["accuracy"], start, end) if "accuracy" in hits else None
+    return accuracy.accuracy_evidence(text, start, end)
 
 
 def _mismatches(text: str, hits: dict[str, Hits], start: int, end: int) -> list[tuple[int, Symptom]]:

@@ -22,7 +22,7 @@ RECALLED = 32
 
 # What a runner, a logger, a crash handler or a CI service prints next. A message has no end mark of its own.
 _END = lazy(
-    r"(?<!\S)(?=[-=_+*!#`@\[\dA-Z:^~🚨gmnstu])(?:"
+    r"\s(?=[-=_+*!#`@\[\dA-Z:^~🚨gmnstu])("
     r"={10}|-{20}|_{3,200}\s|\+-[-+]|\+{5}|\*\*\*[ *]|!{10}|==\d+==|`-{5}|-+ generated xml|-+ Captured |-- Test "
     r"|# (?:error: command|executed command|RUN:)|\[\s*(?:RUN|OK|FAILED|SKIPPED)\s*\]|\[[-=]{10}\]|\[\s*\d+%\]"
     r"|\[?\d{4}-\d\d-\d\d[\sT]\d\d:\d\d:\d\d[.,]\d+(?:\]|:\s[IWEF]\s|\s+(?:-|\[|[A-Z]{4}))"
@@ -101,21 +101,24 @@ def before(text: str, at: int, length: int, start: int = 0) -> str:
 def message_end(text: str, at: int, end: int | None = None) -> int:
     """Return where the message that begins at `at` gives way to other output."""
     end = len(text) if end is None else end
-    while found := _END().search(text, at, end):
+    if not at:
+        return message_end(" " + text[:end], 1) - 1
+    while found := _END().search(text, at - 1, end):
         if not _is_quoted(text, found):
-            return found.start()
+            return found.start(1)
         at = found.end()
     return end
 
 
 def _is_quoted(text: str, found: re.Match[str]) -> bool:
     """Say whether what looks like other output is part of the message, as in `OSError: Command exited with code 1`."""
+    words, at = found[1], found.start(1)
     if found["service"]:
-        return found[0][0].isupper() and before(text, found.start(), 1) == ":"
-    if found[0].startswith("Traceback"):
-        return before(text, found.start(), 20).endswith(_QUOTING) or bool(TVM_FRAMES().match(text, found.start()))
-    if found[0].startswith("--"):
-        return bool(_TVM_RULE().match(text, found.start())) or before(text, found.start(), 12) == "/errors.html"
+        return words[0].isupper() and before(text, at, 1) == ":"
+    if words.startswith("Traceback"):
+        return before(text, at, 20).endswith(_QUOTING) or bool(TVM_FRAMES().match(text, at))
+    if words.startswith("--"):
+        return bool(_TVM_RULE().match(text, at)) or before(text, at, 12) == "/errors.html"
     return False
 
 

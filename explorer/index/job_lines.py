@@ -13,7 +13,6 @@ from explorer.model.runs import Span
 from explorer.patterns import lazy
 from explorer.resolve.events import JobCause
 from explorer.resolve.ids import group_of, short_hash
-from explorer.scan.events import Run
 from explorer.source.clean import Window, verbatim, window
 from explorer.source.dialect import Dialect
 from explorer.source.reader import Source
@@ -42,17 +41,19 @@ class JobLines:
         self._groups: dict[str, GroupRow] = {}
         self.events: list[JobCause | Mark] = []
 
-    def feed(self, text: Window, start: int, stop: int, runs: Iterable[Run]) -> None:
+    def feed(self, text: Window, start: int, stop: int, accounted: list[Span]) -> None:
         if not start and _STAMPED().match(verbatim(self._source, self._dialect, 0, 1000).text):
             self.events.append(Mark(Says.STAMPED, -1, -1))
-        for first, last in _gaps(start, stop, runs):
-            for found in search(text.text, text.to_clean(first), text.to_clean(last)):
+        for first, last in _gaps(start, stop, accounted):
+            begin, end = text.to_clean(first), text.to_clean(last)
+            for found in search(text.text, begin, end):
                 span = text.to_raw(found.start), text.to_raw(found.end)
                 if isinstance(found, Mark):
                     self.events.append(found._replace(start=span[0], end=span[1]))
                 else:
                     self.events.append(self._cause([span], found.symptom))
-            self.events += self._annotations(first, last)
+            if end - begin != last - first or self._dialect.encoding != "utf-8":
+                self.events += self._annotations(first, last)
 
     def _annotations(self, start: int, stop: int) -> Iterator[Mark]:
         """An action that fails says so only with a tag, which the clean text lacks."""
@@ -90,15 +91,14 @@ class JobLines:
         return JobCause(start, last, key, *said)
 
 
-def _accounted(run: Run) -> int:
-    return run.end if run.ending in ("finished", "timeout") else run.last
-
-
-def _gaps(start: int, stop: int, runs: Iterable[Run]) -> Iterator[Span]:
+def _gaps(start: int, stop: int, accounted: list[Span]) -> Iterator[Span]:
     begin = start
-    spans = sorted((run.start, end) for run in runs if (end := _accounted(run)) > start)
-    for first, last in (*spans, (stop, stop)):
-        between_runs = begin < start and first < stop
-        if min(first, stop) - start > _SHORTEST_GAP * between_runs:
-            yield start, min(first, stop)
-        start = max(start, last)
+    for first, last in sorted(accounted):
+        if first >= stop:
+            break
+        if first - start > (_SHORTEST_GAP if begin < start else 0):
+            yield start, first
+        if last > start:
+            start = last
+    if start < stop:
+        yield start, stop

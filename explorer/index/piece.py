@@ -10,12 +10,13 @@ from explorer.index.fingerprint import fingerprint
 from explorer.index.job_lines import JobLines
 from explorer.index.reports import exit_status, report_batches
 from explorer.index.task import Outcome, Task
+from explorer.model.runs import Span
 from explorer.resolve.events import Batch
 from explorer.runners import dotnet, junit
 from explorer.runners.bazel.attempts import open_test_log
 from explorer.runners.registry import all_runners, runner_named, signs
 from explorer.scan import speculation
-from explorer.scan.events import Run
+from explorer.scan.events import Passes
 from explorer.scan.scanner import Scanner
 from explorer.scan.scopes import State
 from explorer.source.clean import window
@@ -62,9 +63,16 @@ def _read(source: Source, task: Task) -> Outcome:
     return outcome
 
 
-def _runs(scanner: Scanner) -> list[Run]:
+def _accounted(scanner: Scanner, start: int) -> list[Span]:
+    """Return the text past `start` that runners have accounted for."""
     still_open = (scope.run for stack in scanner.scan.state.stacks.values() for scope in stack)
-    return [run for run in (*scanner.records.tests, *still_open) if not runner_named(run.runner).stand_in]
+    runs = [
+        (run.start, end)
+        for run in (*scanner.records.tests, *still_open)
+        if (end := run.end if run.end > run.last and run.ending in ("finished", "timeout") else run.last) > start
+        and not runner_named(run.runner).stand_in
+    ]
+    return runs + [span for event in scanner.records.events if type(event) is Passes for span in event.spans]
 
 
 def _scan(source: Source, dialect: Dialect, task: Task) -> Outcome:
@@ -87,7 +95,7 @@ def _scan(source: Source, dialect: Dialect, task: Task) -> Outcome:
         if not speculation.survived(state, forked):
             return Outcome([])
         if job:
-            job.feed(text, start, min(start + task.chunk, task.stop), _runs(scanner))
+            job.feed(text, start, min(start + task.chunk, task.stop), _accounted(scanner, start))
     unfinished = any(not scope.ended for stack in state.stacks.values() for scope in stack)
     carried = shape = None
     if task.then in ("finish", "running"):

@@ -113,6 +113,8 @@ class Passes:
 
     lines: list[bytes] = field(default_factory=list)
     count: int = 0
+    spans: list[Span] = field(default_factory=list)
+    """Text that holds nothing but such lines."""
 
     def add(self, lines: bytes) -> None:
         self.lines.append(lines)

@@ -15,8 +15,8 @@ _STARTS = (
     *service_lines.FORMS,
 )
 # A place that follows `-->`, `at` or `from` is part of that line, and so is a tool's name after its own folder.
-_NOT_AFTER = r"(?<!🚨)(?<!\*\*\*)(?<!-->)(?<! at)(?<!from)(?<!ld:)(?<![A-Z]:)(?<!\[ERROR\])(?<!Error:)"
-_BREAK = lazy(rf"{_NOT_AFTER} (?:(?={_PLACE})|(?<!\d: )(?={'|'.join(_STARTS)}))".encode())
+_NOT_AFTER = r"(?<!🚨 )(?<!\*\*\* )(?<!--> )(?<! at )(?<!from )(?<!ld: )(?<![A-Z]: )(?<!\[ERROR\] )(?<!Error: )"
+_BREAK = lazy(rf" (?:(?={_PLACE})|(?<!\d: )(?={'|'.join(_STARTS)})){_NOT_AFTER}".encode())
 _CMAKE_TEXT = lazy(rb"(CMake Error (?:at|in) \S{1,500}(?: \(\w+\))?:)\n")
 
 

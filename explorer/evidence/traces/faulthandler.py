@@ -31,12 +31,13 @@ _LONGEST_GAP = 2000
 
 _THREAD = lazy(r"((?:Current thread|Thread) 0x[0-9a-f]+(?: \[[^\]\n]{0,80}\])?|Stack) \(most recent call first\):")
 _FRAME_PATTERN = (
-    r'\s*(?:File "([^"]{0,1000})", line (\d{1,9}|\?\?\?) in'
-    r'(?: (?!File "|Thread 0x|Current thread|Extension modules|Fatal Python)(<[\w ]{1,40}>|[^\W\d]\w*)(?!\S))?'
+    r'\s*(?:File "(%s[^"]{0,1000})", line (%s\d{1,9}|\?\?\?) in'
+    r'(?: (?!File "|Thread 0x|Current thread|Extension modules|Fatal Python)(%s<[\w ]{1,40}>|[^\W\d]\w*)(?!\S))?'
     r"|Garbage-collecting|<no Python frame>|\.\.\.)"
 )
-_FRAME = lazy(_FRAME_PATTERN)
-_FRAMES = lazy(f"(?:{_FRAME_PATTERN}){{1,{_MOST_FRAMES}}}")
+_FRAME = lazy(_FRAME_PATTERN % (("",) * 3))
+_FRAMES = lazy(f"(?:{_FRAME_PATTERN % (('?:',) * 3)}){{1,{_MOST_FRAMES}}}")
+"""Groups would slow it."""
 _TIMEOUT = lazy(r"Timeout \([\d:.]+\)!$")
 
 

@@ -51,7 +51,10 @@ class Attempt(Scope):
 
     def close(self, scan: Scan, end: int, why: str) -> None:
         known = len(scan.records.events)
+        complete = self.complete
         self._report(scan, end, why)
+        if complete:
+            self.run.last = self.footer + len(_FOOTER)
         if self.signal:
             scan.explain_deaths(known, self.signal)
 

@@ -75,6 +75,8 @@ def _verdict(scan: Scan, at: int) -> int:
             break  # a label ran over a line break
         passes.add(lines)
         end = more.end()
+    if end > verdict.end():
+        passes.spans.append((scan.raw(verdict.end()), scan.raw(end)))
     return end
 
 
