@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+import time
 
 import explorer
 from explorer.ui.app import ExploreApp
@@ -29,7 +30,9 @@ async def main(folder):
         async with app.run_test(size=(120, 35)) as pilot:
 
             async def sees(words):
+                deadline = time.monotonic() + 30
                 while words not in app.export_screenshot().replace("&#160;", " "):
+                    assert time.monotonic() < deadline, f"the app never showed {words!r}"
                     await pilot.pause(0.1)
 
             await sees("Rerun")

@@ -66,11 +66,20 @@ def _is_call_on_paths(arguments: Sequence[str]) -> bool:
     return paths_exist and all(name in _FIRST_FLAGS or value == defaults[name] for name, value in vars(given).items())
 
 
+def _refuse_mistyped_command(word: str) -> None:
+    if word.isalpha() and not os.path.lexists(word):
+        from difflib import get_close_matches
+
+        for meant in get_close_matches(word, [*COMMANDS, "--help"], 1, 0.75):
+            raise ExploreError(f"{word}: No such file or directory; did you mean `explore {meant}`?")
+
+
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
     first, second = (*arguments, "", "")[:2]
     if first == "--command" and second in COMMANDS:
         return _parse(second, arguments[2:])
     if first not in COMMANDS:
+        _refuse_mistyped_command(first)
         return _parse(None, arguments)
     if COMMANDS[first].was_a_path and _is_call_on_paths(arguments):
         print(f"explore: opening ./{first}; for the command, write `explore --command {first}`", file=sys.stderr)

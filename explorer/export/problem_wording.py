@@ -22,7 +22,9 @@ def run_size(workspace: Workspace) -> str:
     if not (whole.all_tests or whole.all_targets):
         return "No test results were found"
     unnamed = whole.unlisted.get("failed") or whole.unlisted.get("error") or whole.unnamed_targets.get("build_failed")
-    return "Something failed, but the log does not name it" if unnamed else "No failures"
+    if unnamed:
+        return "Something failed, but the log does not name it"
+    return "The log is incomplete, and shows no failure" if whole.incomplete else "No failures"
 
 
 def since_baseline(workspace: Workspace) -> str | None:

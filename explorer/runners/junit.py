@@ -15,6 +15,7 @@ PROLOG = (
     rb"(?:(?:<\?[^<>]{1,400}>|<!DOCTYPE[^<>]{1,400}>|<!--(?:(?!-->).){0,4000}-->)\s{0,200}){0,8}"
 )
 _ROOT = lazy(PROLOG + rb"<testsuites?[\s>/]")
+_LATE_DECLARATION = lazy(rb"\A((?:\xef\xbb\xbf)?)(\s{1,200})(<\?xml\s[^<>]{1,400}>)")
 _FAILED = lazy(rb"""\s(?:failures|errors)=["']0{0,9}[1-9]""")
 _MARKUP = lazy(r"(?s)<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<([^<>]*)>|([^<]+)")
 _MESSAGE = lazy(r"""\smessage=(?:"([^"]*)"|'([^']*)')""")
@@ -205,7 +206,8 @@ def read(chunks: Iterable[bytes], size: int, runner: str = "junit", kind: type[R
     from xml.parsers import expat
 
     chunks = iter(chunks)
-    head = next(chunks, b"")
+    # A template or a paste may leave blanks before the declaration, which XML forbids. Swapping them keeps the offsets.
+    head = _LATE_DECLARATION().sub(rb"\1\3\2", next(chunks, b""))
     reader = kind(runner, _true_encoding(head))
     reader.run.end, reader.run.ending = size, "finished"
     try:

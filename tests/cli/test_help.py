@@ -75,3 +75,12 @@ def test_a_folder_named_completion_stays_a_path(tmp_path, monkeypatch, capsys):
     assert "explore --command completion" in capsys.readouterr().err
     assert run(["completion", "fish"]) == 0
     assert "complete --command explore" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("sumary", "summary"), ("failure", "failures"), ("help", "--help")])
+def test_a_mistyped_command_is_named_unless_it_is_a_path(typed, meant, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert run([typed, str(SAMPLES)]) == 2
+    assert f"did you mean `explore {meant}`?" in capsys.readouterr().err
+    shutil.copy(SAMPLES / "ci-pytest.log", typed)
+    assert run([typed, "--check"]) == 1

@@ -143,3 +143,7 @@ def test_a_hang_is_not_joined_to_a_listed_failure_and_a_lone_error_keeps_its_wor
         titles = [problem.title for problem in workspace.problems.all]
     assert "pool: Timed out" in titles
     assert any("has no member named '" in title for title in titles)
+
+
+def test_a_cut_log_with_no_failure_does_not_read_as_green(explore):
+    assert "## The log is incomplete" in explore("summary", SAMPLES / "nights/2026-02-26.log", "--md")

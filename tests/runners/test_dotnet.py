@@ -24,8 +24,9 @@ TRX = """<TestRun xmlns="x"><Results><UnitTestResult testName="A.B.ok" outcome="
 
 
 @pytest.mark.parametrize("report", [NUNIT_2, NUNIT_3, XUNIT, TRX], ids=["nunit 2", "nunit 3", "xunit", "trx"])
-def test_a_report(read, report):
-    with read('<?xml version="1.0"?>\n' + report) as workspace:
+@pytest.mark.parametrize("before", ["", "\n\n  "], ids=["plain", "pasted"])
+def test_a_report(read, report, before):
+    with read(before + '<?xml version="1.0"?>\n' + report) as workspace:
         assert statuses(workspace) == [("A.B.ok", "passed"), ("A.B.off", "skipped"), ("A.B.bad(1)", "failed")]
         assert next(iter(workspace.tests())).seconds == 1.5
         [detail] = map(workspace.detail, workspace.failures())
