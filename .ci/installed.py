@@ -11,10 +11,10 @@ from explorer.workspace.workspace import Workspace
 
 STEPS = [
     ("v2", "next wrong"),
-    ("3", "innermost first"),
     ("4", "byte "),
     (["escape", "slash", *"paralelsum"], "select"),
     (["enter", "1"], "testParallelSum"),
+    ("3", "innermost first"),
     (["T", *"16", "enter", "question_mark"], "Anywhere"),
 ]
 """Keys that reach each pane, the fuzzy search and a theme of the terminal's own colours, and what they show."""

@@ -3,19 +3,12 @@
 import argparse
 from pathlib import Path
 
-from explorer.cli.check import exit_status
-from explorer.cli.opening import loaded, opened, paths_of
+from explorer.cli.opening import opened, paths_of
 from explorer.cli.output import drawing_on_stdout, warn
-from explorer.cli.summary import print_summary
+from explorer.cli.summary import summary
 from explorer.cli.terminal import take_terminal
 from explorer.errors import ExploreError
 from explorer.index.files import is_pipe
-
-
-def summary(args: argparse.Namespace) -> int:
-    with loaded(args, warnings_only=True) as workspace:
-        print_summary(workspace, as_json=args.json, as_markdown=args.md)
-        return exit_status(args, workspace)
 
 
 def open_app(args: argparse.Namespace) -> int:

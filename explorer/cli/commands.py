@@ -38,7 +38,7 @@ BY_JOB = {
     "see what broke": {
         "summary": Command(
             "print the first screen as text",
-            "app.summary",
+            "summary.summary",
             (options.paths, options.summary, *_JUDGED),
             ("explore summary logs/", "explore summary logs/ --check --md > summary.md"),
             was_a_path=False,

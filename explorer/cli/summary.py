@@ -1,8 +1,11 @@
 """`explore summary`: the first screen, as text, JSON or Markdown."""
 
+import argparse
 from collections import Counter
 from typing import Any
 
+from explorer.cli.check import exit_status
+from explorer.cli.opening import loaded
 from explorer.cli.output import json_lines, line, write_utf8
 from explorer.export.problem_wording import novelty, report_command, rule_counts, run_size, since_baseline
 from explorer.export.statuses import status_word
@@ -121,7 +124,7 @@ def _problems(workspace: Workspace) -> None:
     line(f"For a report: {report_command(workspace, shown[0].id)}")
 
 
-def print_summary(workspace: Workspace, *, as_json: bool, as_markdown: bool = False) -> None:
+def _print(workspace: Workspace, *, as_json: bool, as_markdown: bool = False) -> None:
     if as_json:
         json_lines([_record(workspace)])
         return
@@ -139,3 +142,9 @@ def print_summary(workspace: Workspace, *, as_json: bool, as_markdown: bool = Fa
     _files(workspace)
     if overview.failures:
         _problems(workspace)
+
+
+def summary(args: argparse.Namespace) -> int:
+    with loaded(args, warnings_only=True) as workspace:
+        _print(workspace, as_json=args.json, as_markdown=args.md)
+        return exit_status(args, workspace)
