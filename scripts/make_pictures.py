@@ -38,7 +38,7 @@ async def pictures() -> AsyncIterator[tuple[str, str]]:
         yield "problems", await picture(user, "explore sample_logs", "Problems", "none of the other 9")
     async with exploring(TONIGHT, size=(120, 24), theme="dark") as user:
         yield "rule", await picture(user, f"explore {TONIGHT}", "width % 8", "none of the other 9")
-    async with exploring(TONIGHT, size=(120, 34), theme="dark") as user:
+    async with exploring(TONIGHT, size=(120, 38), theme="dark") as user:
         await user.press("2")
         await user.sees("60 of 156 wrong", "Histogram")
         await user.press("z", "i", "i")
