@@ -224,3 +224,9 @@ def test_words_that_announce_a_runner_open_no_run_by_themselves(tmp_path):
     with read_text(tmp_path, "".join(f"we saw {literal} in a text\n" for literal in announcements)) as workspace:
         assert statuses(workspace) == []
         assert [file.kind for file in workspace.files()] == ["text"]
+
+
+@pytest.mark.parametrize("marker", ["ok 1 ", "ok 1\n"])
+def test_a_marker_that_is_only_repeated_is_no_result(tmp_path, marker):
+    with read_text(tmp_path, "TAP version 13\n" + marker * 500) as workspace:
+        assert len(statuses(workspace)) <= 2

@@ -97,8 +97,8 @@ class Matcher:
 
     def match(self, rule: Rule, text: bytes, at: int, *, flat: bool) -> Line | None:
         lead, rests = self._compiled.get((id(rule), flat)) or self._compile(rule, flat)
-        rest = rests[0].match(text, at) or (len(rests) > 1 and rests[1].match(text, at))
-        before = rest and lead.match(text[max(0, at - REACH) : at][::-1])
+        before = lead.match(text[max(0, at - REACH) : at][::-1])
+        rest = before and (rests[0].match(text, at) or (len(rests) > 1 and rests[1].match(text, at)))
         if not rest or not before:
             return None
         spans = [(group, at - before.end(group), at - before.start(group)) for group in _fields(before)]

@@ -14,6 +14,7 @@ from explorer.scan import fallbacks
 from explorer.scan.scopes import LOOK_BACK, Markers, Scan
 
 _INDENT = 2
+_REPEATED = re.compile(rb"(\S[^\n]{0,40}?\s{1,2})\1\1")
 
 
 class _Said(NamedTuple):
@@ -35,6 +36,7 @@ class Reader:
         self._last_start: Rule | None = None
         """Only a hint at which lines to try in bulk, so no result depends on it."""
         literals = dict.fromkeys(marker for rule in grammar.rules for marker in rule.markers)
+        self._bare = {marker.strip() for marker in literals}
         self.inside: Markers = tuple((marker, self) for marker in literals)
         self.announce: Markers = tuple((literal, self._announced_by(literal)) for literal in grammar.announce)
 
@@ -67,6 +69,8 @@ class Reader:
             scope = None
         if not scope and scan.quoted():
             return 0
+        if (repeated := _REPEATED.match(scan.text, at)) and repeated[1].strip() in self._bare:
+            return 0  # a marker that only more of itself follows says nothing
         flat, skip = scan.is_flat(at), "running" if scope and scope.closing else "closing"
         low = scan.clean(scope.read_to) if scope else 0
         line = self._matcher.line_at(scan.text, at, low, flat=flat, skip=skip)
