@@ -42,13 +42,13 @@ class Scanner:
         self.records = Records()
         self.scan = Scan(state, self.records, bulk=bulk)
         self._chosen: _Chosen
-        self._stretch = (0, 0)
-        """The lines at hand, which are all of one stream."""
+        self._next_stream = 0
+        """Where the lines of the stream at hand end."""
 
     def feed(self, window: CleanText) -> None:
         scan, text, end = self.scan, window.text, window.end
         scan.window, scan.text, scan.raw, scan.clean = window, text, window.to_raw, window.to_clean
-        view, self._stretch = memoryview(text), (0, 0)
+        view, self._next_stream = memoryview(text), 0
         at, size = max(window.begin, window.to_clean(scan.state.resume)), FIRST_SLICE
         self._choose()
         while at < end:
@@ -63,14 +63,14 @@ class Scanner:
         """Handle the markers that begin in a slice. Return where to go on, and whether it was read to its end."""
         scan, chosen, at = self.scan, self._chosen, base
         (main, in_run, between_runs), scopes = chosen, scan.state.stacks[""]
+        handlers, handle = main.handlers, self._handle
         for marker, start, finish in (*main.find(view[base : stop + LONGEST_MARKER]), (-1, stop - base, 0)):
-            start, finish = start + base, finish + base
-            if at >= stop:
-                break
+            start += base
+            finish += base
             if start < at:
-                if finish <= at:
+                if finish <= at < stop:
                     continue
-                return at, False  # this stale hit may hide a marker that overlaps it
+                return at, at >= stop  # this stale hit may hide a marker that overlaps it
             if start >= stop:
                 finish = stop
             # Before a marker come those apart, up to its end, since it would hide them.
@@ -81,8 +81,8 @@ class Scanner:
                     return used, False
             if start >= stop:
                 break
-            used = self._handle(main.handlers[marker], start)
-            at = max(used, finish)
+            if (at := handle(handlers[marker], start)) < finish:
+                at = finish
             if scan.changed and self._choose():
                 return at, False
         return max(at, stop), True
@@ -98,8 +98,8 @@ class Scanner:
         return at
 
     def _handle(self, handler: Handler, at: int) -> int:
-        scan, (first, last) = self.scan, self._stretch
-        if not first <= at < last:
+        scan = self.scan
+        if at >= self._next_stream:
             self._enter_stream(at)
         scan.at = at
         try:
@@ -111,11 +111,11 @@ class Scanner:
     def _enter_stream(self, at: int) -> None:
         scan, (starts, tags) = self.scan, self.scan.window.streams
         line = bisect_right(starts, at)
-        stream, first = tags[line - 1], starts[line - 1]
+        stream = tags[line - 1]
         while line < len(tags) and tags[line] == stream:
             line += 1
         scan.enter(stream)
-        scan.limit, self._stretch = min(starts[line], scan.window.end), (first, starts[line])
+        scan.limit, self._next_stream = min(starts[line], scan.window.end), starts[line]
 
     def finish(self, size: int, *, running: bool) -> None:
         """End the log. Call it after feeding the last window."""

@@ -29,6 +29,8 @@ _INTEGER = lazy(r"\d{1,18}")
 class Report:
     """A mismatch report that has been found in a text. Finding it parses no elements."""
 
+    __slots__ = ("end", "start", "text")
+
     def __init__(self, text: str, start: int, end: int) -> None:
         self.text, self.start, self.end = text, start, end
 
@@ -52,6 +54,8 @@ class Form(NamedTuple):
 class Brief(Report):
     """A report so short that reading it costs no more than finding it."""
 
+    __slots__ = ("_message", "_mismatch", "_title")
+
     def __init__(self, text: str, end: int, title: str, message: str, mismatch: Mismatch) -> None:
         super().__init__(text, mismatch.offset, end)
         self._title, self._message, self._mismatch = title, " ".join(message.split()), mismatch
@@ -72,8 +76,13 @@ def symptom(title: str, message: str, compared: str) -> Symptom:
 
 def headline(mismatched: str | None, total: str | None, array: str | None, max_abs: str | None) -> str:
     """Return "252 of 252 wrong in float32[1,3,84,1], max abs 9.765", or as much of it as is known."""
-    text = f"{int(mismatched):,} of {int(total):,} wrong" if mismatched and total else "values differ"
+    text = f"{_grouped(mismatched)} of {_grouped(total)} wrong" if mismatched and total else "values differ"
     return text + (f" in {array}" if array else "") + (f", max abs {shortened(max_abs).rstrip('.')}" if max_abs else "")
+
+
+def _grouped(digits: str) -> str:
+    # Formatting with separators is slow, and most counts need none.
+    return f"{int(digits):,}" if len(digits) > 3 else str(int(digits))
 
 
 def integers(text: str) -> Index:

@@ -23,7 +23,7 @@ _BUILDING = lazy(
     rb"Streamed test output|INFO: (?:Analy[sz]ed |Found \d)|\] Testing [/@]|(?:PASS|FAIL|TIMEOUT|FLAKY): [/@]"
 )
 _SIGNAL = re.compile(rb"(?!Exit )([A-Z][A-Za-z -]{4,40})\)")
-_NEAR = 2000
+_NEAR = 1000
 _LONGEST_HEAD = 1000
 _SHORTEST_CRASH = 24
 """Less text than this after the last test, such as ` 1 FAILED TEST`, is not searched for a crash."""

@@ -31,10 +31,11 @@ class _Tallies(Tallies):
 
 class GTest(Scope):
     NAME = "gtest"
+    TALLIES = _Tallies
+    tallies: _Tallies
 
     def __init__(self, start: int, headed: bool = False) -> None:
         super().__init__(start)
-        self.tallies: _Tallies = _Tallies()
         self.headed = headed
         self.test: tuple[bytes, bytes, int] | None = None
         """The running test: the first word of its name, the text after that word, and where it began."""

@@ -3,10 +3,16 @@
 import re
 
 from explorer.patterns import lazy
-from explorer.runners.gtest.scope import LONGEST_PARAMETER, GTest, current
+from explorer.runners.gtest.scope import LONGEST_PARAMETER, NAME, GTest, current
 from explorer.scan.scopes import TAIL, Markers, Scan
 
 _RAN = re.compile(rb"\[==========\] (\d{1,9}) tests? from \d{1,9} test \w{4,6} ran\.")
+_TRAILER = re.compile(
+    rb"(?: \(\d{1,12} ms total\))?\s\[ {1,2}PASSED {1,2}\] (\d{1,9}) tests?\."
+    rb"(?:\s\[ {1,2}FAILED {1,2}\] \d{1,9} tests?, listed below:"
+    rb"(?:\s\[ {1,2}FAILED {1,2}\] (?=" + NAME + rb")\2(?<!,)(?=\s)){0,99})?"
+)
+"""The usual closing lines, whose list of failures is only an echo."""
 _COUNT = re.compile(rb" (PASSED|FAILED|SKIPPED) {1,2}\] (\d{1,9}) (?:tests?|TESTS?)\b(?:, listed below:|\.)?")
 _LEAKED = lazy(rb"ERROR: \d{1,9} leaked mock objects? found at program exit\.")
 _WHERE = b", where "
@@ -29,8 +35,11 @@ def _ran(scan: Scan, at: int) -> int:
     if scope.tagged and not scope.headed:
         scan.no_beginning(scope)
     scope.test, scope.report, scope.tallies.waiting, scope.ended, scope.ran = None, None, [], True, int(match[1])
-    scope.run.last = scan.raw(match.end())
-    return match.end()
+    end = match.end()
+    if scope.headed and scan.bulk and (usual := _TRAILER.match(scan.text, end, scan.limit)):
+        scope.totals[b"PASSED"], end = int(usual[1]), usual.end()
+    scope.run.last = scan.raw(end)
+    return end
 
 
 def trailer(scan: Scan, scope: GTest, at: int, name: bytes, end: int) -> int:

@@ -74,10 +74,11 @@ class _Tallies(Tallies):
 
 class Session(Scope):
     NAME = "pytest"
+    TALLIES = _Tallies
+    tallies: _Tallies
 
     def __init__(self, start: int, floor: int, *, headed: bool) -> None:
         super().__init__(start)
-        self.tallies: _Tallies = _Tallies()
         self.floor, self.headed = floor, headed
         self.unread_letters = start if headed else floor
         """From where its progress letters have not been looked at. They are only when it dies."""
