@@ -2,8 +2,9 @@
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import Any, TypeVar
 
 from explorer.errors import ExploreError
 from explorer.index.files import Given, IndexedFile, files_of
@@ -15,10 +16,14 @@ from explorer.source.cache import Cache
 from explorer.source.inputs import open_input
 from explorer.source.reader import open_source
 from explorer.store.database import StoreError
+from explorer.workspace.records import Records
 from explorer.workspace.views import Opened
 
+T = TypeVar("T")
 POLL_SECONDS = 0.3
 OPEN_FILES = 32
+MOST_ANSWERS = 1000
+"""How many answers are kept for one version."""
 
 
 class Loader:
@@ -42,6 +47,8 @@ class Loader:
         self._given: list[Given] = []
         tuning = tuning or Tuning()
         self.indexer = Indexer(self._given, self.cache, tuning._replace(jobs=jobs or tuning.jobs), follow=follow)
+        self._store = self.indexer.store
+        self._answers: tuple[int, dict[object, Any]] = (-1, {})
         try:
             for path in self.paths:
                 self._given.append(Given(path, open_input(path, self.cache, stdin_fd=stdin_fd, follow=follow)))
@@ -57,6 +64,19 @@ class Loader:
     @property
     def progress(self) -> Progress:
         return self.indexer.progress
+
+    def _memo(self, key: object, make: Callable[[], T]) -> T:
+        """Return an answer, working it out once for each version."""
+        with self._store:
+            if self._answers[0] != self.version or len(self._answers[1]) > MOST_ANSWERS:
+                self._answers = (self.version, {})
+            answers = self._answers[1]
+            answer: T = answers[key] if key in answers else answers.setdefault(key, make())
+        return answer
+
+    @property
+    def _records(self) -> Records:
+        return self._memo("records", lambda: Records(self.indexer))
 
     def connect(self) -> None:
         """Do whatever may prompt the user, such as logging in to another machine."""
@@ -132,7 +152,7 @@ class Loader:
             given.input.close()
         screen_idle()  # or the reading thread would rest for the very thread that waits for it
         settled = self._idle.acquire(timeout=0.5)
-        self.indexer.store.close()
+        self._store.close()
         self.cache.close()
         self._source.cache_clear()
         if settled:

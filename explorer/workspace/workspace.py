@@ -1,6 +1,5 @@
 """The one headless API that the app, the commands and the exports call. Any thread may query it while it loads."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -8,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from explorer.errors import ExploreError
-from explorer.model.lazy import Lazy
 from explorer.model.runs import FAILING, FAILING_TARGETS, Attempt, Failure, Group, LogFile, Target, Test
 from explorer.pacing import never
 from explorer.resolve.ids import FAILURE_DIGITS, GROUP_DIGITS
@@ -16,11 +14,11 @@ from explorer.resolve.retries import ENTRIES
 from explorer.store.passes import unpacked
 from explorer.store.problems import place_in_job
 from explorer.store.rows import FILE_BITS, STAND_IN, TargetRow, ids_of_file
-from explorer.workspace import changes, lists, overview
+from explorer.workspace import lists, overview
+from explorer.workspace.compared import Compared
 from explorer.workspace.known import Known, find_known
-from explorer.workspace.loading import Loader
 from explorer.workspace.problems import Problems
-from explorer.workspace.records import DISTINCT, EXECUTIONS, GROUP_COUNTS, Records, file_record
+from explorer.workspace.records import DISTINCT, EXECUTIONS, GROUP_COUNTS, file_record
 from explorer.workspace.views import Contents, Detail, Difference, Hit, Overview
 
 if TYPE_CHECKING:
@@ -29,8 +27,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 CACHED_DETAILS = 8
-MOST_ANSWERS = 1000
-"""How many answers are kept for one version."""
 MOST_PASSING_NAMES = 200_000
 """Parameters are compared with this many passing tests at most."""
 _SIBLINGS = """SELECT other.id FROM attempts own JOIN attempts other USING (build, target) WHERE own.id = ?1
@@ -52,19 +48,16 @@ def _beginning(prefix: str, digits: int) -> tuple[int, int]:
     return int(prefix.ljust(digits, "0"), 16), int(prefix.ljust(digits, "f"), 16)
 
 
-class Workspace(Loader):
+class Workspace(Compared):
     baseline: "Workspace | None" = None
     known_file: "KnownFile | None" = None
     known = Known()
     """What that file excuses, once the logs are read."""
 
     def __init__(self, paths: Sequence[str], **options: Any) -> None:
-        self._answers: tuple[int, dict[object, Any]] = (-1, {})
         self._finder: Finder | None = None
-        self._changes: dict[changes.Key, changes.Change] | None = None
         self._detail = lru_cache(CACHED_DETAILS)(self._read_detail)
         super().__init__(paths, **options)
-        self._store = self.indexer.store
 
     def __enter__(self) -> "Workspace":
         return self
@@ -83,7 +76,7 @@ class Workspace(Loader):
     def refresh(self) -> None:
         before = self.version
         super().refresh()
-        if self._changes is not None and self.version != before:
+        if self.is_compared and self.version != before:
             self._compare()
         if self.known_file and self.version != before:
             self.use_known(self.known_file)
@@ -93,34 +86,6 @@ class Workspace(Loader):
         if listing.entries and not self._stopped.is_set():
             self.known = find_known(listing, self._records, self.detail)
             self.indexer.version += 1
-
-    def _compare(self) -> None:
-        if self.baseline and not self._stopped.is_set():
-            self._changes = changes.differences(self.baseline._store, self._store)
-            self.indexer.version += 1
-
-    def connect(self) -> None:
-        super().connect()
-        if self.baseline:
-            self.baseline.connect()
-
-    def close(self) -> None:
-        super().close()
-        if self.baseline:
-            self.baseline.close()
-
-    def _memo(self, key: object, make: Callable[[], T]) -> T:
-        """Return an answer, working it out once for each version."""
-        with self._store:
-            if self._answers[0] != self.version or len(self._answers[1]) > MOST_ANSWERS:
-                self._answers = (self.version, {})
-            answers = self._answers[1]
-            answer: T = answers[key] if key in answers else answers.setdefault(key, make())
-        return answer
-
-    @property
-    def _records(self) -> Records:
-        return self._memo("records", lambda: Records(self.indexer))
 
     # Counts and files
 
@@ -207,7 +172,7 @@ class Workspace(Loader):
     def matching(self, words: Sequence[str]) -> Sequence[Failure]:
         """Return the failures that hold every word. Under a baseline, new ones are first."""
         ids = self._holding(words) if words else self._store.ids("failures", "counted")
-        if self._changes is not None:
+        if self.is_compared:
             is_old = {
                 at: self.change(each) != "new" for at, each in zip(ids, self._records.failures_at(ids), strict=False)
             }
@@ -244,7 +209,7 @@ class Workspace(Loader):
             # The entries only repeat the other groups, so they come after them.
             order = f"id = {ENTRIES}, {place_in_job('groups.id')}, {DISTINCT} DESC, {EXECUTIONS} DESC, title"
             ids = self._store.numbers(f"SELECT id FROM {GROUP_COUNTS} GROUP BY id ORDER BY {order}")
-            if self._changes is not None:
+            if self.is_compared:
                 ids.sort(key=lambda key: (key in self._old_groups(), key == ENTRIES, not self._new_by_group()[key]))
             known = {int(g.id, 16) for g in self._records.groups([*self.known.by_group]) if self.known.covers(g)}
             return self._records.groups(sorted(ids, key=known.__contains__) if known else ids)
@@ -326,69 +291,6 @@ class Workspace(Loader):
                     passing.update((name, None) for at, name in enumerate(rows.names) if rows.status(at) == "passed")
         return list(failing), [name for name in passing if name not in failing]
 
-    # Under a baseline
-
-    @property
-    def is_compared(self) -> bool:
-        """Until the baseline is read and compared, nothing counts as new or fixed."""
-        return self._changes is not None
-
-    def change(self, failure: Failure) -> str | None:
-        found = self._changes and self._changes.get(changes.key_of(failure))
-        return found.change if found else None
-
-    def change_counts(self) -> dict[str, int]:
-        counts = self._memo("changes", lambda: Counter(each.change for each in (self._changes or {}).values()))
-        return {change: counts[change] for change in changes.ORDER}
-
-    def differences(self) -> Iterator[Difference]:
-        """Yield what is new, changed, fixed, gone or the same, in that order."""
-        if self.baseline and self._changes:
-            found = self._changes.values()
-            old = iter(self.baseline._records.failures_at([each.old for each in found if each.old]))
-            new = iter(self._records.failures_at([each.new for each in found if each.new]))
-            for each in found:
-                yield Difference(
-                    each.change, each.note, next(old) if each.old else None, next(new) if each.new else None
-                )
-
-    def no_longer_failing(self) -> Sequence[Difference]:
-        """Return what is fixed, and then what is gone."""
-        if not (self.baseline and (found := self._changes)):
-            return ()
-        left = self._memo("left", lambda: [each for each in found.values() if each.new is None])
-        old = self.baseline._records.failures_at([each.old or 0 for each in left])
-        return Lazy(len(left), lambda at: Difference(left[at].change, left[at].note, old[at], None))
-
-    def got_worse(self, difference: Difference) -> bool:
-        """Say whether a failure's error grew tenfold, or turned non-finite."""
-        _, _, old, new = difference
-        if not (
-            self.baseline
-            and old
-            and new
-            and old.digest != new.digest
-            and old.group.kind == new.group.kind == "mismatch"
-        ):
-            return False
-        from explorer.analysis.worsening import got_worse
-
-        return got_worse(self.baseline.detail(old).mismatches, self.detail(new).mismatches)
-
-    def _old_groups(self) -> set[int]:
-        old, query = self.baseline, "SELECT DISTINCT group_id AS id FROM failures_counts WHERE n"
-        return old._memo("group ids", lambda: set(old._store.numbers(query))) if old else set()
-
-    def _new_by_group(self) -> Counter[int]:
-        return self._memo("new", lambda: Counter(c.group for c in (self._changes or {}).values() if c.change == "new"))
-
-    def is_new(self, group: Group) -> bool:
-        return self._changes is not None and int(group.id, 16) not in self._old_groups()
-
-    def new_failures(self, group: Group) -> int:
-        """Count a group's tests that did not fail in the baseline."""
-        return self._new_by_group()[int(group.id, 16)]
-
     # Answers that read the logs, or much of the index
 
     def locate(self, test: Test) -> int:
@@ -421,6 +323,21 @@ class Workspace(Loader):
             return self._memo("attachments", lambda: Attachments(file.entry for file in self.indexer.files))
 
         return read_detail(failure, lambda: self.opened(failure.attempt.file), failure.retries, attachments)
+
+    def got_worse(self, difference: Difference) -> bool:
+        """Say whether a failure's error grew tenfold, or turned non-finite."""
+        _, _, old, new = difference
+        if not (
+            self.baseline
+            and old
+            and new
+            and old.digest != new.digest
+            and old.group.kind == new.group.kind == "mismatch"
+        ):
+            return False
+        from explorer.analysis.worsening import got_worse
+
+        return got_worse(self.baseline.detail(old).mismatches, self.detail(new).mismatches)
 
     def excerpt(self, failure: Failure) -> Iterator[str]:
         from explorer.workspace.details import whole_text

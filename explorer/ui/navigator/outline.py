@@ -1,5 +1,6 @@
 """A folding tree over lazy sequences. Its cost follows the number of open rows, never the number of rows."""
 
+import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -9,6 +10,8 @@ from explorer.ui.navigator.nodes import Node, key_of
 Path = tuple[int, ...]
 MAX_LAZY_SEARCH = 3000
 """How far from its last place, and from the top, a row is looked for in a sequence that decodes as it is read."""
+ALWAYS_TRIED, SEARCH_SECONDS = 200, 0.03
+"""Past so many rows, that search also ends before it would hold up a key."""
 
 
 class Branch:
@@ -23,6 +26,7 @@ class Branch:
         if self._last_read is None:
             self._parts = []
         self.size = sum(size for _, size in self._parts)
+        self._lazy = any(size and not isinstance(part, list) for part, size in self._parts)
         self.opened: dict[int, tuple[Hashable, Branch]] = {}
 
     def node(self, index: int) -> Node:
@@ -40,11 +44,16 @@ class Branch:
         return self.size + sum(child.height() for _, child in self.opened.values())
 
     def find(self, key: Hashable, near: int = 0) -> int | None:
-        return next((index for index in self._candidates(near) if key_of(self.node(index)) == key), None)
+        deadline = time.thread_time() + SEARCH_SECONDS
+        for tried, index in enumerate(self._candidates(near)):
+            if key_of(self.node(index)) == key:
+                return index
+            if self._lazy and tried > ALWAYS_TRIED and time.thread_time() > deadline:
+                break
+        return None
 
     def _candidates(self, near: int) -> Iterator[int]:
-        lazy = any(size and not isinstance(part, list) for part, size in self._parts)
-        reach = MAX_LAZY_SEARCH if lazy else self.size
+        reach = MAX_LAZY_SEARCH if self._lazy else self.size
         near = min(near, self.size)
         # New records mostly push a row down, so look below first.
         return chain(
