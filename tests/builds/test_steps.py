@@ -224,3 +224,17 @@ def test_a_failure_that_ninja_and_pip_pass_on_is_one_guess(tmp_path):
         + "error: subprocess-exited-with-error\nERROR: Could not build wheels for kiln\n"
     )
     assert titles(tmp_path, travis(("pip install .", output, 1))) == ["Guess: ops.yaml: 'gelu' has no kernel"]
+
+
+def test_the_steps_end_follows_an_error_that_it_got_past(tmp_path):
+    last = "the checksum of fonts.tar differs from the lock file"
+    ((failure, message),) = failures(tmp_path, travis(("make-docs", f"{CAUSE}\n{ROUTINE}{last}\n", 1)))
+    guess, ending = message.split("Also near the step's end:\n")
+    assert guess.startswith(CAUSE)
+    assert last in ending
+    assert len(failure.spans) == 2
+
+
+def test_a_clear_error_that_ends_the_step_stands_alone(tmp_path):
+    ((_, message),) = failures(tmp_path, travis(("make-docs", f"{ROUTINE}\n{CAUSE}\n", 1)))
+    assert message == f"{CAUSE}\nThese lines are a guess at why `make-docs` exited with 1."

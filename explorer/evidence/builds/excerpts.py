@@ -1,11 +1,12 @@
 """Writes the chosen lines of a step as a short message."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 from explorer.patterns import lazy
 
-WIDTH, MOST_CHARACTERS = 240, 1700
-"""The limits of one line, and of all the lines."""
+WIDTH, MOST_CHARACTERS, MOST_OF_ENDING = 240, 1200, 600
+"""The limits of one line, of the passages together, and of the step's last words."""
 _ENDING = 80
 """A line that is cut keeps its end, where the reason often is."""
 _GAP = lazy(r"(?<=\S) {12,}")
@@ -28,6 +29,12 @@ def excerpt(lines: Sequence[str], passages: Sequence[Sequence[int]]) -> str:
         if kept:
             parts.append("\n".join(kept))
     return "\n…\n".join(parts)
+
+
+def fitting_end(lines: Sequence[str], last: Sequence[int]) -> list[int]:
+    """Return as many of a step's last words as have room, the latest first to be kept."""
+    sizes = accumulate(min(len(lines[at]), WIDTH) + 1 for at in reversed(last))
+    return list(last[sum(size > MOST_OF_ENDING for size in sizes) :])
 
 
 def _shortened(line: str) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from explorer.evidence.builds import describe, diagnostics, guess, machine, ranking
 from explorer.evidence.builds.diagnostics import Diagnostic
-from explorer.evidence.builds.excerpts import WIDTH, excerpt
+from explorer.evidence.builds.excerpts import WIDTH, excerpt, fitting_end
 from explorer.evidence.builds.flattened import is_flat, with_lines
 from explorer.evidence.builds.guess import Passage
 from explorer.evidence.wording import MASK, digest, squeeze, symptom
@@ -143,6 +143,9 @@ def _guessed(text: _Text, passages: list[Passage], step: Step) -> Cause:
     shown = excerpt(lines, [passage.lines for passage in passages])
     reason = "A step failed, and the lines that look most like its cause have the same wording. This is a guess."
     guessed = f"These lines are a guess at why {ending}." if verdict else f"These lines are a guess: {ending}."
-    message = f"{shown}\n\n{guessed}" if shown else f"With no output, {ending}."
     spans = [text.span(passage.lines[0], passage.lines[-1] + 1) for passage in passages] or [text.span(0, len(lines))]
+    if last := fitting_end(lines, guess.rest_of_ending(lines, passages)):
+        shown += f"\n\nAlso near the step's end:\n{excerpt(lines, [last])}"
+        spans.append(text.span(last[0], last[-1] + 1))
+    message = f"{shown}\n\n{guessed}" if shown else f"With no output, {ending}."
     return Cause(spans, symptom(KIND, title, reason, "", digest(squeeze(shown)))._replace(message=message))

@@ -29,9 +29,9 @@ class Passage(NamedTuple):
 
 
 def passages(lines: Sequence[str]) -> list[Passage]:
-    """Return passages that do not overlap, best first. The step's last words follow, unless a clear error is near."""
+    """Return passages that do not overlap, best first."""
     spoken = [at for at, line in enumerate(lines) if line.strip() and not ranking.is_filler(line)]
-    shapes = {at: _VALUES().sub("0", lines[at][: ranking.LONGEST_LINE]).strip() for at in spoken}
+    shapes = {at: _shape(lines[at]) for at in spoken}
     scores = _scores(lines, shapes)
     found: list[Passage] = []
     shown: set[int] = set()
@@ -48,11 +48,25 @@ def passages(lines: Sequence[str]) -> list[Passage]:
         # Where every line only says that something failed, the first says most.
         only = spoken[-2 * LAST_LINES :]
         return [Passage(last[-1], last, 0.0)] if last else [Passage(only[0], only, 0.0)] if only else []
-    last = [at for at in _last_words(lines, spoken[-NEAR:]) if not ranking.is_routine(lines[at])]
-    last = [at for at in last if at > max(shown)][-LAST_LINES:]
-    if last and not any(each.score >= STRONG and each.best >= spoken[-NEAR:][0] for each in found):
-        found.append(Passage(last[-1], last, 0.0))
     return found
+
+
+def rest_of_ending(lines: Sequence[str], found: Sequence[Passage]) -> list[int]:
+    """Return the step's last words that no passage holds, unless the best is a clear error that ends the step.
+
+    A cause in words that the ranking does not know is most often there.
+    """
+    said = {_shape(lines[at]) for passage in found for at in passage.lines}
+    last = _last_words(lines, range(len(lines))[-8 * NEAR :])[-2 * LAST_LINES :]
+    if found and found[0].score >= STRONG and not set(last[-LAST_LINES:]).isdisjoint(found[0].lines):
+        return []
+    latest = {_shape(lines[at]): at for at in last if not ranking.is_routine(lines[at])}
+    return sorted(at for shape, at in latest.items() if shape not in said)
+
+
+def _shape(line: str) -> str:
+    """Return what lines have in common that differ only in their numbers, paths and quoted words."""
+    return _VALUES().sub("0", line[: ranking.LONGEST_LINE]).strip()
 
 
 def _candidates(weights: dict[int, float], scores: dict[int, float], near_end: set[int]) -> list[int]:
