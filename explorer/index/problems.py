@@ -32,8 +32,9 @@ _SIZES = f"""SELECT strand, total(cases) FROM strand_counts WHERE n GROUP BY 1
 ORDER BY 2 DESC, 1 LIMIT {MOST_STRANDS}"""
 _LOST = f"""SELECT {problem_of("counts.strand")}, sum(cases) FROM strand_counts counts
 WHERE group_id = {LOST} AND strand > 0 GROUP BY 1"""
-_BY_TARGET = """SELECT coalesce(strand, group_id), target, count(*) FROM failures JOIN attempts ON attempts.id = attempt
-WHERE counted AND is_row AND target NOTNULL GROUP BY 1, 2"""
+_BY_TARGET = """SELECT coalesce(strand, group_id), target, count(*)
+FROM failures NOT INDEXED CROSS JOIN attempts ON attempts.id = attempt
+WHERE failures.id BETWEEN ? AND ? AND counted AND is_row AND target NOTNULL GROUP BY 1, 2"""
 
 
 def _size(row: FailureRow) -> int:
@@ -56,9 +57,8 @@ class ProblemWriter:
         sizes = {strand_with(store, key): int(size) for key, size in store.query(_SIZES)}
         evidence = RunEvidence(store, sizes, self._pause)
         self._rows = {strand.id: size for strand, size in sizes.items()}
-        has_targets = store.value("SELECT 1 FROM attempts_counts WHERE NOT loose")
-        for strand, target, count in store.query(_BY_TARGET) if has_targets else ():
-            self._targets.setdefault(strand, {})[target] = count
+        if store.value("SELECT 1 FROM attempts_counts WHERE NOT loose"):
+            self._count_by_target()
         parts = join(list(sizes), evidence, self._pause)
         parts.sort(key=lambda part: (-sum(self._rows[strand.id] for strand in part.strands), part.id))
         leads = {part.id: self._lead(part, evidence, read=place < MOST_READ) for place, part in enumerate(parts)}
@@ -81,6 +81,13 @@ class ProblemWriter:
             store.execute("INSERT INTO run VALUES (?)", self._headline(leads, passing))
             if not final:
                 store.execute("DELETE FROM ranking")
+
+    def _count_by_target(self) -> None:
+        for ids in self._store.slices("failures"):
+            for strand, target, count in self._store.query(_BY_TARGET, *ids):
+                counts = self._targets.setdefault(strand, {})
+                counts[target] = counts.get(target, 0) + count
+            self._pause()
 
     def _lead(self, part: Part, evidence: RunEvidence, *, read: bool) -> Lead:
         """Return all that is said of a problem, but for its counts."""

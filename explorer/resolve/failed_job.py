@@ -116,7 +116,10 @@ class FailedJob:
             f" target NOTNULL OR failures, failures AND {lasting} FROM attempts"
             f" WHERE {_OF_FILE} AND origin != {rows.STAND_IN}"
         )
-        found = [row[1:] for row in self._store.query(query, *self._ids) if row[0] not in self._loose]
+        found = []
+        for ids in self._store.slices("attempts", *self._ids):
+            found += [row[1:] for row in self._store.query(query, *ids) if row[0] not in self._loose]
+            self._tables.pause()
         stand_ins = f"SELECT start AS id FROM attempts WHERE {_OF_FILE} AND origin = {rows.STAND_IN} AND failures"
         self._failed_runs = sorted([row[0] for row in found if row[4]] + self._store.numbers(stand_ins, *self._ids))
         accounted = _Spans((start, end) for start, _, end, _, _ in found)

@@ -30,6 +30,8 @@ ANY_OF = f"IN ({', '.join('?' * AT_ONCE)})"
 """Ends a condition that `Store.among` fills. Its length is fixed, so that its statement is prepared once."""
 _HEADER = 100
 _MOST_VALUES = 999
+_ROWS_IN_SLICE = 2000
+_LARGEST_ID = 2**63 - 1
 _HAND_OVER_SECONDS = 0.0005
 _PRAGMAS = (
     "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -16000; PRAGMA recursive_triggers = ON;"
@@ -210,6 +212,13 @@ class Store:
         """Yield the rows that meet a condition which ends in `ANY_OF` some choices."""
         for start in range(0, len(choices), AT_ONCE):
             yield from self.rows(kind, where, *values, *padded(choices[start : start + AT_ONCE]))
+
+    def slices(self, table: str, first: int = -_LARGEST_ID, last: int = _LARGEST_ID) -> Iterator[tuple[int, int]]:
+        """Cut a range of ids into ranges of so few rows that a query of one does not keep the screen waiting."""
+        query = f"SELECT max(id) FROM (SELECT id FROM {table} WHERE id BETWEEN ? AND ? ORDER BY id LIMIT ?)"
+        while (end := self.value(query, first, last, _ROWS_IN_SLICE)) is not None:
+            yield first, end
+            first = end + 1
 
     def numbers(self, query: str, *values: object) -> list[int]:
         """Return the one column, `id`, of a query. As one text, a million numbers take a tenth of the time."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import sys
@@ -83,6 +84,7 @@ def _run(app: Shell, release: Callable[[], None]) -> int:
         loop.call_soon_threadsafe(lambda: app.call_later(app.exit, return_code=128 + number))
 
     sys.setswitchinterval(SWITCH_SECONDS)
+    gc.freeze()  # Python would otherwise walk every module once, which holds up a key for 50 ms.
     loop = asyncio.SelectorEventLoop(PacedSelector())
     loop.set_default_executor(ThreadPoolExecutor(MOST_THREADS))
     before = {number: signal.signal(number, stop) for number in _SIGNALS}
