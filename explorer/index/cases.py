@@ -18,6 +18,8 @@ MOST_FAILURES, MOST_PASSES = 8000, 8000
 """How many are compared, in all."""
 MOST_SEARCHED = 1_000_000
 """After so many passing tests, no further attempt is searched for the passes of the functions that failed."""
+MOST_HELD = 100_000
+"""Past so many names of passes, those at hand are thinned, since one attempt may hold millions."""
 MOST_ATTEMPTS = 2000
 _SIBLINGS = """SELECT other.id, other.passes, other.blocks FROM attempts own JOIN attempts other USING (build, target)
     WHERE own.id = ? AND other.passes"""
@@ -52,6 +54,28 @@ def _start(function: str, test: str) -> str:
     """Return what the name of every test of a function begins with."""
     pairs = enumerate(zip(function, test, strict=False))
     return function[: next((at for at, (one, other) in pairs if one != other), len(test))]
+
+
+class _Sample:
+    """The names of each function's tests whose checksum is a multiple of that function's step."""
+
+    def __init__(self, functions: Iterable[str]) -> None:
+        self.names: dict[str, set[str]] = {function: set() for function in functions}
+        self.steps = dict.fromkeys(self.names, 1)
+
+    def add(self, names: Iterable[str]) -> None:
+        for name in names:
+            if (step := self.steps.get(function := function_of(name))) and crc32(name.encode()) % step == 0:
+                self.names[function].add(name)
+        if sum(map(len, self.names.values())) > MOST_HELD:
+            self.thin(MOST_HELD // 2)
+
+    def thin(self, total: int) -> None:
+        most = _fair_share(map(len, self.names.values()), total)
+        for function, names in self.names.items():
+            if len(names) > most:
+                step = self.steps[function] = self.steps[function] * math.ceil(len(names) / most)
+                self.names[function] = {name for name in names if crc32(name.encode()) % step == 0}
 
 
 class RunEvidence(Evidence):
@@ -116,23 +140,17 @@ class RunEvidence(Evidence):
         """Return by function the names that only passed, and the attempts that there was no time to search."""
         own = sorted({each.attempt for failed in failures.values() for each in failed})
         starts = tuple({_start(function, failed[0].test) for function, failed in failures.items()})
-        names, unsearched, searched = set[str](), set(own[MOST_ATTEMPTS:]), 0
+        failing = {each.test for failed in failures.values() for each in failed}
+        sample, unsearched, searched = _Sample(failures), set(own[MOST_ATTEMPTS:]), 0
         for attempt, (passes, blocks) in self._attempts(own[:MOST_ATTEMPTS]).items():
             if searched >= MOST_SEARCHED:
                 unsearched.add(attempt)
                 continue
             searched += passes * (1 + len(starts) // 20)
             for rows in passes_of(self._store, attempt, blocks):
-                hits = (at for at, name in enumerate(rows.names) if name.startswith(starts))
-                names.update(rows.names[at] for at in hits if rows.status(at) == "passed")
+                hits = (at for at, name in enumerate(rows.names) if name.startswith(starts) and name not in failing)
+                sample.add(rows.names[at] for at in hits if rows.status(at) == "passed")
                 self._pause()
-        names -= {each.test for failed in failures.values() for each in failed}
-        found = grouped(sorted(names), function_of)
-        most = _fair_share((len(found.get(function, ())) for function in failures), MOST_PASSES)
-        for function in failures:
-            if (step := math.ceil(len(found.setdefault(function, [])) / most)) > 1:
-                self.sampled.add(function)
-                found[function] = [name for name in found[function] if crc32(name.encode()) % step == 0]
-        if unsearched:
-            self.sampled.update(failures)
-        return {function: found[function] for function in failures}, unsearched
+        sample.thin(MOST_PASSES)
+        self.sampled.update(function for function, step in sample.steps.items() if step > 1 or unsearched)
+        return {function: sorted(names) for function, names in sample.names.items()}, unsearched

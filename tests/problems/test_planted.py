@@ -139,7 +139,9 @@ def test_a_flattened_log_has_the_same_problems(tmp_path):
         assert everything(flat)["problems"] == everything(plain)["problems"]
 
 
-def test_a_sample_keeps_the_rule_says_so_and_invents_none(tmp_path, monkeypatch):
+@pytest.mark.parametrize("most_held", [400, cases.MOST_HELD])
+def test_a_sample_keeps_the_rule_says_so_and_invents_none(tmp_path, monkeypatch, most_held):
+    monkeypatch.setattr(cases, "MOST_HELD", most_held)
     monkeypatch.setattr(cases, "MOST_FAILURES", 200)
     monkeypatch.setattr(cases, "MOST_PASSES", 100)
     grid, chance = [{"n": n} for n in range(1, 1000)], random.Random(0)
@@ -150,6 +152,16 @@ def test_a_sample_keeps_the_rule_says_so_and_invents_none(tmp_path, monkeypatch)
     assert (first.rule.text, first.count, second.rule, second.count) == ("n % 4 ≠ 0", 750, None, sum(race.failing))
     assert first.rule.matching < 200
     assert "sample" in first.facts[-1]
+
+
+def test_the_passes_at_hand_stay_few_and_a_small_function_keeps_all_of_its_own(monkeypatch):
+    monkeypatch.setattr(cases, "MOST_HELD", 1000)
+    sample, few = cases._Sample(["a.py::test_many", "a.py::test_few"]), {f"a.py::test_few[{n}]" for n in range(20)}
+    sample.add(few)
+    for start in range(0, 20_000, 500):
+        sample.add(f"a.py::test_many[{n}]" for n in range(start, start + 500))
+        assert 200 < sum(map(len, sample.names.values())) <= 1000
+    assert sample.names["a.py::test_few"] == few
 
 
 def test_problems_past_the_limit_keep_their_counts(tmp_path, monkeypatch):
