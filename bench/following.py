@@ -15,6 +15,7 @@ def main(whole: Path, appends: int) -> None:
     live.write_bytes(b"")
     seconds, megabytes = [], []
     with Workspace([str(live)], follow=True) as workspace, whole.open("rb") as source, live.open("ab", 0) as writer:
+        workspace.indexer.problems.polled = True  # as in the app, which puts off working out rules
         for _ in range(appends):
             writer.write(source.read(step))
             start = time.process_time()
