@@ -4,6 +4,7 @@ The standard library reads the headers but not the content: it drops the start o
 inflates bzip2 and LZMA members of a zip without a bound.
 """
 
+import os
 import stat
 import struct
 import tarfile
@@ -22,6 +23,7 @@ _ZIP_CODECS = {8: "deflate", 12: "bzip2", 14: "lzma", 93: "zstd", 95: "xz"}
 _ZIP_HEADER = struct.Struct("<4s2xHH8xI4xHH")
 _ZIP_MAGIC = b"PK\x03\x04"
 _LONGEST_ZIP_DESCRIPTOR = 24
+_ZIP_END, _ZIP_END_SIZE, _LONGEST_ZIP_COMMENT = b"PK\x05\x06", 22, 1 << 16
 _LONGEST_LINK = 4096
 
 
@@ -90,7 +92,7 @@ def zip_items(file: BinaryIO) -> Iterator[Item]:
     """Yield the members of a zip archive."""
     try:
         with zipfile.ZipFile(file) as archive:
-            members = archive.infolist()
+            members, comment = archive.infolist(), archive.comment
     except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError, OverflowError, struct.error):
         file.seek(0)
         yield from _salvaged_zip_items(Stream(file_chunks(file)))
@@ -106,6 +108,11 @@ def zip_items(file: BinaryIO) -> Iterator[Item]:
             link = Stream(_zip_content(file, member)).peek(_LONGEST_LINK).decode(errors="replace")
         if not name.endswith("/"):
             yield Item(name, member.file_size, _zip_content(file, member), reason, link)
+    # The library finds the directory even where a little was appended after it.
+    file.seek(max(0, file.seek(0, os.SEEK_END) - _ZIP_END_SIZE - _LONGEST_ZIP_COMMENT))
+    ending = file.read()
+    if ending[ending.rfind(_ZIP_END) + _ZIP_END_SIZE + len(comment) :].strip(b"\0\r\n"):
+        raise Damaged("other data follows the end of the zip")
 
 
 def _salvaged_zip_items(stream: Stream) -> Iterator[Item]:

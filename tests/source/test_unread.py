@@ -240,3 +240,22 @@ def test_a_hole_is_read_over_ssh_and_a_listing_that_fails_is_a_loss(tmp_path, ch
 def test_a_hole_is_read_from_a_pipe():
     command = [*EXPLORE, "summary", "-", "--check"]
     assert subprocess.run(command, input=bytes(70_000) + RED, capture_output=True).returncode == 1
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
+def test_packed_data_appended_to_a_green_log_is_a_loss(tmp_path, check, pack):
+    (log := tmp_path / "run.log").write_bytes(GREEN + pack(RED))
+    status, summary = check(log)
+    assert (status, summary["tests"]["passed"]) == (2, 1)
+    assert "packed data follows its text" in summary["warnings"][0]
+
+
+@pytest.mark.parametrize(("after", "expected"), [(b"", 0), (bytes(300), 0), (RED, 2)])
+def test_text_appended_to_a_zip_is_a_loss_and_its_comment_or_padding_is_none(tmp_path, check, after, expected):
+    with zipfile.ZipFile(path := tmp_path / "logs.zip", "w") as archive:
+        archive.writestr("run.log", GREEN)
+        archive.comment = b"the nightly run"
+    path.write_bytes(path.read_bytes() + after)
+    status, summary = check(path)
+    assert (status, summary["tests"]["passed"]) == (expected, 1)
+    assert ("follows the end of the zip" in str(summary["warnings"])) == bool(expected)
