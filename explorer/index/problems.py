@@ -12,7 +12,7 @@ from explorer.analysis.problem_facts import Seen, account_of, shared_values
 from explorer.analysis.problems import Part, join
 from explorer.analysis.strands import greatest_error
 from explorer.index.cases import Failed, RunEvidence, strand_with
-from explorer.resolve.unreported import LOST
+from explorer.resolve.retries import LOST
 from explorer.store.database import Store
 from explorer.store.passes import passed_targets
 from explorer.store.problems import PROBLEMS, problem_of

@@ -15,13 +15,13 @@ from explorer.store.database import ANY_OF, padded
 from explorer.store.passes import passes_of
 from explorer.store.rows import STAND_IN, AttemptRow, FailureRow, unpack_spans
 
-UNREPORTED = {group_of(each).id for each in (fallbacks.RERUN, fallbacks.REPORT_LOST, fallbacks.REPORT_AWAITED)}
+RERUN, LOST = group_of(fallbacks.RERUN).id, group_of(fallbacks.REPORT_LOST).id
+UNREPORTED = {RERUN, LOST, group_of(fallbacks.REPORT_AWAITED).id}
 """The groups of tries with no report, which say nothing about how they failed."""
 ENTRIES = group_of(fallbacks.INNER_FAILED).id
 """The group of the CTest and lit entries whose failed cases are listed on their own."""
 MOST_CASES = 10
 """How many cases one test may have in one attempt, as when it fails and then its teardown does."""
-_RERUN = group_of(fallbacks.RERUN).id
 _CHANGES_IN_STEP = 300
 
 
@@ -84,7 +84,7 @@ def _how_tries_differ(case: Sequence[FailureRow]) -> str:
 
 def _is_retry(failure: FailureRow, last: FailureRow) -> bool:
     """Say whether a test's next failure in one attempt is another try."""
-    same_symptom = last.group_id in (failure.group_id, _RERUN)
+    same_symptom = last.group_id in (failure.group_id, RERUN)
     return runner_named(failure.runner).is_retry(last.status == failure.status, same_symptom, failure.repeats)
 
 

@@ -4,13 +4,10 @@ from bisect import bisect
 from itertools import groupby
 from operator import itemgetter
 
-from explorer.resolve.ids import group_of
-from explorer.resolve.retries import ENTRIES
-from explorer.scan import fallbacks
+from explorer.resolve.retries import ENTRIES, LOST, RERUN
 from explorer.store.database import Store
 
-LOST, _RERUN = group_of(fallbacks.REPORT_LOST).id, group_of(fallbacks.RERUN).id
-BORROWERS = (LOST, _RERUN, ENTRIES)
+BORROWERS = (LOST, RERUN, ENTRIES)
 """The groups of a report lost in a crash, of a try that was rerun, and of an entry whose cases failed."""
 CRASHES = "attempt = ? AND counted AND status IN ('crashed', 'timeout')"
 """Those of an attempt. It is the last that ended it."""
@@ -24,7 +21,7 @@ def lend_strands(store: Store) -> None:
         if group == LOST:
             crash = store.value(f"{_STRAND} WHERE {CRASHES} ORDER BY id DESC", attempt)
             lent = [(crash, row) for _, _, row, _ in own]
-        elif group == _RERUN:
+        elif group == RERUN:
             later = f"{_STRAND} WHERE attempt = ? AND test = ? AND {_REPORTED} ORDER BY id"
             lent = [(store.value(later, attempt, test), row) for _, _, row, test in own]
         else:  # an entry is entered just after its cases

@@ -12,7 +12,8 @@ from explorer.model.problems import PROBLEM_DIGITS, Case, Problem, Rule, Value
 from explorer.model.runs import Failure
 from explorer.pacing import give_way
 from explorer.resolve.ids import GROUP_DIGITS
-from explorer.resolve.unreported import BORROWERS, CRASHES, LOST
+from explorer.resolve.retries import LOST
+from explorer.resolve.unreported import BORROWERS, CRASHES
 from explorer.store.problems import PROBLEMS, ROWS_OF_STRAND, STRANDS_OF, problem_of
 from explorer.text import counted
 from explorer.workspace.changes import Change, Key

@@ -1,6 +1,5 @@
 """The commands, their JSON and their exit statuses: the public interface."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -9,7 +8,6 @@ import sys
 import pytest
 
 from explorer.cli import options
-from explorer.cli.main import run
 from explorer.export.render import FORMATS
 from explorer.model.runs import TEST_STATUSES
 from tests.index.test_builds import attempt, gtest, summary
@@ -18,20 +16,6 @@ from tests.support import CASES, SAMPLES
 CONSOLE = CASES / "recorded/bazel-console/log/bazel.log"
 EXPLORE = [sys.executable, "-m", "explorer"]
 PLACE = {"file", "build", "target", "shard", "shards", "run", "attempt"}
-
-
-@pytest.fixture
-def explore(capsys):
-    def explore(*words, status=0):
-        assert run([str(word) for word in words]) == status
-        return capsys.readouterr()
-
-    return explore
-
-
-@pytest.fixture
-def rows(explore):
-    return lambda *words: [json.loads(line) for line in explore(*words, "--json").out.splitlines()]
 
 
 def written(folder, name, text):
