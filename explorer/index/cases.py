@@ -120,9 +120,9 @@ class RunEvidence(Evidence):
         WHERE {ROWS_OF_STRAND} AND test NOTNULL AND key % ?3 = 0 GROUP BY test"""
         return list(map(Failed._make, self._store.query(query, strand.id, strand.group_id, step)))
 
-    def _attempts(self, own: Sequence[int]) -> dict[int, tuple[int, str]]:
+    def _attempts(self, own: Sequence[int]) -> dict[int, tuple[int, bytes]]:
         """Return the passes of some attempts, and then of their targets' other shards or of the other runs."""
-        store, found = self._store, dict[int, tuple[int, str]]()
+        store, found = self._store, dict[int, tuple[int, bytes]]()
         rows = [store.query("SELECT id, passes, blocks, target FROM attempts WHERE id = ?", at)[0] for at in own]
         found.update((at, (passes, blocks)) for at, passes, blocks, _ in rows)
         for attempt in {target: at for at, _, _, target in rows if target}.values():

@@ -2,7 +2,7 @@
 
 from explorer.resolve.tables import Tables
 from explorer.scan.events import EarlierTimes, fill_times
-from explorer.store.passes import Block, Body, blocks_of, packed_blocks, unpacked
+from explorer.store.passes import Block, Body, blocks_of, packed_block, unpacked
 from explorer.store.rows import BodyRow
 
 
@@ -24,5 +24,5 @@ def enter_times(tables: Tables, attempt_id: int, passes_before: int, late: Earli
             blocks[number] = Block(tables.new_id(), *body.add_tests(names, bytearray(rows.statuses), times))
             tables.store.save(BodyRow(blocks[number].body, body.packed()))
         tables.pause()
-    attempt.blocks = packed_blocks(blocks)
+    attempt.blocks = b"".join(packed_block(*block) for block in blocks)
     tables.store.save(attempt)

@@ -35,7 +35,7 @@ from explorer.scan.events import (
 )
 from explorer.store import rows
 from explorer.store.database import Store
-from explorer.store.passes import with_block
+from explorer.store.passes import packed_block
 from explorer.store.rows import AttemptRow, BodyRow, FailureRow, GroupRow, HintRow, TargetRow
 from explorer.text import counted
 
@@ -141,7 +141,7 @@ class FileResolver:
                 self._store.save(TargetRow(self._tables.new_id(), build.id, *said))
             case TargetsPassed():
                 build = self._build()
-                build.summarised, blocks = True, with_block("[]", self._body, event.passes)
+                build.summarised, blocks = True, packed_block(self._body, *event.passes)
                 packed = (None, "passed", event.passes[0], True, state.last_start)
                 self._store.save(TargetRow(self._tables.new_id(), build.id, *packed, blocks=blocks))
             case BuildFailed():
@@ -193,13 +193,15 @@ class FileResolver:
             self.state.open[place] = attempt.id
         attempt.stop = seen.end if seen.end > seen.start else self._log.size
         attempt.ending, attempt.accounted, attempt.repeats = seen.ending, seen.accounted, seen.repeats
-        if seen.totals is not None or seen.unlisted:
-            attempt.totals, attempt.unlisted = rows.as_json(seen.totals), rows.as_json(seen.unlisted or {})
+        if seen.totals is not None:
+            attempt.totals = rows.as_json(seen.totals)
+        if seen.unlisted is not None:
+            attempt.unlisted = rows.as_json(seen.unlisted)
         for status, count in seen.counts.items():
             attempt.count_tests(status, count)
         if seen.passes:
             attempt.passes += seen.passes[0]
-            attempt.blocks = with_block(attempt.blocks, self._body, seen.passes)
+            attempt.blocks += packed_block(self._body, *seen.passes)
         self._touch(attempt)
 
     def _touch(self, attempt: AttemptRow) -> None:

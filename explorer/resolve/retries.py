@@ -1,8 +1,9 @@
 """Folds the tries of one failure into a case, and stores what they say together."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import chain, groupby, starmap
+from operator import attrgetter
 from typing import Any
 
 from explorer.model.grouped import grouped
@@ -24,10 +25,10 @@ MOST_CASES = 10
 """How many cases one test may have in one attempt, as when it fails and then its teardown does."""
 _CHANGES_IN_STEP = 300
 
-
-_DERIVED = FailureRow._fields.index("case_id")
-"""From this field on, a failure's row is worked out here."""
-_UPDATE = f"UPDATE failures SET {', '.join(f'{name} = ?' for name in FailureRow._fields[_DERIVED:])} WHERE id = ?"
+_COLUMNS = ("case_id", "tries", "alike", "last_number", "is_row", "retries", "made_good")
+"""Those of a failure's row that are worked out here."""
+_FOLDED = attrgetter(*_COLUMNS, "id")
+_UPDATE = f"UPDATE failures SET {', '.join(f'{name} = ?' for name in _COLUMNS)} WHERE id = ?"
 
 
 def _shards(tables: Tables, attempts: Iterable[AttemptRow], tests: Collection[str | None] = ()) -> dict[int, "_Shard"]:
@@ -37,11 +38,11 @@ def _shards(tables: Tables, attempts: Iterable[AttemptRow], tests: Collection[st
     return {attempt.id: shards[key] for key, own in siblings.items() for attempt in own}
 
 
-def fold_held(tables: Tables, held: Held) -> Held:
-    shards = _shards(tables, held.attempts, {failure.test for failure in held.failures})
-    by_test = grouped(held.failures, lambda failure: (shards[failure.attempt], failure.test))
-    folded = (pair for (shard, _), failures in by_test.items() for pair in shard.fold(failures))
-    return Held(held.attempts, sorted(FailureRow._make(failure[:_DERIVED] + derived) for failure, derived in folded))
+def fold_held(tables: Tables, held: Held) -> None:
+    failures = [failure for failure in held.in_order() if failure.counted]
+    shards = _shards(tables, held.attempts, {failure.test for failure in failures})
+    for (shard, _), own in grouped(failures, lambda failure: (shards[failure.attempt], failure.test)).items():
+        shard.fold(own)
 
 
 def fold_targets(tables: Tables, build: int, attempts: dict[str, list[AttemptRow]]) -> None:
@@ -63,9 +64,11 @@ def fold_run(tables: Tables, attempt: AttemptRow) -> None:
 
 def _fold_stored(tables: Tables, shards: dict[int, "_Shard"], by_test: Iterable[Iterable[Any]]) -> None:
     store, changes = tables.store, list[tuple[object, ...]]()
-    for (shard, _), failures in groupby(map(FailureRow._make, by_test), lambda each: (shards[each.attempt], each.test)):
-        folded = shard.fold(sorted(failures, key=lambda each: store.order(each.id)))
-        changes += [(*derived, failure.id) for failure, derived in folded if derived != failure[_DERIVED:]]
+    for (shard, _), own in groupby(starmap(FailureRow, by_test), lambda each: (shards[each.attempt], each.test)):
+        failures = sorted(own, key=lambda each: store.order(each.id))
+        before = list(map(_FOLDED, failures))
+        shard.fold(failures)
+        changes += [now for was, now in zip(before, map(_FOLDED, failures), strict=True) if now != was]
         if len(changes) >= _CHANGES_IN_STEP:
             store.execute_many(_UPDATE, changes)
             changes = []
@@ -75,11 +78,13 @@ def _fold_stored(tables: Tables, shards: dict[int, "_Shard"], by_test: Iterable[
 
 def _how_tries_differ(case: Sequence[FailureRow]) -> str:
     reported = [each for each in case if each.group_id not in UNREPORTED] or case
-    if len(reported) == 1:
-        return "single"
-    if len({each.group_id for each in reported}) > 1:
-        return "error_differs"
-    return "values_differ" if len({each.digest for each in reported}) > 1 else "identical"
+    first, verdict = reported[0], "identical"
+    for each in reported:
+        if each.group_id != first.group_id:
+            return "error_differs"
+        if each.digest != first.digest:
+            verdict = "values_differ"
+    return verdict if len(reported) > 1 else "single"
 
 
 def _is_retry(failure: FailureRow, last: FailureRow) -> bool:
@@ -98,9 +103,10 @@ class _Shard:
         self._repeats = any(attempt.repeats for attempt in attempts)
         self._passed = _latest(attempt for attempt in attempts if attempt.status == "passed")
 
-    def fold(self, failures: list[FailureRow]) -> Iterator[tuple[FailureRow, tuple[Any, ...]]]:
-        """Yield each failure of one test with its derived fields."""
-        return chain.from_iterable(map(self._fold_case, self._cases(failures)))
+    def fold(self, failures: list[FailureRow]) -> None:
+        """Fill in what follows from all the failures of one test."""
+        for case in self._cases(failures):
+            self._fold_case(case)
 
     def _cases(self, failures: list[FailureRow]) -> list[list[FailureRow]]:
         """Divide one test's failures. Each joins the first case that its attempt is not in yet, or is retrying."""
@@ -118,24 +124,22 @@ class _Shard:
             case.append(failure)
         return cases
 
-    def _fold_case(self, case: list[FailureRow]) -> Iterator[tuple[FailureRow, tuple[Any, ...]]]:
-        failed_in, groups, verdict = {each.attempt for each in case}, set[int](), _how_tries_differ(case)
+    def _fold_case(self, case: list[FailureRow]) -> None:
+        first, failed_in, verdict = case[0], {each.attempt for each in case}, _how_tries_differ(case)
         passed_in: dict[int, int] = {}
-        if case[0].test and (self._repeats or len(failed_in) < len(self._attempts)):
-            passes = self._passes.get(case[0].test, {}).items()
+        if first.test and (self._repeats or len(failed_in) < len(self._attempts)):
+            passes = self._passes.get(first.test, {}).items()
             passed_in = {at: row for at, row in passes if at not in failed_in or self._attempts[at].repeats}
         latest = _latest((self._attempts[at] for at in passed_in), self._passed) if passed_in else self._passed
         alike: dict[int, int] = {}
         for failure in case:
+            failure.is_row = failure.group_id not in alike
             alike[failure.group_id] = alike.get(failure.group_id, 0) + 1
-        last = max(self._attempts[at].number or 0 for at in failed_in) if len(case) > 1 else 0
+        last = max([self._attempts[at].number or 0 for at in failed_in]) if len(case) > 1 else 0
         for failure in case:
-            flaky, made_good = self._recovery(failure, passed_in, latest)
-            first = None if failure is case[0] else case[0].id
-            counts = (len(case), alike[failure.group_id], last)
-            derived = (first, *counts, failure.group_id not in groups, "flaky" if flaky else verdict, made_good)
-            groups.add(failure.group_id)
-            yield failure, derived
+            flaky, failure.made_good = self._recovery(failure, passed_in, latest)
+            failure.case_id, failure.retries = None if failure is first else first.id, "flaky" if flaky else verdict
+            failure.tries, failure.alike, failure.last_number = len(case), alike[failure.group_id], last
 
     def _recovery(
         self, failure: FailureRow, passed_in: dict[int, int], latest: dict[int | None, int]

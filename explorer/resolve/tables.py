@@ -1,13 +1,13 @@
 """The changes to the tables that several steps of resolving make."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import orjson
 
 from explorer.model.runs import FAILING
 from explorer.store.database import Store
-from explorer.store.rows import CERTAIN, AttemptRow, BuildRow, FailureRow, as_json
+from explorer.store.rows import AttemptRow, BuildRow, as_json
 
 _STATUS_OF_ENDING = {"finished": "passed", "timeout": "timeout", "unfinished": "no_status", "running": "running"}
 
@@ -15,6 +15,15 @@ _STATUS_OF_ENDING = {"finished": "passed", "timeout": "timeout", "unfinished": "
 def own_status(attempt: AttemptRow) -> str:
     """Return an attempt's status as its own text gives it."""
     return "failed" if attempt.failures and attempt.ending != "timeout" else _STATUS_OF_ENDING[attempt.ending]
+
+
+def recount(attempt: AttemptRow, failures: Iterable[tuple[str, bool, int]]) -> None:
+    """Give an attempt other failures: of each status, whether they name a test, and how many they are."""
+    attempt.counts = as_json({status: n for status, n in orjson.loads(attempt.counts).items() if status not in FAILING})
+    attempt.failures, attempt.timeouts, attempt.tests = 0, 0, attempt.passes
+    for status, named, count in failures:
+        attempt.count_failures(status, named, count)
+    attempt.status = own_status(attempt)
 
 
 @dataclass
@@ -41,20 +50,10 @@ class Tables:
     def attempts_of(self, build: int, target: str | None) -> list[AttemptRow]:
         return self.store.rows(AttemptRow, "build = ? AND target IS ? ORDER BY id", build, target)
 
-    def count(self, failure: FailureRow, *, counted: bool) -> None:
-        assert failure.role != CERTAIN
-        self.store.execute("UPDATE failures SET counted = ? WHERE id = ?", counted, failure.id)
-        self.store.removals += 1
-
     def recount(self, attempt: AttemptRow) -> None:
         """Count an attempt's failures anew, and save it."""
-        passes = {status: n for status, n in orjson.loads(attempt.counts).items() if status not in FAILING}
-        attempt.counts = as_json(passes)
-        attempt.failures, attempt.timeouts, attempt.tests = 0, 0, attempt.passes
         query = "SELECT status, test NOTNULL, count(*) FROM failures WHERE attempt = ? AND counted GROUP BY 1, 2"
-        for status, named, count in self.store.query(query, attempt.id):
-            attempt.count_failures(status, named, count)
-        attempt.status = own_status(attempt)
+        recount(attempt, self.store.query(query, attempt.id))
         self.store.save(attempt)
 
     def drop(self, attempt: int) -> None:

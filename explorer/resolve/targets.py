@@ -1,14 +1,14 @@
 """Judges Bazel's targets from all that is known of them. A target may be judged again whenever more becomes known."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import attrgetter
 
 from explorer.model.runs import Span
 from explorer.resolve.ids import group_of, short_hash
 from explorer.resolve.retries import fold_held, fold_targets
-from explorer.resolve.tables import Tables, own_status
+from explorer.resolve.tables import Tables, own_status, recount
 from explorer.resolve.unwritten import Held
 from explorer.scan import fallbacks
 from explorer.store.database import ANY_OF, AT_ONCE, padded
@@ -101,7 +101,8 @@ class Judge:
                 before = [] if target.held else list(map(_JUDGED, target.attempts))
                 self._judge(target)
                 if target.held:
-                    fold_held(self.tables, target.held).write(store)
+                    fold_held(self.tables, target.held)
+                    target.held.write(store)
                     continue
                 news = [now for was, now in zip(before, map(_JUDGED, target.attempts), strict=True) if now != was]
                 changes += news
@@ -119,15 +120,18 @@ class Judge:
                 self.tables.drop(attempt.id)
             else:
                 targets[attempt.target or ""].attempts.append(attempt)
-        owners = {attempt.id: target for target in targets.values() for attempt in target.attempts}
         for name, target in targets.items():
             if held := self.held.pop(name, None):
                 if target.attempts:  # then all are folded from the tables
                     held.write(store)
                 else:
                     target.held = held
+                    for failure in (each for own in held.failures.values() for each in own if each.role):
+                        target.doubts.setdefault(failure.attempt, []).append(failure)
                 target.attempts += held.attempts
-            target.attempts.sort(key=lambda each: store.order(each.id))
+            if not target.held:
+                target.attempts.sort(key=lambda each: store.order(each.id))
+        owners = {attempt.id: target for target in targets.values() if not target.held for attempt in target.attempts}
         for hint in store.among(HintRow, f"build = ? AND target {ANY_OF} ORDER BY id", build, choices=names):
             targets[hint.target].hints.append(hint)
         for row in store.among(TargetRow, f"build = ? AND name {ANY_OF} ORDER BY id", build, choices=names):
@@ -137,20 +141,21 @@ class Judge:
             else:  # it was derived, or is printed twice
                 store.delete("targets", "id = ?", row.id)
         for failure in store.among(FailureRow, _IN_DOUBT, build, choices=names):
-            doubts = owners[failure.attempt].doubts.setdefault(failure.attempt, [])
+            target = owners[failure.attempt]
+            doubts = target.doubts.setdefault(failure.attempt, [])
             if failure.role == DERIVED:
                 store.delete("failures", "id = ?", failure.id)
             else:
-                doubts.append(failure._replace(counted=failure.role != WEAK_SUSPECT))
-                if doubts[-1].counted != failure.counted:
-                    self.tables.count(failure, counted=doubts[-1].counted)
+                doubts.append(failure)
+                self._count(target, failure, counted=failure.role != WEAK_SUSPECT)
         return [target for target in targets.values() if target.attempts or target.hints or target.verdict]
 
     def _judge(self, target: _Target) -> None:
         attempts, verdict = target.attempts, target.verdict
         number_attempts(attempts)
         for attempt in attempts:
-            if (doubts := target.doubts.get(attempt.id)) and (attempt.failures or any(each.counted for each in doubts)):
+            doubts = not target.held and target.doubts.get(attempt.id)
+            if doubts and (attempt.failures or any(each.counted for each in doubts)):
                 self.tables.recount(attempt)
             attempt.status = own_status(attempt)
         status = verdict.status if verdict else "passed" if self._passed(target) else None
@@ -212,11 +217,11 @@ class Judge:
             passed = failed is not None and not failed
             if suspect.counted and passed:
                 if attempt.origin != ON_DISK or attempt.recorded or suspect.status != "crashed":
-                    self.tables.count(suspect, counted=False)
-                    self.tables.recount(attempt)
+                    self._count(target, suspect, counted=False)
+                    self._recount(target, attempt)
             elif failed and not suspect.counted:
-                doubts.append(self._derive(suspect))
-                self.tables.recount(attempt)
+                doubts.append(self._derive(target.held, suspect))
+                self._recount(target, attempt)
             if not attempt.failures:
                 attempt.status = "passed" if passed or attempt.ending == "finished" else "no_status"
 
@@ -224,14 +229,33 @@ class Judge:
         """Where the log itself does not say so, a test that stops without a stack in a target that timed out did."""
         for failure in target.doubts.get(attempt.id, ()):
             if failure.counted and failure.group_id in STACKLESS_GROUPS:
-                self.tables.count(failure, counted=False)
+                self._count(target, failure, counted=False)
                 self.tables.store.save(group := group_of(fallbacks.TIMED_OUT))
-                timed_out = failure._replace(status="timeout", message=fallbacks.TIMED_OUT.message)
-                self._derive(timed_out._replace(group_id=group.id, strand=None))
-                self.tables.recount(attempt)
+                timed_out = replace(failure, status="timeout", message=fallbacks.TIMED_OUT.message)
+                self._derive(target.held, replace(timed_out, group_id=group.id, strand=None))
+                self._recount(target, attempt)
 
-    def _derive(self, failure: FailureRow) -> FailureRow:
-        self.tables.store.save(derived := failure._replace(id=self.tables.new_id(), role=DERIVED, counted=True))
+    # A target's failures change where they are: in the tables, or held.
+
+    def _count(self, target: _Target, failure: FailureRow, *, counted: bool) -> None:
+        if failure.counted != counted and not target.held:
+            self.tables.store.execute("UPDATE failures SET counted = ? WHERE id = ?", counted, failure.id)
+            self.tables.store.removals += 1
+        failure.counted = counted
+
+    def _recount(self, target: _Target, attempt: AttemptRow) -> None:
+        if target.held:
+            own = target.held.failures[attempt.id]
+            recount(attempt, ((each.status, each.test is not None, 1) for each in own if each.counted))
+        else:
+            self.tables.recount(attempt)
+
+    def _derive(self, held: Held | None, failure: FailureRow) -> FailureRow:
+        derived = replace(failure, id=self.tables.new_id(), role=DERIVED, counted=True)
+        if held:
+            held.failures[derived.attempt].append(derived)
+        else:
+            self.tables.store.save(derived)
         return derived
 
     def _without_output(self, target: _Target, status: str) -> None:
@@ -268,7 +292,7 @@ class Judge:
             self.tables.store.save(group := group_of(symptom))
             like = FailureRow(0, 0, 0, True, 0, None, status, "bazel", "", symptom.message, None, b"", 0, group.id)
         key = short_hash(f"{target} {spans[-1][0]}".encode(errors="replace"))
-        self.stand_in(like._replace(key=key, status=status, spans=pack_spans(spans)), target, status, hint)
+        self.stand_in(replace(like, key=key, status=status, spans=pack_spans(spans)), target, status, hint)
 
     def stand_in(self, failure: FailureRow, target: str | None, verdict: str | None, hint: HintRow | None) -> None:
         """Enter a failure that lies in no attempt."""
@@ -276,7 +300,7 @@ class Judge:
         attempt = AttemptRow(self.tables.new_id(), self.build, "bazel", *span, target, *slot, None, STAND_IN)
         attempt.status, attempt.verdict, attempt.failures = "failed", verdict, 1
         self.tables.store.save(attempt)
-        self._derive(failure._replace(attempt=attempt.id))
+        self._derive(None, replace(failure, attempt=attempt.id))
 
 
 def _derived(target: _Target) -> str:

@@ -4,10 +4,12 @@ Most of a console's attempts are judged and folded within the batch that brings 
 reading every row back and writing it again, which is half the cost of resolving.
 """
 
+from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 from explorer.store.database import Store
-from explorer.store.rows import CERTAIN, AttemptRow, FailureRow
+from explorer.store.rows import AttemptRow, FailureRow
 
 MOST_ATTEMPTS = 3000
 MOST_FAILURES = 300
@@ -15,16 +17,17 @@ MOST_FAILURES = 300
 
 
 class Held(NamedTuple):
-    """The attempts of one target, and their failures, which are in no table yet."""
+    """The attempts of one target, and by attempt their failures, which are in no table yet."""
 
     attempts: list[AttemptRow]
-    failures: list[FailureRow]
+    failures: dict[int, list[FailureRow]]
+
+    def in_order(self) -> list[FailureRow]:
+        return sorted(chain.from_iterable(self.failures.values()), key=attrgetter("id"))
 
     def write(self, store: Store) -> None:
-        for attempt in self.attempts:
-            store.save(attempt)
-        for failure in self.failures:
-            store.save(failure)
+        store.save_all(AttemptRow, self.attempts)
+        store.save_all(FailureRow, chain.from_iterable(self.failures.values()))
 
 
 class Unwritten:
@@ -52,18 +55,17 @@ class Unwritten:
             self._store.save(failure)
             return
         held[1].append(failure)
-        if failure.role != CERTAIN or len(held[1]) > MOST_FAILURES:
+        if len(held[1]) > MOST_FAILURES:
             self._release(failure.attempt)
 
     def _release(self, attempt: int) -> None:
         self._changed[attempt], failures = self._held.pop(attempt)
-        Held([], failures).write(self._store)
+        self._store.save_all(FailureRow, failures)
 
     def write(self, *, held_too: bool) -> None:
         for attempt in list(self._held) if held_too else ():
             self._release(attempt)
-        for row in self._changed.values():
-            self._store.save(row)
+        self._store.save_all(AttemptRow, self._changed.values())
         self._changed = {}
 
     def hand_over(self) -> dict[str, Held]:
@@ -71,9 +73,9 @@ class Unwritten:
         by_target: dict[str, Held] = {}
         for attempt, failures in self._held.values():
             assert attempt.target
-            held = by_target.get(attempt.target) or by_target.setdefault(attempt.target, Held([], []))
+            held = by_target.get(attempt.target) or by_target.setdefault(attempt.target, Held([], {}))
             held.attempts.append(attempt)
-            held.failures.extend(failures)
+            held.failures[attempt.id] = failures
         self._held = {}
         self.write(held_too=False)
         return by_target

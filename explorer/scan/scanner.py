@@ -8,10 +8,12 @@ from typing import NamedTuple
 from explorer.scan.events import Records
 from explorer.scan.markers import LONGEST_MARKER, MarkerSet, marker_set
 from explorer.scan.runner import Runner
-from explorer.scan.scopes import CleanText, Handler, Markers, Scan, State, in_cases
+from explorer.scan.scopes import CleanText, Handler, Markers, Scan, State, running_cases
 
 FIRST_SLICE, LARGEST_SLICE = 4 << 10, 128 << 10
 """Text is searched a slice at a time, so that what a runner takes in bulk is not searched at all."""
+_AHEAD = 256
+"""The few markers between two runs lie close together, so one search for announcements serves them all."""
 
 
 class _Chosen(NamedTuple):
@@ -26,7 +28,7 @@ def _announcements(*groups: Markers) -> Markers:
     """The main stream decides whether they are looked for, but a tagged one may have a runner of its own."""
 
     def between_runs(handler: Handler) -> Handler:
-        return lambda scan, at: 0 if in_cases(scan.scopes) else handler(scan, at)
+        return lambda scan, at: 0 if running_cases(scan.scopes) else handler(scan, at)
 
     return tuple((marker, between_runs(handler)) for markers in groups for marker, handler in markers)
 
@@ -51,9 +53,15 @@ class Scanner:
         view, self._next_stream = memoryview(text), 0
         at, size = max(window.begin, window.to_clean(scan.state.resume)), FIRST_SLICE
         self._choose()
+        scan.at = at
         while at < end:
             stop = min(at + size, end)
-            at, whole = self._read_slice(view, at, stop)
+            try:
+                at, whole = self._read_slice(view, at, stop)
+            except Exception as error:
+                scan.note("unread", f"one record could not be read ({error!r:.80})", scan.raw(scan.at))
+                at, whole = max(at, scan.at) + 1, False
+                self._choose()
             # A slice that was broken off, or that a runner took much more than in bulk, may well be so again.
             size = min(size * 2, LARGEST_SLICE) if whole and at <= stop + FIRST_SLICE else FIRST_SLICE
         scan.state.resume = max(scan.state.resume, window.to_raw(min(at, len(text))))
@@ -63,7 +71,8 @@ class Scanner:
         """Handle the markers that begin in a slice. Return where to go on, and whether it was read to its end."""
         scan, chosen, at = self.scan, self._chosen, base
         (main, in_run, between_runs), scopes = chosen, scan.state.stacks[""]
-        handlers, handle = main.handlers, self._handle
+        handlers, running = main.handlers, None
+        clear = 0  # no marker that is apart begins before this
         for marker, start, finish in (*main.find(view[base : stop + LONGEST_MARKER]), (-1, stop - base, 0)):
             start += base
             finish += base
@@ -74,14 +83,22 @@ class Scanner:
             if start >= stop:
                 finish = stop
             # Before a marker come those apart, up to its end, since it would hide them.
-            apart = in_run if in_cases(scopes) else between_runs
-            if apart.handlers and (hits := apart.find(view[at : finish + LONGEST_MARKER])):
-                used = self._read_apart(apart.overlapping(view[at:], hits), at, finish)
-                if used > start or self._chosen is not chosen:
-                    return used, False
+            if not running or running.ended or running.listens:
+                running = running_cases(scopes)
+            if finish > clear and (apart := in_run if running else between_runs).handlers:
+                hits = apart.find(view[at : finish + _AHEAD + LONGEST_MARKER])
+                if hits and at + hits[0][1] < finish:
+                    used = self._read_apart(apart.overlapping(view[at:], hits), at, finish)
+                    if used > start or self._chosen is not chosen:
+                        return used, False
+                elif not running:
+                    clear = min(finish + _AHEAD, at + hits[0][1]) if hits else finish + _AHEAD
             if start >= stop:
                 break
-            if (at := handle(handlers[marker], start)) < finish:
+            if start >= self._next_stream:
+                self._enter_stream(start)
+            scan.at = start
+            if (at := handlers[marker](scan, start)) < finish:
                 at = finish
             if scan.changed and self._choose():
                 return at, False
@@ -89,24 +106,16 @@ class Scanner:
 
     def _read_apart(self, hits: Iterator[tuple[Handler, int]], base: int, stop: int) -> int:
         """Handle markers that hide no other. Return the end of what they used, or `base`."""
-        at = base
+        scan, at = self.scan, base
         for handler, start in hits:
             if at <= base + start < stop:
-                at = max(at, self._handle(handler, base + start))
-                if (self.scan.changed and self._choose()) or at >= stop:
+                scan.at = base + start
+                if scan.at >= self._next_stream:
+                    self._enter_stream(scan.at)
+                at = max(at, handler(scan, scan.at))
+                if (scan.changed and self._choose()) or at >= stop:
                     break
         return at
-
-    def _handle(self, handler: Handler, at: int) -> int:
-        scan = self.scan
-        if at >= self._next_stream:
-            self._enter_stream(at)
-        scan.at = at
-        try:
-            return handler(scan, at)
-        except Exception as error:
-            scan.note("unread", f"one record could not be read ({error!r:.80})", scan.raw(at))
-            return 0
 
     def _enter_stream(self, at: int) -> None:
         scan, (starts, tags) = self.scan, self.scan.window.streams

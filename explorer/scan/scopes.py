@@ -72,8 +72,6 @@ class Scope:
     APART: ClassVar[bool] = False
     """Its markers were chosen with no regard to others, so like announcements they neither hide nor are hidden."""
     TALLIES: ClassVar[type[Tallies]] = Tallies
-    listens = False
-    """It may have said all that it will, so other runners' announcements count while it is open."""
     run: Run
 
     def __init__(self, start: int) -> None:
@@ -85,6 +83,8 @@ class Scope:
         """It is printing reports, in which other runners' markers are only quoted."""
         self.ended = False
         """It has printed its totals. It stays open for its trailer, until something else begins."""
+        self.listens = False
+        """It may have said all that it will, or is closed, so other runners' announcements count."""
         self.displaced = -1
         """Where another runner began beside it. If it says no more, that is where it died."""
 
@@ -96,12 +96,12 @@ class Scope:
         """Report what is still held. `why` is `died`, `timeout`, `cut` or `running`."""
 
 
-def in_cases(scopes: list[Scope]) -> bool:
-    """Say whether a runner of cases is live. It is asked for every marker, and a generator takes four times as long."""
-    for scope in scopes:  # noqa: SIM110
+def running_cases(scopes: list[Scope]) -> Scope | None:
+    """Return a runner of cases that is live. It stays so until it has `ended` or `listens`."""
+    for scope in scopes:
         if scope.LEVEL is _CASES and not (scope.ended or scope.STAND_IN or scope.listens):
-            return True
-    return False
+            return scope
+    return None
 
 
 @dataclass
@@ -221,7 +221,7 @@ class Scan:
     def hand_over(self, old: Scope, new: ScopeT) -> ScopeT:
         """Let a scope continue the run of another, which ends without a report."""
         stack = self.state.stacks[old.stream]
-        stack[stack.index(old)] = new
+        stack[stack.index(old)], old.listens = new, True
         new.run, new.owns_run, new.stream = old.run, old.owns_run, old.stream
         self.changed = bool(old.INSIDE or new.INSIDE)
         self._list_kinds()
@@ -237,6 +237,7 @@ class Scan:
             end = scope.start
         scope.close(self, end, why)
         stack.remove(scope)
+        scope.listens = True
         if end > state.floor and not scope.STAND_IN:
             state.floor = end
         if scope.owns_run:

@@ -9,6 +9,7 @@ import sqlite3
 import threading
 import time
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, starmap
@@ -29,17 +30,18 @@ AT_ONCE = 100
 ANY_OF = f"IN ({', '.join('?' * AT_ONCE)})"
 """Ends a condition that `Store.among` fills. Its length is fixed, so that its statement is prepared once."""
 _HEADER = 100
-_MOST_VALUES = 999
+_ROWS_IN_STATEMENT = 16
 _ROWS_IN_SLICE = 2000
 _LARGEST_ID = 2**63 - 1
 _HAND_OVER_SECONDS = 0.0005
 _PRAGMAS = (
     "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -16000; PRAGMA recursive_triggers = ON;"
 )
-_VALUES = {kind: attrgetter(*columns_of(kind)) for kind in TABLES if not issubclass(kind, tuple)}
+_VALUES = {kind: attrgetter(*columns_of(kind)) for kind in TABLES}
 
-# Without these, binding None or a truth value first fails to find an adapter twice, at the cost of a whole row.
-sqlite3.register_adapter(bool, int)
+# Without these, binding such a value first fails to find an adapter twice, at the cost of a whole row.
+sqlite3.register_adapter(bool, {False: 0, True: 1}.get)
+sqlite3.register_adapter(bytes, bytes)
 sqlite3.register_adapter(type(None), {None: None}.get)
 
 
@@ -67,8 +69,10 @@ def _connect(path: Path, mode: str) -> sqlite3.Connection:
 
 def _write(db: sqlite3.Connection, kind: type[Row], rows: list[Sequence[object]]) -> None:
     """Write many rows to a statement, since each statement opens every index and lets go of the interpreter."""
+    if not rows:
+        return
     start, one = f"REPLACE INTO {TABLES[kind]} VALUES ", f"({', '.join('?' * len(rows[0]))})"
-    many = _MOST_VALUES // len(rows[0])
+    many = _ROWS_IN_STATEMENT
     whole = len(rows) - len(rows) % many
     if whole:
         values = ([*chain.from_iterable(rows[at : at + many])] for at in range(0, whole, many))
@@ -88,7 +92,7 @@ class Store:
         self._lock, self._wanted = threading.RLock(), False
         self._db: sqlite3.Connection | None = None
         self._scratch: Path | None = None
-        self._waiting: dict[type[Row], list[Any]] = {}
+        self._waiting: dict[type[Row], list[Any]] = defaultdict(list)
         self.ranks: dict[int, int] = {}
         """By its number, each file's place. It is empty while the numbers themselves are in order."""
         self.removals = 0
@@ -180,8 +184,10 @@ class Store:
 
     def save(self, row: Row) -> None:
         """Add a row, or replace the one with its id. Rows are written in bulk, before the next statement."""
-        kind = type(row)
-        self._waiting.setdefault(kind, []).append(_VALUES[kind](row) if kind in _VALUES else row)
+        self._waiting[type(row)].append(_VALUES[type(row)](row))
+
+    def save_all(self, kind: type[Row], rows: Iterable[Row]) -> None:
+        self._waiting[kind] += map(_VALUES[kind], rows)
 
     def execute(self, statement: str, *values: object) -> sqlite3.Cursor:
         with self as db:

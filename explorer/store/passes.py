@@ -1,19 +1,20 @@
 """Passing tests and targets. They are too many for a row each, so they stay packed in blocks until they are listed."""
 
+import struct
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-import orjson
 import zstandard
 
 from explorer.model.runs import STATUS_CODES
 from explorer.patterns import TOKEN, lazy
 from explorer.store.database import Store
-from explorer.store.rows import TargetRow, as_json, ids_of_file
+from explorer.store.rows import FILE_BITS, TargetRow, ids_of_file
 
 _STATUSES = {code[0]: status for status, code in STATUS_CODES.items()}
+_BLOCK = struct.Struct("=4I")
 _TARGET_LINES = b"\0"
 """Ends a block of Bazel's own lines, which no block of columns ends with."""
 _TARGET = lazy(rb"\s(" + TOKEN + rb"+) +(?:\(cached\) )?PASSED in ([0-9.]*)s")
@@ -59,25 +60,21 @@ class Body:
         return zstandard.compress(self._data, -1) if self._data else b""
 
 
-def with_block(blocks: str, body: int, extent: Extent) -> str:
-    """Return a row's `blocks` with one more. A body is named within its file, so that a copy need not change it."""
-    return as_json([*orjson.loads(blocks), (body - ids_of_file(body)[0], *extent)])
+def packed_block(body: int, rows: int, start: int, stop: int) -> bytes:
+    """Return one of a row's `blocks`. A body is named within its file, so that a copy need not change it."""
+    return _BLOCK.pack(body % (1 << FILE_BITS), rows, start, stop)
 
 
-def packed_blocks(blocks: Sequence[Block]) -> str:
-    return as_json([(block.body - ids_of_file(block.body)[0], *block[1:]) for block in blocks])
-
-
-def blocks_of(row_id: int, blocks: str | None) -> list[Block]:
+def blocks_of(row_id: int, blocks: bytes | None) -> list[Block]:
     first = ids_of_file(row_id)[0]
-    return [Block(first + body, *extent) for body, *extent in orjson.loads(blocks or "[]")]
+    return [Block(first + body, *extent) for body, *extent in _BLOCK.iter_unpack(blocks or b"")]
 
 
 def unpacked(store: Store, block: Block) -> Columns:
     return _columns(store, store.removals, block)
 
 
-def passes_of(store: Store, row_id: int, blocks: str | None) -> Iterator[Columns]:
+def passes_of(store: Store, row_id: int, blocks: bytes | None) -> Iterator[Columns]:
     return (unpacked(store, block) for block in blocks_of(row_id, blocks))
 
 

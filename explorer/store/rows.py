@@ -50,7 +50,7 @@ def _with_more(stored: str, status: str, count: int) -> str:
 
 
 def pack_spans(spans: Sequence[Span]) -> bytes:
-    return b"".join(starmap(_SPAN.pack, spans))
+    return _SPAN.pack(*spans[0]) if len(spans) == 1 else b"".join(starmap(_SPAN.pack, spans))
 
 
 def unpack_spans(packed: bytes) -> tuple[Span, ...]:
@@ -120,7 +120,7 @@ class AttemptRow:
     counts: str = "{}"
     totals: str = "null"
     unlisted: str = "{}"
-    blocks: str = "[]"
+    blocks: bytes = b""
 
     def count_tests(self, status: str, count: int) -> None:
         self.counts, self.tests = _with_more(self.counts, status, count), self.tests + count
@@ -129,10 +129,11 @@ class AttemptRow:
         self.failures += count
         self.timeouts += count * (status == "timeout")
         if named:
-            self.count_tests(status, count)
+            self.counts, self.tests = _with_more(self.counts, status, count), self.tests + count
 
 
-class FailureRow(NamedTuple):
+@dataclass(slots=True)
+class FailureRow:
     id: int
     attempt: int
     role: int
@@ -181,7 +182,7 @@ class TargetRow(NamedTuple):
     stop: int = 0
     seconds: float | None = None
     failed_tries: int | None = None
-    blocks: str | None = None
+    blocks: bytes | None = None
 
 
 class HintRow(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, partial
+from itertools import starmap
 from typing import Any
 
 import orjson
@@ -95,7 +96,7 @@ class Records:
 
     def _failures(self, ids: Sequence[int]) -> dict[int, Failure]:
         with self.store:
-            rows = [row for row in map(FailureRow._make, self._rows("*", "failures", ids)) if row.counted]
+            rows = [row for row in starmap(FailureRow, self._rows("*", "failures", ids)) if row.counted]
             attempts = self._attempts(list({row.attempt for row in rows}))
             groups = self._read_groups(list({row.group_id for row in rows}))
         return {row.id: _failure(row, attempts[row.attempt], groups[row.group_id]) for row in rows}
