@@ -25,6 +25,7 @@ SKETCH_LIMIT = 8 << 20
 """A longer span is grouped by its two ends."""
 ID_CONTEXT = 256
 """An id covers the bytes before its failure, which appending never changes, and which tell two nights apart."""
+_CRASH = Keep.CRASH
 _RECALLED_BYTES, _RECALLED_TEXTS = 256 << 10, 128
 _SAMPLE_HEAD, _SAMPLE_STEP = 256, 97
 """A report is looked up by its head and one byte in so many, since hashing it costs more than comparing it."""
@@ -46,34 +47,49 @@ class Describer:
         self._recent: dict[tuple[object, ...], tuple[bytes, Symptom | None]] = {}
 
     def batch(self, records: Records) -> Batch:
-        events = self._events
+        events, runs = self._events, self._runs
         for event in records.events:
-            match event:
-                case Draft():
-                    assert event.run
-                    if failure := self._failure(event, self._run(event.run, records)):
-                        events.append(failure)
-                case Run():
+            if isinstance(event, Draft):
+                assert event.run
+                attempt = runs[event.run] if event.run in runs else self._run(event.run, records)
+                if failure := self._failure(event, attempt):
+                    events.append(failure)
+            elif isinstance(event, Run):
+                if event not in runs:
                     self._run(event, records)
-                case Passes():
-                    events.append(TargetsPassed(self._body.add_targets(event.count, event.lines)))
-                case BuildError():
-                    if failure := self._failure(event.draft, None):
-                        events.append(BuildFailed(event.place, failure))
-                case _:
-                    events.append(event)
+            elif isinstance(event, Passes):
+                events.append(TargetsPassed(self._body.add_targets(event.count, event.lines)))
+            elif isinstance(event, BuildError):
+                if failure := self._failure(event.draft, None):
+                    events.append(BuildFailed(event.place, failure))
+            else:
+                events.append(event)
         return Batch(events, self._body.packed())
 
     def _run(self, run: Run, records: Records) -> int:
-        """Announce a run, once in a batch, and return which of its attempts that is."""
-        if run not in self._runs:
-            self._runs[run] = len(self._runs)
-            rows = records.tests.get(run) or Rows()
-            passes = self._body.add_tests(rows.names, rows.statuses, rows.times) if rows.names else None
-            place = (run.start, run.stream, run.runner, run.target, run.shard, run.shards, run.run, run.on_disk)
-            state = (run.end, run.ending, run.last, run.repeats, run.totals, run.unlisted)
-            self._events.append(AttemptSeen(*place, *state, rows.counts(), passes))
-        return self._runs[run]
+        """Announce a run, and return which of the batch's attempts that is."""
+        self._runs[run] = number = len(self._runs)
+        rows = records.tests.get(run) or Rows()
+        seen = AttemptSeen(
+            run.start,
+            run.stream,
+            run.runner,
+            run.target,
+            run.shard,
+            run.shards,
+            run.run,
+            run.on_disk,
+            run.end,
+            run.ending,
+            run.last,
+            run.repeats,
+            run.totals,
+            run.unlisted,
+            rows.counts(),
+            self._body.add_tests(rows.names, rows.statuses, rows.times) if rows.names else None,
+        )
+        self._events.append(seen)
+        return number
 
     def _text(self, draft: Draft, spans: list[Span]) -> str:
         return failure_text(self._source, self._dialect, draft.runner, spans, draft.stream, SKETCH_LIMIT)
@@ -96,7 +112,7 @@ class Describer:
         if draft.final:
             return None
         try:
-            if draft.keep is Keep.CRASH:
+            if draft.keep is _CRASH:
                 return self._read(draft, draft.spans, sketch_crash)
             found = self._read(draft, draft.reports, sketch_report) if draft.reports else None
             if (
@@ -116,7 +132,7 @@ class Describer:
         found, keep, status, test = self._symptom(draft), draft.keep, draft.status, draft.test
         kind = found.kind if found else "unknown"
         crash, shown = kind in ("crash", "timeout"), kind != "unknown"
-        if (keep is Keep.CRASH and not crash) or (keep in (Keep.EVIDENCE, Keep.LOOSE) and not shown):
+        if (keep is _CRASH and not crash) or (not shown and keep in (Keep.EVIDENCE, Keep.LOOSE)):
             return None
         if test is None and crash and status in ("error", "failed"):
             status = "crashed"

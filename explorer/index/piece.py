@@ -20,7 +20,7 @@ from explorer.scan.events import Note, Passes
 from explorer.scan.scanner import Scanner
 from explorer.scan.scopes import State
 from explorer.source.appended import packed_end
-from explorer.source.clean import window
+from explorer.source.clean import AFTER, BEFORE, window
 from explorer.source.dialect import Dialect, sniff
 from explorer.source.reader import Snapshot, Source, open_source
 from explorer.tables.datafile import DataFile
@@ -51,9 +51,10 @@ def read_piece(task: Task) -> Outcome:
         return Outcome([], error=str(error))
 
 
-def _read(source: Source, task: Task) -> Outcome:
-    dialect, kind = identify(source, task.size, task.location.hole)
+def _read(source: Snapshot, task: Task) -> Outcome:
+    dialect, kind = (task.dialect, None) if task.dialect else identify(source, task.size, task.location.hole)
     if kind is None:
+        source.hold(max(0, task.start - BEFORE), task.stop + 1 + AFTER)
         outcome = _scan(source, dialect, task)
     elif task.start or task.size > LARGE_REPORT:  # its first piece stands for the whole of such a file
         outcome = Outcome([], kind=kind, dialect=dialect, left_to_parent=not task.start)

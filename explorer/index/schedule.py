@@ -13,12 +13,12 @@ from dataclasses import dataclass
 from itertools import islice
 
 from explorer.errors import ExploreError
-from explorer.index.piece import read_piece
+from explorer.index.piece import identify, read_piece
 from explorer.index.pool import Pool, unpacked
 from explorer.index.task import Outcome, Task
 from explorer.index.tuning import Tuning
 from explorer.runners.registry import all_runners
-from explorer.source.reader import open_source
+from explorer.source.reader import Snapshot, open_source
 
 FILES_IN_BUNDLE = 200
 LONGEST_REST = 32
@@ -54,6 +54,8 @@ def _pieces(whole: Task, tuning: Tuning) -> Iterator[tuple[Task, bool]]:
     piece, start, afresh, step = whole, whole.start, True, tuning.first_piece
     # After an error, the last piece meets the same one, and reports it.
     with suppress(ExploreError), closing(open_source(whole.location)) as source:
+        dialect, kind = identify(Snapshot(source, whole.size), whole.size, whole.location.hole)
+        piece = whole = whole._replace(dialect=None if kind else dialect)
         while whole.stop - start > step:
             found = _run_start(source.read(start + step, min(tuning.first_piece, whole.stop - start - step)))
             stop, then = start + step + (found or 0), "pause" if found is None else "split"

@@ -27,6 +27,8 @@ class Task(NamedTuple):
     """The states of the accepted guesses since `state`."""
     guess: bool = False
     """`state` is that of some earlier place, and is only presumed to hold here."""
+    dialect: Dialect | None = None
+    """Set where the file is already known to be a log."""
 
 
 class Outcome(NamedTuple):

@@ -5,6 +5,7 @@ from explorer.resolve.ids import varied
 from explorer.resolve.trees import Trees, first_attempt
 from explorer.resolve.unreported import lend_strands
 from explorer.store import undo
+from explorer.store.counts import COUNTS
 from explorer.store.database import Store
 
 
@@ -18,13 +19,13 @@ def link(store: Store, trees: Trees, read_end: ReadEnd, *, files: int, reorder: 
     # Each build is numbered as it is met, which is right where there is one console log.
     if files > 1 or store.value("SELECT min(id) < 0 FROM builds") or store.value("SELECT min(number) > 1 FROM builds"):
         _number_builds(store)
-    for table in ("attempts", "failures", "targets", "strand"):
-        store.execute(f"DELETE FROM {table}_counts WHERE n = 0")
+    for counts in COUNTS:
+        store.execute(f"DELETE FROM {counts.table} WHERE n = 0")
 
 
 def _tell_copies_apart(store: Store) -> None:
     """Give other ids to the failures whose own are taken, as they are in the second copy of a log."""
-    for key in store.numbers("SELECT key AS id FROM clashes"):
+    for key in store.numbers("SELECT key AS id FROM failures GROUP BY key HAVING count(*) > 1"):
         copies = store.ids("failures", "key = ? AND counted", key)[1:]
         new_keys = [(varied(key, str(number)), copy) for number, copy in enumerate(copies, 1)]
         store.execute_many("UPDATE failures SET key = ? WHERE id = ?", new_keys)

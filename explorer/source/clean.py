@@ -7,6 +7,8 @@ that holds it. Only the outer edge of a window's context can hold half an escape
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from operator import add
 
 from explorer.model.runs import Span
 from explorer.pacing import give_way
@@ -36,7 +38,7 @@ class Window:
     def __init__(self, draft: Draft, streams: Streams, start: int, end: int) -> None:
         self.text = draft.text
         self.streams = streams
-        self.to_raw: Callable[[int], int] = draft.to_raw if draft.edits else draft.origin.__add__
+        self.to_raw: Callable[[int], int] = draft.to_raw if draft.edits else partial(add, draft.origin)
         self.to_clean = draft.to_clean
         self.begin = draft.to_clean(start)
         self.end = draft.to_clean(end)

@@ -78,9 +78,17 @@ class Snapshot:
     def __init__(self, source: Source, size: int) -> None:
         self._read, self.close, self.size = source.read, source.close, size
         self.reached = 0
-        """Where the last read ended."""
+        """Where the last read from the source ended."""
+        self._held, self._start, self._stop = b"", 0, 0
+
+    def hold(self, start: int, stop: int) -> None:
+        """Read a stretch once, for all the reads inside it that are to come."""
+        self._held = self.read(start, stop - start)
+        self._start, self._stop = start, start + len(self._held)
 
     def read(self, offset: int, n: int) -> bytes:
+        if self._start <= offset < offset + n <= self._stop:
+            return self._held[offset - self._start : offset + n - self._start]
         self.reached = offset + n if offset + n < self.size else self.size
         return self._read(offset, self.reached - offset)
 

@@ -9,11 +9,10 @@ import sqlite3
 import threading
 import time
 import zlib
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import chain, starmap
-from operator import attrgetter
+from itertools import starmap
+from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,6 +21,7 @@ import orjson
 from explorer.errors import ExploreError
 from explorer.pacing import give_way
 from explorer.store import schema
+from explorer.store.counts import COUNTS, Key
 from explorer.store.rows import FILE_BITS, TABLES, Row, columns_of
 
 R = TypeVar("R", bound=Row)
@@ -37,11 +37,11 @@ _HAND_OVER_SECONDS = 0.0005
 _PRAGMAS = (
     "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -16000; PRAGMA recursive_triggers = ON;"
 )
-_VALUES = {kind: attrgetter(*columns_of(kind)) for kind in TABLES}
+_COLUMNS = {kind: columns_of(kind) for kind in TABLES}
 
 # Without these, binding such a value first fails to find an adapter twice, at the cost of a whole row.
 sqlite3.register_adapter(bool, {False: 0, True: 1}.get)
-sqlite3.register_adapter(bytes, bytes)
+sqlite3.register_adapter(bytes, itemgetter(slice(None)))
 sqlite3.register_adapter(type(None), {None: None}.get)
 
 
@@ -67,17 +67,31 @@ def _connect(path: Path, mode: str) -> sqlite3.Connection:
     return sqlite3.connect(f"file:{escaped}?{mode}", uri=True, check_same_thread=False, isolation_level=None)
 
 
-def _write(db: sqlite3.Connection, kind: type[Row], rows: list[Sequence[object]]) -> None:
-    """Write many rows to a statement, since each statement opens every index and lets go of the interpreter."""
-    if not rows:
-        return
-    start, one = f"REPLACE INTO {TABLES[kind]} VALUES ", f"({', '.join('?' * len(rows[0]))})"
-    many = _ROWS_IN_STATEMENT
-    whole = len(rows) - len(rows) % many
-    if whole:
-        values = ([*chain.from_iterable(rows[at : at + many])] for at in range(0, whole, many))
-        db.executemany(start + ", ".join([one] * many), values)
-    db.executemany(start + one, rows[whole:])
+class _Waiting:
+    """The unwritten rows of one table."""
+
+    def __init__(self, kind: type[Row]) -> None:
+        self._kind, self._values_of = kind, attrgetter(*_COLUMNS[kind])
+        self._values: list[object] = []
+        self._counted = [(counts, list[Key]()) for counts in COUNTS if counts.kind is kind]
+
+    def add(self, rows: Iterable[Row]) -> None:
+        for row in rows:
+            self._values += self._values_of(row)
+            for counts, keys in self._counted:
+                keys.append(counts.key_of(row))
+
+    def write(self, db: sqlite3.Connection) -> None:
+        """Write many rows to a statement, since each statement opens every index and lets go of the interpreter."""
+        values, width, start = self._values, len(_COLUMNS[self._kind]), 0
+        for rows in (_ROWS_IN_STATEMENT, 1):
+            starts = range(start, len(values) - rows * width + 1, rows * width)
+            statement = f"REPLACE INTO {TABLES[self._kind]} VALUES " + ", ".join([f"({', '.join('?' * width)})"] * rows)
+            if starts:
+                db.executemany(statement, (values[at : at + starts.step] for at in starts))
+                start = starts[-1] + starts.step
+        for counts, keys in self._counted:
+            db.executemany(*counts.addition(keys))
 
 
 def padded(choices: Sequence[object]) -> list[object]:
@@ -92,7 +106,7 @@ class Store:
         self._lock, self._wanted = threading.RLock(), False
         self._db: sqlite3.Connection | None = None
         self._scratch: Path | None = None
-        self._waiting: dict[type[Row], list[Any]] = defaultdict(list)
+        self._waiting: dict[type[Row], _Waiting] = {}
         self.ranks: dict[int, int] = {}
         """By its number, each file's place. It is empty while the numbers themselves are in order."""
         self.removals = 0
@@ -184,15 +198,15 @@ class Store:
 
     def save(self, row: Row) -> None:
         """Add a row, or replace the one with its id. Rows are written in bulk, before the next statement."""
-        self._waiting[type(row)].append(_VALUES[type(row)](row))
+        self.save_all(type(row), (row,))
 
     def save_all(self, kind: type[Row], rows: Iterable[Row]) -> None:
-        self._waiting[kind] += map(_VALUES[kind], rows)
+        (self._waiting.get(kind) or self._waiting.setdefault(kind, _Waiting(kind))).add(rows)
 
     def execute(self, statement: str, *values: object) -> sqlite3.Cursor:
         with self as db:
             while self._waiting:
-                _write(db, *self._waiting.popitem())
+                self._waiting.popitem()[1].write(db)
             return db.execute(statement, values)
 
     def execute_many(self, statement: str, rows: Iterable[Sequence[object]]) -> None:

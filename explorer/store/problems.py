@@ -12,29 +12,12 @@ CREATE TABLE namings (function TEXT PRIMARY KEY, naming BLOB) WITHOUT ROWID;
 CREATE TABLE examples (identity BLOB PRIMARY KEY, example BLOB) WITHOUT ROWID;
 CREATE TABLE ranking (place INTEGER PRIMARY KEY, id INTEGER, cases);
 CREATE TABLE run (headline TEXT);
-CREATE TABLE strand_counts (strand INTEGER, group_id INTEGER, n, cases, PRIMARY KEY (strand, group_id)) WITHOUT ROWID;
 """
 """`joins` has the strands that are not in their home. `ranking` is filled only for an index that is published.
 `examples` keeps what the failures that were read in full showed, so that an append need not read them again."""
 
 OWN_PROBLEM_BITS = 8
 """A specific error needs no row in `strands`: its strand is its group's id, and its problem's id begins with that."""
-
-
-def _count(row: str, sign: str) -> str:
-    values = f"coalesce({row}.strand, {row}.group_id), {row}.group_id, {sign}1, {sign}{row}.is_row"
-    return f"""INSERT INTO strand_counts SELECT {values} WHERE {row}.counted
-    ON CONFLICT (strand, group_id) DO UPDATE SET n = n + excluded.n, cases = cases + excluded.cases;"""
-
-
-TRIGGERS = f"""
-CREATE TRIGGER count_strands_INSERT AFTER INSERT ON failures BEGIN {_count("new", "+")} END;
-CREATE TRIGGER count_strands_DELETE AFTER DELETE ON failures BEGIN {_count("old", "-")} END;
-CREATE TRIGGER count_strands_UPDATE AFTER UPDATE ON failures
-WHEN old.is_row != new.is_row OR old.counted != new.counted OR old.strand IS NOT new.strand
-    OR old.group_id != new.group_id
-BEGIN {_count("old", "-")} {_count("new", "+")} END;
-"""
 
 
 def problem_of(strand: str) -> str:

@@ -139,9 +139,10 @@ def _banner(scan: Scan, at: int) -> int:
     target = label.decode("utf-8", "replace")
     run = Run("bazel", start, scan.stream, target, number(shard), number(shards), number(repeat), last=start)
     attempt, text = scan.open(Attempt(start), run), scan.text
-    said = b"FAIL: %b (" % text[match.start(1) : end - 1]
-    if (line := text.rfind(said, max(0, at - _NEAR), at)) >= 0:
-        attempt.signal = signal_named(text, line + len(said))
+    if text[begin - 2 : begin - 1] != b"=":  # else the attempt before ends just there
+        said = b"FAIL: %b (" % text[match.start(1) : end - 1]
+        if (line := text.rfind(said, max(0, at - _NEAR), at)) >= 0:
+            attempt.signal = signal_named(text, line + len(said))
     scan.state.floor = scan.raw(end)
     return end
 

@@ -44,6 +44,8 @@ class GTest(Scope):
         self.tagged, self.just_failed = False, b""
         self.sentences = False
         """Its RUN lines carry their own verdicts."""
+        self.judged = headed
+        """It is known to give verdicts a tag of their own."""
         self.ran = 0
         self.totals: dict[bytes, int] = {}
 

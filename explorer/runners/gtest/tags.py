@@ -27,6 +27,7 @@ _TIME = re.compile(rb" \((\d{1,12}) ms\)")
 _NO_FILE = b"unknown file"
 _SKIPPED = lazy(rb":\d{1,9}: Skipped\s")
 _SHARD = re.compile(rb"Note: This is test shard (\d{1,9}) of (\d{1,9})\.")
+_FIRST = b"(iteration 1) "
 _AFTER_ABSL = (b"[ RUN ", b"=" * 70)
 """After a verdict with no time, in a log that was cut, these show that a report will follow."""
 _NAME_TAIL = 400
@@ -44,20 +45,23 @@ def _verdict_follows(text: bytes, name: bytes, at: int) -> bool:
     return False
 
 
+def _lead(scan: Scan, at: int) -> bytes:
+    return scan.text[max(0, at - 600) : at]
+
+
 def _header(scan: Scan, at: int) -> int:
     if scan.quoted():
         return 0
-    lead = scan.text[max(0, at - 600) : at]
     old, new = scan.find(GTest), GTest(scan.raw(at), True)
     if old and old.test and old.stream == scan.stream and _verdict_follows(scan.text, old.test[0], at):
         old.quoting = True  # the test started another test program, whose results are only its output
         return 0
-    if old and old.ended and b"Repeating all tests (iteration " in lead and b"(iteration 1) " not in lead:
+    if old and old.ended and b"Repeating all tests (iteration " in (lead := _lead(scan, at)) and _FIRST not in lead:
         old.close(scan, new.start, "died")
         scan.hand_over(old, new).run.repeats = True
     else:
         scan.open(new)
-    if new.owns_run and (shard := _SHARD.search(lead)):
+    if new.owns_run and (shard := _SHARD.search(_lead(scan, at))):
         new.run.shard, new.run.shards = int(shard[1]), int(shard[2])
     new.run.last = new.start
     return at + len(HEADER)
@@ -80,7 +84,7 @@ def _run(scan: Scan, at: int) -> int:
     if not match or ((not scope or scope.ended) and not (scope := current(scan, at))):
         return 0
     start, end = scan.raw(at), match.end()
-    if not scope.headed and not scope.test and (used := read_sentence(scan, scope, at, match)):
+    if not scope.judged and not scope.test and (used := read_sentence(scan, scope, at, match)):
         return used
     if scope.test:
         if scope.quoting or text.endswith((b" DEATH   ] ", b" DEATH ] "), 0, at):
@@ -158,7 +162,7 @@ def _lone_verdict(tag: bytes, scan: Scan, at: int, scope: GTest | None) -> int:
 
 
 def _judge(scan: Scan, scope: GTest, tag: bytes, name: bytes, time: bytes | None, start: int, at: int, end: int) -> int:
-    scope.just_failed = b""
+    scope.just_failed, scope.judged = b"", not scope.sentences
     if tag is _OK:
         scan.add(scope, name, "passed", time or b"")
         if _PASSES_AT_ONCE.match(scan.text, end + 1):
@@ -182,7 +186,7 @@ def _judge(scan: Scan, scope: GTest, tag: bytes, name: bytes, time: bytes | None
         scan.fail(scope, draft)
     scope.test = scope.report = None
     scope.run.last = scan.raw(end)
-    if tag is _OK and scan.bulk and scan.limit < min(end + _NEXT_STREAM, scan.window.end):
+    if scan.limit < end + _NEXT_STREAM and scan.limit < scan.window.end and tag is _OK and scan.bulk:
         return take_passes(scan, end)
     return end
 

@@ -167,7 +167,7 @@ def _take_xdist(scan: Scan, scope: Session, at: int) -> int:
 def _fatal(scan: Scan, at: int) -> int:
     """faulthandler's stack is all that names a test that crashes among dots."""
     scope, stack = scan.live(Session), scan.text[at : at + LOOK_AHEAD]
-    if b"_pytest" in stack and not any(other.LEVEL == Session.LEVEL and not other.ended for other in scan.scopes):
+    if not any(other.LEVEL == Session.LEVEL and not other.ended for other in scan.scopes) and b"_pytest" in stack:
         scope = current(scan, at)
     if not scope or scope.section:
         return 0
