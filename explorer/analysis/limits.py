@@ -200,10 +200,22 @@ class _Needs:
         if mismatch.producer not in _TRUE_MAX_REL or not 0 < largest < math.inf:
             return None
         if mismatch.producer == "xla":  # Its maximum has three digits, and is that of a row that it prints.
-            return max(largest * self._margin, min(self.enough_rtol, largest * (1 + _THREE_DIGITS)))
+            return max(largest * self._margin, min(self._xla_quotient(), largest * (1 + _THREE_DIGITS)))
+        if isinstance(mismatch.max_abs, int):
+            # It divides integers as float32, in which no other quotient of such small ones is this near a short one.
+            is_exact = mismatch.max_abs * largest.as_integer_ratio()[1] * _step_of("float32") < 1
+            return largest if is_exact else largest * (1 + 2 * _step_of("float32"))
         # torch rounded the quotient, perhaps down, unless atol makes up for that.
         step = 2 * max(map(_step_of, self.types))
         return largest if self._atol >= step * (mismatch.largest_error or math.inf) else largest * (1 + step)
+
+    def _xla_quotient(self) -> float:
+        """Return the greatest relative error as XLA works it out. Its rows hold every bit of a float."""
+        dtype, cells = self._elements.mismatch.dtype, self._elements.listed().pairs
+        if not float_format(dtype) or cells.lhs.dtype.kind != "f":
+            return self.enough_rtol
+        lhs, rhs = nearest(cells.lhs, dtype), nearest(cells.rhs, dtype)
+        return _most(nearest(abs(lhs - rhs), dtype) / abs(rhs), 0.0)
 
 
 def _step_of(dtype: str | None) -> float:

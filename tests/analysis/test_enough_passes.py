@@ -126,3 +126,38 @@ def test_what_is_called_enough_passes_in_torch(dtype):
         bounds = {"rtol": 1e-6, "atol": float(rng.choice([0, 1e-5]))}
         for name, enough in called_enough(printers.failure_of(torch.testing.assert_close, *sides, **bounds) or ""):
             torch.testing.assert_close(*sides, **bounds | {name: enough}, msg=f"seed {seed}: {name}={enough}")
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64], ids=lambda dtype: dtype.__name__)
+def test_the_rtol_that_is_called_enough_passes_in_the_arithmetic_of_xla(dtype):
+    """It subtracts in the arrays' type. It divided in float32 until 2023, and does so in float64 since."""
+    for seed in range(5 * ROUNDS):
+        lhs, rhs = np.random.default_rng(seed).normal(size=(2, 2000)).astype(dtype)
+        (mismatch,) = read_mismatches(printers.xla(lhs, rhs, 1e-3, 1e-3))
+        enough, gaps = mismatch_record(mismatch)["passing_rtol"]["enough"], abs(lhs - rhs)
+        assert (gaps.astype(float) / abs(rhs)).max() <= enough
+        assert dtype is np.float64 or (gaps.astype(np.float32) / abs(rhs)).max() <= np.float32(enough)
+
+
+def torch_rtol(word, largest, relative):
+    text = (
+        f"Tensor-likes are not {word}!\n\nMismatched elements: 2 / 2 (100.0%)\n"
+        f"Greatest absolute difference: {largest} at index (0,)\nGreatest relative difference: {relative} at index (0,)"
+    )
+    return dict(called_enough(text))["rtol"]
+
+
+def test_the_quotient_that_torch_prints_is_not_enough_where_it_may_be_rounded():
+    lhs, rhs = np.array([[0.25390625], [0.00653076171875]], ml_dtypes.bfloat16)
+
+    def passes(rtol):
+        return lhs - rhs <= (rhs.astype(np.float32) * np.float32(rtol)).astype(ml_dtypes.bfloat16)
+
+    assert (lhs - rhs) / rhs == 37.75
+    assert not passes(37.75)
+    assert passes(torch_rtol("equal", 0.2470703125, 37.75))
+
+
+def test_the_quotient_of_small_integers_is_enough_unless_it_is_rounded():
+    assert torch_rtol("equal", 7, 3.5) == 3.5
+    assert 7 / 3 < torch_rtol("equal", 7, 2.3333332538604736) < 2.33334
