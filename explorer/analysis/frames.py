@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -95,10 +94,10 @@ def demangled(traces: list[Trace]) -> list[Trace]:
     names = dict(zip(symbols, _demangle(symbols), strict=True))
 
     def renamed(frames: tuple[Frame, ...]) -> tuple[Frame, ...]:
-        return tuple(replace(f, function=names[f.function]) if f.function in names else f for f in frames)
+        return tuple(f._replace(function=names[f.function]) if f.function in names else f for f in frames)
 
     return [
-        replace(t, frames=renamed(t.frames), others=tuple(replace(s, frames=renamed(s.frames)) for s in t.others))
+        t._replace(frames=renamed(t.frames), others=tuple(s._replace(frames=renamed(s.frames)) for s in t.others))
         for t in traces
     ]
 

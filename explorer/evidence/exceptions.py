@@ -1,6 +1,5 @@
 """The symptom of a Python exception: its class and wording, or the line that raised it when the wording says little."""
 
-from dataclasses import replace
 from functools import lru_cache
 
 from explorer.evidence.traces.quoted import AUTOGRAPH, GRAPH_NODE, quoted_trace
@@ -63,10 +62,10 @@ def exception_evidence(trace: Trace, others: str = "") -> Evidence:
     flat = after(trace.message or "", 0, DIGEST_LENGTH)
     lead = "" if not name or flat.startswith("assert ") else f"{name}: " if flat else name
     if reason := inner_reason(flat):
-        cause = exception_evidence(replace(trace, message=reason), others)
+        cause = exception_evidence(trace._replace(message=reason), others)
         return Evidence(cause.symptom, lambda: f"{cause.message()}\n\n{trace.message}")
     if inner := quoted_trace(flat):
-        cause = exception_evidence(replace(inner, error=inner.error or trace.error), others)
+        cause = exception_evidence(inner._replace(error=inner.error or trace.error), others)
         # TensorFlow's own frames would fill the message, and leave no room for the reason after them.
         brief = AUTOGRAPH in flat or GRAPH_NODE in flat
         return cause if brief else Evidence(cause.symptom, lambda: lead + (trace.message or ""))

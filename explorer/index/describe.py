@@ -1,6 +1,7 @@
 """Turns the runners' records into a batch: reads each failure's text, and keeps its symptom and an id."""
 
-from collections.abc import Callable, Iterable
+from collections import OrderedDict
+from collections.abc import Iterable
 from zlib import crc32
 
 from explorer.analysis.strands import strand_of
@@ -29,6 +30,9 @@ _CRASH = Keep.CRASH
 _RECALLED_BYTES, _RECALLED_TEXTS = 256 << 10, 128
 _SAMPLE_HEAD, _SAMPLE_STEP = 256, 97
 """A report is looked up by its head and one byte in so many, since hashing it costs more than comparing it."""
+recent_reports = OrderedDict[tuple[object, ...], tuple[bytes, Symptom | None]]()
+"""A runner's own report holds no time of day, so a retry mostly prints the very same bytes, which are read once.
+They outlive a piece, since in a bazel-testlogs tree each try is a file of its own."""
 
 
 def failure_text(source: Source, dialect: Dialect, runner: str, spans: Iterable[Span], stream: str, limit: int) -> str:
@@ -44,7 +48,6 @@ class Describer:
         self._body = Body()
         self._runs: dict[Run, int] = {}
         self._groups: dict[str, GroupRow] = {}
-        self._recent: dict[tuple[object, ...], tuple[bytes, Symptom | None]] = {}
 
     def batch(self, records: Records) -> Batch:
         events, runs = self._events, self._runs
@@ -94,18 +97,17 @@ class Describer:
     def _text(self, draft: Draft, spans: list[Span]) -> str:
         return failure_text(self._source, self._dialect, draft.runner, spans, draft.stream, SKETCH_LIMIT)
 
-    def _read(self, draft: Draft, spans: list[Span], read: Callable[..., Symptom | None], *more: str) -> Symptom | None:
-        """Sketch some text. Retries follow each other and mostly print the very same bytes, which are read once."""
+    def _report(self, draft: Draft, spans: list[Span]) -> Symptom | None:
         start, end = spans[0]
         if len(spans) > 1 or end - start > _RECALLED_BYTES or draft.stream:
-            return read(self._text(draft, spans), *more)
+            return sketch_report(self._text(draft, spans))
         data = self._source.read(start, end - start)
-        key = (read, draft.runner, more, end - start, data[:_SAMPLE_HEAD] + data[::_SAMPLE_STEP])
-        known = self._recent.get(key)
+        key = (self._dialect, runner_named(draft.runner).unwrap, data[:_SAMPLE_HEAD] + data[::_SAMPLE_STEP])
+        known = recent_reports.get(key)
         if known is None or known[0] != data:
-            if len(self._recent) >= _RECALLED_TEXTS:
-                del self._recent[next(iter(self._recent))]
-            known = self._recent[key] = (data, read(self._text(draft, spans), *more))
+            known = recent_reports[key] = (data, sketch_report(self._text(draft, spans)))
+            if len(recent_reports) > _RECALLED_TEXTS:
+                recent_reports.popitem(last=False)
         return known[1]
 
     def _symptom(self, draft: Draft) -> Symptom | None:
@@ -113,13 +115,13 @@ class Describer:
             return None
         try:
             if draft.keep is _CRASH:
-                return self._read(draft, draft.spans, sketch_crash)
-            found = self._read(draft, draft.reports, sketch_report) if draft.reports else None
-            if (
-                found := found or self._read(draft, draft.spans, sketch, draft.status)
-            ) or draft.fallback is fallbacks.CUT:
+                return sketch_crash(self._text(draft, draft.spans))
+            if draft.reports and (found := self._report(draft, draft.reports)):
                 return found
-            said = runner_named(draft.runner).explain(self._text(draft, draft.spans), draft.status)
+            text = self._text(draft, draft.spans)
+            if (found := sketch(text, draft.status)) or draft.fallback is fallbacks.CUT:
+                return found
+            said = runner_named(draft.runner).explain(text, draft.status)
             return said[0] if said else None
         except ExploreError:
             raise

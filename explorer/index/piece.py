@@ -54,7 +54,6 @@ def read_piece(task: Task) -> Outcome:
 def _read(source: Snapshot, task: Task) -> Outcome:
     dialect, kind = (task.dialect, None) if task.dialect else identify(source, task.size, task.location.hole)
     if kind is None:
-        source.hold(max(0, task.start - BEFORE), task.stop + 1 + AFTER)
         outcome = _scan(source, dialect, task)
     elif task.start or task.size > LARGE_REPORT:  # its first piece stands for the whole of such a file
         outcome = Outcome([], kind=kind, dialect=dialect, left_to_parent=not task.start)
@@ -77,7 +76,7 @@ def _accounted(scanner: Scanner, start: int) -> list[Span]:
     return runs + [span for event in scanner.records.events if type(event) is Passes for span in event.spans]
 
 
-def _scan(source: Source, dialect: Dialect, task: Task) -> Outcome:
+def _scan(source: Snapshot, dialect: Dialect, task: Task) -> Outcome:
     states = (pickle.loads(state) for state in (task.state, *task.forks) if state)
     state: State = reduce(speculation.join, states) if task.state else State(resume=task.start)
     presumed, forked = None, []
@@ -91,6 +90,7 @@ def _scan(source: Source, dialect: Dialect, task: Task) -> Outcome:
     if task.label and not task.start and not task.state:
         open_test_log(scanner.scan, task.label, 0)
     stop = task.stop + (task.then == "split")
+    source.hold(max(0, task.start - BEFORE), stop + AFTER)
     job = None if task.label else JobLines(source, dialect)  # a test.log holds one attempt, and nothing around it
     for start in range(task.start, max(stop, task.start + 1), task.chunk):
         scanner.feed(text := window(source, dialect, start, min(start + task.chunk, stop)))

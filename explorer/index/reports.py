@@ -7,7 +7,6 @@ from functools import partial
 from explorer.errors import ExploreError
 from explorer.index.describe import Describer
 from explorer.index.task import Outcome, Task
-from explorer.index.tuning import CHUNK
 from explorer.model.runs import FAILING, TABLE_KINDS
 from explorer.resolve.events import Batch
 from explorer.runners import dotnet, junit
@@ -20,7 +19,7 @@ from explorer.tables.datafile import DataFile
 from explorer.tables.sniff import first_banner
 from explorer.text import HEAD
 
-ROWS_IN_BATCH = 10_000
+ROWS_IN_BATCH, CHUNK = 10_000, 2 << 20
 
 
 def exit_status(echo: Location) -> Iterator[ExitStatus | Note]:

@@ -22,6 +22,8 @@ from explorer.source.reader import Snapshot, open_source
 
 FILES_IN_BUNDLE = 200
 LONGEST_REST = 32
+_PROBE = 256 << 10
+"""How far a cut may be moved to the start of a run."""
 
 
 @dataclass(slots=True)
@@ -57,7 +59,7 @@ def _pieces(whole: Task, tuning: Tuning) -> Iterator[tuple[Task, bool]]:
         dialect, kind = identify(Snapshot(source, whole.size), whole.size, whole.location.hole)
         piece = whole = whole._replace(dialect=None if kind else dialect)
         while whole.stop - start > step:
-            found = _run_start(source.read(start + step, min(tuning.first_piece, whole.stop - start - step)))
+            found = _run_start(source.read(start + step, min(tuning.first_piece, _PROBE, whole.stop - start - step)))
             stop, then = start + step + (found or 0), "pause" if found is None else "split"
             yield piece._replace(stop=stop, then=then), afresh
             piece, start, afresh = whole._replace(start=stop, state=None), stop, found is not None

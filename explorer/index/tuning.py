@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-CHUNK = 2 << 20
+CHUNK = 8 << 20
+"""The most that is cleaned and scanned at once. A piece fits, so its bytes are not copied."""
 
 
 class Tuning(NamedTuple):

@@ -27,8 +27,7 @@ class Symptom(NamedTuple):
     """The file and line of a build error."""
 
 
-@dataclass(frozen=True, slots=True)
-class Frame:
+class Frame(NamedTuple):
     file: str | None
     line: int | None
     function: str | None
@@ -38,16 +37,14 @@ class Frame:
     """The binary or library of a native frame."""
 
 
-@dataclass(frozen=True, slots=True)
-class Stack:
+class Stack(NamedTuple):
     """Another stack shown with a crash: a different thread, or an allocation."""
 
     title: str
     frames: tuple[Frame, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Trace:
+class Trace(NamedTuple):
     kind: str
     """`python` or `native`."""
     error: str | None

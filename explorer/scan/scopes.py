@@ -259,7 +259,7 @@ class Scan:
         for tag, stack in self.state.stacks.copy().items():
             if stream is None or tag in (stream, outer.stream):
                 for scope in stack[::-1]:
-                    if scope.LEVEL > outer.LEVEL and scope.run is outer.run:
+                    if scope is not outer and scope.run is outer.run and scope.LEVEL > outer.LEVEL:
                         finished = scope.ended and finished is not False
                         self.close(scope, end, why)
         return bool(finished)
@@ -304,13 +304,13 @@ class Scan:
     # Results
 
     def add(self, scope: Scope, name: bytes, status: str, time: bytes = b"") -> None:
-        rows = self.records.tests.get(scope.run) or self.records.touch(scope.run)
+        rows = self.records.tests.get(run := scope.run) or self.records.touch(run)
         rows.names.append(name)
         rows.statuses += STATUS_CODES[status]
         rows.times.append(time)
-        scope.run.rows += 1
+        run.rows += 1
         scope.tallies.count(status)
-        if scope.run.inner is not None:
+        if run.inner is not None:
             self._count_inner(scope, 1, name)
 
     def add_all(self, scope: Scope, names: Sequence[bytes], times: Sequence[bytes] = (), codes: bytes = b"") -> None:
@@ -340,14 +340,14 @@ class Scan:
         fallback: Symptom = fallbacks.NO_MESSAGE,
     ) -> Draft:
         test = None if name is None else name.decode("utf-8", "replace")
-        spans = [(start, max(start, end))]
+        spans = [(start, end if end > start else start)]
         return Draft(scope.run, scope.NAME, test, status, spans, scope.stream, fallback, scope.run.rows)
 
     def fail(self, scope: Scope, draft: Draft) -> None:
         self.records.add_failure(draft)
         if draft.test is not None:
             scope.tallies.count("failed")
-        if draft.keep is Keep.ALWAYS:
+        if scope.run.inner is not None and draft.keep is Keep.ALWAYS:
             self._count_inner(scope, 1, (draft.test or "").encode(), 1)
 
     def interrupted(self, scope: Scope, name: bytes, start: int, end: int, why: str) -> None:

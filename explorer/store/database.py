@@ -38,6 +38,7 @@ _PRAGMAS = (
     "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -16000; PRAGMA recursive_triggers = ON;"
 )
 _COLUMNS = {kind: columns_of(kind) for kind in TABLES}
+_VALUES = {kind: attrgetter(*_COLUMNS[kind]) for kind in TABLES}
 
 # Without these, binding such a value first fails to find an adapter twice, at the cost of a whole row.
 sqlite3.register_adapter(bool, {False: 0, True: 1}.get)
@@ -71,7 +72,7 @@ class _Waiting:
     """The unwritten rows of one table."""
 
     def __init__(self, kind: type[Row]) -> None:
-        self._kind, self._values_of = kind, attrgetter(*_COLUMNS[kind])
+        self._kind, self._values_of = kind, _VALUES[kind]
         self._values: list[object] = []
         self._counted = [(counts, list[Key]()) for counts in COUNTS if counts.kind is kind]
 

@@ -7,9 +7,11 @@ from itertools import pairwise
 
 import pytest
 
-from explorer.index import piece, scanning, schedule
+from explorer.index import describe, piece, scanning, schedule
 from explorer.index.tuning import Tuning
 from explorer.source.clean import AFTER
+from explorer.store.counts import COUNTS
+from explorer.store.rows import TABLES
 from tests.reading import ALL_CASES, RECORDED, everything, loaded
 from tests.support import CASES, SAMPLES
 
@@ -42,6 +44,14 @@ def reading(*paths, **options):
         return everything(workspace)
 
 
+def assert_counts_are_right(store):
+    """New rows are counted in Python and changed ones by triggers, so both must mean the same."""
+    for counts in COUNTS:
+        by, sums = ", ".join(counts.by.values()), ", ".join(f"sum({each})" for each in counts.sums.values())
+        anew = f"SELECT {by}, {sums} FROM {TABLES[counts.kind]} AS row GROUP BY {by} HAVING sum({counts.sums['n']})"
+        assert sorted(store.query(f"SELECT * FROM {counts.table} WHERE n")) == sorted(store.query(anew))
+
+
 def spread(data, chance):
     """Return a log with room for checkpoints between some of its lines, and places at which to stop writing it."""
     lines = data.splitlines(keepends=True)
@@ -69,6 +79,7 @@ def test_a_log_that_grows_reads_as_it_does_whole(log, tmp_path, afresh):
             appended = reading(growing, tuning=tuning)
         assert appended == afresh(growing) == reading(growing)
         assert everything(followed) == afresh(growing, follow=True)
+        assert_counts_are_right(followed.indexer.store)
 
 
 def test_an_append_scans_only_the_tail(tmp_path, scanned, afresh):
@@ -129,6 +140,19 @@ def test_paths_share_their_work_in_both_directions(tmp_path, scanned, afresh):
     scanned.clear()
     assert (reading(*paths), reading(*paths[::-1]), [reading(path) for path in paths]) == (together, backwards, apart)
     assert not scanned
+
+
+def test_a_report_that_a_retry_repeats_in_a_file_of_its_own_is_read_once(tmp_path, monkeypatch):
+    folder, texts = tmp_path / "testlogs/pkg/a_test", []
+    (folder / "test_attempts").mkdir(parents=True)
+    for second, name in enumerate(("test_attempts/attempt_1.log", "test.log")):
+        output = (
+            f"[ RUN      ] A.B\n12:00:0{second} starting\na.cc:3: Failure\nFailed\n[  FAILED  ] A.B ({second} ms)\n"
+        )
+        (folder / name).write_text(f"Executing tests from //pkg:a_test\n{output}")
+    monkeypatch.setattr(describe, "sketch_report", texts.append)
+    assert len(reading(tmp_path)["failures"]) == 2
+    assert texts == ["a.cc:3: Failure\nFailed\n[ "]
 
 
 def test_following_keeps_no_more_rows_than_a_fresh_index(tmp_path):

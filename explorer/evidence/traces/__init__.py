@@ -4,7 +4,6 @@ A producer of crashes is a module with `MARKERS` and `read(text, at, marker, dep
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from explorer.evidence.markers import Finder, Hits
 from explorer.evidence.messages import abridged
@@ -46,7 +45,7 @@ def read_traces(text: str) -> list[Trace]:
     traces = pytest.read(text)
     for raised in python.scan(text):
         logged = raised.start >= captured or python.is_ignored(text, raised)
-        traces.append(replace(python.trace(text, raised), logged=logged))
+        traces.append(python.trace(text, raised)._replace(logged=logged))
     if all(trace.logged for trace in traces) and (line := pytest.one_line(text)):
         traces.append(line)
     traces = list(map(_with_quoted, traces))
@@ -56,7 +55,7 @@ def read_traces(text: str) -> list[Trace]:
 
 def _with_quoted(trace: Trace) -> Trace:
     inner = quoted.quoted_trace(trace.message)
-    return replace(trace, others=(Stack(quoted.TITLE, inner.frames),)) if inner else trace
+    return trace._replace(others=(Stack(quoted.TITLE, inner.frames),)) if inner else trace
 
 
 def _parts(text: str, hits: Iterable[tuple[int, str]], depth: int) -> Iterator[Part]:
@@ -89,7 +88,7 @@ def read_crashes(text: str, hits: Iterable[tuple[int, str]], depth: int = _ALL_F
             crash = {}
         if crash:
             error = part.trace.error or parts[-1].trace.error
-            part = part._replace(trace=replace(part.trace, error=error, link="crash"))
+            part = part._replace(trace=part.trace._replace(error=error, link="crash"))
         crash[kind] = len(parts)
         parts.append(part)
     return parts
@@ -112,8 +111,7 @@ def _joined(earlier: Part, part: Part) -> Part:
     # The line of a CHECK or an assert is often the only place that the log gives.
     if frames is not first.frames and not any(frame.file for frame in frames):
         frames = first.frames + frames
-    trace = replace(
-        first,
+    trace = first._replace(
         error=first.error or second.error,
         message=first.message or second.message,
         frames=frames,

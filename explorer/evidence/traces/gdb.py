@@ -1,7 +1,5 @@
 """gdb's `backtrace` and `thread apply all backtrace`."""
 
-from dataclasses import replace
-
 from explorer.evidence.traces.native import Part, numbered_stacks
 from explorer.evidence.wording import after, before
 from explorer.model.evidence import Frame, Trace
@@ -35,7 +33,7 @@ def read(text: str, at: int, marker: str, depth: int) -> Part | None:
     following = text.find(marker, signal.end())
     stop = len(text) if following < 0 else following
     found, end = numbered_stacks(text, signal.end(), stop, _frame)
-    stacks = [replace(s, title=thread[0] if (thread := _THREAD().search(s.title)) else "") for s in found]
+    stacks = [s._replace(title=thread[0] if (thread := _THREAD().search(s.title)) else "") for s in found]
     number = _STOPPED().search(before(text, at, 80)) or _CURRENT().search(text, at, stop)
     title = f"Thread {number[1] if number else 1} "
     if switched := not number and _SWITCHED().search(after(text, signal.end(), 200)):

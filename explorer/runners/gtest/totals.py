@@ -9,10 +9,10 @@ from explorer.scan.scopes import TAIL, Markers, Scan
 _RAN = re.compile(rb"\[==========\] (\d{1,9}) tests? from \d{1,9} test \w{4,6} ran\.")
 _TRAILER = re.compile(
     rb"(?: \(\d{1,12} ms total\))?\s\[ {1,2}PASSED {1,2}\] (\d{1,9}) tests?\."
-    rb"(?:\s\[ {1,2}FAILED {1,2}\] \d{1,9} tests?, listed below:"
-    rb"(?:\s\[ {1,2}FAILED {1,2}\] (?=" + NAME + rb")\2(?<!,)(?=\s)){0,99})?"
+    rb"(?:\s\[ {1,2}FAILED {1,2}\] \d{1,9} tests?, listed below:)?"
 )
 """The usual closing lines, whose list of failures is only an echo."""
+_ECHO = re.compile(rb"\s\[ {1,2}FAILED {1,2}\] (?!\d)" + NAME + rb"(?:(?<=,)( where )|(?<!,)(?=\s))")
 _COUNT = re.compile(rb" (PASSED|FAILED|SKIPPED) {1,2}\] (\d{1,9}) (?:tests?|TESTS?)\b(?:, listed below:|\.)?")
 _LEAKED = lazy(rb"ERROR: \d{1,9} leaked mock objects? found at program exit\.")
 _WHERE = b", where "
@@ -37,9 +37,15 @@ def _ran(scan: Scan, at: int) -> int:
     scope.test, scope.report, scope.tallies.waiting, scope.ended, scope.ran = None, None, [], True, int(match[1])
     end = match.end()
     if scope.headed and scan.bulk and (usual := _TRAILER.match(scan.text, end, scan.limit)):
-        scope.totals[b"PASSED"], end = int(usual[1]), usual.end()
+        scope.totals[b"PASSED"], end = int(usual[1]), _past_echoes(scan, usual.end())
     scope.run.last = scan.raw(end)
     return end
+
+
+def _past_echoes(scan: Scan, at: int) -> int:
+    while echo := _ECHO.match(scan.text, at, scan.limit):
+        at = _past_parameter(scan.text, echo.end()) if echo[2] else echo.end()
+    return at
 
 
 def trailer(scan: Scan, scope: GTest, at: int, name: bytes, end: int) -> int:
