@@ -29,6 +29,8 @@ class Writer:
         undo.restore(store, undo.LINKS)
         self._trees = Trees(store, pause)
         self._resolver: FileResolver | None = None
+        self._since = 0
+        """The id after which its rows are new."""
 
     def forget(self, row: FileRow) -> None:
         self._rewind(row.id)
@@ -59,6 +61,7 @@ class Writer:
         copy_files(source, self._store, first_ids, self._pause)
         for first_id in first_ids.values():
             self._trees.touch_file(first_id)
+            links.note_clashes(self._store, first_id)
 
     def take(self, piece: Piece) -> None:
         file, outcome, row = piece.file, piece.outcome, piece.file.row
@@ -70,6 +73,7 @@ class Writer:
             resolver.take(batch)
         state = resolver.state
         if piece.checkpoint and (proof := file.proof(piece.checkpoint)) is not None:
+            resolver.settle_past()
             checkpoint = Checkpoint(piece.checkpoint, proof, outcome.state, pickle.dumps(state), state.last_id)
             row.checkpoint = pickle.dumps(checkpoint)
             undo.keep(self._store, undo.TAIL, (row.id, state.last_id))
@@ -78,6 +82,7 @@ class Writer:
             row.unfinished = outcome.unfinished or bool(state.console)
             row.error = outcome.error if state.last_id == row.id else None
             resolver.end(None if row.error else outcome.error, partial(self._read_step, file), live=file.live)
+            links.note_clashes(self._store, self._since)
             self._resolver = None
             if row.checkpoint:
                 undo.stop_recording(self._store)
@@ -100,10 +105,11 @@ class Writer:
 
     def _begin(self, file: IndexedFile) -> FileResolver:
         assert file.row
-        state = FileState(file.row.id)
+        state = FileState(file.row.id, file.row.id)
         if checkpoint := file.checkpoint:
             state = pickle.loads(checkpoint.resolving)
             undo.record(self._store, undo.TAIL, (file.row.id, checkpoint.last_id))
+        self._since = state.last_id
         log = TreeLog(file.entry.path, file.entry.size, file.live, file.place, file.given.base)
         return FileResolver(self._store, state, log, self._trees, self._pause)
 

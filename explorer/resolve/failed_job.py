@@ -27,6 +27,11 @@ _ROWS_IN_STEP = 500
 _RECALLED = 50_000
 """Among so many errors in a row, one that is repeated at the same place counts once."""
 _OF_FILE = "id BETWEEN ? AND ?"
+_RUNS = f"""SELECT id, start, stop, CASE WHEN ending IN ('finished', 'timeout') THEN stop ELSE accounted END,
+    target NOTNULL OR failures FROM attempts WHERE {_OF_FILE} AND origin != {rows.STAND_IN}"""
+_FAILED_RUN = f"""SELECT 1 FROM attempts WHERE id >> {rows.FILE_BITS} = ? AND start >= ? AND start < ? AND failures
+    AND runner != '{rows.JOB}'
+    AND EXISTS (SELECT 1 FROM failures WHERE attempt = attempts.id AND counted AND NOT made_good)"""
 _RELAYS = lazy(r"CalledProcessError: |\w*(?:Compile|Link|Exec)Error: command |RuntimeError: Error compiling objects")
 """These exceptions only pass on that a command failed."""
 
@@ -77,20 +82,19 @@ class FailedJob:
         self._ids = rows.ids_of_file(tables.last_id)
         self._attempt: AttemptRow | None = None
         # Where what may explain a failed step lies, each in order
-        self._failed_runs: list[int] = []
         self._traces: list[int] = []
         self._error_ends: list[int] = []
         """The last byte of each."""
         self._relays: list[tuple[int, int]] = []
         """The traces that only pass on that a command failed, each as its offset and its failure."""
 
-    def settle(self, read: ReadStep, *, live: bool) -> None:
-        """A file that is `live` does not end where its text does."""
+    def settle(self, read: ReadStep, since: int, *, live: bool) -> None:
+        """A file that is `live` does not end where its text does. The attempts before the id `since` hold no lines."""
         found = self._store.rows(MarkRow, f"{_OF_FILE} ORDER BY start, id", *self._ids)
-        runs, test_output = self._runs()
+        runs, test_output = self._runs(since if live else self._ids[0], self._ids[1])
         marks = [Mark(Says(row.says), *row[2:]) for row in found if row.start not in runs]
         parts = stretches(marks, self._size)
-        ignored = _Spans([*test_output, *self._bazel_output(parts), *((p.start, p.stop) for p in parts if p.passed)])
+        ignored = test_output, _Spans([*self._bazel_output(parts), *((p.start, p.stop) for p in parts if p.passed)])
         self._count_errors(ignored, last_words=False)
         self._sift_traces(parts)
         stamped = len(parts) == 1 and any(mark.says is Says.STAMPED for mark in marks)
@@ -101,44 +105,49 @@ class FailedJob:
             self._tables.recount(self._tables.attempt(attempt))
         if next(steps, None):
             self._note(Note("remark", f"only the first {MOST_STEPS} failed steps were read for their cause", -1))
-        if not (live or self._attempt or self._failed_runs or self._traces):
+        unexplained = not (live or self._traces or self._run_failed(0, self._size + 1))
+        if unexplained and not self._attempt:
             self._count_errors(ignored, last_words=True)
         if self._attempt:
             self._store.save(self._attempt)
-        elif not (live or self._failed_runs or self._traces) and _is_cut(parts):
+        elif unexplained and _is_cut(parts):
             self._note(Note("cut", "a CI job has no verdict: the log was cut, or the job is still running", -1))
 
-    def _runs(self) -> tuple[_Spans, list[Span]]:
-        """Return the text that runners accounted for, and all that may be a test's output."""
-        lasting = "EXISTS (SELECT 1 FROM failures WHERE attempt = attempts.id AND counted AND NOT made_good)"
-        query = (
-            "SELECT id, start, stop, CASE WHEN ending IN ('finished', 'timeout') THEN stop ELSE accounted END,"
-            f" target NOTNULL OR failures, failures AND {lasting} FROM attempts"
-            f" WHERE {_OF_FILE} AND origin != {rows.STAND_IN}"
-        )
+    def drop_lines_of_runs(self, first: int, last: int) -> None:
+        """Delete what lies in the attempts between two ids, which have ended. `settle` then need not read those."""
+        for table, spans in zip(("marks", "job_errors"), self._runs(first, last), strict=True):
+            for ids in self._store.slices(table, *self._ids):
+                lines = self._store.query(f"SELECT id, start FROM {table} WHERE {_OF_FILE}", *ids)
+                self._store.execute_many(f"DELETE FROM {table} WHERE id = ?", [x[:1] for x in lines if x[1] in spans])
+
+    def _runs(self, first: int, last: int) -> tuple[_Spans, _Spans]:
+        """Return the text that runners accounted for in some attempts, and all that may be a test's output."""
         found = []
-        for ids in self._store.slices("attempts", *self._ids):
-            found += [row[1:] for row in self._store.query(query, *ids) if row[0] not in self._loose]
+        for ids in self._store.slices("attempts", first, last):
+            found += [row[1:] for row in self._store.query(_RUNS, *ids) if row[0] not in self._loose]
             self._tables.pause()
-        stand_ins = f"SELECT start AS id FROM attempts WHERE {_OF_FILE} AND origin = {rows.STAND_IN} AND failures"
-        self._failed_runs = sorted([row[0] for row in found if row[4]] + self._store.numbers(stand_ins, *self._ids))
-        accounted = _Spans((start, end) for start, _, end, _, _ in found)
-        return accounted, [(start, stop if holds_rest else end) for start, stop, end, holds_rest, _ in found]
+        accounted = _Spans((start, end) for start, _, end, _ in found)
+        return accounted, _Spans((start, stop if holds_rest else end) for start, stop, end, holds_rest in found)
+
+    def _run_failed(self, start: int, stop: int) -> bool:
+        """Say whether a run that stayed failed begins between two offsets."""
+        query = f"{_FAILED_RUN} AND id NOT IN ({', '.join(map(str, self._loose))}) LIMIT 1"
+        return bool(self._store.value(query, self._ids[0] >> rows.FILE_BITS, start, stop))
 
     def _bazel_output(self, parts: list[Stretch]) -> list[Span]:
         """What compilers print after one of Bazel's own errors is shown with that error's target."""
-        query = f"SELECT spans FROM failures WHERE {_OF_FILE} AND role = {rows.BUILD_ERROR}"
+        query = f"SELECT spans FROM failures WHERE attempt = 0 AND test ISNULL AND {_OF_FILE}"
         starts = sorted(rows.unpack_spans(spans)[0][0] for (spans,) in self._store.query(query, *self._ids))
         after = ((bisect_left(starts, part.start), part) for part in parts)
         return [(starts[at], part.stop) for at, part in after if at < len(starts)]
 
-    def _count_errors(self, ignored: _Spans, *, last_words: bool) -> None:
+    def _count_errors(self, ignored: tuple[_Spans, _Spans], *, last_words: bool) -> None:
         first, last = self._ids
         where = f"{_OF_FILE} AND last_words = ? ORDER BY id LIMIT {_ROWS_IN_STEP}"
         seen: set[tuple[object, ...]] = set()
         while errors := self._store.rows(JobErrorRow, where, first, last, last_words):
             for error in errors:
-                if error.start in ignored:
+                if any(error.start in spans for spans in ignored):
                     continue
                 self._error_ends.append(rows.unpack_spans(error.spans)[0][1] - 1)
                 # A header's error comes again for each file that includes it, and some tools end with a summary.
@@ -224,7 +233,7 @@ class FailedJob:
         trace = _last_in(self._traces, part.start, part.stop)
         if verdict.says is Says.STOPPED or not self._is_explained(part.start, part.stop):
             yield Step(part.start, part.end, True, part.command, verdict)
-        elif _last_in(self._failed_runs, part.start, part.stop) is not None:
+        elif self._run_failed(part.start, part.stop):
             return
         elif error is not None and (trace is None or trace < error):
             if part.end - error > NEAR_ERROR:
@@ -242,5 +251,5 @@ class FailedJob:
             start = mark.end
 
     def _is_explained(self, start: int, stop: int) -> bool:
-        known = (self._failed_runs, self._traces, self._error_ends)
-        return any(_last_in(offsets, start, stop) is not None for offsets in known)
+        printed = any(_last_in(offsets, start, stop) is not None for offsets in (self._traces, self._error_ends))
+        return printed or self._run_failed(start, stop)

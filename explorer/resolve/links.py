@@ -7,6 +7,7 @@ from explorer.resolve.unreported import lend_strands
 from explorer.store import undo
 from explorer.store.counts import COUNTS
 from explorer.store.database import Store
+from explorer.store.rows import ids_of_file
 
 
 def link(store: Store, trees: Trees, read_end: ReadEnd, *, files: int, reorder: bool) -> None:
@@ -23,9 +24,16 @@ def link(store: Store, trees: Trees, read_end: ReadEnd, *, files: int, reorder: 
         store.execute(f"DELETE FROM {counts.table} WHERE n = 0")
 
 
+def note_clashes(store: Store, since: int) -> None:
+    """Note which failures of a file, from some id on, have a public id that another has too."""
+    other = "SELECT 1 FROM failures WHERE key = own.key AND id != own.id"
+    query = f"INSERT OR IGNORE INTO clashes SELECT key FROM failures own WHERE id BETWEEN ? AND ? AND EXISTS ({other})"
+    store.execute(query, since, ids_of_file(since)[1])
+
+
 def _tell_copies_apart(store: Store) -> None:
     """Give other ids to the failures whose own are taken, as they are in the second copy of a log."""
-    for key in store.numbers("SELECT key AS id FROM failures GROUP BY key HAVING count(*) > 1"):
+    for key in store.numbers("SELECT key AS id FROM clashes"):
         copies = store.ids("failures", "key = ? AND counted", key)[1:]
         new_keys = [(varied(key, str(number)), copy) for number, copy in enumerate(copies, 1)]
         store.execute_many("UPDATE failures SET key = ? WHERE id = ?", new_keys)

@@ -17,6 +17,7 @@ from explorer.resolve.retries import fold_run
 from explorer.resolve.tables import Tables, own_status
 from explorer.resolve.targets import STACKLESS_GROUPS
 from explorer.resolve.trees import TreeLog, Trees
+from explorer.resolve.unreported import lend_strands
 from explorer.resolve.unwritten import Unwritten
 from explorer.runners.registry import runner_named
 from explorer.scan import fallbacks
@@ -49,9 +50,12 @@ class FileState:
     """All that resolving carries from one batch of a file to the next. A checkpoint holds a copy."""
 
     last_id: int
+    first_open: int
+    """Every attempt before this id had ended at the last checkpoint."""
     kind: str | None = None
     """Its first runner."""
     console: ConsoleBuild | None = None
+    in_tree: bool = False
     bazel_spoke: bool = False
     streamed: bool = False
     stopped: bool = False
@@ -110,12 +114,26 @@ class FileResolver:
         self._fold(self.state.unfolded - set(self.state.open.values()))
         self.state.last_id = self._tables.last_id
 
+    def settle_past(self) -> None:
+        """Before a checkpoint, do for what has ended the work that each append would otherwise do again."""
+        state = self.state
+        since, state.first_open = state.first_open, min([state.last_id + 1, *state.open.values(), *state.loose])
+        if state.has_job_lines:
+            self._job().drop_lines_of_runs(since, state.first_open - 1)
+        # A tree's targets may be judged again at any time, and so may runs that are yet to get a target.
+        if not (state.in_tree or state.streamed or (state.console and state.console.cut)):
+            unjudged = min(state.first_open, state.console.id) if state.console else state.first_open
+            lend_strands(self._store, (rows.ids_of_file(since)[0], unjudged - 1))
+
+    def _job(self) -> FailedJob:
+        return FailedJob(self._saved(), self._log.size, self.state.loose, self._note)
+
     def end(self, error: str | None, read_step: ReadStep, *, live: bool) -> None:
         """A file that is `live` may still grow, so it is not cut."""
         self._end_build(None, live=live)
         self._fold(self.state.unfolded)
         if self.state.has_job_lines:
-            FailedJob(self._saved(), self._log.size, self.state.loose, self._note).settle(read_step, live=live)
+            self._job().settle(read_step, self.state.first_open, live=live)
         if not any(self._tables.attempt(attempt).failures for attempt in self.state.loose):
             self._drop_loose()
         if error:
@@ -226,6 +244,7 @@ class FileResolver:
             attempt.build = self._unwritten.attempt(state.loose[0]).build
         elif attempt.target and seen.on_disk:
             self._trees.place(attempt, self._log, is_first=not state.attempts)
+            state.in_tree = True
         elif attempt.target or state.streamed:
             console = self._unsummarised_build()
             attempt.build = console.id

@@ -6,6 +6,7 @@ from operator import itemgetter
 
 from explorer.resolve.retries import ENTRIES, LOST, RERUN
 from explorer.store.database import Store
+from explorer.store.undo import EVERY_ID
 
 BORROWERS = (LOST, RERUN, ENTRIES)
 """The groups of a report lost in a crash, of a try that was rerun, and of an entry whose cases failed."""
@@ -15,9 +16,10 @@ _STRAND = "SELECT coalesce(strand, group_id) FROM failures"
 _REPORTED = f"counted AND group_id NOT IN {BORROWERS}"
 
 
-def lend_strands(store: Store) -> None:
-    query = "SELECT attempt, group_id, id, test FROM failures WHERE strand < 0 AND counted ORDER BY 1, 2"
-    for (attempt, group), own in groupby(store.query(query), itemgetter(0, 1)):
+def lend_strands(store: Store, attempts: tuple[int, int] = EVERY_ID) -> None:
+    where = "strand < 0 AND counted AND attempt BETWEEN ? AND ?"
+    query = f"SELECT attempt, group_id, id, test FROM failures WHERE {where} ORDER BY 1, 2"
+    for (attempt, group), own in groupby(store.query(query, *attempts), itemgetter(0, 1)):
         if group == LOST:
             crash = store.value(f"{_STRAND} WHERE {CRASHES} ORDER BY id DESC", attempt)
             lent = [(crash, row) for _, _, row, _ in own]

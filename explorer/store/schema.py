@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 from explorer.store import problems
 from explorer.store.counts import COUNTS
-from explorer.store.rows import REFERENCES, TABLES, columns_of
+from explorer.store.rows import FILE_BITS, REFERENCES, TABLES, columns_of
 
 REWOUND = ("builds", "attempts", "failures", "targets")
 """The tables whose rows may change after they are written."""
 
-_INDEXES = """
+_INDEXES = f"""
 CREATE INDEX builds_by_number ON builds (number);
 CREATE INDEX attempts_by_target ON attempts (build, target);
+CREATE INDEX attempts_failed ON attempts (id >> {FILE_BITS}, start) WHERE failures;
 CREATE INDEX failures_by_attempt ON failures (attempt, test);
 CREATE INDEX failures_in_doubt ON failures (attempt) WHERE role;
 CREATE INDEX failures_by_group ON failures (group_id, strand) WHERE counted AND is_row;
@@ -45,5 +46,6 @@ def statements() -> Iterator[str]:
         if table in REWOUND:
             yield from _undo_log(table, columns)
     yield _INDEXES + problems.SCHEMA
+    yield "CREATE TABLE clashes (key INTEGER PRIMARY KEY);"  # the public ids that several failures have
     for counts in COUNTS:
         yield from counts.schema()

@@ -7,6 +7,7 @@ import pytest
 
 from explorer.index import piece, schedule
 from explorer.index.tuning import Tuning
+from explorer.resolve.failed_job import FailedJob
 from tests.reading import RECORDED, everything, flatten, loaded, statuses
 
 FINISHED = (
@@ -20,6 +21,9 @@ FINISHED = (
 )
 WHOLE = b"".join(next((RECORDED[0].parent / name).glob("log/*")).read_bytes() for name in FINISHED) * 4
 RUNNING = b"[==========] Running 2 tests from 1 test suite.\n[ RUN      ] A.a\n"
+CLOSING = b"[==========] 1 test from 1 test suite ran. (1 ms total)\n[  PASSED  ] 1 test.\n"
+STEP = b"##[group]Run make part%d\nshell: /bin/bash\n##[endgroup]\n"
+FAILED = b"##[error]Process completed with exit code 1.\n"
 
 
 def append(path, data):
@@ -42,6 +46,27 @@ def test_any_append_schedule_gives_the_same_records(seed, form, tmp_path, monkey
     assert scanned[-1] > 0
     with loaded(log) as workspace:
         assert followed == everything(workspace)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_lines_of_a_job_read_the_same_when_earlier_runs_are_not_looked_at_again(seed, tmp_path, monkeypatch):
+    quoted = b"a.cc:1:2: error: only quoted\n##[error]Process completed with exit code 3.\n"
+    run = RUNNING + quoted + b"chatter\n" * 2000 + b"[       OK ] A.a (1 ms)\n" + CLOSING
+    steps = (STEP % n + run + b"b.cc:%d:2: error: broken\n" % n * (n % 4 == 1) + FAILED * (n % 2) for n in range(40))
+    log, data, spans = tmp_path / "live.log", b"".join(steps), []
+    log.write_bytes(b"")
+    runs = FailedJob._runs
+    monkeypatch.setattr(FailedJob, "_runs", lambda job, *ids: spans.append(runs(job, *ids)) or spans[-1])
+    with loaded(log, follow=True, tuning=Tuning(piece=20_000)) as workspace:
+        for start, end in pairwise([0, *sorted(random.Random(seed).sample(range(len(data)), 12)), len(data)]):
+            append(log, data[start:end])
+            workspace.refresh()
+        followed = everything(workspace)
+    assert data.index(quoted) not in spans[-1][0]
+    with loaded(log) as workspace:
+        assert followed == everything(workspace)
+        messages = [failure.message for failure in workspace.failures()]
+    assert (len(messages), sum("broken" in message for message in messages)) == (20, 10)
 
 
 def test_an_unfinished_test_is_running_until_its_verdict(tmp_path):
