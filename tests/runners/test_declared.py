@@ -230,3 +230,9 @@ def test_words_that_announce_a_runner_open_no_run_by_themselves(tmp_path):
 def test_a_marker_that_is_only_repeated_is_no_result(tmp_path, marker):
     with read_text(tmp_path, "TAP version 13\n" + marker * 500) as workspace:
         assert len(statuses(workspace)) <= 2
+
+
+def test_a_tap_run_is_rerun_by_the_command_that_was_echoed_just_before_it(rows, tmp_path):
+    run = "TAP version 13\nok 1 - opens\nnot ok 2 - reads\n1..2\n"
+    (log := tmp_path / "tap.log").write_text(f"$ node io.js a;b\n{run}{run}")
+    assert [failure["rerun"] for failure in rows("failures", log)] == ["node io.js 'a;b'", None]

@@ -18,6 +18,10 @@ PROJECTS = {
         "Cargo.toml": '[package]\nname = "a"\nversion = "0.1.0"\nedition = "2021"\n',
         "src/lib.rs": '#[test] fn badly() {}\n#[test] fn bad() { panic!("off by one") }\n',
     },
+    "g++ a.cpp -o a && sh -xc ./a": {
+        "a.cpp": "#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN\n#include <doctest/doctest.h>\n"
+        'TEST_CASE("bad, twice") { FAIL("off by one"); }\nTEST_CASE("bad, twice over") { MESSAGE("fine"); }\n'
+    },
     "prove t": {"t/bad.t": 'die "off by one"', "t/badly.t": 'print "1..1\\nok 1\\n"'},
     "meson setup b >/dev/null && cd b && meson test --print-errorlogs": {
         "meson.build": "project('a')\nsh = find_program('sh')\ntest('badly', sh, args: ['-c', 'true'], suite: 's')\n"
@@ -29,6 +33,8 @@ PROJECTS = {
 @pytest.mark.parametrize("command", PROJECTS, ids=lambda command: command.split()[0])
 def test_a_real_run_and_its_rerun(command, tmp_path):
     if not shutil.which(command.split()[0]) or (command.startswith("meson") and not shutil.which("ninja")):
+        pytest.skip("it is not installed")
+    if command.startswith("g++") and not os.path.exists("/usr/include/doctest"):
         pytest.skip("it is not installed")
     for name, text in PROJECTS[command].items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
