@@ -106,7 +106,9 @@ def _entry(failure: Failure, namer: Callable[[bytes, str], bytes | None], opened
     """Return the name of the harness's entry in whose output a failure lies."""
     end = failure.spans[0][0]
     lead = window(opened.source, opened.dialect, max(failure.attempt.span[0], end - ENTRY_REACH), end)
-    name = namer(lead.text[lead.begin : lead.end], failure.stream.rpartition(" ")[2])
+    # The line before a run may be a shell's echo of its command.
+    begin = lead.text.rfind(b"\n", 0, max(0, lead.begin - 1)) + 1 if 10 in lead.text[: lead.begin] else lead.begin
+    name = namer(lead.text[begin : lead.end], failure.stream.rpartition(" ")[2])
     return None if name is None else name.decode(errors="replace")
 
 

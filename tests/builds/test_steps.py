@@ -238,3 +238,22 @@ def test_the_steps_end_follows_an_error_that_it_got_past(tmp_path):
 def test_a_clear_error_that_ends_the_step_stands_alone(tmp_path):
     ((_, message),) = failures(tmp_path, travis(("make-docs", f"{ROUTINE}\n{CAUSE}\n", 1)))
     assert message == f"{CAUSE}\nThese lines are a guess at why `make-docs` exited with 1."
+
+
+def guessed(tmp_path, output):
+    [(_, message)] = failures(tmp_path, travis(("./check", ROUTINE + output, 1)))
+    return message
+
+
+def test_a_guess_shows_what_the_diff_under_it_changes(tmp_path):
+    diff = "--- Wanted\n+++ Got\n@@ @@\n pages:\n-  index\n+  home\n end\n"
+    assert guessed(tmp_path, f"\n{CAUSE}{diff}\n{ROUTINE}").startswith(f"{CAUSE}-  index\n+  home\n")
+
+
+def test_a_clear_error_at_the_end_comes_with_the_complaints_just_before_it_and_no_other_lines(tmp_path):
+    message = guessed(tmp_path, f"the theme could not be loaded\nwrote 3 files\n\nlisting pages\n\n\n{CAUSE}")
+    assert (CAUSE in message, "could not be loaded" in message, "checked part" in message) == (True, True, False)
+
+
+def test_an_exception_that_is_named_last_on_its_line_heads_the_guess(tmp_path):
+    assert guessed(tmp_path, f"\nno such theme -- plain (LoadError)\n\n{ROUTINE}").startswith("no such theme")

@@ -236,3 +236,5 @@ def test_a_tap_run_is_rerun_by_the_command_that_was_echoed_just_before_it(rows, 
     run = "TAP version 13\nok 1 - opens\nnot ok 2 - reads\n1..2\n"
     (log := tmp_path / "tap.log").write_text(f"$ node io.js a;b\n{run}{run}")
     assert [failure["rerun"] for failure in rows("failures", log)] == ["node io.js 'a;b'", None]
+    log.write_text(f'travis_time:start:0a\n$ node io.js\n{run}The command "node io.js" exited with 1.\n')
+    assert [failure["rerun"] for failure in rows("failures", log)] == ["node io.js"]

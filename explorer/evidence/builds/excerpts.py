@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from explorer.patterns import lazy
 
-WIDTH, MOST_CHARACTERS, MOST_OF_ENDING = 240, 1200, 600
+WIDTH, MOST_CHARACTERS, MOST_OF_ENDING = 240, 1200, 700
 """The limits of one line, of the passages together, and of the step's last words."""
 _ENDING = 80
 """A line that is cut keeps its end, where the reason often is."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from explorer.evidence.builds import machine, ranking
@@ -52,14 +53,16 @@ def passages(lines: Sequence[str]) -> list[Passage]:
 
 
 def rest_of_ending(lines: Sequence[str], found: Sequence[Passage]) -> list[int]:
-    """Return the step's last words that no passage holds, unless the best is a clear error that ends the step.
+    """Return the step's last words and last complaints that no passage holds.
 
-    A cause in words that the ranking does not know is most often there.
+    A cause in words that the ranking does not know is most often there. Where the best passage is a clear error that
+    ends the step, only the complaints are worth reading.
     """
     said = {_shape(lines[at]) for passage in found for at in passage.lines}
-    last = _last_words(lines, range(len(lines))[-8 * NEAR :])[-2 * LAST_LINES :]
-    if found and found[0].score >= STRONG and not set(last[-LAST_LINES:]).isdisjoint(found[0].lines):
-        return []
+    near = _last_words(lines, range(len(lines))[-8 * NEAR :])[-NEAR:]
+    is_clear = found and found[0].score >= STRONG and not set(near[-LAST_LINES:]).isdisjoint(found[0].lines)
+    complaints = [at for at in near if ranking.score(lines[at]) > _LEAST and _shape(lines[at]) not in said]
+    last = sorted({*complaints[-LAST_LINES:], *([] if is_clear else near[-2 * LAST_LINES :])})
     latest = {_shape(lines[at]): at for at in last if not ranking.is_routine(lines[at])}
     return sorted(at for shape, at in latest.items() if shape not in said)
 
@@ -154,6 +157,8 @@ def _around(lines: Sequence[str], best: int, scores: dict[int, float], shown: se
         line = lines[at]
         if len(chosen) >= most or at in shown or blanks > 2:
             break
+        if line.startswith("--- ") and any(below.startswith("+++ ") for below in lines[at + 1 : at + 2]):
+            return chosen + _changed_lines(lines, at + 2)[: most - len(chosen)]
         if not line.strip() or (ranking.is_filler(line) and "^" not in line and not any(map(str.isdigit, line))):
             blanks += 1
             continue
@@ -177,6 +182,12 @@ def _around(lines: Sequence[str], best: int, scores: dict[int, float], shown: se
         chosen.append(at)
         blanks = 0
     return chosen
+
+
+def _changed_lines(lines: Sequence[str], start: int) -> list[int]:
+    """Return what the body of a unified diff removes and adds."""
+    body = takewhile(lambda at: lines[at].startswith((" ", "+", "-", "@@")), range(len(lines))[start : start + NEAR])
+    return [at for at in body if lines[at][0] in "+-"]
 
 
 def _above(lines: Sequence[str], best: int, scores: dict[int, float], shown: set[int]) -> list[int]:

@@ -31,7 +31,7 @@ _VERDICT = lazy(
 _OWN_WORD = lazy(
     rf"{_LEAD}(?:(?i:(?:fatal |parse |syntax )?error|fatal|fail(?:ed|ure)?|panic|abort(?:ed)?)(?:\[\w+\]|/\w+)?"
     r"(?: ?[:|\]!(→]|  |$)|(?:ERROR|FATAL|Error|E:) )"
-    r"|(?:^|\s)\(?[\w.:$\\]*[\w:](?:Error|Exception|Failure|Assertion)\)?(?: \[\w+\])?(?::(?!:)|(?<=\)) (?!\.\.\.))"
+    r"|(?:^|\s)\(?[\w.:$\\]*[\w:](?:Error|Exception|Failure|Assertion)\)?(?: \[\w+\])?(?::(?!:)|(?<=\))(?: (?!\.\.\.)|$))"
     r"|^\s*[\w.]*\w(?:Error|Exception)$|\d\)?:? (?i:(?:fatal )?error)\b ?[: ]"
     r"|^\W{0,12}[Ee]xpected:|\bpanicked at\b|Segmentation fault|core dumped"
 )
@@ -56,7 +56,7 @@ _PLACE = lazy(r"^\W{0,4}[^\s:]{1,300}\.\w{1,8}:\d+(?::\d*)?:|^\s*\d+:\d+\s")
 
 _PASSED = lazy(
     r"^\W{0,3}(?:ok\b|(?:--- )?PASS\b|\[ +OK +\])|[✓✔√]|\(ignored\)|# (?:TODO|SKIP)"
-    r"|\b(?:ok|OK|PASSED|passed|SKIPPED|skipped|yes|no)\W{0,2}(?:\(.{0,20}\))?$"
+    r"|\b(?:ok|OK|PASS|PASSED|passed|SKIPPED|skipped|yes|no)\W{0,2}(?:\(.{0,20}\))?$"
     r"|(?i:\b(?:0|no) (?:errors?|fail\w*)\b(?!.*[1-9]\d* (?:err|fail))|(?:failures|failed): 0\b(?!.*errors: [1-9]))"
 )
 _MINOR = lazy(

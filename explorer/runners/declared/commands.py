@@ -59,7 +59,8 @@ def _filled(word: str, values: dict[str, str | None], separator: str) -> Words:
 
 def context_before(grammar: Grammar, text: bytes, _stream: str) -> bytes | None:
     """Return the last `{context}` that a text gives, such as the file or the program whose tests follow."""
-    rules = [rule for rule in grammar.rules if any(piece.value == "context" for piece in rule.pieces)]
-    lines = [line for line in lines_in(matcher_of(grammar), rules, text) if "context" in line.fields]
-    last = max(lines, key=lambda line: (line.end, -line.start), default=None)
-    return text[slice(*last.fields["context"])] if last else None
+    rules = [
+        rule for rule in (*grammar.rules, *grammar.contexts) if any(piece.value == "context" for piece in rule.pieces)
+    ]
+    spans = [line.fields["context"] for line in lines_in(matcher_of(grammar), rules, text) if "context" in line.fields]
+    return text[slice(*max(spans))] if spans else None

@@ -50,6 +50,8 @@ class Grammar:
     announce: tuple[bytes, ...]
     rules: tuple[Rule, ...]
     reasons: tuple[Rule, ...]
+    contexts: tuple[Rule, ...]
+    """These two are not searched for in a scan, but only around a failure."""
     statuses: tuple[tuple[str, str], ...]
     counts: tuple[tuple[str, str], ...]
     rerun: tuple[Command, ...]

@@ -39,6 +39,7 @@ _KEYS = (
     "status",
     "counts",
     "reason",
+    "context",
     "rerun",
     "sample",
     "separator",
@@ -48,7 +49,7 @@ _KEYS = (
 )
 _LINE_FLAGS = ("flush", "retry", "output_before")
 _TYPES = {str: "text in quotes", bool: "true or false", list: "a list", dict: "a table"}
-_NEEDS = {"start": "name", "report": "name", "reason": "message"}
+_NEEDS = {"start": "name", "report": "name", "reason": "message", "context": "context"}
 _HERE = r"\{\w+:here\}"
 _SHORTEST_ANNOUNCEMENT, _MOST_ANNOUNCEMENTS = 3, 8
 
@@ -149,10 +150,10 @@ def _grammar(table: dict[str, Any]) -> Grammar:
                 f"it has 1 to {_MOST_ANNOUNCEMENTS} texts of {_SHORTEST_ANNOUNCEMENT} to {LONGEST_MARKER} bytes"
             )
     statuses, rules, settings = _words(table, "status", _STATUSES), [], {}
-    for kind in (*KINDS, "reason"):
+    for kind in (*KINDS, "reason", "context"):
         for key, given in _each(table, kind):
             with _under(key):
-                rules.append(_rule(kind, given, [] if kind == "reason" else announce, [word for word, _ in statuses]))
+                rules.append(_rule(kind, given, announce if kind in KINDS else [], [word for word, _ in statuses]))
     if len(rules) > MOST_MARKERS or not {"result", "report", "start"}.intersection(rule.kind for rule in rules):
         raise ValueError(f"result: a runner has a `result`, `report` or `start` line, and at most {MOST_MARKERS} lines")
     if "sample" not in table:
@@ -165,8 +166,9 @@ def _grammar(table: dict[str, Any]) -> Grammar:
     return Grammar(
         name,
         tuple(literal.encode() for literal in announce),
-        tuple(rule for rule in rules if rule.kind != "reason"),
+        tuple(rule for rule in rules if rule.kind in KINDS),
         tuple(rule for rule in rules if rule.kind == "reason"),
+        tuple(rule for rule in rules if rule.kind == "context"),
         statuses,
         _words(table, "counts", COUNTS),
         tuple(_commands(table)),

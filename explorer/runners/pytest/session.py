@@ -1,6 +1,7 @@
 """One pytest session: its verdicts, and the joining of its late reports to them."""
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -241,16 +242,21 @@ class Session(Scope):
         if rows := sum(self.tallies.counts.values()):
             scan.records.add_times(self.run, durations, rows + _INTERLEAVED_ROWS * bool(self.stream))
 
+    def _waiting_by(self, name_of: Callable[[str], str]) -> dict[tuple[str, str], list[Draft]]:
+        """Return the waiting failures by name and section. Each list has the earliest last."""
+        found: dict[tuple[str, str], list[Draft]] = {}
+        for draft in reversed(self.tallies.waiting):
+            found.setdefault((name_of(draft.test or ""), self.tallies.sections[draft]), []).append(draft)
+        return found
+
     def _join_summary(self, scan: Scan) -> dict[Draft, Span]:
-        known: dict[tuple[str, str], deque[Draft]] = {}
-        for draft, section in self.waiting:
-            known.setdefault((_key(as_listed(draft.test or "")), section), deque()).append(draft)
+        known = self._waiting_by(lambda test: _key(as_listed(test))) if self.summary else {}
         lines: dict[Draft, Span] = {}
         for word, name, (start, end) in self.summary:
             status = STATUSES[word.encode()]
             key = (_key(name), "RERUNS" if word == "RERUN" else _SECTIONS[status])
             if known.get(key):
-                draft = known[key].popleft()
+                draft = known[key].pop()
                 if len(name) > len(draft.test or "") and " " in name.partition("::")[0]:
                     draft.test = name
             elif key[0] in self.with_subtests and status == "failed":
@@ -272,9 +278,7 @@ class Session(Scope):
 
     def _join_reports(self, scan: Scan) -> None:
         """Reports come in the order of their tests, so those with one title are joined in turn."""
-        free: dict[tuple[str, str], deque[Draft]] = {}
-        for draft, section in self.waiting:
-            free.setdefault((title_of(draft.test or ""), section), deque()).append(draft)
+        free = self._waiting_by(title_of)
         folding: dict[tuple[str, str], Draft] = {}
         dumps, folded = deque(dump for dump in self.dumps if len(dump) == 2), 0
         printed = {report.section for report in self.reports if not report.early}
@@ -287,9 +291,9 @@ class Session(Scope):
             if key in folding:
                 draft, folded = folding.pop(key), folded + 1
             elif free.get(key):
-                draft = free[key].popleft()
+                draft = free[key].pop()
             elif cut_short := free.get(((stem := stem_of(subject)), report.section)):
-                draft = cut_short.popleft()
+                draft = cut_short.pop()
                 draft.test = f"{draft.test}{subject[len(stem) :]}"
             else:
                 draft = self._named_by(scan, report, subject)
