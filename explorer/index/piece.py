@@ -16,7 +16,7 @@ from explorer.runners import dotnet, junit
 from explorer.runners.bazel.attempts import open_test_log
 from explorer.runners.registry import all_runners, runner_named, signs
 from explorer.scan import speculation
-from explorer.scan.events import Note, Passes
+from explorer.scan.events import Passes
 from explorer.scan.scanner import Scanner
 from explorer.scan.scopes import State
 from explorer.source.appended import packed_end
@@ -104,11 +104,11 @@ def _scan(source: Snapshot, dialect: Dialect, task: Task) -> Outcome:
         scanner.finish(task.size, running=task.then == "running")
     elif task.then == "pause" or not scanner.split(task.stop):
         carried, shape = pickle.dumps(state), speculation.shape(state)
-    batch = Describer(source, dialect).batch(scanner.records)
     if task.then == "finish" and dialect.unit == 1 and (packed := packed_end(source, task.size)) is not None:
-        batch.events.append(Note("unread", "packed data follows its text and was not read; unpack that apart", packed))
+        scanner.scan.note("unread", "packed data follows its text and was not read; unpack that apart", packed)
+    batch = Describer(source, dialect).batch(scanner.records)
     if job:
         if task.then == "finish":
             job.finish(task.size)
-        batch.events.extend(job.events)
+        batch = Batch([*batch.events, *job.events], batch.body)
     return Outcome([batch], carried, None, dialect, unfinished, shape=shape, presumed=presumed)

@@ -1,5 +1,8 @@
 """What a worker tells the resolver of one piece of a log."""
 
+import pickle
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any, NamedTuple
 
 from explorer.model.jobs import Mark
@@ -7,6 +10,8 @@ from explorer.model.problems import Strand
 from explorer.scan.events import Keep, Statement
 from explorer.store.passes import Extent
 from explorer.store.rows import GroupRow
+
+_UNPACKED_AT_ONCE = 2000
 
 
 class AttemptSeen(NamedTuple):
@@ -84,14 +89,17 @@ Event = AttemptSeen | FailureFound | TargetsPassed | BuildFailed | JobCause | Ma
 
 
 class Batch(NamedTuple):
-    events: list[Event]
+    events: Iterable[Event]
+    """Those from another process are unpacked as they are reached, and only once."""
     body: bytes
     """The packed passes that its events point into."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Plain tuples pass between processes several times as fast as named ones."""
-        return _rebuilt, (list(map(type, self.events)), list(map(tuple, self.events)), self.body)
+        events = list(self.events)
+        parts = (events[at : at + _UNPACKED_AT_ONCE] for at in range(0, len(events), _UNPACKED_AT_ONCE))
+        return _rebuilt, ([pickle.dumps((list(map(type, part)), list(map(tuple, part)))) for part in parts], self.body)
 
 
-def _rebuilt(kinds: list[type[Event]], values: list[tuple[Any, ...]], body: bytes) -> Batch:
-    return Batch(list(map(tuple.__new__, kinds, values)), body)
+def _rebuilt(parts: list[bytes], body: bytes) -> Batch:
+    return Batch(chain.from_iterable(map(tuple.__new__, *pickle.loads(part)) for part in parts), body)

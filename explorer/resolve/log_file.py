@@ -101,14 +101,15 @@ class FileResolver:
         if batch.body:
             self._body = self._tables.new_id()
             self._store.save(BodyRow(self._body, batch.body))
-        next_pause = EVENTS_IN_STEP
+        next_pause, began = EVENTS_IN_STEP, False
         for number, event in enumerate(batch.events):
             # An attempt looks passed until its first failure, so it is not shown before that.
-            if number >= next_pause and type(batch.events[number - 1]) is not AttemptSeen:
+            if number >= next_pause and not began:
                 next_pause = number + EVENTS_IN_STEP
                 self._unwritten.write(held_too=False)
                 self._tables.pause()
             self._enter(event)
+            began = type(event) is AttemptSeen
         if self.state.console:
             self.state.console.catch_up(self._tables, self._unwritten.hand_over(), self.state.bare_failures)
         self._fold(self.state.unfolded - set(self.state.open.values()))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from operator import attrgetter
 from typing import NamedTuple
 
 from explorer.model.evidence import Symptom
@@ -87,6 +88,13 @@ class Draft:
     """`fallback` is its symptom whatever its text holds."""
     repeats: bool = False
     """Its run had repeated a test by then. What the run does later must not count, since a piece may end before it."""
+
+    def __reduce__(self) -> tuple[type[Draft], tuple[object, ...]]:
+        """Those that await their reports go from piece to piece, and by name that takes four times as long."""
+        return Draft, _DRAFT_FIELDS(self)
+
+
+_DRAFT_FIELDS = attrgetter(*Draft.__slots__)
 
 
 class Rows:

@@ -30,7 +30,7 @@ AT_ONCE = 100
 ANY_OF = f"IN ({', '.join('?' * AT_ONCE)})"
 """Ends a condition that `Store.among` fills. Its length is fixed, so that its statement is prepared once."""
 _HEADER = 100
-_ROWS_IN_STATEMENT = 16
+_ROWS_IN_STATEMENT, _MOST_WAITING = 16, 20_000
 _ROWS_IN_SLICE = 2000
 _LARGEST_ID = 2**63 - 1
 _HAND_OVER_SECONDS = 0.0005
@@ -76,11 +76,13 @@ class _Waiting:
         self._values: list[object] = []
         self._counted = [(counts, list[Key]()) for counts in COUNTS if counts.kind is kind]
 
-    def add(self, rows: Iterable[Row]) -> None:
+    def add(self, rows: Iterable[Row]) -> int:
+        """Return how many values now wait."""
         for row in rows:
             self._values += self._values_of(row)
             for counts, keys in self._counted:
                 keys.append(counts.key_of(row))
+        return len(self._values)
 
     def write(self, db: sqlite3.Connection) -> None:
         """Write many rows to a statement, since each statement opens every index and lets go of the interpreter."""
@@ -202,7 +204,9 @@ class Store:
         self.save_all(type(row), (row,))
 
     def save_all(self, kind: type[Row], rows: Iterable[Row]) -> None:
-        (self._waiting.get(kind) or self._waiting.setdefault(kind, _Waiting(kind))).add(rows)
+        waiting = self._waiting.get(kind) or self._waiting.setdefault(kind, _Waiting(kind))
+        if waiting.add(rows) > _MOST_WAITING:
+            self.execute("")
 
     def execute(self, statement: str, *values: object) -> sqlite3.Cursor:
         with self as db:

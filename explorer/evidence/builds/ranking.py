@@ -31,7 +31,8 @@ _VERDICT = lazy(
 _OWN_WORD = lazy(
     rf"{_LEAD}(?:(?i:(?:fatal |parse |syntax )?error|fatal|fail(?:ed|ure)?|panic|abort(?:ed)?)(?:\[\w+\]|/\w+)?"
     r"(?: ?[:|\]!(→]|  |$)|(?:ERROR|FATAL|Error|E:) )"
-    r"|(?:^|\s)\(?[\w.:$\\]*[\w:](?:Error|Exception|Failure|Assertion)\)?(?: \[\w+\])?(?::(?!:)|(?<=\))(?: (?!\.\.\.)|$))"
+    r"|(?:^|\s)\(?[\w.:$\\]*[\w:](?:Error|Exception|Failure|Assertion)\)?(?: \[\w+\])?"
+    r"(?::(?!:)|(?<=\))(?: (?!\.\.\.)|$))"
     r"|^\s*[\w.]*\w(?:Error|Exception)$|\d\)?:? (?i:(?:fatal )?error)\b ?[: ]"
     r"|^\W{0,12}[Ee]xpected:|\bpanicked at\b|Segmentation fault|core dumped"
 )

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from explorer.model.evidence import Symptom
@@ -31,8 +30,7 @@ _INTERLEAVED_ROWS = 2000
 """How many tests of other streams may lie among those of a session that lists its durations."""
 
 
-@dataclass(slots=True)
-class Report:
+class Report(NamedTuple):
     section: str
     title: str
     path: str | None
@@ -166,7 +164,7 @@ class Session(Scope):
             scan.note("unread", f"no verdict was found for {self.test[0].decode(errors='replace')}", self.test[1])
         self.test = None
         if self.reports and not self.reports[-1].end:
-            self.reports[-1].end = max(end, self.reports[-1].start)
+            self.reports[-1] = self.reports[-1]._replace(end=max(end, self.reports[-1].start))
         if self.summary and len(span := self.summary[-1][2]) == 1:
             span.append(max(end, span[0]))
 
