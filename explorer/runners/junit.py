@@ -126,7 +126,8 @@ class Reader:
             self.suites.append(_Suite(count_in(attributes, "tests"), failures, self.cases, self.run.failures))
         elif tag == "testcase":
             suite, name = attributes.get("classname", ""), attributes.get("name", "")
-            name = " ".join((f"{suite}.{name}" if suite and suite != name else name).split())
+            is_whole = not suite or suite == name or name.startswith((f"{suite}.", f"{suite}::"))
+            name = " ".join((name if is_whole else f"{suite}.{name}").split())
             idle = attributes.get("status") in ("notrun", "disabled") or attributes.get("result") in (
                 "skipped",
                 "suppressed",

@@ -14,6 +14,7 @@ from explorer.export import page
 from explorer.export.files import default_name, save
 from explorer.export.render import FORMATS, render
 from explorer.workspace.workspace import Workspace
+from tests.reading import loaded
 from tests.support import SAMPLES
 
 LOG = SAMPLES / "nightly-bazel.log"
@@ -131,3 +132,11 @@ def test_exports_among_the_logs_are_skipped(workspace, tmp_path):
         again.load()
         assert sum(bool(file.skipped) for file in again.files()) == len(FORMATS)
         assert again.overview().tests == workspace.overview().tests
+
+
+def test_junit_read_back_keeps_the_names_of_its_tests(tmp_path):
+    (log := tmp_path / "run.log").write_text("[ RUN      ] Pool.Sums\n[  FAILED  ] Pool.Sums (1 ms)\n")
+    with loaded(log) as workspace:
+        (report := tmp_path / "again.xml").write_text(export(workspace, "junit"))
+    with loaded(report) as again:
+        assert [test.name for test in again.tests()] == ["Pool.Sums"]
