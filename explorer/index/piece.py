@@ -10,6 +10,7 @@ from explorer.index.fingerprint import fingerprint
 from explorer.index.job_lines import JobLines
 from explorer.index.reports import exit_status, report_batches
 from explorer.index.task import Outcome, Task
+from explorer.index.tuning import CHUNK
 from explorer.model.runs import Span
 from explorer.resolve.events import Batch
 from explorer.runners import dotnet, junit
@@ -90,7 +91,7 @@ def _scan(source: Snapshot, dialect: Dialect, task: Task) -> Outcome:
     if task.label and not task.start and not task.state:
         open_test_log(scanner.scan, task.label, 0)
     stop = task.stop + (task.then == "split")
-    source.hold(max(0, task.start - BEFORE), stop + AFTER)
+    source.hold(max(0, task.start - BEFORE), min(stop, task.start + CHUNK) + AFTER)
     job = None if task.label else JobLines(source, dialect)  # a test.log holds one attempt, and nothing around it
     for start in range(task.start, max(stop, task.start + 1), task.chunk):
         scanner.feed(text := window(source, dialect, start, min(start + task.chunk, stop)))

@@ -22,6 +22,7 @@ from explorer.source.reader import Snapshot, open_source
 
 FILES_IN_BUNDLE = 200
 LONGEST_REST = 32
+LARGE_STATE, _TEXT_FOR_STATE = 100 << 10, 60
 _PROBE = 256 << 10
 """How far a cut may be moved to the start of a run."""
 
@@ -38,6 +39,12 @@ class _Job:
         if self.future:
             self.future.cancel()
         self.future = None
+
+    def lengthen(self, following: "_Job") -> None:
+        """Take in the next piece of the same file."""
+        self.withdraw()
+        following.withdraw()
+        self.tasks = [self.tasks[0]._replace(stop=following.tasks[0].stop, then=following.tasks[0].then)]
 
 
 def _run_start(text: bytes) -> int | None:
@@ -107,6 +114,11 @@ class _Reading:
             return [task._replace(state=(self.state, *self.forks)[-1], guess=True)]
         return None
 
+    def outweighs(self, task: Task) -> bool:
+        """Say whether handing on the state would be much of a piece's cost, as when many failures await reports."""
+        size = 0 if self.shape else len(self.state or b"")
+        return size > LARGE_STATE and size * _TEXT_FOR_STATE > task.stop - task.start
+
     def judge(self, *, right: bool) -> None:
         self.misses = 0 if right else self.misses + 1
         self.rest = 0 if right else min(2 ** (self.misses - 1), LONGEST_REST)
@@ -132,6 +144,8 @@ def outcomes(
             job = ahead.popleft()
             continues = job.numbers[0] == reading.number and reading.state is not None
             reading = reading if job.numbers[0] == reading.number else _Reading(job.numbers[-1])
+            while continues and reading.outweighs(job.tasks[0]) and job.tasks[0].stop < files[reading.number].stop:
+                job.lengthen(ahead.popleft() if ahead else next(jobs))
             tasks = [job.tasks[0]._replace(state=reading.state, forks=reading.forks)] if continues else job.tasks
             done = _awaited(job, tasks, ahead, reading, pool, files) if pool else [read_piece(task) for task in tasks]
             reading.take(done[-1])

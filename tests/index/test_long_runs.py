@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from explorer.index import schedule
+from explorer.index import piece, schedule
 from explorer.index.tuning import Tuning
 from explorer.runners.pytest.session import Session
 from explorer.runners.registry import all_runners
@@ -91,3 +91,20 @@ def test_no_automaton_has_more_than_64_markers(inside, monkeypatch):
     groups = [inside, *(runner.markers for runner in all_runners()), *(runner.until_seen() for runner in all_runners())]
     markers.MarkerSet(*groups)
     assert max(sizes) <= 64 < sum(sizes) == len({marker for group in groups for marker, _ in group})
+
+
+def test_pieces_grow_with_the_failures_that_await_their_reports(tmp_path, monkeypatch):
+    names, rule, tasks = [f"test_f[{number}]" for number in range(300)], "=" * 20, []
+    verdicts = "".join(f"a.py::{name} FAILED [ 50%]\n" for name in names)
+    reports = "".join(f"{'_' * 20} {name} {'_' * 20}\nE   assert 1 == 2\n" + "output\n" * 200 for name in names)
+    text = f"{rule} test session starts {rule}\n{verdicts}{rule} FAILURES {rule}\n{reports}"
+    text += f"{rule} 300 failed in 1.00s {rule}\n"
+    (log := tmp_path / "run.log").write_text(text * 2)
+    with loaded(log) as workspace:
+        whole = everything(workspace)
+    monkeypatch.setenv("EXPLORE_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(schedule, "LARGE_STATE", 1000)
+    monkeypatch.setattr(schedule, "read_piece", lambda task: tasks.append(task) or piece.read_piece(task))
+    with loaded(log, tuning=Tuning(piece=20_000, first_piece=20_000)) as workspace:
+        assert everything(workspace) == whole
+    assert len(tasks) < 5
