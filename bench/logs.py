@@ -32,7 +32,7 @@ def _repeat(path: Path, size: int, template: str, passed: int) -> int:
 
 
 def flat(path: Path, size: int) -> int:
-    """The sample Bazel build over and over, with other labels each time, on one line."""
+    """The sample Bazel build over and over, with other labels and paths each time, on one line."""
     text, known = nightly(1)
     rng = random.Random(1)
     chatter = "".join(
@@ -41,9 +41,7 @@ def flat(path: Path, size: int) -> int:
         for line in range(CHATTER_LINES)
     )
     lines = (line + chatter if line.startswith("=" * 20 + " Test output") else line for line in text.splitlines(True))
-    template = (
-        flattened("".join(lines)).replace("//lumen/", f"//lumen{_COPY}/").replace("logs/lumen/", f"logs/lumen{_COPY}/")
-    )
+    template = flattened("".join(lines)).replace("lumen/", f"lumen{_COPY}/")
     return _repeat(path, size, template + " ", known.tests["passed"])
 
 

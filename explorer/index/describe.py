@@ -26,7 +26,6 @@ SKETCH_LIMIT = 8 << 20
 """A longer span is grouped by its two ends."""
 ID_CONTEXT = 256
 """An id covers the bytes before its failure, which appending never changes, and which tell two nights apart."""
-_CRASH = Keep.CRASH
 _RECALLED_BYTES, _RECALLED_TEXTS = 256 << 10, 128
 _SAMPLE_HEAD, _SAMPLE_STEP = 256, 97
 """A report is looked up by its head and one byte in so many, since hashing it costs more than comparing it."""
@@ -114,7 +113,7 @@ class Describer:
         if draft.final:
             return None
         try:
-            if draft.keep is _CRASH:
+            if draft.keep is Keep.CRASH:
                 return sketch_crash(self._text(draft, draft.spans))
             if draft.reports and (found := self._report(draft, draft.reports)):
                 return found
@@ -134,7 +133,7 @@ class Describer:
         found, keep, status, test = self._symptom(draft), draft.keep, draft.status, draft.test
         kind = found.kind if found else "unknown"
         crash, shown = kind in ("crash", "timeout"), kind != "unknown"
-        if (keep is _CRASH and not crash) or (not shown and keep in (Keep.EVIDENCE, Keep.LOOSE)):
+        if (keep is Keep.CRASH and not crash) or (not shown and keep in (Keep.EVIDENCE, Keep.LOOSE)):
             return None
         if test is None and crash and status in ("error", "failed"):
             status = "crashed"

@@ -11,7 +11,8 @@ from explorer.model.jobs import Step
 from explorer.resolve import links
 from explorer.resolve.bazel_duplicates import ReadEnd
 from explorer.resolve.events import JobCause
-from explorer.resolve.log_file import FileResolver, FileState
+from explorer.resolve.file_state import FileState
+from explorer.resolve.log_file import FileResolver
 from explorer.resolve.trees import TreeLog, Trees
 from explorer.source.reader import open_source
 from explorer.store import undo

@@ -1,7 +1,6 @@
 """Enters the events of one file, in order, as attempts, failures, targets and warnings."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 from typing_extensions import assert_never
 
@@ -11,6 +10,7 @@ from explorer.resolve.builds import NO_BEGINNING, ConsoleBuild
 from explorer.resolve.cut_head import CutHead
 from explorer.resolve.events import AttemptSeen, Batch, BuildFailed, Event, FailureFound, JobCause, TargetsPassed
 from explorer.resolve.failed_job import FailedJob, ReadStep, job_row
+from explorer.resolve.file_state import FileState
 from explorer.resolve.ids import group_of, varied
 from explorer.resolve.late_times import enter_times
 from explorer.resolve.retries import fold_run
@@ -38,50 +38,10 @@ from explorer.store import rows
 from explorer.store.database import Store
 from explorer.store.passes import packed_block
 from explorer.store.rows import AttemptRow, BodyRow, FailureRow, GroupRow, HintRow, TargetRow
-from explorer.text import counted
 
 WARNINGS_FOR_A_FILE = 20
 EVENTS_IN_STEP = 300
 """They take a few milliseconds, which is how long a key may have to wait for the tables."""
-
-
-@dataclass
-class FileState:
-    """All that resolving carries from one batch of a file to the next. A checkpoint holds a copy."""
-
-    last_id: int
-    first_open: int
-    """Every attempt before this id had ended at the last checkpoint."""
-    kind: str | None = None
-    """Its first runner."""
-    console: ConsoleBuild | None = None
-    in_tree: bool = False
-    bazel_spoke: bool = False
-    streamed: bool = False
-    stopped: bool = False
-    bare_failures: int = 0
-    """Failures printed with no banner, as --test_output=streamed does."""
-    attempts: int = 0
-    first_attempt: int = 0
-    last_start: int = 0
-    open: dict[tuple[int, str, str], int] = field(default_factory=dict)
-    """The attempts that a later batch may go on with, by their start, stream and runner."""
-    unfolded: set[int] = field(default_factory=set)
-    """The attempts with no target that have failures to fold."""
-    loose: list[int] = field(default_factory=list)
-    """The attempts that hold the evidence of a log in which no runner has been seen."""
-    has_job_lines: bool = False
-    outside: int = 0
-    first_outside: int | None = None
-    warnings: list[str] = field(default_factory=list)
-    left_out: int = 0
-    incomplete: bool = False
-
-    def all_warnings(self) -> list[str]:
-        outside = f"{counted(self.outside, 'trace')} outside any test run not counted"
-        outside += f" (the first at byte {self.first_outside or 0:,})"
-        more = f"and {counted(self.left_out, 'more warning')}"
-        return self.warnings + [outside] * bool(self.outside) + [more] * bool(self.left_out)
 
 
 class FileResolver:

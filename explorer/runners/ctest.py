@@ -10,9 +10,10 @@ from explorer.runners.ctest_tags import untag_gtest
 from explorer.runners.harness import Entry, Harness, current
 from explorer.runners.rerun import exactly
 from explorer.scan import fallbacks
+from explorer.scan.cursor import LOOK_AHEAD, series_of
 from explorer.scan.events import milliseconds
 from explorer.scan.runner import Runner, Subject, Words
-from explorer.scan.scopes import LOOK_AHEAD, Level, Scan, series_of
+from explorer.scan.scopes import Level, Scan
 
 _RESULT = lazy(
     rb" Test {1,9}#(\d{1,9}): ((?:(?! Test {1,9}#\d)[^\n]){1,2000}?)(?: \.{0,500}|\.{3,500})"

@@ -7,8 +7,9 @@ from explorer.patterns import TOKEN, lazy
 from explorer.runners.harness import Entry, Harness, current
 from explorer.runners.rerun import exactly
 from explorer.scan import fallbacks
+from explorer.scan.cursor import LOOK_AHEAD, series_of
 from explorer.scan.runner import Runner
-from explorer.scan.scopes import LOOK_AHEAD, Level, Scan, series_of
+from explorer.scan.scopes import Level, Scan
 
 _STATUSES = {
     b"PASS": "passed",

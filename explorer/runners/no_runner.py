@@ -6,9 +6,10 @@ from explorer.patterns import lazy
 from explorer.runners.bazel.attempts import Attempt
 from explorer.runners.fatal_lines import crash_start
 from explorer.scan import fallbacks
+from explorer.scan.cursor import FLAT_LINE, LOOK_AHEAD
 from explorer.scan.events import Keep
 from explorer.scan.runner import Runner
-from explorer.scan.scopes import FLAT_LINE, LOOK_AHEAD, Markers, Scan, Scope
+from explorer.scan.scopes import Markers, Scan, Scope
 
 _TRACEBACK = b"Traceback (most recent call last)"
 _CHAINED = (b"following exception:", b"another exception occurred:", b"|", b"the following error:", b"Original")

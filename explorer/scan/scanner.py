@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from explorer.scan.cursor import CleanText
 from explorer.scan.events import Records
 from explorer.scan.markers import LONGEST_MARKER, MarkerSet, marker_set
 from explorer.scan.runner import Runner
-from explorer.scan.scopes import CleanText, Handler, Markers, Scan, State, running_cases
+from explorer.scan.scopes import Handler, Markers, Scan, State, running_cases
 
 FIRST_SLICE, LARGEST_SLICE = 4 << 10, 128 << 10
 """Text is searched a slice at a time, so that what a runner takes in bulk is not searched at all."""

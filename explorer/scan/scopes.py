@@ -1,4 +1,4 @@
-"""The state that runners share while a log is scanned: the open scopes of each stream, and the text at hand.
+"""The state that runners share while a log is scanned: the open scopes of each stream.
 
 This runs for every marker. Plain loops and comparisons stand where `any` and `max` would, and the usual case comes
 first: with GoogleTest's trailer in bulk, that was measured to save a fifth of the scan of a Bazel log.
@@ -6,7 +6,6 @@ first: with GoogleTest's trailer in bulk, that was measured to save a fifth of t
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -14,18 +13,13 @@ from typing import ClassVar, Protocol, TypeVar, cast
 
 from explorer.model.evidence import Symptom
 from explorer.model.runs import STATUS_CODES
-from explorer.patterns import lazy
 from explorer.scan import fallbacks
+from explorer.scan.cursor import Cursor
 from explorer.scan.events import Draft, Inner, Keep, Note, Records, Run
 from explorer.scan.tallies import Tallies
 
-LOOK_BACK = 8 << 10
-LOOK_AHEAD = 12 << 10
-"""How far a runner may look from a marker. Every window holds this much, so no answer depends on where one ends."""
 TAIL = 64 << 10
 """How much text after a finished run, or before a run that was cut, is searched for a failure."""
-FLAT_LINE = 2000
-"""Text with no line break this near is taken to be flattened."""
 
 
 class Level(IntEnum):
@@ -40,19 +34,6 @@ Handler = Callable[["Scan", int], int]
 """Takes a marker's offset. Returns the offset up to which it used the text, or 0 when the marker is not its own."""
 Markers = tuple[tuple[bytes, Handler], ...]
 ScopeT = TypeVar("ScopeT", bound="Scope")
-
-
-class CleanText(Protocol):
-    @property
-    def text(self) -> bytes: ...
-    @property
-    def begin(self) -> int: ...
-    @property
-    def end(self) -> int: ...
-    @property
-    def streams(self) -> tuple[Sequence[int], Sequence[str]]: ...
-    def to_raw(self, at: int, /) -> int: ...
-    def to_clean(self, raw: int, /) -> int: ...
 
 
 class _ScopeLookup(Protocol):
@@ -118,18 +99,12 @@ class State:
     """Inside a Bazel build with --test_output=streamed."""
 
 
-class Scan:
+class Scan(Cursor):
     """What a marker's handler sees."""
 
     def __init__(self, state: State, records: Records, *, bulk: bool = True) -> None:
-        self.state, self.records, self.bulk = state, records, bulk
-        self.window: CleanText
-        self.text = b""
-        self.raw: Callable[[int], int] = int
-        self.clean: Callable[[int], int] = int
-        self.at = 0
-        self.limit = 0
-        """Where the window, or this stream's stretch of it, ends."""
+        super().__init__(bulk=bulk)
+        self.state, self.records = state, records
         self.stream = ""
         self.scopes = state.stacks[""]
         self.opened_at = -1
@@ -395,48 +370,3 @@ class Scan:
             # Passes are often only dots, and a skipped module has no row; but every failure is named.
             if read > count or status == "failed" or (status == "passed" and read and all_passes):
                 self.note("totals", f"{scope.NAME} counts {count:,} {status}, but the log names {read:,}", offset)
-
-    # Text
-
-    def before(self, end: int, floor: int) -> bytes:
-        """Return the text that leads up to a raw offset near the current marker."""
-        start = max(floor, end - LOOK_BACK)
-        if start >= end or self.raw(self.at) - end > LOOK_BACK:
-            return b""
-        return self.text[self.clean(start) : self.clean(end)]
-
-    def is_flat(self, at: int) -> bool:
-        return self.text.find(b"\n", max(0, at - FLAT_LINE), min(at + FLAT_LINE, len(self.text) - 1)) < 0
-
-    def word_start(self, at: int, reach: int = 1000) -> int:
-        low = at - reach if at > reach else 0
-        space = self.text.rfind(32, low, at) + 1 or low
-        line = self.text.rfind(10, space, at) + 1 or space
-        return self.text.rfind(9, line, at) + 1 or line
-
-    def line_start(self, at: int) -> int:
-        """Return where a marker's line begins, or its word in flattened text."""
-        if self.is_flat(at):
-            return self.word_start(at)
-        low = max(0, at - FLAT_LINE)
-        return max(self.text.rfind(b"\n", low, at) + 1, low)
-
-    def series(self, pattern: Callable[[], re.Pattern[bytes]], at: int) -> tuple[list[list[bytes]], int]:
-        """Take back-to-back matches of a `series_of` pattern in bulk. Return their groups in columns, and their end."""
-        found: list[bytes] = []
-        step, width = 2048, pattern().groups + 1
-        while self.bulk and at < self.limit:
-            stop = min(at + step, self.limit)
-            parts = pattern().split(self.text[at:stop])  # unlike `findall`, this makes no object for each match
-            rest = len(parts[-2] or b"")
-            found += parts[: -1 - width] if rest else parts[:-1]
-            at = stop - rest
-            if rest > 512 or stop == self.limit:
-                break
-            step = min(step * 4, 1 << 18)
-        return [found[column::width] for column in range(1, width - 1)] if found else [], at
-
-
-def series_of(item: bytes) -> Callable[[], re.Pattern[bytes]]:
-    """Return a lazy pattern whose first miss swallows the remaining text, so that a search skips nothing."""
-    return lazy(item + rb"|((?s:.+))")

@@ -1,10 +1,11 @@
 """Finds packed data that was appended to a log, as by `cat run.log run.log.1.gz`."""
 
 from explorer.patterns import lazy
+from explorer.source.kinds import PACKED_STARTS
 from explorer.source.reader import Source
 
 _END, _STEP, _LONGEST_START = 64, 1 << 20, 16
-_PACKED_LINE = lazy(rb"\n(?:\x1f\x8b\x08|\x28\xb5\x2f\xfd|\xfd7zXZ\x00|BZh[1-9]1AY&SY|PK\x03\x04)")
+_PACKED_LINE = lazy(rb"\n(?:%b)" % PACKED_STARTS)
 
 
 def packed_end(source: Source, size: int) -> int | None:

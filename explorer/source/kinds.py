@@ -22,15 +22,14 @@ PACKED = ("gzip", "zstd", "xz", "bzip2", "zip", "tar")
 
 _STEP = 1 << 20
 _TAR_HEADER = 512
-_PACKED = re.compile(
+PACKED_STARTS = (
     rb"(?P<gzip>\x1f\x8b\x08)"
     rb"|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"  # pzstd starts with a skippable frame
     rb"|(?P<xz>\xfd7zXZ\x00)"
     rb"|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))"
     rb"|(?P<zip>PK\x03\x04|PK\x05\x06)"
-    rb"|(?P<tar>.{257}ustar(?:\x00|  \x00))",
-    re.DOTALL,
 )
+_PACKED = re.compile(PACKED_STARTS + rb"|(?P<tar>.{257}ustar(?:\x00|  \x00))", re.DOTALL)
 _STARTS = (b"\x1f\x8b", b"\x28\xb5\x2f", b"\xfd7zXZ", b"PK\x03", *(b"BZh%d1AY&S" % level for level in range(1, 10)))
 _UNSUPPORTED = {
     b"7z\xbc\xaf\x27\x1c": "7z",

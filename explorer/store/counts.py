@@ -29,15 +29,14 @@ class Counts(NamedTuple):
 
     def addition(self, keys: list[Key]) -> tuple[str, list[Key]]:
         """Return the statement that counts some new rows, and its values."""
-        values = [*["?"] * len(self.by), *[f"? * ?{len(self.by) + len(self.sums) + 1}"] * len(self.sums)]
-        numbered = (value.replace("?", f"?{number}", 1) for number, value in enumerate(values, 1))
-        return self.adding(", ".join(numbered)), [(*key, times) for key, times in Counter(keys).items()]
+        by = len(self.by)
+        totals = [(*key[:by], *[times * each for each in key[by:]]) for key, times in Counter(keys).items()]
+        return self.adding(", ".join("?" * (by + len(self.sums)))), totals
 
     def schema(self) -> Iterator[str]:
         def values(row: str, sign: str = "") -> str:
-            return ", ".join([*self.by.values(), *(f"{sign}({each})" for each in self.sums.values())]).replace(
-                "row.", row
-            )
+            sums = (f"{sign}({each})" for each in self.sums.values())
+            return ", ".join([*self.by.values(), *sums]).replace("row.", row)
 
         # A join uses an index only where both sides are declared as numbers.
         columns = [f"{name} INTEGER" if name in ("strand", "group_id") else name for name in (*self.by, *self.sums)]

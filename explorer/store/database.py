@@ -41,6 +41,7 @@ _COLUMNS = {kind: columns_of(kind) for kind in TABLES}
 _VALUES = {kind: attrgetter(*_COLUMNS[kind]) for kind in TABLES}
 
 # Without these, binding such a value first fails to find an adapter twice, at the cost of a whole row.
+# Each gives its value back as SQLite would take it anyway.
 sqlite3.register_adapter(bool, {False: 0, True: 1}.get)
 sqlite3.register_adapter(bytes, itemgetter(slice(None)))
 sqlite3.register_adapter(type(None), {None: None}.get)

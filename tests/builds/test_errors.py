@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from explorer.evidence.builds import diagnostics, marks
-from explorer.evidence.builds.form_table import MOST_MARKERS
 from explorer.export.records import failure_record
+from explorer.scan.markers import MOST_MARKERS
 from tests.builds.reading import failures, titles
 from tests.reading import loaded
 

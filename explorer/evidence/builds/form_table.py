@@ -6,9 +6,6 @@ from typing import Generic, Protocol, TypeVar
 
 from ahocorasick_rs import AhoCorasick, BytesAhoCorasick, Implementation, MatchKind
 
-MOST_MARKERS = 64
-"""With more, a search is four times as slow."""
-
 
 class _Marked(Protocol):
     @property
@@ -19,6 +16,8 @@ FormT = TypeVar("FormT", bound=_Marked)
 
 
 class FormTable(Generic[FormT]):
+    """Keep to 64 markers. With more, a search is four times as slow."""
+
     def __init__(self, forms: Sequence[FormT]) -> None:
         self._forms = forms
         self.markers = sorted({marker for form in forms for marker in form.markers})

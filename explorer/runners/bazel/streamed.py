@@ -3,8 +3,9 @@
 from explorer.patterns import lazy
 from explorer.runners.bazel.attempts import TIMED_OUT, Attempt, seen
 from explorer.scan import fallbacks
+from explorer.scan.cursor import LOOK_AHEAD
 from explorer.scan.events import Draft, Run, StreamingBegan
-from explorer.scan.scopes import LOOK_AHEAD, TAIL, Markers, Scan
+from explorer.scan.scopes import TAIL, Markers, Scan
 
 _REQUESTED = b" test output requested"
 _NEXT = lazy(

@@ -6,8 +6,9 @@ from explorer.patterns import lazy
 from explorer.runners.bazel.attempts import LABEL, SLICE, Attempt, bazel_speaks, number, seen, signal_named
 from explorer.runners.bazel.streamed import end_output
 from explorer.scan import fallbacks
+from explorer.scan.cursor import LOOK_AHEAD
 from explorer.scan.events import BuildEnd, BuildError, BuildStopped, Draft, Hint, Verdict
-from explorer.scan.scopes import LOOK_AHEAD, Markers, Scan
+from explorer.scan.scopes import Markers, Scan
 
 _STATUSES = {
     b"PASSED": "passed",

@@ -7,8 +7,9 @@ from explorer.model.runs import FAILING, STATUS_CODES
 from explorer.runners.declared.grammar import Grammar, Rule
 from explorer.runners.declared.scope import Declared
 from explorer.runners.declared.templates import COUNTS, Piece, pattern_of
+from explorer.scan.cursor import series_of
 from explorer.scan.events import milliseconds
-from explorer.scan.scopes import Scan, series_of
+from explorer.scan.scopes import Scan
 
 _NAMES = (("free", "name"), ("fixed", "name"))
 

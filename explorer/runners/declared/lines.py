@@ -11,7 +11,8 @@ from explorer.runners.declared.grammar import Grammar, Line, Rule, matcher_of
 from explorer.runners.declared.scope import Declared
 from explorer.runners.declared.templates import COUNTS, count_pattern
 from explorer.scan import fallbacks
-from explorer.scan.scopes import LOOK_BACK, Markers, Scan
+from explorer.scan.cursor import LOOK_BACK
+from explorer.scan.scopes import Markers, Scan
 
 _INDENT = 2
 _REPEATED = re.compile(rb"(\S[^\n]{0,40}?\s{1,2})\1\1")

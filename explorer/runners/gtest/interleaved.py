@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from explorer.patterns import lazy
 from explorer.runners.gtest.scope import NAME, GTest
-from explorer.scan.scopes import Scan, series_of
+from explorer.scan.cursor import series_of
+from explorer.scan.scopes import Scan
 
 _TESTS = series_of(rb"\[ RUN {1,6}\] (?!\[)" + NAME + rb"(?:\n\[ {1,7}OK \] \1 \((\d{1,12}) ms\)(?:\n|\Z)|\Z)")
 _WORTH_A_TRY = lazy(rb"(?:\n\[ [^\n]{1,2000}){16}")

@@ -4,7 +4,8 @@ import re
 
 from explorer.patterns import lazy
 from explorer.runners.gtest.scope import GTest
-from explorer.scan.scopes import LOOK_AHEAD, Scan
+from explorer.scan.cursor import LOOK_AHEAD
+from explorer.scan.scopes import Scan
 
 _STATUSES = {b"OK": "passed", b"SKIP": "skipped", b"FAIL": "failed", b"ERR": "error"}
 _VERDICT = rb"(?:(\d{1,9}\.\d{1,3}) ms )?(OK|SKIP|FAIL|ERR)(?!\S)"

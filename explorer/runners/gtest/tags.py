@@ -7,7 +7,8 @@ from explorer.runners.gtest.interleaved import take_passes
 from explorer.runners.gtest.scope import AFTER_NAME, LONGEST_PARAMETER, NAME, GTest, current
 from explorer.runners.gtest.sentences import read_sentence
 from explorer.runners.gtest.totals import trailer
-from explorer.scan.scopes import LOOK_AHEAD, TAIL, Handler, Markers, Scan, series_of
+from explorer.scan.cursor import LOOK_AHEAD, series_of
+from explorer.scan.scopes import TAIL, Handler, Markers, Scan
 
 HEADER = b"[==========] Running "
 GREETING = b"Running tests under Python "

@@ -10,7 +10,8 @@ from explorer.runners.ctest_tags import TAGS
 from explorer.runners.fatal_lines import crash_start
 from explorer.runners.pytest.ids import SPACED, id_end, id_from_stack
 from explorer.runners.pytest.session import STATUSES, Said, Session, current
-from explorer.scan.scopes import LOOK_AHEAD, Markers, Scan, series_of
+from explorer.scan.cursor import LOOK_AHEAD, series_of
+from explorer.scan.scopes import Markers, Scan
 
 WORD = rb"(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN|SUB[A-Z]{4,7})"
 WORDS = (b"PASSED", b"FAILED", b"ERROR", b"SKIPPED", b"XFAIL", b"XPASS", b"RERUN", b"SUBFAIL")

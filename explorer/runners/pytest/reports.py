@@ -6,7 +6,8 @@ from explorer.patterns import lazy
 from explorer.runners.pytest.ids import SPACED, id_end
 from explorer.runners.pytest.progress import WORD, WORDS
 from explorer.runners.pytest.session import RERUN_SUMMARY, STATUSES, SUMMARY, Report, Session, current
-from explorer.scan.scopes import LOOK_AHEAD, Markers, Scan
+from explorer.scan.cursor import LOOK_AHEAD
+from explorer.scan.scopes import Markers, Scan
 
 _WIDEST = 200
 """A longer title has to look like a test's, since flattened text may hold two unrelated rules."""

@@ -8,8 +8,9 @@ from explorer.runners.ctest_tags import TAGS
 from explorer.runners.gtest.scope import GTest
 from explorer.runners.unittest.names import DASHES, RULE, VERDICT, name_before, name_in_header
 from explorer.scan import fallbacks
+from explorer.scan.cursor import LOOK_AHEAD, series_of
 from explorer.scan.events import Draft, Keep, milliseconds
-from explorer.scan.scopes import LOOK_AHEAD, TAIL, Markers, Scan, Scope, series_of
+from explorer.scan.scopes import TAIL, Markers, Scan, Scope
 
 _STATUSES = {
     b"ok": "passed",
