@@ -21,13 +21,14 @@ MEASURES: dict[str, Callable[[Rig], Iterator[Row]]] = {
     "cold": interactive.cold,
     "blank": interactive.blank,
     "folder": headless.folder,
-    "names": headless.names,
     "runners": runners.unused,
     "history": history.history,
     "tensors": tensors.tensors,
     "pair": interactive.pair,
     "link": interactive.link,
     "viewers": interactive.viewers,
+    # It runs in this process, whose peak memory every later child would start with.
+    "names": headless.names,
 }
 
 

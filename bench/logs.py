@@ -164,6 +164,22 @@ def failing_targets(path: Path, tests: int) -> int:
     return 0
 
 
+def failing_pytest(path: Path, tests: int) -> int:
+    """One verbose pytest session in which every test fails."""
+    rule, line = "=" * 20, "_" * 20
+    with open(path, "w") as file:
+        file.write(f"{rule} test session starts {rule}\n\n")
+        file.writelines(f"test_tile.py::test_case[{number}] FAILED [ 50%]\n" for number in range(tests))
+        file.write(f"{rule} FAILURES {rule}\n")
+        for number in range(tests):
+            file.write(
+                f"{line} test_case[{number}] {line}\n\n>   assert tile(n) == 0\nE   assert {number + 1} == 0\n\n"
+            )
+            file.write("test_tile.py:3: AssertionError\n")
+        file.write(f"{rule} {tests} failed in 1.00s {rule}\n")
+    return 0
+
+
 def repeated(path: Path, tries: int) -> int:
     """One test that fails in every iteration."""
     runs = (gtest([Result("Tile.Case", "failed", _near(number))]).text for number in range(tries))
@@ -199,7 +215,7 @@ def results(path: Path, rows: int) -> int:
 
 WRITERS: dict[str, Callable[[Path, int], int]] = {
     **{write.__name__: write for write in (flat, dense, ci, blank, folder, pair, nights)},
-    **{write.__name__: write for write in (failing, failing_targets, repeated, rerun, loop, results)},
+    **{write.__name__: write for write in (failing, failing_targets, failing_pytest, repeated, rerun, loop, results)},
     **{write.__name__: partial(_long_run, write) for write in (harnesses.lit, harnesses.ctest, harnesses.xdist)},
     "ranks": ranks,
 }

@@ -12,6 +12,7 @@ from bench.terminal import Terminal
 from explorer.text import byte_size
 
 APPENDS = 1000
+FAILING_LOGS = {"failing": "in one run", "failing_targets": "in a target each", "failing_pytest": "in a pytest session"}
 
 
 def _warm(rig: Rig, *arguments: str | Path) -> Timed:
@@ -56,7 +57,7 @@ def follow(rig: Rig) -> Iterator[Row]:
 
 
 def failures(rig: Rig) -> Iterator[Row]:
-    for kind, where in (("failing", "in one run"), ("failing_targets", "in a target each")):
+    for kind, where in FAILING_LOGS.items():
         small, large = (rig.cold_index(rig.write(kind, count)[0]) for count in (20e3, 200e3))
         name = f"{rig.scaled(200e3):,} failures {where}"
         yield _tenfold(f"{name}: indexing, over a tenth of them", small, large, 14)

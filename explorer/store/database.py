@@ -246,10 +246,14 @@ class Store:
             yield first, end
             first = end + 1
 
+    def columns(self, names: Sequence[str], query: str, *values: object) -> list[list[int]]:
+        """Return some columns of a query. As one text, a million numbers take a tenth of the time."""
+        texts = self.query(f"SELECT {', '.join(f'group_concat({name})' for name in names)} FROM ({query})", *values)[0]
+        return [orjson.loads(f"[{text or ''}]") for text in texts]
+
     def numbers(self, query: str, *values: object) -> list[int]:
-        """Return the one column, `id`, of a query. As one text, a million numbers take a tenth of the time."""
-        found: list[int] = orjson.loads(f"[{self.value(f'SELECT group_concat(id) FROM ({query})', *values) or ''}]")
-        return found
+        """Return the column `id` of a query."""
+        return self.columns(["id"], query, *values)[0]
 
     def ids(self, table: str, where: str, *values: object) -> list[int]:
         """Return the ids of some rows, in log order."""

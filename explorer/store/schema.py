@@ -12,12 +12,15 @@ REWOUND = ("builds", "attempts", "failures", "targets")
 _INDEXES = f"""
 CREATE INDEX builds_by_number ON builds (number);
 CREATE INDEX attempts_by_target ON attempts (build, target);
+CREATE INDEX attempts_with_tests ON attempts (id, tests) WHERE tests;
 CREATE INDEX attempts_failed ON attempts (id >> {FILE_BITS}, start) WHERE failures;
 CREATE INDEX failures_by_attempt ON failures (attempt, test);
 CREATE INDEX failures_in_doubt ON failures (attempt) WHERE role;
 CREATE INDEX failures_by_group ON failures (group_id, strand) WHERE counted AND is_row;
 CREATE INDEX failures_by_key ON failures (key);
 CREATE INDEX targets_by_name ON targets (build, name);
+CREATE INDEX targets_by_status ON targets (status) WHERE name NOTNULL;
+CREATE INDEX targets_packed ON targets (id, weight) WHERE blocks NOTNULL;
 CREATE INDEX hints_by_target ON hints (build, target);
 """
 

@@ -13,6 +13,8 @@ from explorer.store.rows import FILE_BITS, BuildRow
 from explorer.workspace.records import file_record
 from explorer.workspace.views import Overview
 
+_MIXED = "id < 0 AND mixed NOTNULL AND EXISTS (SELECT 1 FROM attempts WHERE build = builds.id)"
+
 
 def _in_order(counts: Mapping[str, int], statuses: Iterable[str]) -> dict[str, int]:
     return {status: counts[status] for status in statuses if counts.get(status)}
@@ -34,7 +36,7 @@ def file_records(indexer: Indexer) -> list[LogFile]:
         indexer.numbered[first_attempt(indexer.store, tree.id)[1] >> FILE_BITS]: [
             f"the tree holds shards or runs of {tree.mixed} from more than one build"
         ]
-        for tree in indexer.store.rows(BuildRow, "id < 0 AND mixed NOTNULL AND id IN (SELECT build FROM attempts)")
+        for tree in indexer.store.rows(BuildRow, _MIXED)
     }
     return [file_record(file, mixed.get(file, ())) for file in indexer.files]
 

@@ -120,10 +120,9 @@ class Records:
         return Lazy(len(failures), lambda at: failed_test(failures[at]))
 
     def _in_test_order(self, attempt: int) -> tuple[Sequence[int], Sequence[Failure]]:
-        rest = "FROM failures WHERE attempt = ? AND counted AND test NOTNULL ORDER BY ordinal, failures.id"
-        query = f"SELECT group_concat(ordinal), group_concat(id) FROM (SELECT ordinal, id {rest})"
+        query = "SELECT ordinal, id FROM failures WHERE attempt = ? AND counted AND test NOTNULL ORDER BY ordinal, id"
         with self.store:
-            ordinals, ids = (orjson.loads(f"[{column or ''}]") for column in self.store.query(query, attempt)[0])
+            ordinals, ids = self.store.columns(("ordinal", "id"), query, attempt)
             return ordinals, self.failures_at(ids)
 
     def tests_of(self, ids: Sequence[int]) -> dict[int, AttemptTests]:
@@ -141,8 +140,7 @@ class Records:
 
     def _sized(self, table: str, size: str, where: str) -> tuple[list[int], list[int]]:
         """Return the ids of some rows in log order, and a number for each."""
-        ids = self.store.numbers(f"SELECT id FROM {table} WHERE {where} ORDER BY id")
-        sizes = self.store.numbers(f"SELECT {size} AS id FROM {table} WHERE {where} ORDER BY {table}.id")
+        ids, sizes = self.store.columns(("id", size), f"SELECT id, {size} FROM {table} WHERE {where} ORDER BY id")
         if self.store.ranks:
             order = sorted(range(len(ids)), key=lambda at: self.store.order(ids[at]))
             return [ids[at] for at in order], [sizes[at] for at in order]
