@@ -35,7 +35,7 @@ _ROWS_IN_SLICE = 2000
 _LARGEST_ID = 2**63 - 1
 _HAND_OVER_SECONDS = 0.0005
 _PRAGMAS = (
-    "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -16000; PRAGMA recursive_triggers = ON;"
+    "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -8000; PRAGMA recursive_triggers = ON;"
 )
 _COLUMNS = {kind: columns_of(kind) for kind in TABLES}
 _VALUES = {kind: attrgetter(*_COLUMNS[kind]) for kind in TABLES}
