@@ -104,7 +104,9 @@ class Judge:
                     fold_held(self.tables, target.held)
                     target.held.write(store)
                     continue
-                news = [now for was, now in zip(before, map(_JUDGED, target.attempts), strict=True) if now != was]
+                # One with doubts may have been saved on the way, with a status that was not yet its last.
+                judged = zip(before, target.attempts, strict=True)
+                news = [_JUDGED(each) for was, each in judged if _JUDGED(each) != was or each.id in target.doubts]
                 changes += news
                 if news or target.doubts or changed is None or changed.get(target.name):
                     to_fold[target.name] = target.attempts

@@ -9,7 +9,7 @@ from explorer.scan.cursor import CleanText
 from explorer.scan.events import Records
 from explorer.scan.markers import LONGEST_MARKER, MarkerSet, marker_set
 from explorer.scan.runner import Runner
-from explorer.scan.scopes import Handler, Markers, Scan, State, running_cases
+from explorer.scan.scopes import Handler, Markers, Scan, Scope, State, running_cases
 
 FIRST_SLICE, LARGEST_SLICE = 4 << 10, 128 << 10
 """Text is searched a slice at a time, so that what a runner takes in bulk is not searched at all."""
@@ -89,8 +89,8 @@ class Scanner:
             if finish > clear and (apart := in_run if running else between_runs).handlers:
                 hits = apart.find(view[at : finish + _AHEAD + LONGEST_MARKER])
                 if hits and at + hits[0][1] < finish:
-                    used = self._read_apart(apart.overlapping(view[at:], hits), at, finish)
-                    if used > start or self._chosen is not chosen:
+                    used = self._read_apart(apart.overlapping(view[at:], hits), at, finish, running)
+                    if used > start or self._chosen is not chosen or (running and not running_cases(scopes)):
                         return used, False
                 elif not running:
                     clear = min(finish + _AHEAD, at + hits[0][1]) if hits else finish + _AHEAD
@@ -105,8 +105,8 @@ class Scanner:
                 return at, False
         return max(at, stop), True
 
-    def _read_apart(self, hits: Iterator[tuple[Handler, int]], base: int, stop: int) -> int:
-        """Handle markers that hide no other. Return the end of what they used, or `base`."""
+    def _read_apart(self, hits: Iterator[tuple[Handler, int]], base: int, stop: int, running: Scope | None) -> int:
+        """Handle markers that hide no other, until others matter. Return the end of what they used, or `base`."""
         scan, at = self.scan, base
         for handler, start in hits:
             if at <= base + start < stop:
@@ -114,7 +114,8 @@ class Scanner:
                 if scan.at >= self._next_stream:
                     self._enter_stream(scan.at)
                 at = max(at, handler(scan, scan.at))
-                if (scan.changed and self._choose()) or at >= stop:
+                has_ended = running and not running_cases(scan.state.stacks[""])
+                if (scan.changed and self._choose()) or at >= stop or has_ended:
                     break
         return at
 

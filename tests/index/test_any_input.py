@@ -21,9 +21,9 @@ def test_damaged_logs(first, tmp_path):
         check(damaged(seed), tmp_path)
 
 
-@pytest.mark.parametrize("seed", [2471, 4600, 15411, 16152, 506034, 518961, 621176])
+@pytest.mark.parametrize("seed", [282, 675, 1211, 2471, 2709, 4600, 15411, 16152, 506034, 518961, 621176])
 def test_what_longer_fuzzing_found(seed, tmp_path):
-    """Each of these once read differently in pieces."""
+    """Each of these once read differently in pieces, or broke a reader."""
     check((FOUND / f"{seed}.txt").read_bytes(), tmp_path)
 
 

@@ -262,7 +262,7 @@ class NumpyReport(Report):
 
 def _is_of_ml_dtypes(values: list[str]) -> bool:
     """numpy's own floats all have a point, and its integers have neither that nor a negative zero."""
-    whole = [value.lstrip("-").isdecimal() for value in values[:SAMPLED_VALUES] if value[-1].isdigit()]
+    whole = [value.lstrip("-").isdecimal() for value in values[:SAMPLED_VALUES] if value[-1:].isdigit()]
     return any(whole) and (not all(whole) or "-0" in values[:SAMPLED_VALUES])
 
 
