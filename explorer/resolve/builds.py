@@ -63,15 +63,23 @@ class ConsoleBuild:
             while held:
                 held.popitem()[1].write(tables.store)
             shortened = mend_head(tables, self.id, first, self.cut)
+            mended = (tables.attempt(each).target for each in (first, self.cut and self.cut.orphan) if each)
+            self.touched.update((target, True) for target in mended if target and (shortened or self.cut))
         judge = self._judge(tables, held, totals, bare_failures)
-        # While a build is followed, each change must cost only what is new.
-        in_step = running and not (self.errors or self.cut or shortened or self.adopted)
-        judge.judge(list(self.touched) if in_step else judge.every_target(), None if self.cut else self.touched)
+        judge.judge(self._unsettled(tables) if running else judge.every_target(), self.touched)
         for place, error in judge.errors:
             if error.id not in judge.used_errors:
                 judge.stand_in(error, place if "//" in place else None, None, None)
         warnings = [NO_BEGINNING] if shortened and not self.cut else []
         return warnings + (self._check(tables, totals, stopped=stopped) if totals else [])
+
+    def _unsettled(self, tables: Tables) -> list[str]:
+        """Return the targets that a followed build has to judge again, so that each change costs only what is new."""
+        # Those not built claim Bazel's errors, and a failed one has no output only if no streamed run is its own.
+        statuses = ("build_failed",) * bool(self.errors) + ("failed", "timeout") * self.adopted
+        query = "SELECT name FROM targets WHERE status = ? AND name NOTNULL AND +build = ? ORDER BY id"
+        waiting = [name for status in statuses for (name,) in tables.store.query(query, status, self.id)]
+        return list(dict.fromkeys([*self.touched, *waiting]))
 
     def _check(self, tables: Tables, totals: dict[str, int], *, stopped: bool) -> list[str]:
         """Enter the targets that the totals count and the summary does not name, and compare the two."""

@@ -8,6 +8,7 @@ import pytest
 from explorer.index import piece, schedule
 from explorer.index.tuning import Tuning
 from explorer.resolve.failed_job import FailedJob
+from explorer.resolve.targets import Judge
 from tests.reading import RECORDED, everything, flatten, loaded, statuses
 
 FINISHED = (
@@ -91,3 +92,31 @@ def test_truncation_rotation_and_new_files(tmp_path):
         (tmp_path / "live.log.1").write_bytes(b"")
         workspace.refresh()
         assert statuses(workspace) == [("A.a", "running")]
+
+
+def _attempt(number):
+    output = RUNNING.replace(b"2 tests", b"1 test") + b"[       OK ] A.a (1 ms)\n" + CLOSING
+    return b"%b Test output for //p:t%d:\n%b%b\n" % (b"=" * 20, number, output, b"=" * 80)
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        b"INFO: Analyzed 9 targets" + b"\n" * 300 + b"ERROR: /w/q/BUILD:3:8: Compiling q/a.cc failed: (Exit 1)\n",
+        b"a.cc:3: Failure\nFailed\n[  FAILED  ] A.b (1 ms)\n" + b"=" * 80 + b"\n",
+    ],
+    ids=["build error", "cut head"],
+)
+def test_an_append_judges_only_the_latest_targets_of_a_troubled_build(head, tmp_path, monkeypatch):
+    (log := tmp_path / "live.log").write_bytes(head + b"".join(map(_attempt, range(3000))))
+    judged, judge = [], Judge._judge
+    with loaded(log, follow=True, tuning=Tuning(piece=20_000)) as followed:
+        monkeypatch.setattr(Judge, "_judge", lambda self, target: judged.append(target.name) or judge(self, target))
+        append(log, _attempt(3000))
+        followed.refresh()
+        assert "//p:t3000" in judged
+        assert len(judged) < 300  # those after the checkpoint
+        found = everything(followed)
+    assert len(found["failures"]) == 1
+    with loaded(log, follow=True) as whole:
+        assert found == everything(whole)
