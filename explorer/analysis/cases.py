@@ -4,16 +4,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from explorer.evidence.arguments import GET_PARAM
+from explorer.analysis.hyphens import hyphenated, protected, restored
+from explorer.analysis.subjects import NUMBERED_TAIL, TYPE_NUMBER
+from explorer.evidence.arguments import GET_PARAM, TYPE_PARAM
 from explorer.model.problems import Value
 from explorer.patterns import lazy
-from explorer.tables.names import POSITIONAL, listed_values, parse_name, value_of
+from explorer.tables.names import MAX_NAME_CHARS, POSITIONAL, listed_values, parse_name, value_of
 
 _NUMBERED = lazy(r"([A-Za-z][A-Za-z_]{0,40}?)_?(\d{1,18})")
 _RUN_TOGETHER = lazy(r"(?:[A-Za-z]{1,20}\d{1,18}(?:_|x(?=[A-Z]))?){1,12}")
 _TYPES = lazy(r"(?i)b?float|u?int|complex|bf|fp|[fsui]|sm|avx|sse")
 _MODULES = lazy(r"^(?:torch|np|numpy|jnp|tf)\.(?=\w+$)|^<class '(?:\w+\.)*(?=\w+'>$)|'>$|^dtype\('(?=\w+'\)$)|'\)$")
 _FIELD = lazy(r"\b([A-Za-z_]\w{0,40}) ?[=:] ?")
+_TYPE = "type"
+"""The parameter of a typed test."""
 _TYPE_BITS = (8, 16, 32, 64, 128)
 
 Values = dict[str, Value]
@@ -41,7 +45,7 @@ def _get_param(text: str) -> Values:
 
 @lru_cache(1024)
 def in_name(test: str) -> Values:
-    """GoogleTest's `/3` only numbers a case, and `/M4_N31` gives names."""
+    """GoogleTest's `/3` only numbers a case or a type, and `/M4_N31` gives names."""
     label = test.rpartition("/")[2] if "/" in test and not test.endswith(("]", ")")) and "::" not in test else ""
     if label.isdigit():
         return {}
@@ -49,7 +53,17 @@ def in_name(test: str) -> Values:
         pairs = _NUMBERED().findall(label.replace("_", " "))
         if not any(_is_type(name, number) and (len(name) > 1 or len(pairs) == 1) for name, number in pairs):
             return {name[1:] if name[0] == "x" and name[1:2].isupper() else name: int(n) for name, n in pairs}
-    return parse_name(test).parameters
+    parameters = parse_name(test).parameters
+    if (typed := TYPE_NUMBER().search(test)) and parameters == {_TYPE: int(typed[1][:18])}:
+        return {_TYPE: _TYPE + typed[1]}
+    if not parameters and (tail := NUMBERED_TAIL().search(test[:MAX_NAME_CHARS])):
+        return {name: int(number) for name, number in _NUMBERED().findall(tail[0].replace("_", " "))}
+    return parameters
+
+
+def _in_id(test: str, words: Sequence[str]) -> Values:
+    pieces = in_name(protected(test, words) if words else test)
+    return {key: restored(piece) for key, piece in pieces.items()} if words else pieces
 
 
 def _is_type(name: str, number: str) -> bool:
@@ -99,13 +113,17 @@ class Naming(NamedTuple):
     """By position."""
     meanings: dict[str, dict[Value, Value]]
     """By position, the values that pieces such as `dtype2` stand for."""
+    words: Sequence[str] = ()
+    """Values with hyphens in them."""
 
     def parameters(self, test: str, arguments: str) -> Values:
         """`arguments` are those that the test's report printed, if it has one."""
-        pieces = in_name(test).items()
+        pieces = _in_id(test, self.words).items()
         values = {self.names.get(key, key): self.meanings.get(key, {}).get(piece, piece) for key, piece in pieces}
         if arguments.startswith(GET_PARAM):
             return values or _get_param(arguments.partition("=")[2])
+        if arguments.startswith(TYPE_PARAM):
+            return values
         if arguments and any(key.startswith(POSITIONAL) for key in values):  # an id such as `ragged` hides its values
             values |= {name: value for name, value in _printed(arguments).items() if name not in values}
         return values
@@ -113,10 +131,13 @@ class Naming(NamedTuple):
 
 def naming_of(arguments: Mapping[str, str], others: Iterable[str]) -> Naming:
     """Learn from what the reports of a function's failing tests printed, and from the names of its other tests."""
-    if not any(key.startswith(POSITIONAL) for test in arguments for key in in_name(test)):
-        return Naming({}, {})
-    ids = {test: in_name(test) for test in (*arguments, *others)}
     reports = {test: _printed(printed) for test, printed in sorted(arguments.items()) if printed}
+    types = {in_name(test).get(_TYPE, ""): said[TYPE_PARAM] for test, said in reports.items() if TYPE_PARAM in said}
+    if types or not any(key.startswith(POSITIONAL) for test in arguments for key in in_name(test)):
+        return Naming({}, {_TYPE: types})
+    tests = [*arguments, *others]
+    words = hyphenated(tests, {value for said in reports.values() for value in said.values()})
+    ids = {test: _in_id(test, words) for test in tests}
     names = _names_of_positions([ids[test] for test in reports], list(reports.values()))
     meanings: dict[str, dict[Value, Value]] = {}
     for key in sorted({key for pieces in ids.values() for key in pieces if key.startswith(POSITIONAL)}):
@@ -127,4 +148,4 @@ def naming_of(arguments: Mapping[str, str], others: Iterable[str]) -> Naming:
             meanings[key] = spelled | {piece: value for piece, value in said.items() if piece != value}
         elif own and own[0] not in names.values():
             names[key], meanings[key] = own
-    return Naming(names, meanings)
+    return Naming(names, meanings, words)

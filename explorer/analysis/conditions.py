@@ -12,6 +12,10 @@ MOST_VALUES = 64
 """A parameter with more is not tried for equality."""
 MOST_PAIRED, MOST_CELLS = 8, 20_000
 """So many parameters are compared with each other, where a grid of the two has at most so many cells."""
+MOST_LISTED, MOST_LABELS = 3, 8
+"""A condition may list so many values of a parameter that has at most so many, and is no number or shape."""
+EXCEPTION = "exception"
+"""The kind of `n ≠ 12`."""
 _FLAG = {0, 1}
 _LARGEST_POWER = 12
 _SHAPE = lazy(r"[a-z0-9]{0,12}[(\[]\d{1,9}(?:, ?\d{1,9}){0,7},?[)\]]|\d{1,9}(?:[x_]\d{1,9}){1,7}")
@@ -46,16 +50,17 @@ def columns_of(cases: Sequence[Case]) -> dict[str, Column]:
 
 
 def _sizes(name: str, column: Column) -> dict[str, Column]:
-    """Take shapes such as `8x31` and `(8, 31)` apart. Where their ranks differ, only the last size is comparable."""
+    """Take shapes such as `8x31` and `(8, 31)` apart. Where ranks differ, only they and the last size compare."""
     if not all(isinstance(value, str) and _SHAPE().fullmatch(value) for value in column):
         return {}
     shapes = {value: _SIZE().findall(str(value).replace("(", "[").rpartition("[")[2]) for value in column}
     ranks = set(map(len, shapes.values()))
     found: dict[str, Column] = {}
-    for axis in range(min(ranks)) if len(ranks) == 1 else [-1]:
-        sizes = found[f"{name}[{axis}]"] = {}
-        for value, shape in shapes.items():
-            sizes[int(shape[axis])] = sizes.get(int(shape[axis]), 0) | column[value]
+    for value, shape in shapes.items():
+        measures = {f"{name}[{axis}]": int(shape[axis]) for axis in (range(len(shape)) if len(ranks) == 1 else [-1])}
+        for label, size in (measures | {f"len({name})": len(shape)}).items():
+            sizes = found.setdefault(label, {})
+            sizes[size] = sizes.get(size, 0) | column[value]
     return found
 
 
@@ -65,10 +70,15 @@ def _on_one(label: str, name: str, column: Column, everyone: int) -> Iterator[Co
     for value, cases in column.items() if len(column) <= MOST_VALUES else ():
         shown = one_line(str(value), 60)
         yield Condition(f"{label} = {shown}", (name,), "equal", 100, cases)
-        others = f"{label} ≠ {shown}"
-        if shown.startswith(name) and shown[len(name) :].isdigit() and len(column) <= 4:  # `dtype0` says nothing
-            others = f"{label} is {' or '.join(sorted(one_line(str(each), 60) for each in column if each != value))}"
-        yield Condition(others, (name,), "equal", 160 if is_numeric else 120, everyone ^ cases)
+        # pytest's `dtype0` says nothing, so the other values are listed instead.
+        is_vague = shown.startswith(name) and shown[len(name) :].isdigit() and len(column) <= MOST_LISTED + 1
+        cost = 160 if is_numeric or is_vague else 120
+        yield Condition(f"{label} ≠ {shown}", (name,), EXCEPTION if is_numeric else "equal", cost, everyone ^ cases)
+    labels = [] if is_numeric or len(column) > MOST_LABELS or _sizes(name, column) else sorted(column, key=str)
+    for some in (some for count in range(2, MOST_LISTED + 1) for some in combinations(labels, count)):
+        *first, last = (one_line(str(value), 60) for value in some)
+        cases = sum(column[value] for value in some)
+        yield Condition(f"{label} is {', '.join(first)} or {last}", (name,), "equal", 125 + 10 * len(some), cases)
     below = 0
     for value in numbers[:-1] if is_numeric and len(column) > 2 else ():
         below |= column[value]
@@ -81,6 +91,7 @@ def _on_one(label: str, name: str, column: Column, everyone: int) -> Iterator[Co
         for ragged, power in largest.items():
             yield Condition(f"{label} % {1 << power} ≠ 0", (name,), "remainder", 115 + power, ragged)
             yield Condition(f"{label} % {1 << power} = 0", (name,), "remainder", 145 + power, everyone ^ ragged)
+        yield Condition(f"{label} % 3 ≠ 0", (name,), "remainder", 155, sum(column[n] for n in numbers if n % 3))
 
 
 def _on_two(labels: tuple[str, str], names: tuple[str, ...], one: Column, other: Column) -> Iterator[Condition]:

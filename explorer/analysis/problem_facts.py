@@ -4,9 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import combinations
+from statistics import median_low
 from typing import NamedTuple
 
 from explorer.analysis.problems import Part
+from explorer.analysis.rules import find_rule
 from explorer.analysis.subjects import key_of, subject_of
 from explorer.model.grouped import grouped
 from explorer.model.problems import Case, Rule
@@ -17,6 +19,8 @@ from explorer.text import counted, listed, one_line
 NAMED, FEW_CASES = 3, 12
 LEAST_GROWTH, LEAST_CONCORD, GROWTH_CHANCE = 3.0, 0.9, 0.01
 _MOST_IN_SERIES = 30
+_LONG_ERROR = 80
+"""An error with more characters would push a rule after it off its row."""
 _FOLDERS = lazy(r"^.*[:/]")
 _SHARES: dict[int | None, str] = {0: "a few ", 2: "nearly all "}
 _MANNERS = {"nonfinite": "NaN or inf", "shape": "wrong shape or type"}
@@ -40,6 +44,8 @@ class Seen(NamedTuple):
     """The greatest of each failure, by its row."""
     targets: Mapping[str, int]
     sampled: bool
+    is_large: bool
+    """It is among the few that are worth a longer search for a rule."""
 
 
 class Account(NamedTuple):
@@ -77,7 +83,8 @@ def trend(cases: Sequence[Case], errors: Mapping[int, float]) -> Pattern | None:
         chance = math.erfc(abs(sum(steps)) / math.sqrt(2 * variance)) / 2
         widest = max(series, key=len)
         (low, first), (high, last) = widest[0], widest[-1]
-        if chance * len(names) <= GROWTH_CHANCE * 2 and max(first / last, last / first) >= LEAST_GROWTH:
+        growth = median_low(max(each[0][1] / each[-1][1], each[-1][1] / each[0][1]) for each in series)
+        if chance * len(names) <= GROWTH_CHANCE * 2 and growth >= LEAST_GROWTH:
             verb = "grows with" if sum(steps) > 0 else "shrinks with"
             figures = f"from {_short(first)} at {name} = {low:.10g} to {_short(last)} at {name} = {high:.10g}"
             found.append((chance, Pattern(f"error {verb} {name}", f"The error {verb} {name}: {figures}.")))
@@ -105,7 +112,7 @@ def _without_rule(part: Part) -> str | None:
         if len(failing) + len(comparable) <= FEW_CASES:
             return f"{counts}, which is too few to tell a condition from chance."
         named = "their parameters" if any(name.startswith(POSITIONAL) for name in names) else listed(list(names), 4)
-        return f"{counts}, and no condition on {named} explains which better than chance."
+        return f"{counts}, and no simple condition on {named} says which."
     if passing:
         return f"The log does not give the parameters of the {counted(len(passing), 'case')} that passed."
     if not (shared := shared_values(part)):
@@ -115,7 +122,9 @@ def _without_rule(part: Part) -> str | None:
 
 def _spread(noun: str, counts: Mapping[str, int]) -> str | None:
     names = sorted(counts, key=lambda name: (-counts[name], name))
-    named = [f"{one_line(_FOLDERS().sub('', name), 80)} ({counts[name]:,})" for name in names[:NAMED]]
+    short = {_FOLDERS().sub("", name): name for name in names[:NAMED]}
+    shown = short if len(short) == len(names[:NAMED]) else {name: name for name in names[:NAMED]}
+    named = [f"{one_line(label, 80)} ({counts[name]:,})" for label, name in shown.items()]
     if len(names) > NAMED:
         return f"In {len(names):,} {noun}s, such as {listed(named[:2])}."
     return f"In {len(names)} {noun}s: {listed(named)}." if len(names) > 1 else None
@@ -139,25 +148,27 @@ def _subject(part: Part, title: str) -> str:
     return "" if key_of(subject) in key_of(title) else subject
 
 
-def _detail(part: Part, title: str, kind: str, pattern: Pattern | None, errors: Mapping[int, float]) -> str:
-    rule, strand = part.found.rule if part.found else None, part.strands[0]
+def _detail(part: Part, seen: Seen, rule: Rule | None, pattern: Pattern | None) -> str:
+    title, kind, errors, strand = seen.title, seen.kind, seen.errors, part.strands[0]
     if strand.subject and kind == "mismatch":
         what = _MANNERS.get(strand.manner) or (pattern.phrase if pattern else "" if rule else _extent(part, errors))
     else:
-        what = "" if rule and strand.subject and kind in ("assertion", "unknown") else title
+        what = "" if rule and strand.subject and kind in ("assertion", "unknown") else title.partition(" + where ")[0]
     if not rule:
         return what
-    return "; ".join(filter(None, (rule.phrase, what) if rule.exact and strand.subject else (what, rule.phrase)))
+    rule_leads = rule.exact and (strand.subject or len(what) > _LONG_ERROR)
+    return "; ".join(filter(None, (rule.phrase, what) if rule_leads else (what, rule.phrase)))
 
 
 def account_of(part: Part, seen: Seen) -> Account:
-    title, kind, finding, errors, targets, sampled = seen
-    patterns = [pattern for pattern in (finding, trend(part.failing, errors)) if pattern]
+    either = find_rule(part.cases, either=True) if seen.is_large and not part.exact else None
+    rule = found.rule if (found := either or part.found) else None
+    patterns = [pattern for pattern in (seen.finding, trend(part.failing, seen.errors)) if pattern]
     facts = [
         *(pattern.sentence for pattern in patterns),
-        None if part.found else _without_rule(part),
-        _spread("target", targets) or _spread("test", Counter(case.function for case in part.failing)),
-        "Its cases are so many that an even sample of them was compared." if sampled else None,
+        "Either condition is enough, so it may be two bugs." if either else None if rule else _without_rule(part),
+        _spread("target", seen.targets) or _spread("test", Counter(case.function for case in part.failing)),
+        "Its cases are so many that an even sample of them was compared." if seen.sampled else None,
     ]
-    detail = _detail(part, title, kind, next(iter(patterns), None), errors)
-    return Account(_subject(part, title), detail, part.found.rule if part.found else None, tuple(filter(None, facts)))
+    detail = _detail(part, seen, rule, next(iter(patterns), None))
+    return Account(_subject(part, seen.title), detail, rule, tuple(filter(None, facts)))

@@ -1,5 +1,6 @@
 """Joins strands into problems, where the cases of a run show that they belong together. When in doubt, it splits."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise, takewhile
@@ -16,6 +17,9 @@ CLEAR_GAP = 3
 """Errors whose powers of ten are this far apart, with none between, are clearly different."""
 UNRELATED_SUBJECTS = 3
 """So many subjects with one and the same rule are taken to share its cause. Two often do not."""
+NUMBERED_CASES = 3
+"""So many subjects that differ only in a closing number are cases of one test. `log2` and `log10` are not."""
+_NUMBER = "0123456789_"
 MOST_COMPARED = 12
 """Of the functions of one subject. Those with fewer failures simply join the largest."""
 
@@ -84,8 +88,11 @@ def _are_told_apart(one: Part, other: Part) -> bool:
 
 
 def _have_own_rules(one: Part, other: Part) -> bool:
-    """The halves of a single bug's cases have rules too, but those are on the same parameters."""
-    return bool(one.exact and other.exact and set(one.exact.rule.parameters).isdisjoint(other.exact.rule.parameters))
+    """The halves of a single bug's cases have rules too, but on the same parameters, and their errors shade over."""
+    if not (one.exact and other.exact):
+        return False
+    spreads = [{strand.spread for strand in part.strands} for part in (one, other)]
+    return spreads in ([{0}, {2}], [{2}, {0}]) or set(one.exact.rule.parameters).isdisjoint(other.exact.rule.parameters)
 
 
 class _Cut(NamedTuple):
@@ -191,14 +198,21 @@ def _of_subject(strands: Sequence[Strand], evidence: Evidence) -> list[Part]:
 
 
 def _by_subject(strands: Sequence[Strand]) -> dict[str, list[Strand]]:
-    """`Swizzle.KeepsOrder` is about swizzle, once another test is known to be."""
+    """`Swizzle.KeepsOrder` is about swizzle, once another test is known to be.
+
+    `blur1`, `blur4` and `blur7` are about blur, since absltest numbers its cases, and pytest prints no more of them.
+    """
     subjects = {key_of(strand.subject): strand.subject for strand in strands}
+    stems = Counter(subject.rstrip(_NUMBER) for subject in subjects.values())
+    subjects |= {key_of(stem): stem for stem, count in stems.items() if stem and count >= NUMBERED_CASES}
 
     def adopted(strand: Strand) -> Strand:
         words = strand.subject.split("_")
         wider = [] if is_operator(words[0]) else [key_of(strand.holder)]
         if not is_operator(strand.subject):  # `log_softmax` is no variant of `log`
             wider += ["".join(words[:end]) for end in range(1, len(words))]
+        if stems[stem := strand.subject.rstrip(_NUMBER)] >= NUMBERED_CASES and stem != strand.subject:
+            wider.append(key_of(stem))
         key = next((key for key in wider if key in subjects), None)
         if key is None or words[-1] == "grad":
             return strand

@@ -3,10 +3,10 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, filterfalse
 from typing import NamedTuple
 
-from explorer.analysis.conditions import Condition, columns_of, conditions_on
+from explorer.analysis.conditions import EXCEPTION, Condition, columns_of, conditions_on
 from explorer.model.numbers import log_ways
 from explorer.model.problems import Case, Rule
 from explorer.tables.names import POSITIONAL
@@ -17,7 +17,7 @@ EXACT_CHANCE, LOOSE_CHANCE = 0.05, 0.02
 LEAST_COVERED, LEAST_FAILING = 0.9, 0.25
 """A rule that is not exact holds for this share of the failures, and this share of its cases fail."""
 MOST_PARAMETERS = 16
-_MOST_CANDIDATES, _MOST_UNIVERSES, _MOST_RIVALS, _PRECISION = 24, 4, 200_000, 1e-3
+_MOST_CANDIDATES, _MOST_PAIRED, _MOST_UNIVERSES, _MOST_RIVALS, _PRECISION = 24, 200, 4, 200_000, 1e-3
 
 Conjunction = tuple[Condition, ...]
 
@@ -61,8 +61,15 @@ def _cost(conditions: Conjunction) -> tuple[int, list[str]]:
     return cost, [condition.text for condition in conditions]
 
 
+def _is_patched(conditions: Conjunction) -> bool:
+    """Say whether it is like `n % 4 = 0 and n ≠ 12`, which could be bent to fit any few values."""
+    excepted = [each.parameters for each in conditions if each.kind == EXCEPTION]
+    return any(sum(each.parameters == names for each in conditions) > 1 for names in excepted)
+
+
 def _conjunctions(candidates: Sequence[Condition]) -> Iterator[list[Conjunction]]:
-    return (list(combinations(candidates, length)) for length in range(1, MOST_CONDITIONS + 1))
+    for length in range(1, MOST_CONDITIONS + 1):
+        yield list(filterfalse(_is_patched, combinations(candidates, length)))
 
 
 def _candidates(conditions: Sequence[Condition], failed: int, share: float) -> list[Condition]:
@@ -119,7 +126,24 @@ def _loose(conditions: Sequence[Condition], failed: int, total: int) -> Conjunct
     return best[1] if best and best[0] <= math.log(LOOSE_CHANCE) else None
 
 
-def _search(cases: Sequence[Case], names: Sequence[str]) -> Found | None:
+def _either(conditions: Sequence[Condition], failed: int, total: int) -> Conjunction | None:
+    """Return, as one condition, two that each make a case fail and that leave no failure out. Each may be a pair."""
+    pairs = combinations(conditions, 2) if len(conditions) <= _MOST_PAIRED else ()
+    sides = [*((each,) for each in conditions), *(pair for pair in pairs if pair[0].parameters != pair[1].parameters)]
+    if math.log(len(sides) ** 2 + 1) > math.log(EXACT_CHANCE) + log_ways(total, failed.bit_count()):
+        return None
+    enough = sorted((side for side in sides if not _meeting(side) & ~failed), key=_cost, reverse=True)
+    simplest = {_meeting(side): side for side in enough}
+    widest = sorted(simplest, key=int.bit_count, reverse=True)[:_MOST_PAIRED]
+    whole = [(simplest[one], simplest[other]) for one, other in combinations(widest, 2) if one | other == failed]
+    if not whole:
+        return None
+    one, other = min(whole, key=lambda two: _cost(two[0] + two[1]))
+    text = " or ".join(f"({side[0].text} and {side[1].text})" if side[1:] else side[0].text for side in (one, other))
+    return (Condition(text, tuple(sorted(_parameters(one + other))), "either", 0, failed),)
+
+
+def _search(cases: Sequence[Case], names: Sequence[str], *, either: bool) -> Found | None:
     """Every case has all these parameters."""
     failed = sum(1 << place for place, case in enumerate(cases) if case.failed)
     if not 1 < failed.bit_count() < len(cases):
@@ -127,7 +151,8 @@ def _search(cases: Sequence[Case], names: Sequence[str]) -> Found | None:
     columns = columns_of(cases)
     names = [name for name in names if len(columns[name]) > 1][:MOST_PARAMETERS]
     conditions = conditions_on({name: columns[name] for name in names}, (1 << len(cases)) - 1)
-    best = _exact(conditions, failed, len(cases)) or _loose(conditions, failed, len(cases))
+    ways = (_either,) if either else (_exact, _loose)
+    best = next(filter(None, (way(conditions, failed, len(cases)) for way in ways)), None)
     if not best:
         return None
     ordered = sorted(best, key=lambda each: (names.index(each.parameters[0]), "≤" in each.text, each.cost))
@@ -149,8 +174,11 @@ def _having(cases: Sequence[Case], names: Iterable[str], function: str) -> list[
     return [each for each in cases if wanted <= each.parameters.keys() and (each.function == function) >= by_position]
 
 
-def find_rule(cases: Sequence[Case]) -> Found | None:
-    """The cases may be of several functions, with different parameters. The rule that explains the most wins."""
+def find_rule(cases: Sequence[Case], *, either: bool = False) -> Found | None:
+    """The cases may be of several functions, with different parameters. The rule that explains the most wins.
+
+    With `either`, it looks for an exact `a or b` instead.
+    """
     passing: dict[str, set[str]] = {}
     for case in cases:
         if not case.failed:
@@ -164,10 +192,10 @@ def find_rule(cases: Sequence[Case]) -> Found | None:
     found = []
     for (names, function), _ in universes.most_common(_MOST_UNIVERSES):
         own = _having(cases, names, function)
-        if (best := _search(own, names)) is None:
+        if (best := _search(own, names, either=either)) is None:
             continue
         # Other functions may have the rule's parameters and lack the rest. They count too.
         wider = _having(cases, best.rule.parameters, function)
-        if best := _search(wider, best.rule.parameters) if len(wider) > len(own) else best:
+        if best := _search(wider, best.rule.parameters, either=either) if len(wider) > len(own) else best:
             found.append(best)
     return max(found, key=lambda each: (each.rule.exact, each.rule.failing), default=None)

@@ -6,14 +6,19 @@ from typing import NamedTuple
 from explorer.patterns import lazy
 from explorer.tables.names import MAX_NAME_CHARS, parse_name
 
-_WORD = lazy(r"[1-3][Dd](?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
+_ONE_WORD = r"(?i:all_?(?:reduce|gather)|abs_?diff|relu6(?!\d))"
+"""Operators that would otherwise be taken for another."""
+_WORD = lazy(_ONE_WORD + r"|[1-3][Dd](?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
 _NOT_A_WORD = lazy(
     r"(?<![a-z])(?:b?float|Float|u?int|U?Int|complex|bf|BF|fp|FP|[fsuFSU])(?:4|8|16|32|64|128)(?!\d)|\d+(?:x\d+)+"
 )
 _UNITTEST = lazy(r"(\w+) \(([A-Za-z_][\w.]*)\)")
 _AROUND_NUMBER = lazy(r"_(\d+)_(?=[a-z])|_(\d)")
 _PLAIN = lazy(r"[A-Za-z0-9.]*")
-_TYPE_NUMBER = lazy(r"/\d+(?=\.)")
+TYPE_NUMBER = lazy(r"/(\d+)(?=\.)")
+"""In the name of one of GoogleTest's typed tests."""
+NUMBERED_TAIL = lazy(r"(?:_(?!(?:b?float|u?int|complex|bf|fp)\d)[A-Za-z]{1,20}\d{1,18}){2,12}$")
+"""The parameters in `test_conv_k3_s2`."""
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -36,7 +41,7 @@ _OPERATORS = word_set(
     einsum elu embedding erf exp fft gather gelu gemm gemv gru histogram interpolate lstm matmul mean mul norm pad pool
     pow quantize reduce relu requantize resize rope rotary rsqrt scan scatter sdpa sigmoid silu softmax softplus sort
     sqrt sub sum svd swiglu swish tanh topk transpose upsample layernorm rmsnorm batchnorm groupnorm maxpool avgpool
-    logsoftmax logsumexp"""
+    logsoftmax logsumexp allreduce allgather absdiff relu6"""
 )
 _SPELLINGS = {
     "attn": "attention",
@@ -58,7 +63,7 @@ class Subject(NamedTuple):
 
 def words_of(name: str) -> list[str]:
     """Split a name in any style into lower-case words, without types and shapes."""
-    return [word.lower() for word in _WORD().findall(_NOT_A_WORD().sub("_", name))]
+    return [word.lower().replace("_", "") for word in _WORD().findall(_NOT_A_WORD().sub("_", name))]
 
 
 def plain_word(word: str) -> str:
@@ -80,7 +85,7 @@ def function_of(test: str) -> str:
         return test[:at]
     head, slash, tail = test.rpartition("/")
     if slash and "." in head and "." not in tail and " " not in head and "::" not in test:
-        return _TYPE_NUMBER().sub("", head) if "/" in head else head
+        return TYPE_NUMBER().sub("", head) if "/" in head else head
     return test if _PLAIN().fullmatch(test) else _function_of(test[:MAX_NAME_CHARS])
 
 
@@ -88,7 +93,9 @@ def function_of(test: str) -> str:
 def _function_of(test: str) -> str:
     suite, case, parameters = parse_name(test)
     if not parameters:
-        return test
+        return NUMBERED_TAIL().sub("", test)
+    if test.endswith(")"):  # absltest numbers each case, and then prints its arguments
+        case = case.rstrip("0123456789")
     return f"{suite}{'::' if '::' in test else '.'}{case}" if suite and case else suite or case
 
 

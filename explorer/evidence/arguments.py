@@ -1,17 +1,17 @@
-"""The values that a report prints for its test's parameters: pytest's `name = value` lines, and GetParam()."""
+"""The values that a report prints for its test's parameters: pytest's `name = value` lines, and GoogleTest's."""
 
 from explorer.patterns import lazy
 
 REACH = 4000
 """How much of a report's start, or of its end, is looked at."""
-GET_PARAM = "GetParam()"
+GET_PARAM, TYPE_PARAM = "GetParam()", "TypeParam"
 _LONGEST_VALUE, _MOST = 120, 24
 
 _TITLE = lazy(r"\] _+ (?:\[gw\d+\] \w+ -- Python \S+ \S+ )?")
 """Its end, and the line that xdist adds. JUnit XML has no title."""
 _NAME = lazy(r"(?:^|,? )([A-Za-z_]\w{0,60}) = ")
 _SOURCE = lazy(r" (?:@[A-Za-z_]|(?:async )?def \w|> |\?\?\? )")
-_WHERE = lazy(r"GetParam\(\) = (.{1,600}?)(?: \(\d+ ms\)|$)")
+_WHERE = lazy(r"(\S+) = (.{1,600}?)(?: \(\d+ ms\)|$)")
 
 
 def printed_arguments(test: str, text: str) -> str:
@@ -24,9 +24,9 @@ def printed_arguments(test: str, text: str) -> str:
         lead, *pieces = _NAME().split(head[start : source.start()])
         pairs = [] if lead else list(zip(pieces[::2], pieces[1::2], strict=True))[:_MOST]
         return "\n".join(f"{name}={value}" for name, value in pairs if _is_plain(value))
-    at = text.rfind(GET_PARAM + " =", -REACH)
+    at = max(text.rfind(f"{name} =", -REACH) for name in (GET_PARAM, TYPE_PARAM))
     where = _WHERE().match(" ".join(text[at:].split())) if at >= 0 else None
-    return f"{GET_PARAM}={where[1]}" if where and "-byte object <" not in where[1] else ""
+    return f"{where[1]}={where[2]}" if where and "-byte object <" not in where[2] else ""
 
 
 def _is_plain(value: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from zlib import crc32
 
 from explorer.analysis.strands import strand_of
+from explorer.analysis.subjects import TYPE_NUMBER
 from explorer.errors import ExploreError
 from explorer.evidence.arguments import REACH, printed_arguments
 from explorer.evidence.symptom import sketch, sketch_crash, sketch_report
@@ -157,9 +158,9 @@ class Describer:
         if test.endswith("]"):
             start, end = (draft.reports or draft.spans)[-1]
             return printed_arguments(test, self._text(draft, [(start, min(end, start + REACH))]))
-        if test[-1:].isdigit() and test.rstrip("0123456789").endswith("/"):
+        if "/" in test and (test.rpartition("/")[2].isdigit() or TYPE_NUMBER().search(test)):
             start, end = draft.spans[-1]
             start = max(start, end - REACH)
-            if self._dialect.encoding != "utf-8" or b"GetParam" in self._source.read(start, end - start):
+            if self._dialect.encoding != "utf-8" or b"Param" in self._source.read(start, end - start):
                 return printed_arguments(test, self._text(draft, [(start, end)]))
         return ""

@@ -108,7 +108,7 @@ class ProblemWriter:
         targets: Counter[str] = Counter()
         for strand in part.strands:
             targets.update(self._targets.get(strand.id, {}))
-        account = account_of(part, Seen(self._title(part, group), group.kind, finding, errors, targets, sampled))
+        account = account_of(part, Seen(self._title(part, group), group.kind, finding, errors, targets, sampled, read))
         return Lead(account, group.kind, 0, 0, symbols, () if sampled else shared_values(part))
 
     def _title(self, part: Part, group: GroupRow) -> str:

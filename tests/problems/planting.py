@@ -38,19 +38,19 @@ def plant(operator, kind, chance):
     return Bug(operator, cases, [bool(fails(case)) for case in cases], parameters)
 
 
-def pytest_log(bugs, error=lambda _: 0.5):
+def pytest_log(bugs, error=lambda _: 0.5, wrong=lambda _: 6):
     verdicts, reports = [], []
     for bug in bugs:
         for case, fails in zip(bug.cases, bug.failing, strict=True):
             name = f"test_{bug.operator}[{'-'.join(map(str, case.values()))}]"
             verdicts.append(f"tests/test_ops.py::{name} {'FAILED' if fails else 'PASSED'} [ 50%]\n")
-            reports += [_report(name, case, error(case))] * fails
+            reports += [_report(name, case, error(case), wrong(case))] * fails
     closing = f"{len(reports)} failed, {len(verdicts) - len(reports)} passed in 1.00s"
     start, failures, end = (f"{words:=^80}\n" for words in (" test session starts ", " FAILURES ", f" {closing} "))
     return "".join([start, "\n", *verdicts, "\n", failures, *reports, end])
 
 
-def _report(name, case, error):
+def _report(name, case, error, wrong):
     return f"""{"_" * 10} {name} {"_" * 10}
 
 {", ".join(f"{key} = {value!r}" for key, value in case.items())}
@@ -59,7 +59,7 @@ def _report(name, case, error):
 >       assert_close(got, want)
 E       AssertionError: Tensor-likes are not close!
 E
-E       Mismatched elements: 6 / 16 (37.5%)
+E       Mismatched elements: {wrong} / 16 ({wrong / 16:.1%})
 E       Greatest absolute difference: {error} at index (0,) (up to 1e-05 allowed)
 E       Greatest relative difference: 0.25 at index (2,) (up to 1.3e-06 allowed)
 

@@ -22,6 +22,11 @@ from explorer.evidence.arguments import printed_arguments
         ("test_layer_norm (tests.test_ops.KernelTest.test_layer_norm)", "layernorm"),
         ("Conv2DTest.testConv2D1x1Filter_data_format_NHWC", "conv2d"),
         ("Push.Op/rows_1_cols_3", "push"),
+        ("ImageTest.test_blur13 (radius=1, channels=3)", "blur"),
+        ("ImageTest.test_blur_k3_s2", "blur"),
+        ("All/AllReduceTest.Sum/3", "allreduce"),
+        ("t.py::test_small_reduce[2]", "reduce"),
+        ("t.py::test_relu6[2]", "relu6"),
     ],
 )
 def test_the_subject(test, subject):
@@ -45,10 +50,47 @@ def report(test, arguments):
         ("S.T/M4_N31", "", "S.T/M8_N2", {"M": 8, "N": 2}),
         ("S.T/F16", "", "S.T/F32", {"param_1": "F32"}),
         ("I/S.T/1", "", "I/S.T/0", {}),
+        ("T.test_conv_k3_s2", "", "T.test_conv_k5_s1", {"k": 5, "s": 1}),
+        ("T.test_cast_float16_int8", "", "T.test_cast_float32_int8", {"dtype": "float32", "dtype_2": "int8"}),
+        ("t[x86-64-32]", "n = 32, target = 'x86-64'", "t[arm-8]", {"target": "arm", "n": 8}),
     ],
 )
 def test_a_passing_case_takes_its_names_from_a_failing_one(failing, printed, passing, wanted):
     assert naming_of({failing: report(failing, printed)}, [passing]).parameters(passing, "") == wanted
+
+
+@pytest.mark.parametrize("failing", range(4))
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["x86-64", "aarch64", "riscv64", "arm-v7-a"],
+        ["cuda", "cuda-graph", "cpu", "no-graph"],
+        ["gpt2-small", "gpt2-large", "bert-large", "bert-base"],
+    ],
+    ids=lambda labels: labels[0],
+)
+def test_a_value_may_hold_hyphens(labels, failing):
+    grid = [{"opt": opt, "on": on, "n": n} for opt in ("O0", "O2") for on in labels for n in (-1, 8, 64)]
+    cases = {f"t[{'-'.join(map(str, case.values()))}]": case for case in grid}
+    reports = {
+        test: report(test, ", ".join(f"{name} = {value!r}" for name, value in case.items()))
+        for test, case in cases.items()
+        if case["on"] == labels[failing] and case["n"] > 0
+    }
+    naming = naming_of(reports, cases.keys() - reports.keys())
+    assert {test: naming.parameters(test, reports.get(test, "")) for test in cases} == cases
+
+
+def test_an_id_of_its_own_does_not_join_the_values_of_the_others():
+    naming = naming_of({"t[4-f32]": ""}, ["t[8-f16]", "t[empty]"])
+    assert naming.parameters("t[8-f16]", "") == {"param_1": 8, "param_2": "f16"}
+
+
+def test_a_typed_test_has_its_type_and_no_number():
+    printed = printed_arguments("S/1.T", "[  FAILED  ] S/1.T, where TypeParam = unsigned char (0 ms)\n")
+    naming = naming_of({"S/1.T": printed}, ["S/0.T"])
+    assert naming.parameters("S/1.T", printed) == {"type": "unsigned char"}
+    assert naming.parameters("S/0.T", "") == {"type": "type0"}
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import random
 import re
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -68,9 +69,55 @@ def test_a_planted_condition_is_found(kind):
         assert set(rule.parameters) == bug.parameters
 
 
-def test_races_seldom_get_a_rule():
+@pytest.mark.parametrize("either", [False, True])
+def test_races_seldom_get_a_rule(either):
     chance = random.Random(1)
-    assert sum(bool(find_rule(as_cases(plant("op", "race", chance)))) for _ in range(400)) <= 4
+    assert sum(bool(find_rule(as_cases(plant("op", "race", chance)), either=either)) for _ in range(400)) <= 4
+
+
+def on_grid(operator, fails, **values):
+    grid = [dict(zip(values, case, strict=True)) for case in product(*values.values())]
+    return Bug(operator, grid, [bool(fails(**case)) for case in grid], None)
+
+
+@pytest.mark.parametrize(
+    ("values", "fails", "wanted"),
+    [
+        (["add", "mul", "sub", "div", "max", "min"], lambda x: x in ("sub", "div"), "x is div or sub"),
+        ([3, 4, 6, 8, 9, 12, 16, 18, 20, 24], lambda x: x % 3, "x % 3 ≠ 0"),
+        (["(4,)", "(9,)", "(4, 8)", "(3, 5)", "(2, 3, 4)"], lambda x: " " in x, "len(x) > 1"),
+        ([3, 4, 6, 8, 9, 12, 16, 18, 20, 24], lambda x: x in (4, 8, 20, 24), None),
+    ],
+)
+def test_a_rule_says_what_fails_and_is_not_bent_to_fit(values, fails, wanted):
+    found = find_rule(as_cases(on_grid("op", lambda x, n: fails(x), x=values, n=[1, 2, 5, 7])))
+    assert (found.rule.text if found and found.rule.exact else None) == wanted
+
+
+def test_two_conditions_that_each_break_one_operator_are_both_given(tmp_path):
+    sizes = {"m": [1, 4, 9], "n": [4, 6, 8, 13, 16], "k": [8, 64, 256, 300, 512]}
+    bug = on_grid("gemm", lambda m, n, k: k > 256 or (n % 4 and m > 1), **sizes)
+    with loaded(written(tmp_path, gtest_log([bug]))) as workspace:
+        (problem,) = workspace.problems.all
+    assert problem.rule == ("k > 256 or (m > 1 and n % 4 ≠ 0)", ("m", "n", "k"), 42, 42, 33, 0)
+
+
+@pytest.mark.parametrize(("fewest", "count"), [(1, 2), (8, 1)])
+def test_rules_on_the_same_parameters_split_only_errors_that_are_far_apart(fewest, count, tmp_path):
+    values = {"n": [20, 33, 64], "taps": [2, 3, 4, 5, 8, 9, 12, 15], "mode": ["full", "same", "valid"]}
+    bug = on_grid(
+        "fir", lambda n, taps, mode: taps % 2 == 0 if mode == "same" else mode == "full" and taps > 8, **values
+    )
+    log = pytest_log([bug], wrong=lambda case: 16 if case["mode"] == "same" else fewest)
+    with loaded(written(tmp_path, log)) as workspace:
+        assert [problem.rule.exact for problem in workspace.problems.all] == [True] * count
+
+
+@pytest.mark.parametrize(("numbers", "wanted"), [((2, 10), ["blur10", "blur2"]), ((2, 10, 11), ["blur"])])
+def test_cases_that_only_have_a_number_are_one_problem(numbers, wanted, tmp_path):
+    log = pytest_log([Bug(f"blur{number}", [{}], [True], None) for number in numbers]).replace("[]", "")
+    with loaded(written(tmp_path, log)) as workspace:
+        assert sorted(problem.subject for problem in workspace.problems.all) == wanted
 
 
 def test_a_few_cases_that_fit_a_condition_by_luck_get_no_rule():
