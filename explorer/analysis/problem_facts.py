@@ -22,6 +22,8 @@ _MOST_IN_SERIES = 30
 _LONG_ERROR = 80
 """An error with more characters would push a rule after it off its row."""
 _FOLDERS = lazy(r"^.*[:/]")
+_EXPLAINED = lazy(r"(?<!False)(?<!True) \+ where .*")
+"""What pytest adds to an assertion that is clear without it."""
 _SHARES: dict[int | None, str] = {0: "a few ", 2: "nearly all "}
 _MANNERS = {"nonfinite": "NaN or inf", "shape": "wrong shape or type"}
 
@@ -153,7 +155,7 @@ def _detail(part: Part, seen: Seen, rule: Rule | None, pattern: Pattern | None) 
     if strand.subject and kind == "mismatch":
         what = _MANNERS.get(strand.manner) or (pattern.phrase if pattern else "" if rule else _extent(part, errors))
     else:
-        what = "" if rule and strand.subject and kind in ("assertion", "unknown") else title.partition(" + where ")[0]
+        what = "" if rule and strand.subject and kind in ("assertion", "unknown") else _EXPLAINED().sub("", title)
     if not rule:
         return what
     rule_leads = rule.exact and (strand.subject or len(what) > _LONG_ERROR)

@@ -16,6 +16,8 @@ _COUNTS = lazy(r"([\d,]+) of ([\d,]+) wrong")
 _ERROR = lazy(r"(?:max abs|differ by) ([\w.+-]+)")
 _NONFINITE = lazy(r"(?i)(?<!\w)(?:nan|inf)(?!\w)")
 _COMPARING = lazy(r"(?i)match|differ|close|equal|expect|toleran|error|wrong|!=|==")
+_RAISED = lazy(r"(?!Assertion)\w*Error: ")
+"""Some runners call a test failed, and not in error, whatever it throws."""
 _CLOSENESS = lazy(r"(?i)close|equal|approx")
 _TEST_FILE = lazy(r"(?i)test|check|util|helper|common|compar|assert|verif")
 _OWN_WORDS = ("C++ exception", "Unknown C++", "SEH ", "Mock ", "Unexpected mock", "Uninteresting mock")
@@ -49,6 +51,8 @@ def _spread(message: str) -> int | None:
 def _is_specific(kind: str, title: str, signature: str) -> bool:
     """Say whether a symptom tells what is wrong. That a comparison failed does not, and nor does a bare verdict."""
     if kind == "assertion":
+        if _RAISED().match(title):
+            return True
         if title.startswith("assert") and "|" in signature:  # it ends with the file that holds the assertion
             return not (_TEST_FILE().search(signature.rpartition("|")[2]) or _CLOSENESS().search(title))
         wording = title.removeprefix("AssertionError: ")

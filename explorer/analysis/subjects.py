@@ -14,6 +14,9 @@ _NOT_A_WORD = lazy(
 )
 _UNITTEST = lazy(r"(\w+) \(([A-Za-z_][\w.]*)\)")
 _AROUND_NUMBER = lazy(r"_(\d+)_(?=[a-z])|_(\d)")
+_LEVELS = lazy(r"::| [>›/] |(?<=\w):(?=\w)")
+"""Between a file, its suites and a test, in pytest, Vitest, Jest and Meson."""
+_SCRIPT = lazy(r"\.(?:sh|[cm]?[jt]sx?|pl|t)$")
 _PLAIN = lazy(r"[A-Za-z0-9.]*")
 TYPE_NUMBER = lazy(r"/(\d+)(?=\.)")
 """In the name of one of GoogleTest's typed tests."""
@@ -103,11 +106,13 @@ def _parts(function: str) -> tuple[str, str, str]:
     """Return the file, the class and the function's own name."""
     if match := _UNITTEST().match(function):
         function = f"{match[2].removesuffix('.' + match[1])}.{match[1]}"
-    if "::" in function:
-        file, *holders, own = function.split("::")
+    if len(levels := _LEVELS().split(function)) > 1:
+        file, *holders, own = levels if "::" in function or _SCRIPT().search(levels[0]) else ["", *levels]
+        file = _SCRIPT().sub("", file)
         return file.rpartition("/")[2], holders[-1] if holders else "", own
     *holders, own = function.split(".")
-    if holders and own.islower() and len(own) <= 4 and "/" in function:  # a file, as lit names its tests
+    is_file = _SCRIPT().search(function) or ("/" in function and own.islower() and len(own) <= 4)
+    if holders and is_file:  # as lit and Automake name their tests
         return "", "", holders[-1].rpartition("/")[2]
     module = holders[-2] if len(holders) > 1 else ""
     return module, holders[-1].rpartition("/")[2] if holders else "", own
@@ -144,7 +149,7 @@ def subject_of(function: str) -> Subject:
     if outer:
         return Subject(_joined(inner + gradient))
     # GoogleTest's instantiated suites are named for what they test, and their functions for a property of it.
-    is_instantiated = "/" in function and "::" not in function
+    is_instantiated = "/" in function and not _LEVELS().search(function)
     if holder and not inner and (is_instantiated or not own):
         return Subject(_joined(holder + gradient))
     if words := inner or own or _operator(file) or file:

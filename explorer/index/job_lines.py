@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from zlib import crc32
 
 from explorer.evidence.builds import marks
-from explorer.evidence.builds.failed_step import LONGEST_STEP, Cause, causes, last_words
+from explorer.evidence.builds.failed_step import LONGEST_STEP, Cause, causes, failed_echo, last_words
 from explorer.evidence.builds.search import search
 from explorer.index.describe import ID_CONTEXT
 from explorer.model.evidence import Symptom
@@ -22,6 +22,8 @@ LAST_WORDS = 256 << 10
 """How much of a log's end may be the errors of a linter that nothing else says has failed."""
 _LAST_LINES = 4 << 10
 """Nearly every log shows in this much that it has none."""
+_LAST_COMMAND = 64 << 10
+"""How much the last command of a script may print, and still be known by its echo."""
 _SHORTEST_GAP = 8
 """What lies between two runs is mostly a line break."""
 _ANNOTATED = lazy(rb"##\[error\]([^\r\n]{0,%d})" % marks.LONGEST_KEPT)
@@ -65,6 +67,10 @@ class JobLines:
 
     def finish(self, size: int) -> None:
         """Read the end of a log that will not grow."""
+        text = window(self._source, self._dialect, max(0, size - _LAST_COMMAND), size)
+        if echo := failed_echo(text.text[text.begin : text.end]):
+            start, end = (text.to_raw(text.begin + at) for at in (echo.start, echo.end))
+            self.events.append(echo._replace(start=start, end=end))
         for reach in (_LAST_LINES, LAST_WORDS):
             text = window(self._source, self._dialect, max(0, size - reach), size)
             if not (found := last_words(text.text[text.begin : text.end])):

@@ -114,7 +114,8 @@ class ProblemWriter:
     def _title(self, part: Part, group: GroupRow) -> str:
         """A group's title masks what may differ between its failures. Where nothing does, their own words say more."""
         strand = part.strands[0]
-        if "…" not in group.title or strand.subject or group.kind == "filecheck" or self._rows[strand.id] > MOST_ALIKE:
+        is_brief = group.kind not in ("filecheck", "step")  # their messages are whole passages
+        if "…" not in group.title or strand.subject or not is_brief or self._rows[strand.id] > MOST_ALIKE:
             return group.title
         query = "SELECT DISTINCT message FROM failures WHERE counted AND is_row AND group_id = ? LIMIT 2"
         if len(messages := self._store.query(query, group.id)) != 1:

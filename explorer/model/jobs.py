@@ -19,6 +19,8 @@ class Says(str, Enum):
     JOB_FAILED = "job failed"
     JOB_ENDED = "job ended"
     """It passed unless a step failed."""
+    ECHOED = "echoed"
+    """The last command that a shell echoed under `set -x`. Its exit status is most likely that of the script."""
     STAMPED = "stamped"
     """The first line has a CI service's timestamp, so the log is at least a part of a job."""
 

@@ -98,7 +98,9 @@ class FailedJob:
         self._count_errors(ignored, last_words=False)
         self._sift_traces(parts)
         stamped = len(parts) == 1 and any(mark.says is Says.STAMPED for mark in marks)
-        steps = self._steps(parts, runs.end, ends=not live, stamped=stamped)
+        # After a run, what a test runner prints as it exits is no error of a later command.
+        echo = next((mark for mark in marks if mark.says is Says.ECHOED and mark.start >= runs.end), None)
+        steps = self._steps(parts, runs.end, echo, ends=not live, stamped=stamped)
         for step in islice(steps, MOST_STEPS):
             self._count_causes(step, read(step))
         for attempt in self._loose:
@@ -214,7 +216,9 @@ class FailedJob:
         self._relays.sort()
         self._traces.sort()
 
-    def _steps(self, parts: list[Stretch], after_runs: int, *, ends: bool, stamped: bool) -> Iterator[Step]:
+    def _steps(
+        self, parts: list[Stretch], after_runs: int, echo: Mark | None, *, ends: bool, stamped: bool
+    ) -> Iterator[Step]:
         """Yield the text in which to look for causes."""
         judged = any(part.verdict for part in parts)
         for part in parts:
@@ -227,6 +231,8 @@ class FailedJob:
                 yield from self._failed_commands(part)
             elif unfinished and (part.began or stamped):
                 yield Step(max(part.start, after_runs), part.end, False, part.command)
+            elif unfinished and echo and len(parts) == 1:
+                yield Step(echo.end, part.end, True, echo.command)
 
     def _failed_step(self, part: Stretch, verdict: Mark) -> Iterator[Step]:
         error = _last_in(self._error_ends, part.start, part.stop)

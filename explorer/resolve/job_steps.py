@@ -43,7 +43,7 @@ def stretches(marks: Iterable[Mark], size: int) -> list[Stretch]:
             now.gave_up.append(mark)
         elif mark.says is Says.CLEANING:
             now.cleaning = mark.start if now.cleaning is None else now.cleaning
-        elif mark.says is not Says.STAMPED:
+        elif mark.says not in (Says.STAMPED, Says.ECHOED):
             _end_step(job, mark, failed=failed)
             failed = failed or job[-1].verdict is not None
             if mark.says in _JOB_ENDS:

@@ -257,3 +257,70 @@ def test_a_clear_error_at_the_end_comes_with_the_complaints_just_before_it_and_n
 
 def test_an_exception_that_is_named_last_on_its_line_heads_the_guess(tmp_path):
     assert guessed(tmp_path, f"\nno such theme -- plain (LoadError)\n\n{ROUTINE}").startswith("no such theme")
+
+
+PASSING = "+ pytest -q\n..   [100%]\n2 passed in 0.01s\n"
+
+
+@pytest.mark.parametrize(
+    ("ending", "shown"),
+    [
+        ("+ cp a.so dist/\ncp: cannot stat 'a.so': No such file or directory\n", "`cp a.so dist/`"),
+        (f"+ python export.py\n{traceback('KeyError: 3')}", "KeyError: 3"),
+        ("+ ./check\nsum is off\n+ exit 3\n", "exited with 3"),
+        ("run.sh: line 2: 16055 Segmentation fault      ./bench\n", "Segmentation fault"),
+        ("[!] Module: 'trt' is required\n[E] FAILED | Runtime: 0.1s | Command: polygraphy run\n", "[!] Module"),
+        ("[FAILED] result[0]: element at index 3 (4) does not match the expected (5)\n", "index 3"),
+        ("No tests found, exiting with code 1\n", "No tests found"),
+        ("no tests ran in 0.00s\nERROR: file or directory not found: gone.py\n", "gone.py"),
+    ],
+)
+def test_passing_tests_do_not_hide_the_command_that_failed_after_them(ending, shown, tmp_path):
+    ((_, message),) = failures(tmp_path, PASSING + ending)
+    assert shown in message
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        f"Exception ignored in: <function Pool.__del__>\n{traceback('KeyError: 3')}",
+        f"+ python export.py\n{traceback('KeyError: 3')}falling back\n",
+        "+ python export.py\nERROR:root:flash_attn is not available\n",
+        "+ python accuracy.py\nError: 0.0012\n",
+        "+ cp a.so dist/\ncp: cannot stat 'a.so': No such file or directory\n+ true\n",
+        "+ tail -1 server.log\nError: connection closed\n",
+        "+ ccache -s\ncompile failed   3\nunsupported compiler option   1\n",
+        "+ exit 0\n",
+    ],
+)
+def test_a_script_that_ends_well_raises_no_alarm(ending, tmp_path):
+    assert titles(tmp_path, PASSING + ending) == []
+
+
+GO_RUN = "=== RUN   TestD\n    d_test.go:3: retrying\n--- {0}: TestD (0.00s)\n{0}\n{1}\tex/d\t0.01s\n"
+
+
+@pytest.mark.parametrize("words", [("PASS", "ok  "), ("FAIL", "FAIL")])
+def test_a_go_package_that_does_not_compile_counts_beside_the_tests_of_others(words, tmp_path):
+    errors = "# ex/b [ex/b.test]\nb/b.go:2:22: undefined: x\nb/b.go:5:2: declared and not used: y\n"
+    found = failures(tmp_path, f"{errors}{GO_RUN.format(*words)}FAIL\tex/b [build failed]\nFAIL\n")
+    assert [failure.test for failure, _ in found] == ["TestD"] * (words[0] == "FAIL") + [None, None]
+    assert [message for _, message in found[-2:]] == errors.splitlines()[1:]
+
+
+def test_what_the_go_compiler_says_of_its_optimisations_is_no_error(tmp_path):
+    remarks = "# ex/b\nb/b.go:2:6: can inline f\nb/b.go:3:9: x escapes to heap\n"
+    assert titles(tmp_path, remarks + GO_RUN.format("PASS", "ok  ")) == []
+
+
+def test_cargo_waiting_for_its_other_jobs_is_no_second_failure(tmp_path):
+    gave_up = "error: could not compile `rs` (lib) due to 1 previous error\n"
+    log = f"error[E0308]: mismatched types\n --> src/lib.rs:6:13\n\n{gave_up}"
+    log += f"warning: build failed, waiting for other jobs to finish...\n{gave_up}"
+    assert titles(tmp_path, log) == ["Build error: mismatched types"]
+
+
+def test_the_problem_of_a_guess_says_that_it_is_one(tmp_path):
+    (tmp_path / "build.log").write_text(gitlab(("make", "Error: page 12 is empty\n", 1)))
+    with loaded(tmp_path / "build.log") as workspace:
+        assert [problem.title for problem in workspace.problems.all] == ["Guess: Error: page … is empty"]

@@ -27,6 +27,9 @@ from explorer.evidence.arguments import printed_arguments
         ("All/AllReduceTest.Sum/3", "allreduce"),
         ("t.py::test_small_reduce[2]", "reduce"),
         ("t.py::test_relu6[2]", "relu6"),
+        ("a.test.js > gemm > rounds", "gemm"),
+        ("blur.sh", "blur"),
+        ("lumen:unit / blur", "blur"),
     ],
 )
 def test_the_subject(test, subject):

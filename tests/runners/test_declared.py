@@ -238,3 +238,54 @@ def test_a_tap_run_is_rerun_by_the_command_that_was_echoed_just_before_it(rows, 
     assert [failure["rerun"] for failure in rows("failures", log)] == ["node io.js 'a;b'", None]
     log.write_text(f'travis_time:start:0a\n$ node io.js\n{run}The command "node io.js" exited with 1.\n')
     assert [failure["rerun"] for failure in rows("failures", log)] == ["node io.js"]
+
+
+VITEST_REJECTED = """ RUN  v2.1.9 /project
+
+ ✓ un.test.js (1 test) 55ms
+
+⎯⎯⎯⎯⎯⎯ Unhandled Errors ⎯⎯⎯⎯⎯⎯
+
+Vitest caught 1 unhandled error during the test run.
+
+⎯⎯⎯⎯ Unhandled Rejection ⎯⎯⎯⎯⎯
+Error: late boom
+⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯
+
+ Test Files  1 passed (1)
+      Tests  1 passed (1)
+     Errors  1 error
+"""
+JEST_UNCOVERED = """PASS ./cov.test.js
+Jest: "global" coverage threshold for lines (100%) not met: 50%
+Test Suites: 1 passed, 1 total
+Tests:       1 passed, 1 total
+"""
+PROVE_BUFFERED = """#   Failed test 'gemm'
+#          got: '1'
+t/a.t ..
+1..1
+not ok 1 - gemm
+Dubious, test returned 1 (wstat 256, 0x100)
+no device at t/b.t line 1.
+t/b.t ..
+Dubious, test returned 255 (wstat 65280, 0xff00)
+Result: FAIL
+""".replace("..\n", ".. \n")
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        (VITEST_REJECTED, [(None, "late boom")]),
+        (JEST_UNCOVERED, [(None, "not met")]),
+        (PROVE_BUFFERED, [("gemm", "got: '1'"), ("t/a.t", "test returned 1"), ("t/b.t", "no device")]),
+    ],
+    ids=["vitest", "jest", "prove"],
+)
+def test_each_failure_counts_once_with_its_own_reason(text, wanted, tmp_path):
+    (tmp_path / "test.log").write_text(text)
+    with loaded(tmp_path / "test.log") as workspace:
+        found = {row.test: row.message for each in workspace.groups() for row in workspace.rows(each)}
+        assert workspace.overview().failures == len(wanted)
+    assert all(words in found[test] for test, words in wanted)

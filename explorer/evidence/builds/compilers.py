@@ -58,12 +58,20 @@ GFORTRAN = Form(
     blanks=1,
 )
 
-# These have no word of their own for an error.
-GO = Form(
-    (),
-    lazy(rf"(?:vet: )?(?P<file>[^\s:]{{1,500}}\.go):{LINE}:\d+: (?!too many errors|warning){SAID}"),
-    lead=lazy(r"# \S+(?: \[\S+\])?$"),
+_GO_REMARK = (
+    r"too many errors|warning|can(?:not)? inline|inlining call|leaking param|moved to heap|Found Is|devirtualizing"
+    r"|.* (?:escapes to heap|does not escape)|\w+ capturing by"
 )
+"""Most of these are what -gcflags=-m and -d print in a build that passes."""
+GO = Form(
+    (".go:",),
+    lazy(rf"(?:vet: )?(?P<file>[^\s:]{{1,500}}\.go):{LINE}:\d+: (?!{_GO_REMARK}){SAID}"),
+    lead=lazy(r"# \S+(?: \[\S+\])?$"),
+    needs_lead=True,
+)
+
+# These have no word of their own for an error.
+BARE_GO = GO._replace(markers=(), needs_lead=False)
 _NOT_AN_ERROR = r"(?i:\W{0,2}(?:warning|note|info|remark|hint|help|required|recursively|in )\b)"
 LINTER = Form(
     (),
@@ -72,4 +80,5 @@ LINTER = Form(
 )
 RUFF = Form((), lazy(r"(?P<said>(?:[A-Z]{1,5}\d{3,4}|invalid-syntax:) \S.*)"), _RUST_BODY, rest=_ARROW, needs_rest=True)
 
-FORMS = (GCC, DRIVER, MSVC, PTXAS, PRETTY_TSC, RUSTC, RUSTC_UNPLACED, JAVAC_IN_MAVEN, GFORTRAN, GO, LINTER, RUFF)
+_CERTAIN = (GCC, DRIVER, MSVC, PTXAS, PRETTY_TSC, RUSTC, RUSTC_UNPLACED, JAVAC_IN_MAVEN, GFORTRAN, GO)
+FORMS = (*_CERTAIN, BARE_GO, LINTER, RUFF)

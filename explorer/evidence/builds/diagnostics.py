@@ -94,7 +94,7 @@ def _read(lines: Sequence[str], at: int, head: _Head) -> Diagnostic | None:
         return None
     lead, body = _lead(lines, at, head), _body(lines, at, head)
     rest = next(filter(None, map(form.rest().match, body[:1] if form.needs_rest else body)), None)
-    if form.needs_rest and not rest:
+    if (form.needs_rest and not rest) or (form.needs_lead and not _is_listed(lines, at, head)):
         return None
     parts = {}
     for found in (*map(form.lead().match, lead[:1]), rest, head.found):
@@ -102,7 +102,17 @@ def _read(lines: Sequence[str], at: int, head: _Head) -> Diagnostic | None:
     line = lines[at][len(head.margin) :].rstrip()
     place = (parts["file"], int(parts["line"])) if "file" in parts and "line" in parts else None
     said = parts.get("said", line)
+    if said.endswith(" to:"):  # CMake sets the name apart, in the middle of its sentence
+        said = " ".join([said, *[each.strip() for each in body if each.strip() not in ("", said)][:2]])
     return Diagnostic(at - len(lead), at, at + 1 + len(body), lead, line, body, said, place, bool(form.markers))
+
+
+def _is_listed(lines: Sequence[str], at: int, head: _Head) -> bool:
+    """Say whether only errors of the same form lie between a line and a lead."""
+    form = head.form
+    above = ((_inside(raw, head.margin) or "")[:LONGEST_LINE] for raw in reversed(lines[max(0, at - MOST_LINES) : at]))
+    first = next((line for line in above if not (form.head().match(line) or form.body().match(line))), "")
+    return bool(form.lead().match(first))
 
 
 def _inside(line: str, margin: str) -> str | None:

@@ -30,6 +30,9 @@ _ECHO = lazy(r"(?:\$|\++) (\S.*)")
 _NOISE = lazy(r"^(?:\W*\d[\d:.,/TZ-]*\W+)+|(?<!\S)(?:[A-Za-z]:)?[\w.~@+-]*(?:[/\\][\w.@+-]+)*[/\\](?=\w)")
 """A title leaves out the time or number that begins a line, and the folders of its paths."""
 _VARYING = lazy(r"(?<![\w.])(?:0x\w+|[0-9a-f]{7,}|\d+(?:[.:]\d+)*m?s?)(?!\w|\.\w)")
+_EXIT = lazy(r"exit ([1-9]\d{0,2})")
+_VIEWERS = ("cat", "tail", "head", "grep", "sed", "awk", "echo", "printf", "tee", "dmesg", "journalctl")
+"""Commands that print the errors of others."""
 _LAST_WORDS = ("fatal: ", "curl: (", "error: ", "Error: ")
 """Running programs log network errors too, but not in these words."""
 
@@ -97,8 +100,27 @@ def last_words(output: bytes) -> list[Cause]:
     if not any(diagnostics.error_at(text.lines, at, failed=True) for at in last):
         return []
     found = [each for each in diagnostics.errors(text.lines, failed=True) if not each.certain]
-    named = any(each.lead or describe.RULE_CODE().match(each.said) for each in found)
+    named = any(describe.RULE_CODE().match(each.said) for each in found)
     return text.errors(found) if named and text.ends_at(found[-1].stop, 3) else []
+
+
+def failed_echo(output: bytes) -> Mark | None:
+    """Return the last command that `set -x` echoed at the end of a log, if that or its last line says that it failed.
+
+    Nothing else says so, and commands that pass print the word "error" too, so only a clear one will do.
+    """
+    start = output.rfind(b"\n+ ") + 1
+    if not output.startswith(b"+ ", start):
+        return None
+    echo, _, said = output[start:].partition(b"\n")
+    command = echo[2:].decode(errors="replace").strip()
+    mark = Mark(Says.ECHOED, start, start + len(echo), command=command[:WIDTH])
+    if exited := _EXIT().fullmatch(command):
+        return mark._replace(says=Says.GAVE_UP, command="", status=int(exited[1]))
+    program = command.partition(" ")[0].rpartition("/")[2]
+    lines = reversed(said.decode(errors="replace").split("\n"))
+    last = next((line for line in lines if ranking.says_something(line) and not line[0].isspace()), "")
+    return mark if program not in _VIEWERS and ranking.is_clear_error(last, program) else None
 
 
 def _errors(text: _Text, best: Passage, *, sure: bool) -> list[Diagnostic]:

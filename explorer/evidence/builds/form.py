@@ -34,6 +34,8 @@ class Form(NamedTuple):
     """A line of the body that has those groups which the head lacks."""
     needs_rest: bool = False
     """The head alone is too common to be an error."""
+    needs_lead: bool = False
+    """It is an error only under its lead, or under others of its kind that are."""
     blanks: int = 0
     """How many blank lines in a row the body may hold."""
     echoes: Pattern = NOTHING

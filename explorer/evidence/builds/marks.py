@@ -135,6 +135,14 @@ _MARKS = (
     ),
     _mark(Says.GAVE_UP, r"Node\.js v\d+\.\d+\.\d+$", "Node.js v"),  # after an exception that nothing caught
     _mark(Says.GAVE_UP, r"(?:\S+: line \d+: +\d+ )?[A-Z][a-z ]{5,25} +\(core dumped\)", "(core dumped)"),
+    _mark(Says.GAVE_UP, r"\S+: line \d+: +\d+ (?:Segmentation fault|Aborted) ", " Segmentation fault ", " Aborted  "),
+    # Tools that say so themselves, where no runner does: go test, pytest, Jest, Vitest and nyc, Polygraphy, IREE
+    _mark(Says.GAVE_UP, r"FAIL\s\S+ \[(?:build|setup) failed\]$", " failed]"),
+    _mark(Says.GAVE_UP, r"ERROR: file or directory not found: ", "ERROR: file or "),
+    _mark(Says.GAVE_UP, rf"No tests found, exiting with code {_STATUS}", "No tests found, "),
+    _mark(Says.GAVE_UP, r"ERROR: Coverage for \w+ \([\d.]+%\) does not meet ", "ERROR: Coverage "),
+    _mark(Says.GAVE_UP, r"\[E\] FAILED \| Runtime: \S+ \| Command: (?P<command>.*)", "FAILED | Runtime"),
+    _mark(Says.GAVE_UP, r"\[FAILED\] result\[\d+\]: ", "[FAILED] result["),
 )
 TABLE = FormTable(_MARKS)
 

@@ -34,11 +34,13 @@ _OWN_WORD = lazy(
     r"|(?:^|\s)\(?[\w.:$\\]*[\w:](?:Error|Exception|Failure|Assertion)\)?(?: \[\w+\])?"
     r"(?::(?!:)|(?<=\))(?: (?!\.\.\.)|$))"
     r"|^\s*[\w.]*\w(?:Error|Exception)$|\d\)?:? (?i:(?:fatal )?error)\b ?[: ]"
-    r"|^\W{0,12}[Ee]xpected:|\bpanicked at\b|Segmentation fault|core dumped"
+    r"|^\[!\] |^\W{0,12}[Ee]xpected:|\bpanicked at\b|Segmentation fault|core dumped"
 )
 _SHOUTED = lazy(r"[A-Z]{4,}(?: [A-Z]+){0,4}: ")
 _LOGGED = lazy(r"\W?(?:[A-Z]+\W+)?(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d")
 """A line with its own time is from the log of a running program, which often carries on."""
+_HARMLESS = lazy(r"\b(?i:error) ?[:=] *[\d.e+-]+%?\s*$|^ERROR:\w|^\W?E\d{4} ")
+"""A measurement, or a line of Python's logging or of glog."""
 _NUMBERED = lazy(r"^\s*\d{1,3}\) \S")
 """Many runners end with a numbered list of their failures."""
 _LOUD_WORD = lazy(_ALONE % "ERROR|FATAL|FAIL(?:ED|URE)?")
@@ -84,11 +86,12 @@ _CONSEQUENCE = lazy(
     r"|recipe for target .* failed|^The command \".*\" failed"
     r"|not remade because|could not compile|aborting due to|previous errors?|build stopped|\berrors? generated"
     r"|^npm (?:ERR!|error)(?! Missing)|Traceback \(most recent"
-    r"|could not build wheels|failed building wheel|subprocess-exited-with-error"
+    r"|could not build wheels|failed building wheel|subprocess-exited-with-error|did not run successfully"
+    r"|waiting for other jobs|FAILED \| Runtime: |while generating package metadata"
     # Advice
     r"|\bsee (?:above|the (?:log|report|full)|full)"
     r"|for (?:more|further) (?:information|details)|\bre-?run\b|\[help \d"
-    r"|\brun with --|please refer|you can (?:resume|use)|more help"
+    r"|\brun with --|please refer|you can (?:resume|use|set)|more help"
 )
 _FAILING = lazy(r"(?i)fail|error|abort")
 _WORD = lazy(r"[^\W\d_]\w{2,}")
@@ -155,6 +158,13 @@ def is_routine(line: str) -> bool:
     """Say whether a line reports a pass, a warning or a command."""
     line = line[:LONGEST_LINE].rstrip()
     return bool(_PASSED().search(line) or _MINOR().search(line) or _COMMAND().search(line))
+
+
+def is_clear_error(line: str, program: str) -> bool:
+    """Say whether a line calls itself an error and is no log entry, or is a program's complaint in its own name."""
+    if _HARMLESS().search(line, 0, LONGEST_LINE) or _LOGGED().match(line):
+        return False
+    return score(line) >= STRONG or (score(line) > 2 and line.startswith(f"{program}: "))
 
 
 def score(line: str) -> float:

@@ -145,12 +145,11 @@ def _titles(scan: Scan, scope: Declared | None, at: int) -> tuple[bytes, ...] | 
 
 
 def _start(scan: Scan, scope: Declared, said: _Said) -> None:
-    if said.name != scope.latest:
-        scope.settle(scan)
+    judged = scope.settle(scan) if said.name != scope.latest else None
     if said.name not in scope.running:
         scope.running[said.name] = scope.test(scan, said.name, said.status)
     scope.latest = said.name
-    before = said.line.rule.output_before and not scope.owner
+    before = said.line.rule.output_before and (scope.owner is None or scope.owner is judged)
     scope.give_text(scan, scope.running[said.name], scope.read_to if before else said.start)
 
 
@@ -160,6 +159,10 @@ def _result(scan: Scan, scope: Declared, said: _Said) -> None:
         draft.status = draft.status if draft.status in FAILING else said.status
         if scope.owner is not draft:
             scope.give_text(scan, draft, said.start)
+        return
+    if said.status in FAILING and said.name in scope.unjudged:
+        scope.unjudged.remove(said.name)
+        scope.give_text(scan, scope.failed[said.name][-1], said.start)
         return
     draft = scope.running.pop(said.name) if said.name in scope.running else scope.test(scan, said.name, "")
     draft.status, scope.run.repeats = said.status, scope.run.repeats or said.line.rule.retry
@@ -179,6 +182,7 @@ def _report(scan: Scan, scope: Declared, said: _Said) -> None:
     scope.settle(scan)
     if not scope.failed.get(said.name):
         scope.judge(scan, said.name, scope.test(scan, said.name, said.status if said.status in FAILING else "failed"))
+        scope.unjudged.add(said.name)
     failures = scope.failed[said.name]
     while len(failures) > 1 and failures[0].reported:
         del failures[0]
@@ -207,7 +211,7 @@ def _stop(scan: Scan, scope: Declared, said: _Said) -> None:
 
 def _group(scan: Scan, scope: Declared, said: _Said) -> None:
     scope.give_text(scan, None, said.start)
-    scope.failed, scope.titles = {}, ()
+    scope.failed, scope.unjudged, scope.titles = {}, set(), ()
 
 
 def _closing(scan: Scan, scope: Declared, said: _Said) -> None:

@@ -30,6 +30,8 @@ class Declared(Scope):
         """Whose text is being printed, and where that began."""
         self.failed: dict[bytes, list[Draft]] = {}
         """The failures that a report may still be joined to."""
+        self.unjudged: set[bytes] = set()
+        """The failures that only a report has named. Where output is buffered, their result may still follow."""
         self.titles: tuple[bytes, ...] = ()
         """Those above the last test of an indented tree, outermost first."""
         self.totals: dict[str, int] = {}
@@ -63,10 +65,12 @@ class Declared(Scope):
         if "report" in self.grammar.kinds:
             self.failed.setdefault(name, []).append(draft)
 
-    def settle(self, scan: Scan) -> None:
-        """Count the test that started last, if a line with no name has judged it."""
-        if (draft := self.running.get(self.latest)) and draft.status:
-            self.judge(scan, self.latest, self.running.pop(self.latest))
+    def settle(self, scan: Scan) -> Draft | None:
+        """Count the test that started last, if a line with no name has judged it, and return it."""
+        if not (draft := self.running.get(self.latest)) or not draft.status:
+            return None
+        self.judge(scan, self.latest, self.running.pop(self.latest))
+        return draft
 
     def _emit(self, scan: Scan, keep: Draft | None = None) -> None:
         for draft in self.tallies.waiting:
@@ -93,7 +97,7 @@ class Declared(Scope):
             )
         self.run.died_in_test |= bool(waiting) and waiting[-1].status == "crashed" and not self.totals
         self._emit(scan)
-        self.running, self.failed = {}, {}
+        self.running, self.failed, self.unjudged = {}, {}, set()
         if self.totals and why != "running":
             self._check_totals(scan, end)
 
