@@ -291,6 +291,7 @@ def test_passing_tests_do_not_hide_the_command_that_failed_after_them(ending, sh
         "+ tail -1 server.log\nError: connection closed\n",
         "+ ccache -s\ncompile failed   3\nunsupported compiler option   1\n",
         "+ exit 0\n",
+        "  console.log\n    a.c:1:2: error: expected\n\nPASS ./a.test.js\nTest Suites: 1 total\nTests: 1 passed\n",
     ],
 )
 def test_a_script_that_ends_well_raises_no_alarm(ending, tmp_path):

@@ -23,6 +23,8 @@ _MARGIN = lazy(
     r"\s*(?:(?:\[(?:javac|exec|error|ERROR|INFO|stderr)\] |\d{1,4}>|npm (?:ERR!|error) |= note: |cargo:warning=)\s*)?"
 )
 _RELAYS = lazy(r".{0,100}\bfailed(?: with (?:\w+ ){0,2}\w+)?:? -?\d+\.?")
+_JEST_CONSOLE = lazy(r"  console\.\w{3,5}$")
+"""Jest prints a test's output under this, before any line that shows that it is running."""
 _UNDERLINE = lazy(r"[\s~]*\^[\s~^-]*$")
 _EXCERPT = lazy(r"\s*(?:\d+|\+\+\+)? \|")
 _INCLUDED = lazy(r"In file included from |\s+from \S+[:,]$")
@@ -90,7 +92,7 @@ def errors(lines: Sequence[str], *, failed: bool = False) -> Iterator[Diagnostic
 
 def _read(lines: Sequence[str], at: int, head: _Head) -> Diagnostic | None:
     form = head.form
-    if any(form.echoes().match(line) for line in lines[max(0, at - 2) : at]):
+    if any(form.echoes().match(line) or _JEST_CONSOLE().match(line) for line in lines[max(0, at - 2) : at]):
         return None
     lead, body = _lead(lines, at, head), _body(lines, at, head)
     rest = next(filter(None, map(form.rest().match, body[:1] if form.needs_rest else body)), None)
