@@ -115,9 +115,13 @@ class Naming(NamedTuple):
     """By position, the values that pieces such as `dtype2` stand for."""
     words: Sequence[str] = ()
     """Values with hyphens in them."""
+    ends_in_value: bool = False
+    """GoogleTest's `/256` is the parameter itself, and not the number of a case."""
 
     def parameters(self, test: str, arguments: str) -> Values:
         """`arguments` are those that the test's report printed, if it has one."""
+        if self.ends_in_value:
+            return listed_values(test.rpartition("/")[2], ",")
         pieces = _in_id(test, self.words).items()
         values = {self.names.get(key, key): self.meanings.get(key, {}).get(piece, piece) for key, piece in pieces}
         if arguments.startswith(GET_PARAM):
@@ -132,10 +136,13 @@ class Naming(NamedTuple):
 def naming_of(arguments: Mapping[str, str], others: Iterable[str]) -> Naming:
     """Learn from what the reports of a function's failing tests printed, and from the names of its other tests."""
     reports = {test: _printed(printed) for test, printed in sorted(arguments.items()) if printed}
+    tests = [*arguments, *others]
+    if reports and all(printed == f"{GET_PARAM}={test.rpartition('/')[2]}" for test, printed in arguments.items()):
+        labels = {test.rpartition("/")[2] for test in tests}
+        return Naming({}, {}, ends_in_value=not labels.issuperset(("0", "1")))
     types = {in_name(test).get(_TYPE, ""): said[TYPE_PARAM] for test, said in reports.items() if TYPE_PARAM in said}
     if types or not any(key.startswith(POSITIONAL) for test in arguments for key in in_name(test)):
         return Naming({}, {_TYPE: types})
-    tests = [*arguments, *others]
     words = hyphenated(tests, {value for said in reports.values() for value in said.values()})
     ids = {test: _in_id(test, words) for test in tests}
     names = _names_of_positions([ids[test] for test in reports], list(reports.values()))

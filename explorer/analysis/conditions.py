@@ -15,7 +15,7 @@ MOST_PAIRED, MOST_CELLS = 8, 20_000
 MOST_LISTED, MOST_LABELS = 3, 8
 """A condition may list so many values of a parameter that has at most so many, and is no number or shape."""
 EXCEPTION = "exception"
-"""The kind of `n ≠ 12`."""
+"""The kind of `n ≠ 12`. 0 and 1 are special often enough to be none."""
 _FLAG = {0, 1}
 _LARGEST_POWER = 12
 _SHAPE = lazy(r"[a-z0-9]{0,12}[(\[]\d{1,9}(?:, ?\d{1,9}){0,7},?[)\]]|\d{1,9}(?:[x_]\d{1,9}){1,7}")
@@ -32,6 +32,11 @@ class Condition(NamedTuple):
     cost: int
     """Of two rules that fit equally, that with the lower sum is the simpler."""
     cases: int
+
+
+def is_numbered(name: str, value: Value) -> bool:
+    """Say whether a value is only such as `dtype0`, by which pytest numbers those that it cannot spell."""
+    return isinstance(value, str) and value.startswith(name) and value[len(name) :].isdigit()
 
 
 def _bits(places: list[int], count: int) -> int:
@@ -64,34 +69,44 @@ def _sizes(name: str, column: Column) -> dict[str, Column]:
     return found
 
 
-def _on_one(label: str, name: str, column: Column, everyone: int) -> Iterator[Condition]:
+def _numeric(column: Column) -> dict[int | float, int]:
+    """Return a column of numbers in order, or nothing. A `None` among them meets no condition on a number."""
     numbers = sorted(value for value in column if not isinstance(value, str))
-    is_numeric = len(numbers) == len(column)
+    return {value: column[value] for value in numbers} if len(numbers) + ("None" in column) == len(column) else {}
+
+
+def _on_values(label: str, name: str, column: Column, everyone: int) -> Iterator[Condition]:
+    numbers = _numeric(column)
     for value, cases in column.items() if len(column) <= MOST_VALUES else ():
         shown = one_line(str(value), 60)
         yield Condition(f"{label} = {shown}", (name,), "equal", 100, cases)
-        # pytest's `dtype0` says nothing, so the other values are listed instead.
-        is_vague = shown.startswith(name) and shown[len(name) :].isdigit() and len(column) <= MOST_LISTED + 1
-        cost = 160 if is_numeric or is_vague else 120
-        yield Condition(f"{label} ≠ {shown}", (name,), EXCEPTION if is_numeric else "equal", cost, everyone ^ cases)
-    labels = [] if is_numeric or len(column) > MOST_LABELS or _sizes(name, column) else sorted(column, key=str)
+        # In place of one that says nothing, the other values are listed.
+        cost = 160 if value in numbers or (is_numbered(name, value) and len(column) <= MOST_LISTED + 1) else 120
+        kind = EXCEPTION if value in numbers and value not in _FLAG else "equal"
+        yield Condition(f"{label} ≠ {shown}", (name,), kind, cost, everyone ^ cases)
+    labels = [] if numbers or len(column) > MOST_LABELS or _sizes(name, column) else sorted(column, key=str)
     for some in (some for count in range(2, MOST_LISTED + 1) for some in combinations(labels, count)):
         *first, last = (one_line(str(value), 60) for value in some)
         cases = sum(column[value] for value in some)
         yield Condition(f"{label} is {', '.join(first)} or {last}", (name,), "equal", 125 + 10 * len(some), cases)
-    below = 0
-    for value in numbers[:-1] if is_numeric and len(column) > 2 else ():
-        below |= column[value]
+
+
+def _on_size(label: str, name: str, numbers: dict[int | float, int]) -> Iterator[Condition]:
+    if len(numbers) <= 2:
+        return
+    below, everyone = 0, sum(numbers.values())
+    for value in list(numbers)[:-1]:
+        below |= numbers[value]
         yield Condition(f"{label} ≤ {value}", (name,), "threshold", 110, below)
         yield Condition(f"{label} > {value}", (name,), "threshold", 110, everyone ^ below)
-    if is_numeric and len(column) > 2 and all(isinstance(value, int) for value in numbers):
+    if all(isinstance(value, int) for value in numbers):
         # Of the powers that pick out the same cases, the largest tells what the passes have in common.
         powers = range(1, _LARGEST_POWER + 1)
-        largest = {sum(column[value] for value in numbers if value % (1 << power)): power for power in powers}
+        largest = {sum(numbers[value] for value in numbers if value % (1 << power)): power for power in powers}
         for ragged, power in largest.items():
             yield Condition(f"{label} % {1 << power} ≠ 0", (name,), "remainder", 115 + power, ragged)
             yield Condition(f"{label} % {1 << power} = 0", (name,), "remainder", 145 + power, everyone ^ ragged)
-        yield Condition(f"{label} % 3 ≠ 0", (name,), "remainder", 155, sum(column[n] for n in numbers if n % 3))
+        yield Condition(f"{label} % 3 ≠ 0", (name,), "remainder", 155, sum(numbers[n] for n in numbers if n % 3))
 
 
 def _on_two(labels: tuple[str, str], names: tuple[str, ...], one: Column, other: Column) -> Iterator[Condition]:
@@ -101,7 +116,7 @@ def _on_two(labels: tuple[str, str], names: tuple[str, ...], one: Column, other:
         yield Condition(f"{a} ≠ {b}", names, "pair", 130, sum(cases for x, y, cases in cells if x != y))
         yield Condition(f"{a} = {b}", names, "pair", 135, sum(cases for x, y, cases in cells if x == y))
     numbers = [(x, y, cases) for x, y, cases in cells if not isinstance(x, str) and not isinstance(y, str)]
-    if len(numbers) < len(cells) or _FLAG in (one.keys(), other.keys()):
+    if not (_numeric(one) and _numeric(other)) or _FLAG in (one.keys(), other.keys()):
         return
     for left, right, pairs in ((a, b, numbers), (b, a, [(y, x, cases) for x, y, cases in numbers])):
         yield Condition(f"{left} > {right}", names, "pair", 140, sum(cases for x, y, cases in pairs if x > y))
@@ -119,7 +134,9 @@ def conditions_on(columns: dict[str, Column], everyone: int) -> list[Condition]:
         for label, each in {name: column, **_sizes(name, column)}.items()
         if len(each) > 1
     ]
-    found = [condition for label, name, column in labelled for condition in _on_one(label, name, column, everyone)]
+    found: list[Condition] = []
+    for label, name, column in labelled:
+        found += [*_on_values(label, name, column, everyone), *_on_size(label, name, _numeric(column))]
     for (a, name, one), (b, other_name, other) in combinations(labelled[:MOST_PAIRED], 2):
         if len(one) * len(other) <= MOST_CELLS:
             found += _on_two((a, b), tuple(dict.fromkeys((name, other_name))), one, other)

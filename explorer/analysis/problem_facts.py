@@ -2,11 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from statistics import median_low
 from typing import NamedTuple
 
+from explorer.analysis.conditions import is_numbered
 from explorer.analysis.problems import Part
 from explorer.analysis.rules import find_rule
 from explorer.analysis.subjects import key_of, subject_of
@@ -75,6 +76,8 @@ def trend(cases: Sequence[Case], errors: Mapping[int, float]) -> Pattern | None:
     """Say with which parameter the error grows or shrinks, the others being equal. This is Kendall's test."""
     cases = [case for case in cases if case.row in errors]
     names = list(dict.fromkeys(name for case in cases for name in case.parameters))
+    if len({case.function for case in cases}) > 1:  # a position means something else in each
+        names = [name for name in names if not name.startswith(POSITIONAL)]
     found = []
     for name in names if len(cases) > 3 else ():
         series = _series(cases, errors, name)
@@ -93,33 +96,54 @@ def trend(cases: Sequence[Case], errors: Mapping[int, float]) -> Pattern | None:
     return min(found)[1] if found else None
 
 
+def _shared(cases: Sequence[Case], names: Iterable[str]) -> list[str]:
+    """Return the values of some parameters that are the same in all the cases, as `n = 4`."""
+    first = cases[0].parameters
+    alike = (name for name in names if all(case.parameters.get(name) == first.get(name) for case in cases))
+    return [f"{name} = {one_line(str(first[name]), 60)}" for name in alike]
+
+
 def shared_values(part: Part) -> list[str]:
-    """Return what all its failures have, as `n = 4`, unless there are passes to compare them with."""
-    if not part.failing or len(part.cases) > len(part.failing):
-        return []
-    first = part.failing[0].parameters
-    names = (name for name in first if all(case.parameters.get(name) == first[name] for case in part.failing))
-    return [f"{name} = {one_line(str(first[name]), 60)}" for name in names]
+    """Return what all its failures have, unless there are passes to compare them with."""
+    has_passes = len(part.cases) > len(part.failing)
+    return [] if has_passes or not part.failing else _shared(part.failing, part.failing[0].parameters)
+
+
+def _is_hidden(name: str, failing: Sequence[Case], passing: Sequence[Case]) -> bool:
+    """Say whether only the reports of failures give a parameter's values, as with ids such as `ragged` or `shape3`."""
+    if not any(name in case.parameters for case in passing):
+        return True
+    is_spelled = not any(is_numbered(name, case.parameters.get(name, "")) for case in failing)
+    return is_spelled and all(is_numbered(name, case.parameters.get(name, "")) for case in passing)
 
 
 def _without_rule(part: Part) -> str | None:
-    """Say why there is no rule, and with no passes, what the failures share."""
+    """Say why there is no rule, and what the failures share where that cannot be compared with passes."""
     failing = [case for case in part.failing if case.parameters]
     if len(failing) < 2:
         return None
-    names = dict.fromkeys(name for case in failing for name in case.parameters)
+    names = list(dict.fromkeys(name for case in failing for name in case.parameters))
     passing = [case for case in part.cases if not case.failed]
-    if comparable := [case for case in passing if names.keys() & case.parameters.keys()]:
-        counts = f"{len(failing):,} of {len(failing) + len(comparable):,} cases fail"
-        if len(failing) + len(comparable) <= FEW_CASES:
+    hidden = [name for name in names if _is_hidden(name, failing, passing)]
+    if not hidden:
+        counts = f"{len(failing):,} of {len(failing) + len(passing):,} cases fail"
+        if len(failing) + len(passing) <= FEW_CASES:
             return f"{counts}, which is too few to tell a condition from chance."
-        named = "their parameters" if any(name.startswith(POSITIONAL) for name in names) else listed(list(names), 4)
+        named = "their parameters" if any(name.startswith(POSITIONAL) for name in names) else listed(names, 4)
         return f"{counts}, and no simple condition on {named} says which."
+    lack = "names no passing case of the same test"
     if passing:
-        return f"The log does not give the parameters of the {counted(len(passing), 'case')} that passed."
-    if not (shared := shared_values(part)):
-        return "The log names no passing case to compare with."
-    return f"All have {listed(shared, 6)}, but the log names no passing case to compare with."
+        known = [name for name in hidden if not name.startswith(POSITIONAL)]
+        what = f"the values of {listed(known, 4)}" if known and hidden != names else "the parameters"
+        lack = f"does not give {what} in the {counted(len(passing), 'case')} that passed"
+    shared = _shared(failing, hidden)
+    return f"All have {listed(shared, 6)}, but the log {lack}." if shared else f"The log {lack}."
+
+
+def _left_out(part: Part, rule: Rule) -> str | None:
+    """A rule's counts leave out the failures that lack its parameters, which may be another bug."""
+    count = len(part.failing) - rule.failing - rule.failing_elsewhere
+    return f"The rule says nothing of {counted(count, 'other failure')}, with other parameters." if count else None
 
 
 def _spread(noun: str, counts: Mapping[str, int]) -> str | None:
@@ -168,7 +192,8 @@ def account_of(part: Part, seen: Seen) -> Account:
     patterns = [pattern for pattern in (seen.finding, trend(part.failing, seen.errors)) if pattern]
     facts = [
         *(pattern.sentence for pattern in patterns),
-        "Either condition is enough, so it may be two bugs." if either else None if rule else _without_rule(part),
+        "Either condition is enough, so it may be two bugs." if either else None,
+        _left_out(part, rule) if rule else _without_rule(part),
         _spread("target", seen.targets) or _spread("test", Counter(case.function for case in part.failing)),
         "Its cases are so many that an even sample of them was compared." if seen.sampled else None,
     ]

@@ -174,8 +174,12 @@ def _having(cases: Sequence[Case], names: Iterable[str], function: str) -> list[
     return [each for each in cases if wanted <= each.parameters.keys() and (each.function == function) >= by_position]
 
 
+def _worth(found: Found) -> tuple[bool, bool, int]:
+    return found.rule.exact, POSITIONAL not in found.rule.text, found.rule.failing
+
+
 def find_rule(cases: Sequence[Case], *, either: bool = False) -> Found | None:
-    """The cases may be of several functions, with different parameters. The rule that explains the most wins.
+    """The cases may be of several functions, with different parameters. An exact rule wins, then one with names.
 
     With `either`, it looks for an exact `a or b` instead.
     """
@@ -198,4 +202,4 @@ def find_rule(cases: Sequence[Case], *, either: bool = False) -> Found | None:
         wider = _having(cases, best.rule.parameters, function)
         if best := _search(wider, best.rule.parameters, either=either) if len(wider) > len(own) else best:
             found.append(best)
-    return max(found, key=lambda each: (each.rule.exact, each.rule.failing), default=None)
+    return max(found, key=_worth, default=None)

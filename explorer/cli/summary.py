@@ -15,7 +15,7 @@ from explorer.text import byte_size, counted, one_line
 from explorer.workspace.workspace import Workspace
 
 SCHEMA = 1
-MOST_PROBLEMS, MOST_IN_FULL, MOST_FACTS, MOST_FILES = 40, 10, 2, 10
+MOST_PROBLEMS, MOST_IN_FULL, MOST_FACTS, MOST_FILES = 40, 10, 3, 10
 
 
 def _tally(counts: dict[str, int]) -> str:

@@ -108,3 +108,9 @@ def test_a_typed_test_has_its_type_and_no_number():
 def test_what_googletest_prints_of_a_parameter(value, wanted):
     printed = printed_arguments("I/S.T/1", f"[  FAILED  ] I/S.T/1, where GetParam() = {value} (0 ms)\n")
     assert naming_of({"I/S.T/1": printed}, []).parameters("I/S.T/1", printed) == wanted
+
+
+@pytest.mark.parametrize(("passing", "wanted"), [(["16", "64"], {"param_1": 16}), (["0", "1"], {})])
+def test_a_case_that_is_named_for_its_value_gives_the_values_of_the_passes(passing, wanted):
+    naming = naming_of({"I/S.T/2": "GetParam()=2"}, [f"I/S.T/{label}" for label in passing])
+    assert naming.parameters(f"I/S.T/{passing[0]}", "") == wanted

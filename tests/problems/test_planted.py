@@ -248,3 +248,29 @@ def test_counts_stay_right_while_rules_wait_for_their_turn(tmp_path, monkeypatch
             workspace.refresh()
             (found,) = (each for each in workspace.problems.all if each.subject == "gather")
             assert (found.count, bool(found.rule)) == (sum(bugs[1].failing), has_rule)
+
+
+@pytest.mark.parametrize(
+    ("values", "fails", "wanted"),
+    [
+        (["None", 1, 4, 16, 64], lambda x, n: x != "None" and n > x, "n > x"),
+        ([0.0, 0.5, 1.0, 2.0, -1.0], lambda x, n: x not in (0, 1), "x ≠ 0.0 and x ≠ 1.0"),
+    ],
+)
+def test_none_zero_and_one_are_special_values(values, fails, wanted):
+    assert find_rule(as_cases(on_grid("op", fails, x=values, n=[1, 3, 8, 17, 48, 100]))).rule.text == wanted
+
+
+def test_ids_that_hide_the_values_of_passes_are_owned_up_to(tmp_path):
+    bug = on_grid("transpose", lambda shape, n: shape[-1] in "1458", shape=[f"shape{at}" for at in range(9)], n=[1, 2])
+    log = re.sub(r"shape = 'shape(\d)'", r"shape = (\1, 70)", pytest_log([bug]))
+    with loaded(written(tmp_path, log)) as workspace:
+        (problem,) = workspace.problems.all
+    assert problem.facts == ("The log does not give the values of shape in the 10 cases that passed.",)
+
+
+def test_a_rule_says_how_many_failures_it_leaves_out(tmp_path):
+    other = Bug("gelu_large", [{"seed": 1}], [True], None)
+    with loaded(written(tmp_path, gtest_log([plant("gelu", "tail", random.Random(0)), other]))) as workspace:
+        (problem,) = workspace.problems.all
+    assert "The rule says nothing of 1 other failure, with other parameters." in problem.facts

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.index.test_builds import gtest
-from tests.reading import loaded, statuses
+from tests.reading import flatten, loaded, statuses
 
 
 def rule(title, sign="="):
@@ -236,3 +236,20 @@ def test_the_list_of_reruns_names_a_flaky_test_among_dots(read, traceback):
         assert flaky.group.title == ("OSError: busy" if traceback else "Failed and rerun, no report")
         assert (first.case, last.group.title, last.made_good) == (last.case, "ValueError: gone", False)
         assert (workspace.overview().unlisted, workspace.overview().warnings) == ({"passed": 1}, [])
+
+
+@pytest.mark.parametrize("form", [str.encode, lambda text: flatten(text.encode())], ids=["lines", "flat"])
+@pytest.mark.parametrize("line", ["{id} {word} [ 50%]\n", "{id} \n[gw0] [ 50%] {word} {id} \n"], ids=["one", "xdist"])
+@pytest.mark.parametrize("case", ["_shape=f32[16]_dilation=({},)", "_f32[2,3]_axis_{}", "_shape=(4, {})_dtype=int8"])
+def test_brackets_and_spaces_inside_the_name_of_an_absltest_case(case, line, form, tmp_path):
+    names = ["testConvolutionWithGeneralPaddingAndDilationOfBothSides" + case.format(number) for number in range(4)]
+    wanted = [(f"t.py::T::{name}", "failed" if number % 2 else "passed") for number, name in enumerate(names)]
+    text = HEAD + "2 workers [4 items]\n\n" * ("gw0" in line)
+    text += "".join(line.format(id=node, word=status.upper()) for node, status in wanted) + FAILURES
+    text += "".join(f"_ T.{name} _\n\nE   ValueError: odd\n\nt.py:1: ValueError\n" for name in names[1::2])
+    text += SUMMARY + "".join(f"FAILED {node}\n" for node, _ in wanted[1::2]) + rule("2 failed, 2 passed in 0.20s")
+    (tmp_path / "run.log").write_bytes(form(text))
+    with loaded(tmp_path / "run.log") as workspace:
+        assert statuses(workspace) == wanted
+        assert [(group.title, group.count) for group in workspace.groups()] == [("ValueError: odd", 2)]
+        assert not workspace.overview().warnings

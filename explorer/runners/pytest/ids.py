@@ -7,6 +7,9 @@ from explorer.patterns import lazy
 LONGEST_ID = 4000
 SPACED = rb"(?:(?![A-Z]{4,9} )[\w.][\w./\\()-]{0,200} ){0,6}"
 """The words of a path with spaces in it, up to the last space."""
+NAMED_CASE = rb"[^\s\[=]{1,2000}(?:=|\[[^\s\]]{0,200}\]_)(?:, |\S){0,2000}"
+"""absltest's, as in `testDot_shape=f32[2,3]_axes=(0, 1)`. Its brackets are not pytest's."""
+_NAMED_CASE = lazy(NAMED_CASE)
 _PLAIN = lazy(rb"[^\s\[]{1,2000}")
 _BRACKET = lazy(rb"[\[\]\n]| [^\s:\[\]]{1,300}\.py::| \(fixtures used: ")
 _TITLE = lazy(r"(?:ERROR (?:at (?:setup|teardown) of|collecting) |\[doctest\] )?(.*)", re.DOTALL)
@@ -16,6 +19,8 @@ _FRAME = lazy(rb'File "([^"\n]{1,1000})", line \d{1,9}(,?) in (test\w{0,300})')
 
 def id_end(text: bytes, at: int) -> int:
     """Return where the node id that continues at `at` ends: after the bracket that closes its parameters."""
+    if named := _NAMED_CASE().match(text, at):
+        return named.end()
     plain = _PLAIN().match(text, at)
     end = plain.end() if plain else at
     if text[end : end + 1] != b"[":

@@ -8,7 +8,7 @@ from explorer.model.runs import STATUS_CODES
 from explorer.patterns import TOKEN, lazy
 from explorer.runners.ctest_tags import TAGS
 from explorer.runners.fatal_lines import crash_start
-from explorer.runners.pytest.ids import SPACED, id_end, id_from_stack
+from explorer.runners.pytest.ids import NAMED_CASE, SPACED, id_end, id_from_stack
 from explorer.runners.pytest.session import STATUSES, Said, Session, current
 from explorer.scan.cursor import LOOK_AHEAD, series_of
 from explorer.scan.scopes import Markers, Scan
@@ -20,7 +20,9 @@ _FILES = (b".rst::", b".txt::", b".md::", b".yml::", b".yaml::", b".ipynb::", b"
 
 _VERDICT = WORD + rb"(?:', \{[^{}]{0,40}\}\))?" + _SECONDS
 _DIRECT = lazy(
-    rb"([^\s\[]{1,2000}(?:\[(?:(?! [^\s:]{1,300}\.py::| \[gw\d)[^\n]){0,4000}?\])?)(?: <- \S{1,1000})? (?:\(')?(?="
+    rb"([^\s\[]{1,2000}(?:\[(?:(?! [^\s:]{1,300}\.py::| \[gw\d)[^\n]){0,4000}?\])?|"
+    + NAMED_CASE
+    + rb")(?: <- \S{1,1000})? (?:\(')?(?="
     + WORD.replace(b"(", b"(?:")
     + rb"(?![\w:]))"
     + _VERDICT

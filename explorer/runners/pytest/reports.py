@@ -3,7 +3,7 @@
 import re
 
 from explorer.patterns import lazy
-from explorer.runners.pytest.ids import SPACED, id_end
+from explorer.runners.pytest.ids import NAMED_CASE, SPACED, id_end
 from explorer.runners.pytest.progress import WORD, WORDS
 from explorer.runners.pytest.session import RERUN_SUMMARY, STATUSES, SUMMARY, Report, Session, current
 from explorer.scan.cursor import LOOK_AHEAD
@@ -27,7 +27,7 @@ _SECTION = lazy(rb" ([A-Za-z][\w ()]{3,60}) =")
 _TITLE = lazy(rb"_ (?!_ )(\S[^\n]{0,4000}?) (_{1,300})(?!\S)")
 _LONG_TITLE = lazy(
     rb"(?:ERROR (?:at \w{5,8} of|collecting) |\[doctest\] )?"
-    rb"[\w./\\\x80-\xff-]{1,1000}(?:\[.{0,4000}\])?(?: [\[(].{0,999})?"
+    rb"[\w./\\\x80-\xff-]{1,1000}(?:\[.{0,4000}\])?(?: [\[(].{0,999})?|" + NAMED_CASE
 )
 _FIRST_FILE = lazy(rb"(?<!\S)([^\s:\"]{1,1000}\.py):\d{1,9}:\s")
 _CHAINED = (b"another exception occurred:", b"cause of the following exception:")
