@@ -22,6 +22,7 @@ _BANNERS = (
     "Fatal Python error",
     "short test summary info",
     "<testsuite",
+    "TAP version 1",
 )
 _CLOSING_LINES = ("[  FAILED  ]", "FAILED (failures=", "FAILED (errors=", " FAILED in ", "Build did NOT complete")
 _STATUS_CELL = lazy(

@@ -290,6 +290,7 @@ def test_passing_tests_do_not_hide_the_command_that_failed_after_them(ending, sh
         "+ cp a.so dist/\ncp: cannot stat 'a.so': No such file or directory\n+ true\n",
         "+ tail -1 server.log\nError: connection closed\n",
         "+ ccache -s\ncompile failed   3\nunsupported compiler option   1\n",
+        "+ python load.py\nFailed requests: 0\nError: none\n",
         "+ exit 0\n",
         "  console.log\n    a.c:1:2: error: expected\n\nPASS ./a.test.js\nTest Suites: 1 total\nTests: 1 passed\n",
     ],

@@ -126,7 +126,7 @@ _MARKS = (
         "! Test failed",
         " Lifecycle script",
     ),
-    _mark(Says.GAVE_UP, r"\[ERROR\] Failed to execute goal ", "Failed to execute goal"),
+    _mark(Says.GAVE_UP, r"\[ERROR\] For more information about the errors", "about the errors and"),  # Maven
     _mark(Says.GAVE_UP, r"(?:\*\* )?(?:BUILD|Build) FAILED(?:\.| \*\*| in \d.*)?$", "BUILD FAILED", "Build FAILED"),
     _mark(
         Says.GAVE_UP,
@@ -136,10 +136,12 @@ _MARKS = (
     _mark(Says.GAVE_UP, r"Node\.js v\d+\.\d+\.\d+$", "Node.js v"),  # after an exception that nothing caught
     _mark(Says.GAVE_UP, r"(?:\S+: line \d+: +\d+ )?[A-Z][a-z ]{5,25} +\(core dumped\)", "(core dumped)"),
     _mark(Says.GAVE_UP, r"\S+: line \d+: +\d+ (?:Segmentation fault|Aborted) ", " Segmentation fault ", " Aborted  "),
-    # Tools that say so themselves, where no runner does: go test, pytest, Jest, Vitest and nyc, Polygraphy, IREE
+    # Tools that say so themselves, where no runner does: go test, pytest, Jest, mocha, Vitest and nyc, Polygraphy, IREE
     _mark(Says.GAVE_UP, r"FAIL\s\S+ \[(?:build|setup) failed\]$", " failed]"),
     _mark(Says.GAVE_UP, r"ERROR: file or directory not found: ", "ERROR: file or "),
     _mark(Says.GAVE_UP, rf"No tests found, exiting with code {_STATUS}", "No tests found, "),
+    _mark(Says.GAVE_UP, r"● +(?:process\.exit called with \"[1-9]|Cannot log after tests are done)", "●  "),
+    _mark(Says.GAVE_UP, r"Exception during run: ", "Exception during run"),
     _mark(Says.GAVE_UP, r"ERROR: Coverage for \w+ \([\d.]+%\) does not meet ", "ERROR: Coverage "),
     _mark(Says.GAVE_UP, r"\[E\] FAILED \| Runtime: \S+ \| Command: (?P<command>.*)", "FAILED | Runtime"),
     _mark(Says.GAVE_UP, r"\[FAILED\] result\[\d+\]: ", "[FAILED] result["),

@@ -39,7 +39,7 @@ _OWN_WORD = lazy(
 _SHOUTED = lazy(r"[A-Z]{4,}(?: [A-Z]+){0,4}: ")
 _LOGGED = lazy(r"\W?(?:[A-Z]+\W+)?(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d")
 """A line with its own time is from the log of a running program, which often carries on."""
-_HARMLESS = lazy(r"\b(?i:error) ?[:=] *[\d.e+-]+%?\s*$|^ERROR:\w|^\W?E\d{4} ")
+_HARMLESS = lazy(r"\b(?i:error) ?[:=] *(?:[\d.e+-]+%?|(?i:none|null|nil))\s*$|^ERROR:\w|^\W?E\d{4} ")
 """A measurement, or a line of Python's logging or of glog."""
 _NUMBERED = lazy(r"^\s*\d{1,3}\) \S")
 """Many runners end with a numbered list of their failures."""
@@ -87,7 +87,7 @@ _CONSEQUENCE = lazy(
     r"|not remade because|could not compile|aborting due to|previous errors?|build stopped|\berrors? generated"
     r"|^npm (?:ERR!|error)(?! Missing)|Traceback \(most recent"
     r"|could not build wheels|failed building wheel|subprocess-exited-with-error|did not run successfully"
-    r"|waiting for other jobs|FAILED \| Runtime: |while generating package metadata"
+    r"|waiting for other jobs|FAILED \| Runtime: |while generating package metadata|: There are test failures"
     # Advice
     r"|\bsee (?:above|the (?:log|report|full)|full)"
     r"|for (?:more|further) (?:information|details)|\bre-?run\b|\[help \d"

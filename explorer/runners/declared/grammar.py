@@ -65,6 +65,7 @@ class Grammar:
     may_stop: bool
     names_passes: bool
     reports_decide: bool
+    strict: bool
 
     def __repr__(self) -> str:
         return self.name
@@ -72,6 +73,11 @@ class Grammar:
     @cached_property
     def kinds(self) -> tuple[str, ...]:
         return tuple(sorted({rule.kind for rule in self.rules}))
+
+    @cached_property
+    def holds_failures(self) -> bool:
+        """Say whether more may be said of a failure later: its report, or in the totals that it was expected."""
+        return "report" in self.kinds or "xfailed" in dict(self.counts).values()
 
     def options(self, rule: Rule, *, flat: bool = False) -> Options:
         return Options(tuple(dict(self.statuses)), tuple(dict(self.counts)), rule.flush, flat)

@@ -65,7 +65,7 @@ class Reader:
     def __call__(self, scan: Scan, at: int) -> int:
         grammar, scope = self.grammar, scan.live(Declared)
         if scope and grammar.name != scope.NAME:
-            if not scope.listens:
+            if not scope.listens or (scope.grammar.nests and "end" in scope.grammar.kinds):
                 return 0
             scope = None
         if not scope and scan.quoted():
@@ -156,7 +156,8 @@ def _start(scan: Scan, scope: Declared, said: _Said) -> None:
 def _result(scan: Scan, scope: Declared, said: _Said) -> None:
     if not said.name:
         draft = scope.running[scope.latest]
-        draft.status = draft.status if draft.status in FAILING else said.status
+        if draft.status not in FAILING or said.line.rule.retry:
+            draft.status = said.status
         if scope.owner is not draft:
             scope.give_text(scan, draft, said.start)
         return

@@ -31,6 +31,7 @@ _FLAGS = (
     "may_stop",
     "names_passes",
     "reports_decide",
+    "strict",
 )
 _KEYS = (
     "format",

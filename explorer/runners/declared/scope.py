@@ -52,7 +52,7 @@ class Declared(Scope):
             self.owner.spans.append((self.owned_from, max(at, self.owned_from)))
         self.owner, self.owned_from = owner, at if owner else 0
         self.quoting = self.grammar.quotes and owner is not None and owner.status in FAILING
-        if "report" not in self.grammar.kinds and self.tallies.waiting:
+        if self.tallies.waiting and not self.grammar.holds_failures:
             self._emit(scan, keep=owner)
 
     def judge(self, scan: Scan, name: bytes, draft: Draft) -> None:
@@ -64,6 +64,8 @@ class Declared(Scope):
         self.tallies.waiting.append(draft)
         if "report" in self.grammar.kinds:
             self.failed.setdefault(name, []).append(draft)
+            if self.grammar.nests and b"." in name:  # a harness names a program's report without its extension
+                self.failed.setdefault(name.partition(b" ")[0].rpartition(b".")[0], [draft])
 
     def settle(self, scan: Scan) -> Draft | None:
         """Count the test that started last, if a line with no name has judged it, and return it."""
@@ -95,11 +97,29 @@ class Declared(Scope):
             self.tallies.waiting = [draft for draft in waiting if draft.reported or draft.test is None] or (
                 waiting if self.totals.get("failed") else []
             )
+        if self.totals and why != "running":
+            self._excuse(scan)
         self.run.died_in_test |= bool(waiting) and waiting[-1].status == "crashed" and not self.totals
         self._emit(scan)
         self.running, self.failed, self.unjudged = {}, {}, set()
         if self.totals and why != "running":
             self._check_totals(scan, end)
+
+    def _excuse(self, scan: Scan) -> None:
+        """Where the totals leave no room for tests that seemed to fail, say what became of them."""
+        totals, waiting = self.totals, self.tallies.waiting
+        failed = totals.get("failed", 0) + totals.get("error", 0)
+        named = {draft: draft.test.encode() for draft in waiting if draft.test and draft.status in ("failed", "error")}
+        if self.grammar.names_passes:  # then a report alone may be the output of a test that passed
+            judged = [draft for draft in waiting if named.get(draft) not in self.unjudged]
+            self.tallies.waiting = judged if "failed" in totals and len(judged) >= failed else waiting
+        elif not failed and totals.get("retried"):
+            for name in named.values():
+                scan.add(self, name, "passed")
+        elif not failed and totals.get("xfailed", 0) - self.tallies.counts.get("xfailed", 0) >= len(named):
+            for name in named.values():
+                scan.add(self, name, "xfailed")
+            self.tallies.waiting = [draft for draft in waiting if draft not in named]
 
     def _check_totals(self, scan: Scan, at: int) -> None:
         totals, read = self.totals, self.tallies.counts
@@ -113,6 +133,8 @@ class Declared(Scope):
             totals["passed"] = max(0, total - sum(totals.get(status, 0) for status in _NOT_PASSED))
         if "passed" in totals:
             totals.setdefault("failed", 0)
+        if self.grammar.strict and totals.get("xpassed"):
+            scan.failed_anyway(self, "a test passed unexpectedly", at)
         if self.run.repeats:  # the totals count tests, and the log counts tries
             totals.pop("error", None)
             totals["failed"] = read.get("failed", 0) or totals.get("failed", 0)
