@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from explorer.index.children import can_fork
 from explorer.index.files import IndexedFile
 from explorer.index.piece import read_piece
 from explorer.index.pool import Pool, default_jobs
@@ -15,6 +16,7 @@ from explorer.source.clean import AFTER
 
 COST_OF_A_FILE = 24 << 10
 """Opening a file takes about as long as scanning this many bytes."""
+WARM_UP = 128 << 10
 LIVE_STEP = 256 << 10
 """A followed log is read again from its checkpoint, which moves once this much has been appended."""
 
@@ -56,6 +58,9 @@ class Scanning:
     def pieces(self) -> Iterator[Piece]:
         tuning = self._tuning
         if self.work > tuning.in_process:
+            if can_fork():  # the patterns that this compiles are then not compiled again in each worker
+                first = self._tasks[0]
+                read_piece(first._replace(stop=min(first.stop, first.start + WARM_UP), then="pause"))
             self._pool = Pool(min(tuning.jobs or default_jobs(), 1 + self.work // tuning.piece))
         try:
             done = None

@@ -44,7 +44,7 @@ def test_any_bytes_at_all(tmp_path):
 @pytest.mark.parametrize(
     ("opening", "markers"),
     [
-        (b"", ALWAYS),
+        (b"", [pair for pair in ALWAYS if pair[0].strip() != b"ok 1"]),  # that is a whole result of TAP
         (b"=== test session starts ===\n=== FAILURES ===\n", Session.INSIDE),
         (b"Test project /b\n    Start 1: a\n", ctest.CTest.INSIDE),
         (b"-- Testing: 1 tests --\n", lit.Lit.INSIDE),
