@@ -81,6 +81,12 @@ LOGS = {
         1,
         [("b.test", "no fixture")],
     ),
+    "Vitest prints an error once": (
+        " RUN  v2.1.9 /p\n FAIL  a.test.js > one\n FAIL  a.test.js > two\nError: same\n\n⎯⎯⎯⎯⎯⎯[1/2]⎯\n\n"
+        " Test Files  1 failed (1)\n      Tests  2 failed (2)\n",
+        1,
+        [("a.test.js > one", "Error: same"), ("a.test.js > two", "Error: same")],
+    ),
     "Jest exits": ('  ●  process.exit called with "1"\n', 1, [(None, "process.exit")]),
     "mocha cannot load": (" Exception during run: Error: Cannot find module 'x'\n", 1, [(None, "Cannot find")]),
 }

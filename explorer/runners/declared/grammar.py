@@ -66,6 +66,7 @@ class Grammar:
     names_passes: bool
     reports_decide: bool
     strict: bool
+    shares_reports: bool
 
     def __repr__(self) -> str:
         return self.name

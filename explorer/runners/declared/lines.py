@@ -188,7 +188,11 @@ def _report(scan: Scan, scope: Declared, said: _Said) -> None:
     while len(failures) > 1 and failures[0].reported:
         del failures[0]
     failures[0].reported = True
-    scope.give_text(scan, failures[0], said.start)
+    above = scope.owner if scope.grammar.shares_reports and scope.owner and scope.owner.reported else None
+    if above and not scan.before(said.start, scope.read_to).strip():
+        scope.sharers.append(failures[0])
+    else:
+        scope.give_text(scan, failures[0], said.start)
 
 
 def _fault(scan: Scan, scope: Declared, said: _Said) -> None:

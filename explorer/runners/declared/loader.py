@@ -32,6 +32,7 @@ _FLAGS = (
     "names_passes",
     "reports_decide",
     "strict",
+    "shares_reports",
 )
 _KEYS = (
     "format",

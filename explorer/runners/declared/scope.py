@@ -28,6 +28,8 @@ class Declared(Scope):
         self.owner: Draft | None = None
         self.owned_from = 0
         """Whose text is being printed, and where that began."""
+        self.sharers: list[Draft] = []
+        """The failures whose report lines came straight before the owner's, and that have the same text."""
         self.failed: dict[bytes, list[Draft]] = {}
         """The failures that a report may still be joined to."""
         self.unjudged: set[bytes] = set()
@@ -48,9 +50,9 @@ class Declared(Scope):
         """End the text at hand, and let what follows belong to a test or to none."""
         if self.grammar.nests:
             scan.close_inside(self, at, "died")
-        if self.owner:
-            self.owner.spans.append((self.owned_from, max(at, self.owned_from)))
-        self.owner, self.owned_from = owner, at if owner else 0
+        for draft in (self.owner, *self.sharers) if self.owner else ():
+            draft.spans.append((self.owned_from, max(at, self.owned_from)))
+        self.owner, self.owned_from, self.sharers = owner, at if owner else 0, []
         self.quoting = self.grammar.quotes and owner is not None and owner.status in FAILING
         if self.tallies.waiting and not self.grammar.holds_failures:
             self._emit(scan, keep=owner)
