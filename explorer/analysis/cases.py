@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from explorer.analysis.conditions import is_numbered
 from explorer.analysis.hyphens import hyphenated, protected, restored
 from explorer.analysis.subjects import NUMBERED_TAIL, TYPE_NUMBER
 from explorer.evidence.arguments import GET_PARAM, TYPE_PARAM
@@ -75,7 +76,7 @@ def _stands_for(piece: Value, name: str, value: Value) -> bool:
     if piece == value or str(piece) == str(value):
         return True
     numbered = _NUMBERED().fullmatch(str(piece))
-    return bool(numbered and numbered[1] == name) or str(piece).removeprefix(name).isdigit() > str(piece).isdigit()
+    return bool(numbered and numbered[1] == name) or is_numbered(name, piece)
 
 
 def _names_of_positions(ids: Sequence[Values], reports: Sequence[Values]) -> dict[str, str]:

@@ -75,7 +75,7 @@ def _numeric(column: Column) -> dict[int | float, int]:
     return {value: column[value] for value in numbers} if len(numbers) + ("None" in column) == len(column) else {}
 
 
-def _on_values(label: str, name: str, column: Column, everyone: int) -> Iterator[Condition]:
+def _on_one(label: str, name: str, column: Column, everyone: int) -> Iterator[Condition]:
     numbers = _numeric(column)
     for value, cases in column.items() if len(column) <= MOST_VALUES else ():
         shown = one_line(str(value), 60)
@@ -89,6 +89,7 @@ def _on_values(label: str, name: str, column: Column, everyone: int) -> Iterator
         *first, last = (one_line(str(value), 60) for value in some)
         cases = sum(column[value] for value in some)
         yield Condition(f"{label} is {', '.join(first)} or {last}", (name,), "equal", 125 + 10 * len(some), cases)
+    yield from _on_size(label, name, numbers)
 
 
 def _on_size(label: str, name: str, numbers: dict[int | float, int]) -> Iterator[Condition]:
@@ -134,9 +135,7 @@ def conditions_on(columns: dict[str, Column], everyone: int) -> list[Condition]:
         for label, each in {name: column, **_sizes(name, column)}.items()
         if len(each) > 1
     ]
-    found: list[Condition] = []
-    for label, name, column in labelled:
-        found += [*_on_values(label, name, column, everyone), *_on_size(label, name, _numeric(column))]
+    found = [condition for label, name, column in labelled for condition in _on_one(label, name, column, everyone)]
     for (a, name, one), (b, other_name, other) in combinations(labelled[:MOST_PAIRED], 2):
         if len(one) * len(other) <= MOST_CELLS:
             found += _on_two((a, b), tuple(dict.fromkeys((name, other_name))), one, other)

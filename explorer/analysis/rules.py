@@ -151,8 +151,10 @@ def _search(cases: Sequence[Case], names: Sequence[str], *, either: bool) -> Fou
     columns = columns_of(cases)
     names = [name for name in names if len(columns[name]) > 1][:MOST_PARAMETERS]
     conditions = conditions_on({name: columns[name] for name in names}, (1 << len(cases)) - 1)
-    ways = (_either,) if either else (_exact, _loose)
-    best = next(filter(None, (way(conditions, failed, len(cases)) for way in ways)), None)
+    if either:
+        best = _either(conditions, failed, len(cases))
+    else:
+        best = _exact(conditions, failed, len(cases)) or _loose(conditions, failed, len(cases))
     if not best:
         return None
     ordered = sorted(best, key=lambda each: (names.index(each.parameters[0]), "≤" in each.text, each.cost))

@@ -71,11 +71,9 @@ class JobLines:
         if echo := failed_echo(text.text[text.begin : text.end]):
             start, end = (text.to_raw(text.begin + at) for at in (echo.start, echo.end))
             self.events.append(echo._replace(start=start, end=end))
-        for reach in (_LAST_LINES, LAST_WORDS):
-            text = window(self._source, self._dialect, max(0, size - reach), size)
-            if not (found := last_words(text.text[text.begin : text.end])):
-                return
-        self.events += self._placed(text, found, last=True)
+        if last_words(text.text[text.to_clean(max(0, size - _LAST_LINES)) : text.end]):
+            text = window(self._source, self._dialect, max(0, size - LAST_WORDS), size)
+            self.events += self._placed(text, last_words(text.text[text.begin : text.end]), last=True)
 
     def read_step(self, step: Step) -> list[JobCause]:
         text = window(self._source, self._dialect, max(step.start, step.end - LONGEST_STEP), step.end)

@@ -17,6 +17,7 @@ from explorer.source.clean import AFTER
 COST_OF_A_FILE = 24 << 10
 """Opening a file takes about as long as scanning this many bytes."""
 WARM_UP = 128 << 10
+"""So much is read once for nothing before the workers are forked, so that they inherit its compiled patterns."""
 LIVE_STEP = 256 << 10
 """A followed log is read again from its checkpoint, which moves once this much has been appended."""
 
@@ -58,7 +59,7 @@ class Scanning:
     def pieces(self) -> Iterator[Piece]:
         tuning = self._tuning
         if self.work > tuning.in_process:
-            if can_fork():  # the patterns that this compiles are then not compiled again in each worker
+            if can_fork():
                 first = self._tasks[0]
                 read_piece(first._replace(stop=min(first.stop, first.start + WARM_UP), then="pause"))
             self._pool = Pool(min(tuning.jobs or default_jobs(), 1 + self.work // tuning.piece))

@@ -15,6 +15,38 @@ SUREFIRE = (
     "[ERROR] f(T)  Time elapsed: 0.005 s  <<< FAILURE!\njava.lang.AssertionError: odd\n"
 )
 AUTOMAKE_TOTALS = "# TOTAL: 2\n# PASS:  1\n# SKIP:  0\n# XFAIL: 0\n# FAIL:  1\n# XPASS: 0\n# ERROR: 0\n"
+VITEST_REJECTED = """ RUN  v2.1.9 /project
+
+ ✓ un.test.js (1 test) 55ms
+
+⎯⎯⎯⎯⎯⎯ Unhandled Errors ⎯⎯⎯⎯⎯⎯
+
+Vitest caught 1 unhandled error during the test run.
+
+⎯⎯⎯⎯ Unhandled Rejection ⎯⎯⎯⎯⎯
+Error: late boom
+⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯⎯
+
+ Test Files  1 passed (1)
+      Tests  1 passed (1)
+     Errors  1 error
+"""
+JEST_UNCOVERED = """PASS ./cov.test.js
+Jest: "global" coverage threshold for lines (100%) not met: 50%
+Test Suites: 1 passed, 1 total
+Tests:       1 passed, 1 total
+"""
+PROVE_BUFFERED = """#   Failed test 'gemm'
+#          got: '1'
+t/a.t ..
+1..1
+not ok 1 - gemm
+Dubious, test returned 1 (wstat 256, 0x100)
+no device at t/b.t line 1.
+t/b.t ..
+Dubious, test returned 255 (wstat 65280, 0xff00)
+Result: FAIL
+""".replace("..\n", ".. \n")
 
 
 def doctest(text, failed):
@@ -87,6 +119,13 @@ LOGS = {
         1,
         [("a.test.js > one", "Error: same"), ("a.test.js > two", "Error: same")],
     ),
+    "Vitest has an unhandled error": (VITEST_REJECTED, 1, [(None, "late boom")]),
+    "prove is buffered": (
+        PROVE_BUFFERED,
+        1,
+        [("gemm", "got: '1'"), ("t/a.t", "test returned 1"), ("t/b.t", "no device")],
+    ),
+    "Jest misses its coverage": (JEST_UNCOVERED, 1, [(None, "not met")]),
     "Jest exits": ('  ●  process.exit called with "1"\n', 1, [(None, "process.exit")]),
     "mocha cannot load": (" Exception during run: Error: Cannot find module 'x'\n", 1, [(None, "Cannot find")]),
 }
@@ -96,7 +135,8 @@ LOGS = {
 def test_the_verdict_is_the_runners_own(text, status, wanted, tmp_path):
     (log := tmp_path / "test.log").write_text(text)
     with loaded(log) as workspace:
-        found = [(row.test, row.message) for group in workspace.groups() for row in workspace.rows(group)]
+        found = [(row.test, row.message) for row in workspace.failures()]
+        assert workspace.overview().failures == len(wanted)
     assert [test for test, _ in found] == [test for test, _ in wanted]
     assert all(words in message for (_, words), (_, message) in zip(wanted, found, strict=True))
     assert run(["summary", str(log), "--check"]) == status

@@ -164,7 +164,7 @@ def is_clear_error(line: str, program: str) -> bool:
     """Say whether a line calls itself an error and is no log entry, or is a program's complaint in its own name."""
     if _HARMLESS().search(line, 0, LONGEST_LINE) or _LOGGED().match(line):
         return False
-    return score(line) >= STRONG or (score(line) > 2 and line.startswith(f"{program}: "))
+    return (value := score(line)) >= STRONG or (value > 2 and line.startswith(f"{program}: "))
 
 
 def score(line: str) -> float:

@@ -188,8 +188,8 @@ def _report(scan: Scan, scope: Declared, said: _Said) -> None:
     while len(failures) > 1 and failures[0].reported:
         del failures[0]
     failures[0].reported = True
-    above = scope.owner if scope.grammar.shares_reports and scope.owner and scope.owner.reported else None
-    if above and not scan.before(said.start, scope.read_to).strip():
+    may_share = scope.grammar.shares_reports and scope.owner and scope.owner.reported
+    if may_share and not scan.before(said.start, scope.read_to).strip():
         scope.sharers.append(failures[0])
     else:
         scope.give_text(scan, failures[0], said.start)

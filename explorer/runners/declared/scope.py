@@ -29,7 +29,7 @@ class Declared(Scope):
         self.owned_from = 0
         """Whose text is being printed, and where that began."""
         self.sharers: list[Draft] = []
-        """The failures whose report lines came straight before the owner's, and that have the same text."""
+        """The failures whose report lines came straight after the owner's, and that have the same text."""
         self.failed: dict[bytes, list[Draft]] = {}
         """The failures that a report may still be joined to."""
         self.unjudged: set[bytes] = set()
