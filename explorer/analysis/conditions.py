@@ -14,6 +14,8 @@ MOST_PAIRED, MOST_CELLS = 8, 20_000
 """So many parameters are compared with each other, where a grid of the two has at most so many cells."""
 MOST_LISTED, MOST_LABELS = 3, 8
 """A condition may list so many values of a parameter that has at most so many, and is no number or shape."""
+MOST_THRESHOLDS = 500
+"""Of a number with more values, only so many are tried as a threshold, and those where failures or passes end."""
 EXCEPTION = "exception"
 """The kind of `n ≠ 12`. 0 and 1 are special often enough to be none."""
 _FLAG = {0, 1}
@@ -75,7 +77,7 @@ def _numeric(column: Column) -> dict[int | float, int]:
     return {value: column[value] for value in numbers} if len(numbers) + ("None" in column) == len(column) else {}
 
 
-def _on_one(label: str, name: str, column: Column, everyone: int) -> Iterator[Condition]:
+def _on_one(label: str, name: str, column: Column, everyone: int, failed: int) -> Iterator[Condition]:
     numbers = _numeric(column)
     for value, cases in column.items() if len(column) <= MOST_VALUES else ():
         shown = one_line(str(value), 60)
@@ -89,17 +91,27 @@ def _on_one(label: str, name: str, column: Column, everyone: int) -> Iterator[Co
         *first, last = (one_line(str(value), 60) for value in some)
         cases = sum(column[value] for value in some)
         yield Condition(f"{label} is {', '.join(first)} or {last}", (name,), "equal", 125 + 10 * len(some), cases)
-    yield from _on_size(label, name, numbers)
+    yield from _on_size(label, name, numbers, failed)
 
 
-def _on_size(label: str, name: str, numbers: dict[int | float, int]) -> Iterator[Condition]:
+def _thresholds(columns: list[int], failed: int) -> set[int]:
+    """Return the places of the values, in order, after which a number is worth dividing."""
+    places = set(range(0, len(columns), -(-len(columns) // MOST_THRESHOLDS)))
+    for side in (failed, ~failed):
+        if own := [place for place, cases in enumerate(columns) if cases & side]:
+            places |= {own[0] - 1, own[-1]}
+    return places - {len(columns) - 1}
+
+
+def _on_size(label: str, name: str, numbers: dict[int | float, int], failed: int) -> Iterator[Condition]:
     if len(numbers) <= 2:
         return
-    below, everyone = 0, sum(numbers.values())
-    for value in list(numbers)[:-1]:
+    below, everyone, thresholds = 0, sum(numbers.values()), _thresholds(list(numbers.values()), failed)
+    for place, value in enumerate(numbers):
         below |= numbers[value]
-        yield Condition(f"{label} ≤ {value}", (name,), "threshold", 110, below)
-        yield Condition(f"{label} > {value}", (name,), "threshold", 110, everyone ^ below)
+        if place in thresholds:
+            yield Condition(f"{label} ≤ {value}", (name,), "threshold", 110, below)
+            yield Condition(f"{label} > {value}", (name,), "threshold", 110, everyone ^ below)
     if all(isinstance(value, int) for value in numbers):
         # Of the powers that pick out the same cases, the largest tells what the passes have in common.
         powers = range(1, _LARGEST_POWER + 1)
@@ -127,7 +139,7 @@ def _on_two(labels: tuple[str, str], names: tuple[str, ...], one: Column, other:
             yield Condition(f"{left} % {right} ≠ 0", names, "remainder", 138, ragged)
 
 
-def conditions_on(columns: dict[str, Column], everyone: int) -> list[Condition]:
+def conditions_on(columns: dict[str, Column], everyone: int, failed: int) -> list[Condition]:
     """Return the simplest condition for each set of cases that one can pick out. Every case has every column."""
     labelled = [
         (label, name, each)
@@ -135,7 +147,7 @@ def conditions_on(columns: dict[str, Column], everyone: int) -> list[Condition]:
         for label, each in {name: column, **_sizes(name, column)}.items()
         if len(each) > 1
     ]
-    found = [condition for label, name, column in labelled for condition in _on_one(label, name, column, everyone)]
+    found = [each for label, name, column in labelled for each in _on_one(label, name, column, everyone, failed)]
     for (a, name, one), (b, other_name, other) in combinations(labelled[:MOST_PAIRED], 2):
         if len(one) * len(other) <= MOST_CELLS:
             found += _on_two((a, b), tuple(dict.fromkeys((name, other_name))), one, other)

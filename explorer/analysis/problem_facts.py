@@ -49,6 +49,9 @@ class Seen(NamedTuple):
     sampled: bool
     is_large: bool
     """It is among the few that are worth a longer search for a rule."""
+    all_strands: bool = True
+    all_cases: bool = True
+    """Whether none of its strands, and none of their failing cases, were left out of what was compared."""
 
 
 class Account(NamedTuple):
@@ -146,11 +149,14 @@ def _left_out(part: Part, rule: Rule) -> str | None:
     return f"The rule says nothing of {counted(count, 'other failure')}, with other parameters." if count else None
 
 
-def _spread(noun: str, counts: Mapping[str, int]) -> str | None:
+def _spread(noun: str, counts: Mapping[str, int], *, whole: bool) -> str | None:
+    """Unless the counts are `whole`, they are those of a sample, and are not shown."""
     names = sorted(counts, key=lambda name: (-counts[name], name))
     short = {_FOLDERS().sub("", name): name for name in names[:NAMED]}
     shown = short if len(short) == len(names[:NAMED]) else {name: name for name in names[:NAMED]}
-    named = [f"{one_line(label, 80)} ({counts[name]:,})" for label, name in shown.items()]
+    named = [one_line(label, 80) + f" ({counts[name]:,})" * whole for label, name in shown.items()]
+    if len(names) > 1 and not whole:
+        return f"In at least {len(names):,} {noun}s, such as {listed(named[:2])}."
     if len(names) > NAMED:
         return f"In {len(names):,} {noun}s, such as {listed(named[:2])}."
     return f"In {len(names)} {noun}s: {listed(named)}." if len(names) > 1 else None
@@ -190,11 +196,12 @@ def account_of(part: Part, seen: Seen) -> Account:
     either = find_rule(part.cases, either=True) if seen.is_large and not part.exact else None
     rule = found.rule if (found := either or part.found) else None
     patterns = [pattern for pattern in (seen.finding, trend(part.failing, seen.errors)) if pattern]
+    functions = Counter(case.function for case in part.failing)
     facts = [
         *(pattern.sentence for pattern in patterns),
         "Either condition is enough, so it may be two bugs." if either else None,
         _left_out(part, rule) if rule else _without_rule(part),
-        _spread("target", seen.targets) or _spread("test", Counter(case.function for case in part.failing)),
+        _spread("target", seen.targets, whole=seen.all_strands) or _spread("test", functions, whole=seen.all_cases),
         "Its cases are so many that an even sample of them was compared." if seen.sampled else None,
     ]
     detail = _detail(part, seen, rule, next(iter(patterns), None))

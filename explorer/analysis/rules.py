@@ -150,7 +150,7 @@ def _search(cases: Sequence[Case], names: Sequence[str], *, either: bool) -> Fou
         return None
     columns = columns_of(cases)
     names = [name for name in names if len(columns[name]) > 1][:MOST_PARAMETERS]
-    conditions = conditions_on({name: columns[name] for name in names}, (1 << len(cases)) - 1)
+    conditions = conditions_on({name: columns[name] for name in names}, (1 << len(cases)) - 1, failed)
     if either:
         best = _either(conditions, failed, len(cases))
     else:

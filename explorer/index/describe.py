@@ -11,17 +11,17 @@ from explorer.evidence.arguments import REACH, printed_arguments
 from explorer.evidence.symptom import sketch, sketch_crash, sketch_report
 from explorer.model.evidence import Symptom
 from explorer.model.runs import Span
-from explorer.resolve.events import AttemptSeen, Batch, BuildFailed, Event, FailureFound, TargetsPassed
+from explorer.resolve.events import AttemptSeen, Batch, BuildFailed, FailureFound, TargetsPassed
 from explorer.resolve.ids import group_of, short_hash
 from explorer.resolve.unreported import BORROWERS
 from explorer.runners.registry import runner_named
 from explorer.scan import fallbacks
-from explorer.scan.events import BuildError, Draft, Keep, Note, Passes, Records, Rows, Run
+from explorer.scan.events import BuildError, Draft, Failures, Keep, Note, Passes, Records, Rows, Run
 from explorer.source.clean import excerpt
 from explorer.source.dialect import Dialect
 from explorer.source.reader import Source
 from explorer.store.passes import Body
-from explorer.store.rows import GroupRow, pack_spans
+from explorer.store.rows import pack_spans
 
 SKETCH_LIMIT = 8 << 20
 """A longer span is grouped by its two ends."""
@@ -44,30 +44,36 @@ def failure_text(source: Source, dialect: Dialect, runner: str, spans: Iterable[
 class Describer:
     def __init__(self, source: Source, dialect: Dialect) -> None:
         self._source, self._dialect = source, dialect
-        self._events: list[Event] = []
+        self._events = Batch()
         self._body = Body()
         self._runs: dict[Run, int] = {}
-        self._groups: dict[str, GroupRow] = {}
 
     def batch(self, records: Records) -> Batch:
         events, runs = self._events, self._runs
         for event in records.events:
             if isinstance(event, Draft):
                 assert event.run
-                attempt = runs[event.run] if event.run in runs else self._run(event.run, records)
-                if failure := self._failure(event, attempt):
-                    events.append(failure)
+                self._failures(event.run, (event,), records)
+            elif isinstance(event, Failures):
+                self._failures(event.run, event.drafts.drain(), records)
             elif isinstance(event, Run):
                 if event not in runs:
                     self._run(event, records)
             elif isinstance(event, Passes):
                 events.append(TargetsPassed(self._body.add_targets(event.count, event.lines)))
             elif isinstance(event, BuildError):
-                if failure := self._failure(event.draft, None):
+                if failure := self._failure(event.draft, None, None):
                     events.append(BuildFailed(event.place, failure))
             else:
                 events.append(event)
-        return Batch(events, self._body.packed())
+        events.body = self._body.packed()
+        return events
+
+    def _failures(self, run: Run, drafts: Iterable[Draft], records: Records) -> None:
+        attempt = self._runs[run] if run in self._runs else self._run(run, records)
+        for draft in drafts:
+            if failure := self._failure(draft, attempt, run.target):
+                self._events.append(failure)
 
     def _run(self, run: Run, records: Records) -> int:
         """Announce a run, and return which of the batch's attempts that is."""
@@ -130,7 +136,7 @@ class Describer:
             self._events.append(Note("unread", text, draft.spans[0][0]))
             return None
 
-    def _failure(self, draft: Draft, attempt: int | None) -> FailureFound | None:
+    def _failure(self, draft: Draft, attempt: int | None, target: str | None) -> FailureFound | None:
         found, keep, status, test = self._symptom(draft), draft.keep, draft.status, draft.test
         kind = found.kind if found else "unknown"
         crash, shown = kind in ("crash", "timeout"), kind != "unknown"
@@ -142,10 +148,10 @@ class Describer:
             text = f"the log ends during {test}: it was cut, or the process died"
             self._events.append(Note("cut", text, draft.spans[-1][1]))
         symptom = found or draft.fallback
-        group = self._groups.get(symptom.signature) or self._groups.setdefault(symptom.signature, group_of(symptom))
+        group = group_of(symptom)
         start = draft.spans[0][0]
         reach = ID_CONTEXT if start > ID_CONTEXT else start
-        before, label = self._source.read(start - reach, reach), f"{test} {draft.run and draft.run.target}"
+        before, label = self._source.read(start - reach, reach), f"{test} {target}"
         key = short_hash(b"%d %d" % (start, crc32(before, crc32(label.encode("utf-8", "replace")))))
         what = (test, status, draft.runner, draft.stream, symptom.message, draft.seconds, pack_spans(draft.spans))
         strand = strand_of(test, symptom, group.id, reported=group.id not in BORROWERS)

@@ -25,8 +25,9 @@ if TYPE_CHECKING:
     from explorer.index.scanning import Scanning
     from explorer.index.writing import Writer
 
-SMALL_CHANGE = 1 << 20
-"""A change to a followed log that takes less work is entered in one step, so that no count is seen to dip."""
+SMALL_CHANGE, FEW_EVENTS = 1 << 20, 5000
+"""A change to a followed log that is within both is entered in one step, so that no count is seen to dip.
+A few bytes may end a run, and so bring all the failures that waited for it."""
 _ATTEMPT_END = 64 << 10
 _PARSING = ("analysis", "evidence", "index", "model", "resolve", "runners", "scan", "source", "store", "tables")
 
@@ -157,8 +158,9 @@ class Indexer:
             store.write_to(self._cache.scratch(self._folder(self.given), ".sqlite"))
             self.wrote = True
         scanning = self._scanning = Scanning(changed, self._tuning, self._stopped)
-        self._in_one_step = not first and scanning.work < SMALL_CHANGE
-        scanned = list(scanning.pieces()) if self._in_one_step else None
+        scanned = list(scanning.pieces()) if not first and scanning.work < SMALL_CHANGE else None
+        events = sum(len(batch) for piece in scanned or () for batch in piece.outcome.batches)
+        self._in_one_step = scanned is not None and events < FEW_EVENTS
         with store if self._in_one_step else nullcontext():
             with store:
                 assert self._rows is not None

@@ -61,7 +61,7 @@ def _read(source: Snapshot, task: Task) -> Outcome:
     else:
         outcome = Outcome(list(report_batches(source, task, kind, dialect)), kind=kind, dialect=dialect)
     if task.echoes and task.then in ("finish", "running"):
-        outcome.batches.append(Batch([event for echo in task.echoes for event in exit_status(echo)], b""))
+        outcome.batches.append(Batch(event for echo in task.echoes for event in exit_status(echo)))
     return outcome
 
 
@@ -101,9 +101,11 @@ def _scan(source: Snapshot, dialect: Dialect, task: Task) -> Outcome:
             job.feed(text, start, min(start + task.chunk, task.stop), _accounted(scanner, start))
     unfinished = any(not scope.ended for stack in state.stacks.values() for scope in stack)
     carried = shape = None
+    if task.then == "show":
+        scanner.scan.show_waiting()
     if task.then in ("finish", "running"):
         scanner.finish(task.size, running=task.then == "running")
-    elif task.then == "pause" or not scanner.split(task.stop):
+    elif task.then != "split" or not scanner.split(task.stop):
         carried, shape = pickle.dumps(state), speculation.shape(state)
     if task.then == "finish" and dialect.unit == 1 and (packed := packed_end(source, task.size)) is not None:
         scanner.scan.note("unread", "packed data follows its text and was not read; unpack that apart", packed)
@@ -111,5 +113,6 @@ def _scan(source: Snapshot, dialect: Dialect, task: Task) -> Outcome:
     if job:
         if task.then == "finish":
             job.finish(task.size)
-        batch = Batch([*batch.events, *job.events], batch.body)
+        for event in job.events:
+            batch.append(event)
     return Outcome([batch], carried, None, dialect, unfinished, shape=shape, presumed=presumed)

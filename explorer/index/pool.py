@@ -1,13 +1,10 @@
 """Runs pieces in child processes."""
 
 import os
-import pickle
 import threading
 import traceback
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
-
-import zstandard
 
 from explorer.errors import BugError, ExploreError
 from explorer.index import children
@@ -16,7 +13,7 @@ from explorer.index.task import Outcome, Task
 
 MOST_WORKERS = 16
 """By default. More gain nothing, since one process gathers their results."""
-Worker = children.Child[list[Task], bytes]
+Worker = children.Child[list[Task], list[Outcome]]
 
 
 def default_jobs() -> int:
@@ -24,16 +21,11 @@ def default_jobs() -> int:
     return min(usable or 1, MOST_WORKERS)
 
 
-def read_packed(tasks: list[Task]) -> bytes:
-    """Outcomes stay packed until their turn, since many may wait, and unpacked events take far more room."""
+def read_pieces(tasks: list[Task]) -> list[Outcome]:
     try:
-        return zstandard.compress(pickle.dumps([read_piece(task) for task in tasks]), -1)
+        return [read_piece(task) for task in tasks]
     except Exception:
         raise BugError(f"a worker failed on {tasks[0].location.path}:\n{traceback.format_exc()}") from None
-
-
-def unpacked(answer: Future[bytes]) -> list[Outcome]:
-    return list(pickle.loads(zstandard.decompress(answer.result())))
 
 
 class Pool:
@@ -48,7 +40,7 @@ class Pool:
             while len(self._idle) < jobs:
                 self._idle.append(self._start(fork=children.can_fork()))
 
-    def submit(self, tasks: list[Task]) -> Future[bytes]:
+    def submit(self, tasks: list[Task]) -> Future[list[Outcome]]:
         with self._lock:
             if self._closed:
                 raise CancelledError
@@ -64,10 +56,10 @@ class Pool:
             worker.close()
 
     def _start(self, *, fork: bool = False) -> Worker:
-        self._started.append(worker := children.Child(read_packed, fork=fork))
+        self._started.append(worker := children.Child(read_pieces, fork=fork))
         return worker
 
-    def _read(self, tasks: list[Task]) -> bytes:
+    def _read(self, tasks: list[Task]) -> list[Outcome]:
         for first_try in (True, False):
             with suppress(OSError):
                 with self._lock:

@@ -32,6 +32,8 @@ _SIZES = f"""SELECT strand, total(cases) FROM strand_counts WHERE n GROUP BY 1
 ORDER BY 2 DESC, 1 LIMIT {MOST_STRANDS}"""
 _LOST = f"""SELECT {problem_of("counts.strand")}, sum(cases) FROM strand_counts counts
 WHERE group_id = {LOST} AND strand > 0 GROUP BY 1"""
+_FURTHER_STRAND = """SELECT 1 FROM strands WHERE home = ?
+AND EXISTS (SELECT 1 FROM strand_counts WHERE strand = strands.id AND n) LIMIT 1 OFFSET ?"""
 _BY_TARGET = """SELECT coalesce(strand, group_id), target, count(*)
 FROM failures NOT INDEXED CROSS JOIN attempts ON attempts.id = attempt
 WHERE failures.id BETWEEN ? AND ? AND counted AND is_row AND target NOTNULL GROUP BY 1, 2"""
@@ -50,6 +52,8 @@ class ProblemWriter:
         self._rows: dict[int, int] = {}
         self._targets: dict[int, dict[str, int]] = {}
         """By strand, the number of its rows, and that in each target."""
+        self._partial: set[int] = set()
+        """The problems that have more strands than were compared."""
 
     def write(self, *, final: bool) -> None:
         """Unless it is `final`, readers work out the order of problems, from counts that are always right."""
@@ -57,6 +61,9 @@ class ProblemWriter:
         sizes = {strand_with(store, key): int(size) for key, size in store.query(_SIZES)}
         evidence = RunEvidence(store, sizes, self._pause)
         self._rows = {strand.id: size for strand, size in sizes.items()}
+        if len(sizes) == MOST_STRANDS:
+            compared = Counter(strand.home for strand in sizes)
+            self._partial = {home for home, count in compared.items() if store.value(_FURTHER_STRAND, home, count)}
         if store.value("SELECT 1 FROM attempts_counts WHERE NOT loose"):
             self._count_by_target()
         parts = join(list(sizes), evidence, self._pause)
@@ -108,7 +115,10 @@ class ProblemWriter:
         targets: Counter[str] = Counter()
         for strand in part.strands:
             targets.update(self._targets.get(strand.id, {}))
-        account = account_of(part, Seen(self._title(part, group), group.kind, finding, errors, targets, sampled, read))
+        all_strands = part.id not in self._partial
+        all_cases = all_strands and evidence.sampled.isdisjoint(strand.id for strand in part.strands)
+        seen = (group.kind, finding, errors, targets, sampled, read, all_strands, all_cases)
+        account = account_of(part, Seen(self._title(part, group), *seen))
         return Lead(account, group.kind, 0, 0, symbols, () if sampled else shared_values(part))
 
     def _title(self, part: Part, group: GroupRow) -> str:

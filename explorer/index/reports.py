@@ -49,7 +49,7 @@ def read_large_report(task: Task, identified: Outcome) -> Iterator[tuple[Batch, 
             for batch in report_batches(source, task, identified.kind, identified.dialect):
                 yield batch, source.reached
     except ExploreError as error:
-        yield Batch([Note("unread", f"only its start was read: {error}", -1)], b""), task.size
+        yield Batch([Note("unread", f"only its start was read: {error}", -1)]), task.size
 
 
 def _xml(kind: str, file: DataFile) -> Iterator[Records]:

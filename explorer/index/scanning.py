@@ -39,7 +39,7 @@ def _task(file: IndexedFile, tuning: Tuning) -> Task:
     label = label and label.encode(errors="replace").decode()
     # A marker near the end may read differently once more has been written, so the checkpoint lies before that part.
     far = size - AFTER - start >= (min(LIVE_STEP, tuning.piece) if file.live else tuning.piece)
-    stop, then = (size - AFTER, "pause") if far else (size, _ending(file))
+    stop, then = (size - AFTER, "show" if file.live else "pause") if far else (size, _ending(file))
     echoes = tuple(echo.location for echo in file.echoes if echo.location)
     return Task(file.entry.location, size, start, stop, then, state, label, echoes, tuning.chunk, tuning.bulk)
 
@@ -80,7 +80,7 @@ class Scanning:
                 yield Piece(file, outcome._replace(batches=[batch]), max(0, offset - reached))
                 reached = max(reached, offset)
             yield Piece(file, outcome, task.size - reached, is_last=True)
-        elif task.stop < whole.stop or whole.then != "pause":
+        elif task.stop < whole.stop or whole.stop == whole.size:
             yield Piece(file, outcome, task.stop - task.start, is_last=task.stop == whole.stop)
         else:
             yield Piece(file, outcome, task.stop - task.start, checkpoint=task.stop)

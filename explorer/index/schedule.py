@@ -14,7 +14,7 @@ from itertools import islice
 
 from explorer.errors import ExploreError
 from explorer.index.piece import identify, read_piece
-from explorer.index.pool import Pool, unpacked
+from explorer.index.pool import Pool
 from explorer.index.task import Outcome, Task
 from explorer.index.tuning import Tuning
 from explorer.runners.registry import all_runners
@@ -33,7 +33,7 @@ class _Job:
     numbers: list[int]
     afresh: bool
     """It begins a file, or at a marker that begins a run."""
-    future: Future[bytes] | None = None
+    future: Future[list[Outcome]] | None = None
 
     def withdraw(self) -> None:
         if self.future:
@@ -158,7 +158,7 @@ def _awaited(
     """Return a job's outcomes, keeping the other workers busy meanwhile."""
     guessed, right = None, False
     if job.future and tasks is not job.tasks:
-        guessed = None if job.afresh or not reading.shape else unpacked(job.future)
+        guessed = None if job.afresh or not reading.shape else job.future.result()
         right = bool(guessed and guessed[0].presumed == reading.shape)
         reading.judge(right=right)
         if not right:
@@ -169,4 +169,4 @@ def _awaited(
     for later in ahead:
         if not later.future and (early := reading.early(later, files[later.numbers[0]])):
             later.future = pool.submit(early)
-    return guessed if guessed and right else unpacked(future)
+    return guessed if guessed and right else future.result()

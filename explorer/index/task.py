@@ -14,7 +14,8 @@ class Task(NamedTuple):
     start: int
     stop: int
     then: str
-    """`finish` the log; finish it as still `running`; `split` at the opening marker at `stop`; or `pause`."""
+    """`finish` the log; finish it as still `running`; `split` at the opening marker at `stop`; `pause`; or `show`
+    the failures that await their reports, and pause."""
     state: bytes | None = None
     """Where the piece before left off. None starts afresh."""
     label: str | None = None

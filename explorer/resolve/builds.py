@@ -1,6 +1,7 @@
 """A Bazel build on a console, and what can be settled only at its end."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from explorer.resolve.cut_head import NEAR_START, CutHead, mend_head
@@ -9,7 +10,7 @@ from explorer.resolve.tables import Tables
 from explorer.resolve.targets import Judge
 from explorer.resolve.unwritten import Held
 from explorer.store.database import ANY_OF
-from explorer.store.rows import FailureRow, TargetRow
+from explorer.store.rows import STAND_IN, FailureRow, TargetRow
 from explorer.text import counted
 
 NO_BEGINNING = "a Bazel build has no beginning: the log was cut, so attempts may be missing or misnumbered"
@@ -43,6 +44,21 @@ class ConsoleBuild:
             self._judge(tables, held, None, bare_failures).judge(list(self.touched), self.touched)
             self.touched = {}
 
+    def adopt_ended(self, tables: Tables, bare_failures: int, still_open: Iterable[int]) -> int:
+        """At a checkpoint, give a streamed build's runs to the targets named so far. Return the failures left."""
+        last_hint = tables.store.value("SELECT max(id) FROM hints WHERE id BETWEEN ? AND ?", self.id, tables.last_id)
+        if self.streamed and last_hint and all(attempt > last_hint for attempt in still_open):
+            bare_failures = self._adopt(tables, bare_failures)
+            self.catch_up(tables, {}, bare_failures)
+        return bare_failures
+
+    def _adopt(self, tables: Tables, bare_failures: int) -> int:
+        if bare_failures and self.first_attempt is None:
+            adopted, bare_failures = adopt_streamed(tables, self.id, bare_failures, known=self.streamed)
+            self.adopted |= bool(adopted)
+            self.touched.update(dict.fromkeys(adopted, True))
+        return bare_failures
+
     def end(
         self,
         tables: Tables,
@@ -54,10 +70,7 @@ class ConsoleBuild:
         running: bool,
     ) -> list[str]:
         """Settle every target, and return warnings. `bare_failures` were printed with no banner."""
-        if bare_failures and self.first_attempt is None:
-            adopted, bare_failures = adopt_streamed(tables, self.id, bare_failures, known=self.streamed)
-            self.adopted = bool(adopted)
-            self.touched.update(dict.fromkeys(adopted, True))
+        bare_failures = self._adopt(tables, bare_failures)
         first, start = self.first_attempt or (None, NEAR_START)
         if shortened := bool(self.cut) or start < NEAR_START:
             while held:
@@ -77,7 +90,9 @@ class ConsoleBuild:
         """Return the targets that a followed build has to judge again, so that each change costs only what is new."""
         # Those not built claim Bazel's errors, and a failed one has no output only if no streamed run is its own.
         statuses = ("build_failed",) * bool(self.errors) + ("failed", "timeout") * self.adopted
-        query = "SELECT name FROM targets WHERE status = ? AND name NOTNULL AND +build = ? ORDER BY id"
+        own_run = f"SELECT 1 FROM attempts WHERE build = ?2 AND target = name AND failures AND origin != {STAND_IN}"
+        query = f"""SELECT name FROM targets WHERE status = ?1 AND name NOTNULL AND +build = ?2
+        AND (status = 'build_failed' OR NOT EXISTS ({own_run})) ORDER BY id"""
         waiting = [name for status in statuses for (name,) in tables.store.query(query, status, self.id)]
         return list(dict.fromkeys([*self.touched, *waiting]))
 

@@ -1,17 +1,13 @@
 """What a worker tells the resolver of one piece of a log."""
 
-import pickle
-from collections.abc import Iterable
-from itertools import chain
 from typing import Any, NamedTuple
 
 from explorer.model.jobs import Mark
 from explorer.model.problems import Strand
 from explorer.scan.events import Keep, Statement
+from explorer.scan.pages import Pages
 from explorer.store.passes import Extent
 from explorer.store.rows import GroupRow
-
-_UNPACKED_AT_ONCE = 2000
 
 
 class AttemptSeen(NamedTuple):
@@ -88,18 +84,20 @@ class JobCause(NamedTuple):
 Event = AttemptSeen | FailureFound | TargetsPassed | BuildFailed | JobCause | Mark | Statement
 
 
-class Batch(NamedTuple):
-    events: Iterable[Event]
-    """Those from another process are unpacked as they are reached, and only once."""
-    body: bytes
+class Batch(Pages[Event]):
+    """The events of one piece. They are drained once."""
+
+    SIZE, MOST_OPEN = 2000, 1
+    body = b""
     """The packed passes that its events point into."""
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Plain tuples pass between processes several times as fast as named ones."""
-        events = list(self.events)
-        parts = (events[at : at + _UNPACKED_AT_ONCE] for at in range(0, len(events), _UNPACKED_AT_ONCE))
-        return _rebuilt, ([pickle.dumps((list(map(type, part)), list(map(tuple, part)))) for part in parts], self.body)
+    def __getstate__(self) -> dict[str, Any]:
+        self.pack()
+        return vars(self)
 
+    def _plain(self, items: list[Event]) -> Any:
+        """Plain tuples are pickled several times as fast as named ones."""
+        return list(map(type, items)), list(map(tuple, items))
 
-def _rebuilt(parts: list[bytes], body: bytes) -> Batch:
-    return Batch(chain.from_iterable(map(tuple.__new__, *pickle.loads(part)) for part in parts), body)
+    def _items(self, plain: Any) -> list[Event]:
+        return list(map(tuple.__new__, *plain))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from explorer.resolve.builds import ConsoleBuild
+from explorer.resolve.retries import Folded
 from explorer.text import counted
 
 
@@ -29,6 +30,10 @@ class FileState:
     """The attempts that a later batch may go on with, by their start, stream and runner."""
     unfolded: set[int] = field(default_factory=set)
     """The attempts with no target that have failures to fold."""
+    folded: dict[int, Folded] = field(default_factory=dict)
+    """Those that were open at the last checkpoint, and were folded there."""
+    shown_early: dict[int, list[tuple[int, int]]] = field(default_factory=dict)
+    """The first and last ids of the failures that may yet be withdrawn, by their key."""
     loose: list[int] = field(default_factory=list)
     """The attempts that hold the evidence of a log in which no runner has been seen."""
     has_job_lines: bool = False

@@ -22,7 +22,10 @@ def varied(key: int, by: str) -> int:
     return short_hash(f"{key:0{FAILURE_DIGITS}x} {by}".encode())
 
 
-@lru_cache
 def group_of(symptom: Symptom) -> GroupRow:
-    key = short_hash(symptom.signature.encode(errors="replace")) >> 4 * (FAILURE_DIGITS - GROUP_DIGITS)
-    return GroupRow(key, symptom.title, symptom.kind, symptom.reason)
+    return _group(symptom.signature, symptom.title, symptom.kind, symptom.reason)
+
+
+@lru_cache(1024)
+def _group(signature: str, *shown: str) -> GroupRow:
+    return GroupRow(short_hash(signature.encode(errors="replace")) >> 4 * (FAILURE_DIGITS - GROUP_DIGITS), *shown)

@@ -13,7 +13,7 @@ from explorer.resolve.failed_job import FailedJob, ReadStep, job_row
 from explorer.resolve.file_state import FileState
 from explorer.resolve.ids import group_of, varied
 from explorer.resolve.late_times import enter_times
-from explorer.resolve.retries import fold_run
+from explorer.resolve.retries import Folded, fold_run
 from explorer.resolve.tables import Tables, own_status
 from explorer.resolve.targets import STACKLESS_GROUPS
 from explorer.resolve.trees import TreeLog, Trees
@@ -31,8 +31,10 @@ from explorer.scan.events import (
     Keep,
     LoneFooter,
     Note,
+    ShownEarly,
     StreamingBegan,
     Verdict,
+    Withdrawn,
 )
 from explorer.store import rows
 from explorer.store.database import Store
@@ -42,6 +44,7 @@ from explorer.store.rows import AttemptRow, BodyRow, FailureRow, GroupRow, HintR
 WARNINGS_FOR_A_FILE = 20
 EVENTS_IN_STEP = 300
 """They take a few milliseconds, which is how long a key may have to wait for the tables."""
+_GROUPS_RECALLED = 10_000
 
 
 class FileResolver:
@@ -62,14 +65,14 @@ class FileResolver:
             self._body = self._tables.new_id()
             self._store.save(BodyRow(self._body, batch.body))
         next_pause, began = EVENTS_IN_STEP, False
-        for number, event in enumerate(batch.events):
+        for number, event in enumerate(batch.drain()):
             # An attempt looks passed until its first failure, so it is not shown before that.
             if number >= next_pause and not began:
                 next_pause = number + EVENTS_IN_STEP
                 self._unwritten.write(held_too=False)
                 self._tables.pause()
             self._enter(event)
-            began = type(event) is AttemptSeen
+            began = type(event) in (AttemptSeen, Withdrawn)
         if self.state.console:
             self.state.console.catch_up(self._tables, self._unwritten.hand_over(), self.state.bare_failures)
         self._fold(self.state.unfolded - set(self.state.open.values()))
@@ -78,6 +81,11 @@ class FileResolver:
     def settle_past(self) -> None:
         """Before a checkpoint, do for what has ended the work that each append would otherwise do again."""
         state = self.state
+        if self._log.live:
+            self._fold(state.unfolded)
+            if state.console:
+                state.bare_failures = state.console.adopt_ended(self._tables, state.bare_failures, state.open.values())
+        state.last_id = self._tables.last_id
         since, state.first_open = state.first_open, min([state.last_id + 1, *state.open.values(), *state.loose])
         if state.has_job_lines:
             self._job().drop_lines_of_runs(since, state.first_open - 1)
@@ -143,6 +151,11 @@ class FileResolver:
                     self._begins_in_attempt(event)
             case ExitStatus():
                 self._exit_status(event)
+            case ShownEarly():
+                last = self._tables.last_id
+                state.shown_early.setdefault(event.key, []).append((last - event.failures + 1, last))
+            case Withdrawn():
+                self._withdraw(state.shown_early.pop(event.key))
             case Note():
                 self._note(event)
             case _:
@@ -154,11 +167,13 @@ class FileResolver:
         return self._tables
 
     def _fold(self, attempts: set[int]) -> None:
-        tables = self._saved()
+        state, tables = self.state, self._saved()
         for attempt in map(tables.attempt, sorted(attempts)):
             if attempt.target is None:
-                fold_run(tables, attempt)
-        self.state.unfolded = self.state.unfolded - attempts
+                fold_run(tables, attempt, state.folded.pop(attempt.id, None))
+                if attempt.ending == "running":
+                    state.folded[attempt.id] = Folded(tables.last_id, len(attempt.blocks), attempt.repeats)
+        state.unfolded = state.unfolded - attempts
 
     # Attempts and failures
 
@@ -245,6 +260,8 @@ class FileResolver:
 
     def _group(self, group: GroupRow | Strand) -> int:
         if group.id not in self._groups:
+            if len(self._groups) > _GROUPS_RECALLED:
+                self._groups.clear()
             self._groups.add(group.id)
             self._store.save(group)
         return group.id
@@ -276,6 +293,18 @@ class FileResolver:
         )
         self._unwritten.add_failure(row)
         return row.id
+
+    def _withdraw(self, shown: list[tuple[int, int]]) -> None:
+        store = self._saved().store
+        attempt = self._unwritten.attempt(store.value("SELECT attempt FROM failures WHERE id = ?", shown[0][0]))
+        for ids in (some for first, last in shown for some in store.slices("failures", first, last)):
+            store.delete("failures", "id BETWEEN ? AND ?", *ids)
+            self._tables.pause()
+        self.state.folded.pop(attempt.id, None)
+        before = attempt.failures
+        self._tables.recount(attempt)
+        self.state.bare_failures -= min(self.state.bare_failures, before - attempt.failures)
+        self._touch(attempt)
 
     def _exit_status(self, status: ExitStatus) -> None:
         """The files beside a log speak of its first attempt. Bazel's own verdict outranks the XML."""

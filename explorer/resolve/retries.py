@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import chain, groupby, starmap
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from explorer.model.grouped import grouped
 from explorer.resolve.ids import group_of
@@ -12,7 +12,7 @@ from explorer.resolve.tables import Tables
 from explorer.resolve.unwritten import Held
 from explorer.runners.registry import runner_named
 from explorer.scan import fallbacks
-from explorer.store.database import ANY_OF, padded
+from explorer.store.database import ANY_OF, choices_of, padded
 from explorer.store.passes import passes_of
 from explorer.store.rows import STAND_IN, AttemptRow, FailureRow, unpack_spans
 
@@ -29,6 +29,16 @@ _COLUMNS = ("case_id", "tries", "alike", "last_number", "is_row", "retries", "ma
 """Those of a failure's row that are worked out here."""
 _FOLDED = attrgetter(*_COLUMNS, "id")
 _UPDATE = f"UPDATE failures SET {', '.join(f'{name} = ?' for name in _COLUMNS)} WHERE id = ?"
+_FAILED_AMONG = f"SELECT DISTINCT test FROM failures WHERE attempt = ? AND test {ANY_OF}"
+
+
+class Folded(NamedTuple):
+    """How far a run that goes on has been folded."""
+
+    last_id: int
+    blocks: int
+    """The length that its `blocks` had."""
+    repeats: bool
 
 
 def _shards(tables: Tables, attempts: Iterable[AttemptRow], tests: Collection[str | None] = ()) -> dict[int, "_Shard"]:
@@ -49,17 +59,40 @@ def fold_targets(tables: Tables, build: int, attempts: dict[str, list[AttemptRow
     """Fold the failures of up to `AT_ONCE` targets of a build, given all their attempts."""
     query = f"""SELECT failures.* FROM attempts CROSS JOIN failures ON attempt = attempts.id
         WHERE build = ? AND target {ANY_OF} AND origin != {STAND_IN} AND counted ORDER BY target, shard, test"""
-    if attempts:
-        shards = _shards(tables, chain.from_iterable(attempts.values()))
-        _fold_stored(tables, shards, tables.store.execute(query, build, *padded(list(attempts))))
+    together = {}
+    for target, own in attempts.items():
+        if len(own) == 1 and own[0].ending == "running":  # it has no verdict, and a followed log is folded often
+            fold_run(tables, own[0])
+        else:
+            together[target] = own
+    if together:
+        shards = _shards(tables, chain.from_iterable(together.values()))
+        _fold_stored(tables, shards, tables.store.execute(query, build, *padded(list(together))))
 
 
-def fold_run(tables: Tables, attempt: AttemptRow) -> None:
-    """Fold the failures of an attempt that has no target, and so no other attempts."""
+def fold_run(tables: Tables, attempt: AttemptRow, since: Folded | None = None) -> None:
+    """Fold the failures of an attempt that has no other attempts: all, or those of the tests seen `since`."""
+    runner, query = runner_named(attempt.runner), "SELECT * FROM failures WHERE attempt = ?1 AND counted"
+    if runner.rows_only:
+        return
+    if since and since.repeats == attempt.repeats and not (attempt.repeats and runner.retries_entries):
+        tests, query = _seen_since(tables, attempt, since), f"{query} AND test {ANY_OF} ORDER BY test"
+        by_test = (row for some in choices_of(tests) for row in tables.store.execute(query, attempt.id, *some))
+        _fold_stored(tables, _shards(tables, [attempt], tests), by_test)
+        return
     twice = "AND test IN (SELECT test FROM failures WHERE attempt = ?1 GROUP BY test HAVING count(*) > 1)"
-    query = f"SELECT * FROM failures WHERE attempt = ?1 AND counted {'' if attempt.repeats else twice} ORDER BY test"
-    if not runner_named(attempt.runner).rows_only:
-        _fold_stored(tables, _shards(tables, [attempt]), tables.store.execute(query, attempt.id))
+    query += f" {'' if attempt.repeats else twice} ORDER BY test"
+    _fold_stored(tables, _shards(tables, [attempt]), tables.store.execute(query, attempt.id))
+
+
+def _seen_since(tables: Tables, attempt: AttemptRow, since: Folded) -> list[str]:
+    """Return the tests that have failed since, and where a run repeats tests, those that have passed after failing."""
+    store, query = tables.store, "SELECT test FROM failures WHERE id BETWEEN ? AND ? AND +attempt = ? AND test NOTNULL"
+    tests = {test for (test,) in store.query(query, since.last_id + 1, tables.last_id, attempt.id)}
+    for rows in passes_of(store, attempt.id, attempt.blocks[since.blocks :]) if attempt.repeats else ():
+        for some in choices_of(rows.names):
+            tests.update(test for (test,) in store.query(_FAILED_AMONG, attempt.id, *some))
+    return sorted(tests)
 
 
 def _fold_stored(tables: Tables, shards: dict[int, "_Shard"], by_test: Iterable[Iterable[Any]]) -> None:

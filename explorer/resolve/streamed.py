@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable
+from itertools import starmap, takewhile
 
 from explorer.resolve.ids import group_of
 from explorer.resolve.tables import Tables
@@ -20,7 +21,10 @@ def adopt_streamed(tables: Tables, build: int, failures: int, *, known: bool) ->
     """
     where = f"id BETWEEN ? AND ? AND failures AND origin != {STAND_IN} ORDER BY id DESC LIMIT ?"
     failed = tables.store.rows(AttemptRow, where, *ids_of_file(build), failures)
-    owners = _owners(failed, failures, tables.store.rows(HintRow, "build = ? ORDER BY id", build), known=known)
+    since = min((run.start for run in failed), default=0)
+    query = "SELECT * FROM hints WHERE id BETWEEN ?1 AND ?2 AND +build = ?1 ORDER BY id DESC"
+    last_first = starmap(HintRow, tables.store.execute(query, build, tables.last_id))
+    owners = _owners(failed, failures, [*takewhile(lambda hint: hint.start >= since, last_first)][::-1], known=known)
     for (*others, last), hint in owners:
         failures -= sum(run.failures for run in (*others, last))
         last.target, last.run, last.build = hint.target, hint.run, build

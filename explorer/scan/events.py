@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from operator import attrgetter
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from explorer.model.evidence import Symptom
 from explorer.model.runs import STATUS_CODES, Span
 from explorer.scan.durations import Durations
+from explorer.scan.pages import Pages
 
 FORKED_ROWS = 1 << 48
 """Where a run's rows are counted from in a piece that does not know how many came before it."""
@@ -84,17 +85,28 @@ class Draft:
     """The part of its text that is the runner's own report, where that can be told from the test's output."""
     reported: bool = False
     """A late report has been joined to it."""
+    section: str = ""
+    """The part of its runner's output that will hold that report."""
+    listed: tuple[Span, str] | None = None
+    """Its line in a closing list, and what that line adds to its name."""
     final: bool = False
     """`fallback` is its symptom whatever its text holds."""
     repeats: bool = False
     """Its run had repeated a test by then. What the run does later must not count, since a piece may end before it."""
 
     def __reduce__(self) -> tuple[type[Draft], tuple[object, ...]]:
-        """Those that await their reports go from piece to piece, and by name that takes four times as long."""
+        """Those that await their reports are packed again and again, and by name that takes four times as long."""
         return Draft, _DRAFT_FIELDS(self)
 
 
 _DRAFT_FIELDS = attrgetter(*Draft.__slots__)
+
+
+class Failures(NamedTuple):
+    """Those of a run that waited for their reports."""
+
+    run: Run
+    drafts: Pages[Draft]
 
 
 class Rows:
@@ -206,9 +218,21 @@ class EarlierTimes(NamedTuple):
     """How many of its rows before this piece they may belong to."""
 
 
-Statement = EarlierTimes | Verdict | Hint | BuildEnd | BuildStopped | StreamingBegan | LoneFooter | Note | ExitStatus
+class ShownEarly(NamedTuple):
+    """The last so many failures still await their reports. They stand until their key is `Withdrawn`."""
+
+    key: int
+    failures: int
+
+
+class Withdrawn(NamedTuple):
+    key: int
+
+
+_OfBazel = Verdict | Hint | BuildEnd | BuildStopped | StreamingBegan | LoneFooter | ExitStatus
+Statement = _OfBazel | EarlierTimes | ShownEarly | Withdrawn | Note
 """The events that go to the resolver as they are."""
-Event = Run | Draft | Passes | BuildError | Statement
+Event = Run | Draft | Failures | Passes | BuildError | Statement
 
 
 class Records:
@@ -250,6 +274,19 @@ class Records:
                 self.touch(run)
             run.failures, draft.repeats = run.failures + 1, run.repeats
         self.events.append(draft)
+
+    def add_failures(self, failures: Failures) -> None:
+        if failures.drafts:
+            self.touch(failures.run)
+            self.events.append(failures)
+
+    def drafts(self, since: int = 0) -> Iterator[Draft]:
+        """Yield the failures among the events from some place on."""
+        for event in self.events[since:]:
+            if isinstance(event, Draft):
+                yield event
+            elif isinstance(event, Failures):
+                yield from event.drafts
 
     def passed_targets(self) -> Passes:
         if not self.events or not isinstance(last := self.events[-1], Passes):

@@ -6,7 +6,9 @@ really ended in the same shape. The tallies are added up before the run ends, wh
 """
 
 from explorer.scan.events import FORKED_ROWS, Run
+from explorer.scan.pages import Pages
 from explorer.scan.scopes import Scope, State
+from explorer.scan.waiting import ByName
 
 LEAD_IN = 16 << 10
 """How much text before a piece is read for the guess."""
@@ -21,7 +23,8 @@ def shape(state: State) -> str | None:
     fields: list[object] = [{name: value for name, value in vars(state).items() if name != "stacks"}]
     for scope in _scopes(state):
         own = {name: value for name, value in vars(scope).items() if name not in ("run", "tallies")}
-        if scope.ended or not scope.can_fork() or any(v for v in own.values() if isinstance(v, list | dict)):
+        held = [own.pop(name) for name, value in list(own.items()) if isinstance(value, list | dict | Pages | ByName)]
+        if scope.ended or not scope.can_fork() or any(held):
             return None
         fields += [scope.NAME, {name: sorted(v) if isinstance(v, set) else v for name, v in own.items()}]
         fields += [getattr(scope.run, name) for name in Run.__slots__ if name not in ("rows", "failures")]
@@ -52,7 +55,5 @@ def join(before: State, after: State) -> State:
         for draft in (draft for scope in _scopes(after) if scope.run is new for draft in scope.tallies.waiting):
             draft.ordinal += shift
     for earlier, scope in pairs:
-        for draft in earlier.tallies.waiting:
-            draft.run = scope.run
         scope.tallies.merge(earlier.tallies)
     return after

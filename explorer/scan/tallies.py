@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import filterfalse
 from typing import TYPE_CHECKING
 
-from explorer.scan.events import Draft
+from explorer.scan.waiting import Waiting
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 class Tallies:
     def __init__(self) -> None:
         self.counts: dict[str, int] = {}
-        self.waiting: list[Draft] = []
+        self.waiting = Waiting()
         """Failures whose reports come after the last test."""
         self.running: dict[bytes, tuple[bytes, int]] = {}
         """Where tests run side by side: the name and start of each that has no verdict yet."""
@@ -39,6 +39,6 @@ class Tallies:
         """Take in the tallies of the text before."""
         for status, count in earlier.counts.items():
             self.count(status, count)
-        self.waiting[:0] = earlier.waiting
+        self.waiting.prepend(earlier.waiting)
         ended, self.begun_earlier = self.begun_earlier or (), None
         self.running = {key: test for key, test in earlier.running.items() if key not in ended} | self.running

@@ -103,6 +103,11 @@ def padded(choices: Sequence[object]) -> list[object]:
     return [*choices, *[None] * (AT_ONCE - len(choices))]
 
 
+def choices_of(choices: Sequence[object]) -> Iterator[list[object]]:
+    """Yield any number of choices as the values of `ANY_OF`, for one query after another."""
+    return (padded(choices[start : start + AT_ONCE]) for start in range(0, len(choices), AT_ONCE))
+
+
 class Store:
     """It starts empty. Any thread may use it, and `with store:` keeps the others out."""
 
@@ -236,8 +241,8 @@ class Store:
 
     def among(self, kind: type[R], where: str, *values: object, choices: Sequence[object]) -> Iterator[R]:
         """Yield the rows that meet a condition which ends in `ANY_OF` some choices."""
-        for start in range(0, len(choices), AT_ONCE):
-            yield from self.rows(kind, where, *values, *padded(choices[start : start + AT_ONCE]))
+        for some in choices_of(choices):
+            yield from self.rows(kind, where, *values, *some)
 
     def slices(self, table: str, first: int = -_LARGEST_ID, last: int = _LARGEST_ID) -> Iterator[tuple[int, int]]:
         """Cut a range of ids into ranges of so few rows that a query of one does not keep the screen waiting."""

@@ -25,15 +25,27 @@ if TYPE_CHECKING:
     from explorer.analysis.cases import Naming
 
 _PROBLEM_OF_ROW = problem_of("coalesce(failures.strand, failures.group_id)")
-_MOST_STRANDS = 50
-_COUNTS = f"SELECT strand, group_id, n, cases FROM strand_counts WHERE n AND strand IN ({STRANDS_OF})"
+_STRANDS_FOR_FIRST, _STRANDS_FOR_CASES = 50, 600
+"""A problem may have a strand for each of its tests, so only its largest are looked at."""
+_OF_PROBLEM = f"n AND counts.strand IN ({STRANDS_OF})"
+_COUNTS = f"""SELECT group_id, min(strand), sum(n), sum(cases), sum(cases * (strand > 0)) FROM strand_counts counts
+WHERE {_OF_PROBLEM} GROUP BY 1"""
+_LARGEST = f"""SELECT strand, cases FROM strand_counts counts WHERE {_OF_PROBLEM} AND {{}}
+ORDER BY cases DESC, strand LIMIT ?2"""
+_ROWS = f"""SELECT id FROM strand_counts counts CROSS JOIN failures ON counted AND is_row
+AND failures.group_id = counts.group_id AND failures.strand IS nullif(counts.strand, counts.group_id)
+WHERE {_OF_PROBLEM} AND (counts.group_id IN {BORROWERS}) = ?2"""
 
 
 class _Count(NamedTuple):
-    strand: int
+    """The failures of one group in a problem."""
+
     group: int
+    first_strand: int
     executions: int
     cases: int
+    explained: int
+    """Its cases but for those that have no report, and no other failure to stand for one."""
 
 
 class Problems:
@@ -70,17 +82,16 @@ class Problems:
         with self._store:
             if not (counts := self._counts(key)):
                 return None
-            sizes: Counter[int] = Counter()
-            for each in counts:
-                sizes[each.group] += each.cases
-            groups = sorted(sizes, key=lambda group: (group in BORROWERS, -sizes[group], group))
+            counts.sort(key=lambda each: (each.group in BORROWERS, -each.cases, each.group))
+            groups = [each.group for each in counts]
             main = self._records.groups(groups[:1])[0]
             if stored := self._store.value("SELECT account FROM accounts WHERE problem = ?", key):
                 subject, detail, rule, facts = pickle.loads(stored)
             else:
-                subject = self._store.value("SELECT subject FROM strands WHERE id = ?", counts[0].strand) or ""
+                strand = min(each.first_strand for each in counts)
+                subject = self._store.value("SELECT subject FROM strands WHERE id = ?", strand) or ""
                 detail, rule, facts = main.title, None, ()
-        if lost := sum(each.cases for each in counts if each.group == LOST and each.strand > 0):
+        if lost := sum(each.explained for each in counts if each.group == LOST):
             facts = (f"The crash lost the reports of {counted(lost, 'earlier failure')}, counted here.", *facts)
         return Problem(
             f"{key:0{PROBLEM_DIGITS}x}",
@@ -89,7 +100,7 @@ class Problems:
             main.kind,
             main.status,
             sum(each.executions for each in counts),
-            sizes.total(),
+            sum(each.cases for each in counts),
             tuple(f"{group:0{GROUP_DIGITS}x}" for group in groups),
             rule and Rule(*rule),
             facts,
@@ -128,22 +139,18 @@ class Problems:
 
     def first(self, problem: Problem) -> Failure:
         """Return an early failure of its main group that has its rule's parameters, without listing all the others."""
-        wanted, main = set(problem.rule.parameters if problem.rule else ()), int(problem.groups[0], 16)
+        key, main = int(problem.id, 16), int(problem.groups[0], 16)
+        wanted = set(problem.rule.parameters if problem.rule else ())
         with self._store:
             query = f"SELECT id FROM failures WHERE {ROWS_OF_STRAND} ORDER BY id LIMIT 1"
-            counts = [each for each in self._counts(int(problem.id, 16)) if each.group == main and each.cases]
-            counts = sorted(counts, key=lambda each: -each.cases)[:_MOST_STRANDS]
-            ids = [row for each in counts for row in self._store.numbers(query, each.strand, main)]
+            largest = self._store.query(_LARGEST.format("group_id = ?3 AND cases"), key, _STRANDS_FOR_FIRST, main)
+            ids = [row for strand, _ in largest for row in self._store.numbers(query, strand, main)]
             found = self._records.failures_at(sorted(ids, key=self._store.order)) or self.rows(problem)
             return next((each for each in found if not wanted or wanted <= self.parameters(each).keys()), found[0])
 
     def _read_rows(self, key: int) -> Paged[Failure]:
         with self._store:
-            own: list[int] = []
-            borrowed: list[int] = []
-            for each in self._counts(key):
-                ids = self._store.ids("failures", ROWS_OF_STRAND, each.strand, each.group)
-                (borrowed if each.group in BORROWERS else own).extend(ids)
+            own, borrowed = (self._store.numbers(_ROWS, key, borrows) for borrows in (False, True))
             order = self._store.order if self._store.ranks else None
             ids = sorted(own, key=order) + sorted(borrowed, key=order) or self._members(key)
             return self._records.failures_at(self._known.last(ids))
@@ -199,8 +206,9 @@ class Problems:
         from explorer.analysis.problems import Part
         from explorer.index.cases import RunEvidence, strand_with
 
-        counts = [each for each in self._counts(int(problem.id, 16)) if each.group not in BORROWERS or each.strand < 0]
-        sizes = {strand_with(self._store, each.strand): each.cases for each in counts}
+        query = _LARGEST.format(f"(group_id NOT IN {BORROWERS} OR strand < 0)")
+        largest = sorted(self._store.query(query, int(problem.id, 16), _STRANDS_FOR_CASES))
+        sizes = {strand_with(self._store, strand): cases for strand, cases in largest}
         return Part(list(sizes), RunEvidence(self._store, sizes, give_way)).cases if sizes else []
 
     # Under a baseline

@@ -12,6 +12,8 @@ import pytest
 from explorer.analysis.rules import find_rule
 from explorer.index import cases, problem_upkeep, problems
 from explorer.model.problems import Case
+from scripts.samples.runners import Result
+from scripts.samples.runners import gtest as gtest_run
 from tests.problems.planting import KINDS, Bug, gtest_log, plant, pytest_log
 from tests.reading import everything, flatten, loaded
 
@@ -209,6 +211,30 @@ def test_the_passes_at_hand_stay_few_and_a_small_function_keeps_all_of_its_own(m
         sample.add(f"a.py::test_many[{n}]" for n in range(start, start + 500))
         assert 200 < sum(map(len, sample.names.values())) <= 1000
     assert sample.names["a.py::test_few"] == few
+
+
+@pytest.mark.parametrize(
+    ("fails", "text"),
+    [
+        (lambda n: n > 1234, "n > 1234"),
+        (lambda n: 1001 < n <= 2003, "n > 1001 and n ≤ 2003"),
+        (lambda n: n > 1234 and n % 2, "n > 1234 and n % 2 ≠ 0"),
+    ],
+)
+def test_a_threshold_is_exact_among_thousands_of_values(fails, text):
+    rule = find_rule([Case(str(n), "f", {"n": n}, bool(fails(n))) for n in range(3000)]).rule
+    assert (rule.text, rule.exact) == (text, True)
+
+
+@pytest.mark.parametrize(
+    ("tests", "fact"), [(30, "In 30 tests, such as"), (problems.MOST_STRANDS + 50, "In at least 600 tests, such as")]
+)
+def test_the_tests_of_a_problem_are_counted_or_said_to_be_more(tests, fact, tmp_path):
+    log = gtest_run([Result(f"SoftmaxTest.Test_{n}", "failed", "a.cc:3: Failure\nFailed") for n in range(tests)]).text
+    with loaded(written(tmp_path, log)) as workspace:
+        (problem,) = workspace.problems.all
+    assert problem.distinct == tests
+    assert [each for each in problem.facts if each.startswith(fact)]
 
 
 def test_problems_past_the_limit_keep_their_counts(tmp_path, monkeypatch):

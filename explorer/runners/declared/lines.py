@@ -13,6 +13,7 @@ from explorer.runners.declared.templates import COUNTS, count_pattern
 from explorer.scan import fallbacks
 from explorer.scan.cursor import LOOK_BACK
 from explorer.scan.scopes import Markers, Scan
+from explorer.scan.waiting import ByName
 
 _INDENT = 2
 _REPEATED = re.compile(rb"(\S[^\n]{0,40}?\s{1,2})\1\1")
@@ -26,6 +27,10 @@ class _Said(NamedTuple):
     end: int
     name: bytes
     status: str
+
+    @property
+    def test(self) -> str:
+        return self.name.decode(errors="replace")
 
 
 class Reader:
@@ -161,9 +166,9 @@ def _result(scan: Scan, scope: Declared, said: _Said) -> None:
         if scope.owner is not draft:
             scope.give_text(scan, draft, said.start)
         return
-    if said.status in FAILING and said.name in scope.unjudged:
-        scope.unjudged.remove(said.name)
-        scope.give_text(scan, scope.failed[said.name][-1], said.start)
+    if said.status in FAILING and (number := scope.unjudged.first(said.test)) is not None:
+        scope.unjudged.drop_first(said.test)
+        scope.give_report(scan, number, said.start)
         return
     draft = scope.running.pop(said.name) if said.name in scope.running else scope.test(scan, said.name, "")
     draft.status, scope.run.repeats = said.status, scope.run.repeats or said.line.rule.retry
@@ -181,24 +186,23 @@ def _result(scan: Scan, scope: Declared, said: _Said) -> None:
 def _report(scan: Scan, scope: Declared, said: _Said) -> None:
     """Reports of one name are joined to its failures in turn, and further ones to the last."""
     scope.settle(scan)
-    if not scope.failed.get(said.name):
+    if (number := scope.tallies.waiting.in_turn(scope.failed, said.test)) is None:
         scope.judge(scan, said.name, scope.test(scan, said.name, said.status if said.status in FAILING else "failed"))
-        scope.unjudged.add(said.name)
-    failures = scope.failed[said.name]
-    while len(failures) > 1 and failures[0].reported:
-        del failures[0]
-    failures[0].reported = True
+        number = scope.failed.first(said.test)
+        assert number is not None
+        scope.unjudged.add(said.test, number)
+    scope.tallies.waiting[number].reported = True
     may_share = scope.grammar.shares_reports and scope.owner and scope.owner.reported
     if may_share and not scan.before(said.start, scope.read_to).strip():
-        scope.sharers.append(failures[0])
+        scope.sharers.append(number)
     else:
-        scope.give_text(scan, failures[0], said.start)
+        scope.give_report(scan, number, said.start)
 
 
 def _fault(scan: Scan, scope: Declared, said: _Said) -> None:
     draft = scope.test(scan, None, said.status or "error")
     scope.give_text(scan, draft, said.start)
-    scope.tallies.waiting.append(draft)
+    scope.wait(draft)
 
 
 def _crash(scan: Scan, scope: Declared, said: _Said) -> None:
@@ -216,7 +220,7 @@ def _stop(scan: Scan, scope: Declared, said: _Said) -> None:
 
 def _group(scan: Scan, scope: Declared, said: _Said) -> None:
     scope.give_text(scan, None, said.start)
-    scope.failed, scope.unjudged, scope.titles = {}, set(), ()
+    scope.failed, scope.unjudged, scope.titles = ByName(), ByName(), ()
 
 
 def _closing(scan: Scan, scope: Declared, said: _Said) -> None:

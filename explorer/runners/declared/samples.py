@@ -1,7 +1,7 @@
 """Reads a declaration's sample with the real scanner, so that a file that loads also works."""
 
 from explorer.model.runs import STATUS_CODES
-from explorer.scan.events import Draft, Note
+from explorer.scan.events import Note
 from explorer.scan.runner import Runner
 from explorer.scan.scanner import Scanner
 from explorer.scan.scopes import State
@@ -26,7 +26,7 @@ def check_sample(runner: Runner, text: str, wanted: dict[str, list[str]]) -> Non
     scanner.feed(sample)
     scanner.finish(sample.end, running=False)
     events, statuses = scanner.records.events, {code[0]: status for status, code in STATUS_CODES.items()}
-    read = [(event.test, event.status) for event in events if isinstance(event, Draft) and event.test]
+    read = [(draft.test, draft.status) for draft in scanner.records.drafts() if draft.test]
     for rows in scanner.records.tests.values():
         read += [(name.decode(), statuses[code]) for name, code in zip(rows.names, rows.statuses, strict=True)]
     if not wanted:

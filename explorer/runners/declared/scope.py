@@ -1,12 +1,23 @@
 """One run of a declared runner: its tests, the text that belongs to each, and its totals."""
 
+from explorer.model.evidence import Symptom
 from explorer.model.runs import FAILING
 from explorer.runners.declared.grammar import Grammar
 from explorer.scan import fallbacks
 from explorer.scan.events import Draft, milliseconds
 from explorer.scan.scopes import TAIL, Level, Markers, Scan, Scope
+from explorer.scan.waiting import ByName
 
 _NOT_PASSED = ("failed", "error", "skipped", "xfailed", "xpassed")
+_DEATHS = {"timeout": fallbacks.TIMED_OUT, "crashed": fallbacks.CRASHED}
+
+
+def _failed_test(draft: Draft) -> str | None:
+    return draft.test if draft.status in ("failed", "error") else None
+
+
+def _is_borne_out(draft: Draft) -> bool:
+    return draft.reported or draft.test is None
 
 
 class Declared(Scope):
@@ -25,21 +36,28 @@ class Declared(Scope):
         """Tests that have started. Their status is empty until a line with no name gives one."""
         self.latest = b""
         """The test that started last."""
-        self.owner: Draft | None = None
+        self._owner: Draft | None = None
         self.owned_from = 0
         """Whose text is being printed, and where that began."""
-        self.sharers: list[Draft] = []
-        """The failures whose report lines came straight after the owner's, and that have the same text."""
-        self.failed: dict[bytes, list[Draft]] = {}
+        self.sharers: list[int] = []
+        """Once that test waits, its number, and then those of the failures whose report lines came straight after."""
+        self.failed = ByName()
         """The failures that a report may still be joined to."""
-        self.unjudged: set[bytes] = set()
+        self.unjudged = ByName()
         """The failures that only a report has named. Where output is buffered, their result may still follow."""
         self.titles: tuple[bytes, ...] = ()
         """Those above the last test of an indented tree, outermost first."""
         self.totals: dict[str, int] = {}
 
+    @property
+    def owner(self) -> Draft | None:
+        return self.tallies.waiting[self.sharers[0]] if self.sharers else self._owner
+
     def can_fork(self) -> bool:
-        return self.owner is None
+        return self._owner is None
+
+    def fallback_of(self, draft: Draft, why: str) -> Symptom:
+        return _DEATHS.get(draft.status, draft.fallback)
 
     def test(self, scan: Scan, name: bytes | None, status: str) -> Draft:
         draft = scan.draft(self, name, status, 0, 0)
@@ -50,12 +68,27 @@ class Declared(Scope):
         """End the text at hand, and let what follows belong to a test or to none."""
         if self.grammar.nests:
             scan.close_inside(self, at, "died")
-        for draft in (self.owner, *self.sharers) if self.owner else ():
+        waiting = self.tallies.waiting
+        for draft in map(waiting.__getitem__, self.sharers) if self.sharers else filter(None, [self._owner]):
             draft.spans.append((self.owned_from, max(at, self.owned_from)))
-        self.owner, self.owned_from, self.sharers = owner, at if owner else 0, []
+        self._owner, self.owned_from, self.sharers = owner, at if owner else 0, []
         self.quoting = self.grammar.quotes and owner is not None and owner.status in FAILING
-        if self.tallies.waiting and not self.grammar.holds_failures:
-            self._emit(scan, keep=owner)
+        if not self.grammar.holds_failures and waiting:
+            goes_on = any(draft is owner for draft in waiting)
+            scan.fail_waiting(self, "finished", lambda draft: draft is not owner)
+            if owner and goes_on:
+                self.wait(owner)
+
+    def wait(self, draft: Draft) -> int:
+        number = self.tallies.waiting.add(draft)
+        if draft is self._owner:
+            self.sharers = [number]
+        return number
+
+    def give_report(self, scan: Scan, number: int, at: int) -> None:
+        """Let what follows belong to a failure that is waiting."""
+        self.give_text(scan, self.tallies.waiting[number], at)
+        self.sharers = [number]
 
     def judge(self, scan: Scan, name: bytes, draft: Draft) -> None:
         """Count a test that has its verdict."""
@@ -63,11 +96,12 @@ class Declared(Scope):
             scan.add(self, name, draft.status, milliseconds(draft.seconds))
             return
         draft.ordinal = self.run.rows
-        self.tallies.waiting.append(draft)
+        number, test = self.wait(draft), draft.test or ""
         if "report" in self.grammar.kinds:
-            self.failed.setdefault(name, []).append(draft)
-            if self.grammar.nests and b"." in name:  # a harness names a program's report without its extension
-                self.failed.setdefault(name.partition(b" ")[0].rpartition(b".")[0], [draft])
+            self.failed.add(test, number)
+            program = test.partition(" ")[0].rpartition(".")[0]  # a harness names its report without its extension
+            if self.grammar.nests and "." in test and self.failed.first(program) is None:
+                self.failed.add(program, number)
 
     def settle(self, scan: Scan) -> Draft | None:
         """Count the test that started last, if a line with no name has judged it, and return it."""
@@ -75,14 +109,6 @@ class Declared(Scope):
             return None
         self.judge(scan, self.latest, self.running.pop(self.latest))
         return draft
-
-    def _emit(self, scan: Scan, keep: Draft | None = None) -> None:
-        for draft in self.tallies.waiting:
-            if draft is not keep:
-                named = {"timeout": fallbacks.TIMED_OUT, "crashed": fallbacks.CRASHED}
-                draft.fallback = named.get(draft.status, draft.fallback)
-                scan.fail(self, draft)
-        self.tallies.waiting = [draft for draft in self.tallies.waiting if draft is keep]
 
     def finish(self, scan: Scan, end: int, why: str) -> None:
         """Report all that is held. `why` is as for `close`, or `finished` when a line says that the run ended well."""
@@ -94,34 +120,35 @@ class Declared(Scope):
                 scan.note("unread", f"no verdict was found for {draft.test}", draft.spans[0][0])
             else:
                 scan.interrupted(self, name, *draft.spans[-1], why)
-        waiting = self.tallies.waiting
-        if self.grammar.reports_decide and self.totals and why != "running":
-            self.tallies.waiting = [draft for draft in waiting if draft.reported or draft.test is None] or (
-                waiting if self.totals.get("failed") else []
-            )
-        if self.totals and why != "running":
+        waiting, totalled = self.tallies.waiting, self.totals and why != "running"
+        self.run.died_in_test |= bool(waiting) and waiting.last.status == "crashed" and not self.totals
+        if totalled and waiting:
             self._excuse(scan)
-        self.run.died_in_test |= bool(waiting) and waiting[-1].status == "crashed" and not self.totals
-        self._emit(scan)
-        self.running, self.failed, self.unjudged = {}, {}, set()
-        if self.totals and why != "running":
+        scan.fail_waiting(self, why)
+        self.running, self.failed, self.unjudged = {}, ByName(), ByName()
+        if totalled:
             self._check_totals(scan, end)
 
     def _excuse(self, scan: Scan) -> None:
         """Where the totals leave no room for tests that seemed to fail, say what became of them."""
         totals, waiting = self.totals, self.tallies.waiting
         failed = totals.get("failed", 0) + totals.get("error", 0)
-        named = {draft: draft.test.encode() for draft in waiting if draft.test and draft.status in ("failed", "error")}
+        if self.grammar.reports_decide and (not totals.get("failed") or any(map(_is_borne_out, waiting))):
+            waiting = waiting.only(_is_borne_out)
         if self.grammar.names_passes:  # then a report alone may be the output of a test that passed
-            judged = [draft for draft in waiting if named.get(draft) not in self.unjudged]
-            self.tallies.waiting = judged if "failed" in totals and len(judged) >= failed else waiting
-        elif not failed and totals.get("retried"):
-            for name in named.values():
-                scan.add(self, name, "passed")
-        elif not failed and totals.get("xfailed", 0) - self.tallies.counts.get("xfailed", 0) >= len(named):
-            for name in named.values():
-                scan.add(self, name, "xfailed")
-            self.tallies.waiting = [draft for draft in waiting if draft not in named]
+            if self.unjudged and "failed" in totals and sum(map(self._was_judged, waiting)) >= failed:
+                waiting = waiting.only(self._was_judged)
+        elif not failed:
+            status = "passed" if totals.get("retried") else "xfailed"
+            room = totals.get("xfailed", 0) - self.tallies.counts.get("xfailed", 0)
+            if status == "passed" or room >= sum(1 for draft in waiting if _failed_test(draft)):
+                for name in filter(None, map(_failed_test, waiting)):
+                    scan.add(self, name.encode(), status)
+                waiting = waiting.only(lambda draft: status == "passed" or not _failed_test(draft))
+        self.tallies.waiting = waiting
+
+    def _was_judged(self, draft: Draft) -> bool:
+        return not (name := _failed_test(draft)) or self.unjudged.first(name) is None
 
     def _check_totals(self, scan: Scan, at: int) -> None:
         totals, read = self.totals, self.tallies.counts

@@ -1,8 +1,6 @@
 """One run of a GoogleTest or absltest program: its running test, and what is reported when it ends."""
 
 from explorer.patterns import TOKEN, lazy
-from explorer.scan import fallbacks
-from explorer.scan.events import Draft
 from explorer.scan.scopes import Scan, Scope
 from explorer.scan.tallies import Tallies
 
@@ -50,9 +48,7 @@ class GTest(Scope):
         self.totals: dict[bytes, int] = {}
 
     def close(self, scan: Scan, end: int, why: str) -> None:
-        for draft in self.tallies.waiting:
-            draft.fallback = fallbacks.REPORT_AWAITED if why == "running" else fallbacks.REPORT_LOST
-            scan.fail(self, draft)
+        scan.fail_waiting(self, why)
         if self.test:
             scan.interrupted(self, self.running_name(), self.test[2], end, why)
         elif self.report is not None and why != "running":
@@ -80,11 +76,10 @@ class GTest(Scope):
             scan.fail(self, scan.draft(self, None, "error", self.report, end))
             self.report = None
 
-    def hold(self, scan: Scan, name: bytes, start: int, end: int) -> Draft:
+    def hold(self, scan: Scan, name: bytes, start: int, end: int) -> None:
         draft = scan.draft(self, name, "failed", start, end)
         draft.runner = "absltest"
-        self.tallies.waiting.append(draft)
-        return draft
+        self.tallies.waiting.add(draft)
 
 
 def current(scan: Scan, at: int) -> GTest | None:

@@ -28,13 +28,14 @@ def _ran(scan: Scan, at: int) -> int:
         scan.interrupted(scope, scope.test[0], scope.test[2], start, "died")
     elif scope.report is not None:
         scope.end_stray(scan, start)
-    for draft in scope.tallies.waiting:
-        draft.runner = "gtest"
-        scope.tallies.failed.add((draft.test or "").encode())
-        scan.fail(scope, draft)
+    if scope.tallies.waiting:  # they were not absltest's after all
+        for draft in scope.tallies.waiting:
+            draft.runner = "gtest"
+            scope.tallies.failed.add((draft.test or "").encode())
+        scan.fail_waiting(scope, "finished")
     if scope.tagged and not scope.headed:
         scan.no_beginning(scope)
-    scope.test, scope.report, scope.tallies.waiting, scope.ended, scope.ran = None, None, [], True, int(match[1])
+    scope.test, scope.report, scope.ended, scope.ran = None, None, True, int(match[1])
     end = match.end()
     if scope.headed and scan.bulk and (usual := _TRAILER.match(scan.text, end, scan.limit)):
         scope.totals[b"PASSED"], end = int(usual[1]), _past_echoes(scan, usual.end())

@@ -6,7 +6,6 @@ from explorer.patterns import lazy
 from explorer.runners.pytest.progress import PROGRESS_INSIDE, PROGRESS_MARKERS
 from explorer.runners.pytest.reports import REPORT_INSIDE, REPORT_MARKERS, rule_start
 from explorer.runners.pytest.session import STATUSES, SUMMARY, Session, current
-from explorer.scan import fallbacks
 from explorer.scan.scopes import Markers, Scan
 
 HEADER = b" test session starts "
@@ -65,7 +64,7 @@ def _final(scan: Scan, at: int) -> int:
         if word in _TOTALS:
             totals[_TOTALS[word]] += int(count)
     reruns = sum(map(int, re.findall(rb"(\d+) rerun", counts[0])))
-    scope.emit(scan, fallbacks.NO_MESSAGE, None if reruns else totals["failed"] + totals["error"])
+    scope.emit(scan, "finished", None if reruns else totals["failed"] + totals["error"])
     if not scope.run.repeats:  # they were only letters
         totals["failed"] -= reruns
     scan.check_totals(scope, totals, scope.run.last, uncounted=scope.folded, all_passes=not scope.recovered)

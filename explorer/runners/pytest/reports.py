@@ -5,7 +5,7 @@ import re
 from explorer.patterns import lazy
 from explorer.runners.pytest.ids import NAMED_CASE, SPACED, id_end
 from explorer.runners.pytest.progress import WORD, WORDS
-from explorer.runners.pytest.session import RERUN_SUMMARY, STATUSES, SUMMARY, Report, Session, current
+from explorer.runners.pytest.session import RERUN_SUMMARY, STATUSES, SUMMARY, Listed, Report, Session, current
 from explorer.scan.cursor import LOOK_AHEAD
 from explorer.scan.scopes import Markers, Scan
 
@@ -138,13 +138,13 @@ def _cut_title(scan: Scan, at: int) -> int:
 
 def _one_line_report(scan: Scan, at: int) -> int:
     scope, text = scan.find(Session), scan.text
-    titled = scope and scope.reports and scope.reports[-1].section == "FAILURES" and not scope.reports[-1].early
+    titled = scope and scope.reports and (last := scope.reports.last).section == "FAILURES" and not last.early
     if not scope or scope.section != "FAILURES" or titled or not _ONE_LINE().match(text, at):
         return 0
     if scan.line_start(at) != scan.word_start(at):
         return 0
     # The `E` lines of the message may come before the line that gives the place.
-    start = scope.lines[-1][1] if scope.lines else scope.run.last
+    start = scope.lines.last[1] if scope.lines else scope.run.last
     ends = [end for stop in (b"\n", b" E ", b" ===") if (end := text.find(stop, at, at + 1000)) >= 0]
     end = min(ends, default=min(at + 1000, len(text)))
     scope.lines.append((start, max(start, scan.raw(end))))
@@ -176,11 +176,10 @@ def _listed(scan: Scan, scope: Session, at: int) -> int:
     if match[1] == b"RERUN" and scope.reruns_listed:
         status = None  # that list has already named this try
     if status in ("failed", "error"):
-        scope.summary.append((match[1].decode(), name.decode(errors="replace"), [start]))
-        if rest := _REST_OF_NAME().match(text, end):
-            scope.name_ends[start] = rest[0].decode(errors="replace")
+        node, rest = name.decode(errors="replace"), _REST_OF_NAME().match(text, end)
+        scope.summary.append(Listed(match[1].decode(), node, start, rest[0].decode(errors="replace") if rest else ""))
         if scope.lines and text.startswith(b" - [X", end):
-            scope.placeless.add(scope.summary[-1][1])
+            scope.placeless.add(node)
     elif status and not scope.verbose and b"::" in name and name not in scope.recovered:
         scan.add(scope, name, status)
     if scope.quiet:  # under -qq nothing ends the session, and another runner may follow
@@ -215,7 +214,7 @@ def _rerun_line(scan: Scan, scope: Session, word: bytes, name: bytes, start: int
     if word == b"RERUN":
         scope.reruns_listed = scope.run.repeats = True
         node = name.decode(errors="replace")
-        scope.summary.append(("RERUN", node, [start]))
+        scope.summary.append(Listed("RERUN", node, start))
         if not scope.verbose:
             scope.unlisted(scan, node, "failed", "RERUNS")
     elif word == b"PASSED" and not scope.verbose:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from explorer.model.evidence import Symptom
@@ -10,8 +11,9 @@ from explorer.runners.pytest.ids import as_listed, id_from, stem_of, subject_of,
 from explorer.scan import fallbacks
 from explorer.scan.durations import Durations
 from explorer.scan.events import Draft, milliseconds
+from explorer.scan.pages import Pages
 from explorer.scan.scopes import TAIL, Scan, Scope
-from explorer.scan.tallies import Tallies
+from explorer.scan.waiting import ByName
 
 STATUSES = {
     b"PASSED": "passed",
@@ -30,7 +32,8 @@ _INTERLEAVED_ROWS = 2000
 """How many tests of other streams may lie among those of a session that lists its durations."""
 
 
-class Report(NamedTuple):
+@dataclass(slots=True)
+class Report:
     section: str
     title: str
     path: str | None
@@ -40,6 +43,18 @@ class Report(NamedTuple):
     start: int
     early: bool
     """It came among the tests: pytest-instafail printed it, or it is only a test's own banner."""
+    end: int = 0
+
+
+@dataclass(slots=True)
+class Listed:
+    """A line of the short summary."""
+
+    word: str
+    name: str
+    start: int
+    name_end: str = ""
+    """What follows the first space of its name. A report's title is surer."""
     end: int = 0
 
 
@@ -60,21 +75,8 @@ def _key(name: str | bytes) -> str:
     return " ".join((path.rpartition(" ")[2] + colons + rest).split())
 
 
-class _Tallies(Tallies):
-    def __init__(self) -> None:
-        super().__init__()
-        self.sections: dict[Draft, str] = {}
-        """For each waiting failure, the section that will hold its report."""
-
-    def merge(self, earlier: "_Tallies") -> None:
-        super().merge(earlier)
-        self.sections |= earlier.sections
-
-
 class Session(Scope):
     NAME = "pytest"
-    TALLIES = _Tallies
-    tallies: _Tallies
 
     def __init__(self, start: int, floor: int, *, headed: bool) -> None:
         super().__init__(start)
@@ -101,19 +103,17 @@ class Session(Scope):
         self.timed_out = False
         self.dumps: list[list[int]] = []
         """The spans of the stacks that dying xdist workers printed."""
-        self.with_subtests: dict[str, Draft] = {}
+        self.with_subtests: set[str] = set()
         self.doubtful: dict[bytes, bytes | None] = {}
         """Tests with subtests, and their time once they pass: pytest says PASSED even where a subtest failed."""
         self.folded = 0
         """Failed subtests, which pytest counts and we fold into their test."""
-        self.reports: list[Report] = []
-        self.lines: list[Span] = []
+        self.reports: Pages[Report] = Pages()
+        self.lines: Pages[Span] = Pages()
         """The one-line reports of --tb=line."""
         self.placeless: set[str] = set()
         """Strict xfails that passed. --tb=line gives no place for them, so they have none of `lines`."""
-        self.summary: list[tuple[str, str, list[int]]] = []
-        self.name_ends: dict[int, str] = {}
-        """By where a summary line begins, what follows the first space of its name. A report's title is surer."""
+        self.summary: Pages[Listed] = Pages()
         self.verbose = False
         self.durations = Durations()
         """What --durations lists for the calls of tests. Set-up is left out: a shared fixture's falls on one test."""
@@ -123,7 +123,8 @@ class Session(Scope):
         status, taken = STATUSES.get(word), float(seconds) if seconds else None
         if word.startswith(b"SUB"):
             if status and _key(name) not in self.with_subtests:
-                self.with_subtests[_key(name)] = self.wait(scan.draft(self, name, status, start, end))
+                self.with_subtests.add(_key(name))
+                self.wait(scan.draft(self, name, status, start, end))
         elif status == "passed" and (
             name in self.doubtful or (self.with_subtests and _key(name) in self.with_subtests)
         ):
@@ -131,19 +132,24 @@ class Session(Scope):
         elif word == b"FAILED" and _key(name) in self.with_subtests:
             return
         elif status in ("failed", "error"):
-            self.wait(scan.draft(self, name, status, start, end), "RERUNS" if word == b"RERUN" else "").seconds = taken
+            draft = scan.draft(self, name, status, start, end)
+            draft.seconds = taken
+            self.wait(draft, "RERUNS" if word == b"RERUN" else "")
             self.run.repeats |= word == b"RERUN"
         elif status:
             scan.add(self, name, status, milliseconds(taken))
 
-    def wait(self, draft: Draft, section: str = "") -> Draft:
-        self.tallies.waiting.append(draft)
-        self.tallies.sections[draft] = section or _SECTIONS[draft.status]
-        return draft
+    def wait(self, draft: Draft, section: str = "") -> int:
+        draft.section = section or _SECTIONS[draft.status]
+        return self.tallies.waiting.add(draft)
 
-    @property
-    def waiting(self) -> list[tuple[Draft, str]]:
-        return [(draft, self.tallies.sections[draft]) for draft in self.tallies.waiting]
+    def can_fork(self) -> bool:
+        return not self.with_subtests
+
+    def fallback_of(self, draft: Draft, why: str) -> Symptom:
+        if draft.section == "RERUNS" and not draft.reported:
+            return fallbacks.RERUN
+        return super().fallback_of(draft, "finished" if draft.listed else why)
 
     def settle(self, scan: Scan, end: int) -> bool:
         """Give the running test its verdict, if one was printed."""
@@ -163,10 +169,9 @@ class Session(Scope):
         if not self.settle(scan, end) and self.test:
             scan.note("unread", f"no verdict was found for {self.test[0].decode(errors='replace')}", self.test[1])
         self.test = None
-        if self.reports and not self.reports[-1].end:
-            self.reports[-1] = self.reports[-1]._replace(end=max(end, self.reports[-1].start))
-        if self.summary and len(span := self.summary[-1][2]) == 1:
-            span.append(max(end, span[0]))
+        for printed in (self.reports, self.summary):
+            if printed and not (last := printed.last).end:
+                last.end = max(end, last.start)
 
     @property
     def quiet(self) -> bool:
@@ -174,9 +179,11 @@ class Session(Scope):
         return not (self.headed or self.verbose or self.mid_report)
 
     def _summary_is_whole(self, scan: Scan, why: str) -> bool:
+        if self.section != SUMMARY:
+            return False
         titles = {report.title for report in self.reports if report.section in _SECTIONS.values() and not report.early}
         mid_line = why == "cut" and not scan.text.endswith(b"\n") and not scan.is_flat(len(scan.text))
-        return self.section == SUMMARY and len(self.summary) >= max(1, len(titles)) and not mid_line
+        return len(self.summary) >= max(1, len(titles)) and not mid_line
 
     def close(self, scan: Scan, end: int, why: str) -> None:
         if self.ended:
@@ -189,25 +196,24 @@ class Session(Scope):
         running.update(() if self.section else self.tallies.running.values())
         self.test = None
         self.move_on(scan, end)
-        self.emit(scan, fallbacks.REPORT_AWAITED if why == "running" else fallbacks.REPORT_LOST)
+        self.emit(scan, why)
         why = "timeout" if self.timed_out else why
         for name, start in running.items():
             scan.interrupted(self, name, start, end if len(running) == 1 else start + len(name), why)
 
-    def emit(self, scan: Scan, unreported: Symptom, total: int | None = None) -> None:
+    def emit(self, scan: Scan, why: str, total: int | None = None) -> None:
         """Join verdicts, short summary lines and reports, which all name the same failures."""
-        lines = self._join_summary(scan)
-        self._join_reports(scan)
+        waiting = self.tallies.waiting
+        if self.summary:
+            self._join_summary(scan)
+        if self.reports:
+            self._join_reports(scan)
         # On CI the summary holds whole messages, which may quote the summary of another session.
-        placed = [draft for draft in self.tallies.waiting if draft.spans]
-        if len(placed) + self.folded == total:
-            self.tallies.waiting = placed
-        bare = [draft for draft, section in self.waiting if not draft.reported and section == "FAILURES"]
-        located = [draft for draft in bare if draft.test not in self.placeless]
-        if self.lines and len(located) in (0, len(self.lines)):
-            self._join_lines(scan, located)
-        elif bare and self.mid_report:
-            self._join_cut_report(scan, bare[-1])
+        surplus = total is not None and len(waiting) + self.folded > total
+        if surplus and sum(bool(draft.spans) for draft in waiting) + self.folded == total:
+            waiting = self.tallies.waiting = waiting.only(lambda draft: draft.spans)
+        if not (self.lines and self._join_lines(scan)) and self.mid_report:
+            self._join_cut_report()
         for name, time in self.doubtful.items():
             if time is not None and _key(name) in self.with_subtests:
                 self.tallies.count("passed")  # as pytest counts it
@@ -215,60 +221,50 @@ class Session(Scope):
                 scan.add(self, name, "passed", time)
         if self.durations:
             self._give_times(scan)
-        for draft, section in self.waiting:
-            if not draft.reported:
-                if draft in lines:
-                    draft.spans.append(lines[draft])
-                    if draft.test and len(draft.spans) == 1:
-                        draft.test += self.name_ends.pop(lines[draft][0], "")
-                if section == "RERUNS":
-                    draft.fallback = fallbacks.RERUN
-                elif draft not in lines:
-                    draft.fallback = unreported
-            scan.fail(self, draft)
-        self.tallies.waiting, self.reports, self.summary, self.lines, self.doubtful = [], [], [], [], {}
+        for draft in waiting if self.summary else ():
+            if draft.listed and not draft.reported:
+                line, name_end = draft.listed
+                if draft.test and not draft.spans:
+                    draft.test += name_end
+                draft.spans.append(line)
+        scan.fail_waiting(self, why)
+        self.reports, self.summary, self.lines, self.doubtful = Pages(), Pages(), Pages(), {}
 
     def _give_times(self, scan: Scan) -> None:
         """The list does not say which try of a rerun test took how long, so those get no time."""
         durations, self.durations = self.durations, Durations()
-        for draft, section in self.waiting:
-            if section == "RERUNS":
+        for draft in self.tallies.waiting:
+            if draft.section == "RERUNS":
                 durations.take(draft.test or "")
-        for draft, section in self.waiting:
-            if section == "FAILURES" and (seconds := durations.take(draft.test or "")) is not None:
+        for draft in self.tallies.waiting:
+            if draft.section == "FAILURES" and (seconds := durations.take(draft.test or "")) is not None:
                 draft.seconds = seconds if draft.seconds is None else draft.seconds
         if rows := sum(self.tallies.counts.values()):
             scan.records.add_times(self.run, durations, rows + _INTERLEAVED_ROWS * bool(self.stream))
 
-    def _waiting_by(self, name_of: Callable[[str], str]) -> dict[tuple[str, str], list[Draft]]:
-        """Return the waiting failures by name and section. Each list has the earliest last."""
-        found: dict[tuple[str, str], list[Draft]] = {}
-        for draft in reversed(self.tallies.waiting):
-            found.setdefault((name_of(draft.test or ""), self.tallies.sections[draft]), []).append(draft)
-        return found
+    def _waiting_by(self, name_of: Callable[[str], str]) -> ByName:
+        return self.tallies.waiting.by(lambda draft: f"{draft.section} {name_of(draft.test or '')}")
 
-    def _join_summary(self, scan: Scan) -> dict[Draft, Span]:
-        known = self._waiting_by(lambda test: _key(as_listed(test))) if self.summary else {}
-        lines: dict[Draft, Span] = {}
-        for word, name, (start, end) in self.summary:
-            status = STATUSES[word.encode()]
-            key = (_key(name), "RERUNS" if word == "RERUN" else _SECTIONS[status])
-            if known.get(key):
-                draft = known[key].pop()
+    def _join_summary(self, scan: Scan) -> None:
+        waiting, known = self.tallies.waiting, self._waiting_by(lambda test: _key(as_listed(test)))
+        for line in self.summary:
+            name, key, status = line.name, _key(line.name), STATUSES[line.word.encode()]
+            section = "RERUNS" if line.word == "RERUN" else _SECTIONS[status]
+            number = waiting.in_turn(known, f"{section} {key}", lambda draft: draft.listed)
+            if number is not None and not (draft := waiting[number]).listed:
                 if len(name) > len(draft.test or "") and " " in name.partition("::")[0]:
                     draft.test = name
-            elif key[0] in self.with_subtests and status == "failed":
+            elif key in self.with_subtests and status == "failed":
                 self.folded += 1
                 continue
             else:
-                draft = self.unlisted(scan, name, status, key[1])
-                self.run.repeats |= word == "RERUN"
-            lines[draft] = (start, end)
-            if word.startswith("SUB"):
-                self.with_subtests[key[0]] = draft
-        return lines
+                draft = waiting[self.unlisted(scan, name, status, section)]
+                self.run.repeats |= line.word == "RERUN"
+            draft.listed = (line.start, line.end), line.name_end
+            if line.word.startswith("SUB"):
+                self.with_subtests.add(key)
 
-    def unlisted(self, scan: Scan, name: str | None, status: str, section: str) -> Draft:
+    def unlisted(self, scan: Scan, name: str | None, status: str, section: str) -> int:
         """Add a failure that had no progress line."""
         draft = scan.draft(self, None if name is None else name.encode(), status, 0, 0)
         draft.spans.clear()
@@ -276,27 +272,31 @@ class Session(Scope):
 
     def _join_reports(self, scan: Scan) -> None:
         """Reports come in the order of their tests, so those with one title are joined in turn."""
-        free = self._waiting_by(title_of)
-        folding: dict[tuple[str, str], Draft] = {}
+        waiting, titles = self.tallies.waiting, self._waiting_by(title_of)
+        folding: dict[tuple[str, str], int] = {}
         dumps, folded = deque(dump for dump in self.dumps if len(dump) == 2), 0
         printed = {report.section for report in self.reports if not report.early}
+
+        def unreported(section: str, title: str) -> int | None:
+            number = waiting.in_turn(titles, f"{section} {title}")
+            return None if number is None or waiting[number].reported else number
+
         for report in self.reports:
-            whole = title_of(report.crashed) if report.crashed else subject_of(report.title)
-            if report.early and (report.section in printed or not free.get((whole, report.section))):
+            section, whole = report.section, title_of(report.crashed) if report.crashed else subject_of(report.title)
+            if report.early and (section in printed or unreported(section, whole) is None):
                 continue
-            subject = whole if (whole, report.section) in free else without_subtest(whole)
-            key = (subject, report.section)
-            if key in folding:
-                draft, folded = folding.pop(key), folded + 1
-            elif free.get(key):
-                draft = free[key].pop()
-            elif cut_short := free.get(((stem := stem_of(subject)), report.section)):
-                draft = cut_short.pop()
-                draft.test = f"{draft.test}{subject[len(stem) :]}"
-            else:
-                draft = self._named_by(scan, report, subject)
+            subject = without_subtest(whole) if titles.first(f"{section} {whole}") is None else whole
+            if (number := folding.pop((subject, section), None)) is not None:
+                folded += 1
+            elif (number := unreported(section, subject)) is None:
+                if (number := unreported(section, stem := stem_of(subject))) is None:
+                    number = self._named_by(scan, report, subject)
+                else:  # its progress line was read only up to a space
+                    waiting[number].test = f"{waiting[number].test}{subject[len(stem) :]}"
+            draft = waiting[number]
             if subject != whole:
-                self.with_subtests[_key(draft.test or "")] = folding[key] = draft
+                self.with_subtests.add(_key(draft.test or ""))
+                folding[subject, section] = number
             if report.crashed:
                 draft.status, draft.fallback = "crashed", fallbacks.CRASHED
                 if dumps:
@@ -306,24 +306,39 @@ class Session(Scope):
             draft.reported = True
         self.folded = max(self.folded, folded)
 
-    def _named_by(self, scan: Scan, report: Report, subject: str) -> Draft:
+    def _named_by(self, scan: Scan, report: Report, subject: str) -> int:
         """With dots and no short summary, a report's title and first frame are all that name its test."""
         from_frame = report.path and not report.title.startswith("ERROR collecting")
         name = report.crashed or (id_from(report.path or "", subject) if from_frame else subject)
         self.run.repeats |= report.section == "RERUNS"
         return self.unlisted(scan, name, "error" if report.section == "ERRORS" else "failed", report.section)
 
-    def _join_lines(self, scan: Scan, bare: list[Draft]) -> None:
-        drafts = bare or [self.unlisted(scan, None, "failed", "FAILURES") for _ in self.lines]
-        for draft, span in zip(drafts, self.lines, strict=True):
+    def _join_lines(self, scan: Scan) -> bool:
+        """They name no test, so they are joined only if they are as many as the failures, or no failure is known."""
+        waiting = self.tallies.waiting
+
+        def needs_line(draft: Draft) -> bool:
+            return _is_bare(draft) and draft.test not in self.placeless
+
+        if (located := sum(map(needs_line, waiting))) not in (0, len(self.lines)):
+            return False
+        for _ in range(len(self.lines) - located):
+            self.unlisted(scan, None, "failed", "FAILURES")
+        for draft, span in zip(filter(needs_line, waiting), self.lines, strict=True):
             draft.spans.append(span)
             draft.reported = True
+        return True
 
-    def _join_cut_report(self, scan: Scan, draft: Draft) -> None:
+    def _join_cut_report(self) -> None:
         """A log that begins inside a report begins with the end of the last failure that has none."""
-        start = max(self.floor, self.start - TAIL)
-        if self.start > start:
-            draft.spans.insert(0, (start, self.start))
+        waiting, start = self.tallies.waiting, max(self.floor, self.start - TAIL)
+        last = max((number for number, draft in waiting.numbered() if _is_bare(draft)), default=None)
+        if last is not None and self.start > start:
+            waiting[last].spans.insert(0, (start, self.start))
+
+
+def _is_bare(draft: Draft) -> bool:
+    return draft.section == "FAILURES" and not draft.reported
 
 
 def current(scan: Scan, at: int) -> Session | None:

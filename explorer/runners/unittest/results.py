@@ -7,10 +7,10 @@ from explorer.patterns import lazy
 from explorer.runners.ctest_tags import TAGS
 from explorer.runners.gtest.scope import GTest
 from explorer.runners.unittest.names import DASHES, RULE, VERDICT, name_before, name_in_header
-from explorer.scan import fallbacks
 from explorer.scan.cursor import LOOK_AHEAD, series_of
 from explorer.scan.events import Draft, Keep, milliseconds
 from explorer.scan.scopes import TAIL, Markers, Scan, Scope
+from explorer.scan.waiting import ByName
 
 _STATUSES = {
     b"ok": "passed",
@@ -47,6 +47,7 @@ _ELIDED = re.compile(rb"(?<=[\d.,]) \.\.\. {1,9}[-\d]|(?<=\],)")
 _END = re.compile(
     rb"Ran (\d{1,9}) tests? in [\d.]{1,20}s(" + TAGS + rb"\s{1,9}(?:OK|FAILED|NO TESTS RAN)(?: \(([^()]{1,200})\))?)?"
 )
+_WORD = lazy(r"\w+")
 _FUNCTION = lazy(rb", line \d{1,9}, in (\w{1,500})")
 _LATE_TOTALS = lazy(rb"(?s:(?!Ran \d).){1,500}?\sFAILED \(([a-zA-Z ]{4,20}=\d[^()]{0,200})\)")
 """Other output may come between `Ran` and the totals."""
@@ -64,19 +65,24 @@ class Unittest(Scope):
         self.said_ok = False
         """Its first word was `ok`, which it may have printed itself."""
         self.previous = b""
-        self.by_method: dict[str, list[Draft]] = {}
+        self.names = ByName()
         """The waiting tests, which failed or got no verdict. The reports after the last test settle them."""
-        self.report: tuple[Draft, int] | None = None
+        self.report: tuple[int, int] | None = None
+        """The number of the test whose report is being printed, and where that began."""
         self.reports = 0
         self.absl = False
 
-    def wait(self, draft: Draft) -> Draft:
-        self.tallies.waiting.append(draft)
-        self.by_method.setdefault(_method(draft.test or ""), []).append(draft)
-        return draft
+    def wait(self, draft: Draft) -> int:
+        self.file(number := self.tallies.waiting.add(draft), draft.test or "")
+        return number
+
+    def file(self, number: int, name: str) -> None:
+        """An absltest report spells a name otherwise than its tag does, but has the same class and method."""
+        for key in (_method(name), f"{_class(name)}.{_method(name)}") if self.absl else (name,):
+            self.names.add(key, number)
 
     def failed_last(self, name: bytes) -> bool:
-        last = self.tallies.waiting[-1] if self.tallies.waiting else None
+        last = self.tallies.waiting.last if self.tallies.waiting else None
         return bool(last and last.ordinal == self.run.rows and last.test == name.decode(errors="replace"))
 
     def settle(self, scan: Scan, end: int) -> bool:
@@ -105,7 +111,7 @@ class Unittest(Scope):
         status, seconds = _STATUSES[match[1]], float(match[2]) if match[2] else None
         self.test = None
         if status in ("failed", "error"):
-            self.wait(scan.draft(self, name, status, start, end)).seconds = seconds
+            self.tallies.waiting[self.wait(scan.draft(self, name, status, start, end))].seconds = seconds
         else:
             scan.add(self, name, status, milliseconds(seconds))
 
@@ -115,7 +121,7 @@ class Unittest(Scope):
             self.wait(scan.draft(self, self.test[0], "failed", self.test[1], end))
         self.test = None
         if self.report:
-            draft, start = self.report
+            draft, start = self.tallies.waiting[self.report[0]], self.report[1]
             draft.spans.append((start, max(start, end)))
             draft.reports = [*(draft.reports or ()), draft.spans[-1]]
             self.report = None
@@ -124,13 +130,13 @@ class Unittest(Scope):
         running = None if self.settle(scan, end) else self.test
         self.test = None
         self.move_on(scan, end)
-        for draft in self.tallies.waiting:
+
+        def stands(draft: Draft) -> bool:
             if draft.status == "passed":
                 scan.add(self, (draft.test or "").encode(), "passed")
-                continue
-            if not draft.reported:
-                draft.fallback = fallbacks.REPORT_AWAITED if why == "running" else fallbacks.REPORT_LOST
-            scan.fail(self, draft)
+            return draft.status != "passed"
+
+        scan.fail_waiting(self, why, stands)
         if running:
             scan.interrupted(self, *running, end, why)
 
@@ -145,6 +151,10 @@ def _method(name: str) -> str:
     return name.partition(" ")[0].rpartition(".")[2]
 
 
+def _class(name: str) -> str:
+    return name.partition(" ")[0].rpartition(".")[0].rpartition(".")[2]
+
+
 def _current(scan: Scan, at: int) -> Unittest | None:
     """Return the live scope, taking over from absltest's tags or opening a new one."""
     if (scope := scan.live(Unittest)) or scan.quoted():
@@ -156,9 +166,10 @@ def _current(scan: Scan, at: int) -> Unittest | None:
     if tags.test:
         tags.hold(scan, tags.running_name(), tags.test[2], start)
     scan.hand_over(tags, scope)
-    scope.tallies.counts, scope.absl = tags.tallies.counts, tags.tagged or bool(tags.tallies.waiting)
-    for draft in tags.tallies.waiting:
-        scope.wait(draft)
+    scope.tallies.counts, scope.tallies.waiting = tags.tallies.counts, tags.tallies.waiting
+    scope.absl = tags.tagged or bool(tags.tallies.waiting)
+    for number, draft in tags.tallies.waiting.numbered():
+        scope.file(number, draft.test or "")
     return scope
 
 
@@ -197,23 +208,25 @@ def _started(scan: Scan, at: int) -> int:
     return end
 
 
-def _owner(scope: Unittest, head: str, name: str) -> Draft | None:
+def _owner(scope: Unittest, head: str, name: str) -> int | None:
     """Find the test that a report is about. Subtests add further reports to the same test."""
-    same_method = scope.by_method.get(_method(name), [])
-    if scope.absl and len(same_method) == 1 and not same_method[0].reported:
-        return same_method[0]
-    if scope.absl:
-        spaced = f" {' '.join(head.split())} "
-        named = [draft for draft in same_method if f" {' '.join((draft.test or '').split())} " in spaced]
-        longest = max((len(draft.test or "") for draft in named), default=0)
-        # A test may replace the description line that repeats its name; its class is in the header too.
-        candidates = [draft for draft in named if len(draft.test or "") == longest] or [
-            draft for draft in same_method if f".{(draft.test or '').split(' ')[0].rsplit('.', 2)[-2:][0]}" in head
-        ]
-        candidates = candidates or [draft for draft in same_method if "Doctest: " in head or draft.test == name]
-    else:
-        candidates = [draft for draft in same_method if draft.test == name]
-    return next((draft for draft in candidates if not draft.reported), candidates[-1] if candidates else None)
+    waiting, names, method = scope.tallies.waiting, scope.names, _method(name)
+    if not scope.absl:
+        return waiting.in_turn(names, name)
+    if (only := names.first(method)) is None or (only == names.last(method) and not waiting[only].reported):
+        return only
+    # A test may replace the description line that repeats its name; its class is in the header too.
+    in_class = {number for word in {"", *_WORD().findall(head)} for number in names.all(f"{word}.{method}")}
+    tests = {number: waiting[number].test or "" for number in sorted(in_class)}
+    spaced = f" {' '.join(head.split())} "
+    named = {number: len(test) for number, test in tests.items() if f" {' '.join(test.split())} " in spaced}
+    longest = max(named.values(), default=0)
+    candidates = (
+        [number for number, length in named.items() if length == longest]
+        or [number for number, test in tests.items() if f".{_class(test) or method}" in head or test == name]
+        or list(names.all(method) if "Doctest: " in head else ())
+    )
+    return next((each for each in candidates if not waiting[each].reported), candidates[-1] if candidates else None)
 
 
 def _is_namesake(name: bytes, head: bytes, text: bytes, body: int) -> bool:
@@ -245,15 +258,16 @@ def _report(scan: Scan, at: int) -> int:
     if status == "xpassed":
         return match.end()
     name = name_in_header(head)
-    draft = _owner(scope, head.decode(errors="replace"), name.decode(errors="replace"))
+    waiting, number = scope.tallies.waiting, _owner(scope, head.decode(errors="replace"), name.decode(errors="replace"))
     # Errors are printed before failures, so only within one status does a test's report precede its clean-up's.
-    again = draft and draft.reported and draft.status == status and not scope.absl
-    if draft is None or (again and _is_namesake(name, head, text, rule)):
-        draft = scope.wait(scan.draft(scope, name, status, start, start))
-        draft.spans.clear()
+    again = number is not None and not scope.absl and waiting[number].reported and waiting[number].status == status
+    if number is None or (again and _is_namesake(name, head, text, rule)):
+        number = scope.wait(scan.draft(scope, name, status, start, start))
+        waiting[number].spans.clear()
+    draft = waiting[number]
     if status == "error" or not draft.reported:
         draft.status = status
-    draft.reported, scope.report = True, (draft, scan.raw(match.start(1)))
+    draft.reported, scope.report = True, (number, scan.raw(match.start(1)))
     scope.reports += 1
     return rule
 
@@ -266,9 +280,9 @@ def _join_late_lists(scan: Scan, scope: Unittest, at: int) -> None:
     if text.find(b"not close ", at, reach) < 0:
         return
     lists = list(_LATE_LISTS().finditer(text, at, reach))
-    failed = [draft for draft in scope.tallies.waiting if draft.status == "failed"]
-    if len(lists) == len(failed):
-        for draft, match in zip(failed, lists, strict=True):
+    waiting = scope.tallies.waiting
+    if len(lists) == sum(draft.status == "failed" for draft in waiting):
+        for draft, match in zip((draft for draft in waiting if draft.status == "failed"), lists, strict=True):
             draft.spans.append((scan.raw(match.start()), scan.raw(match.end())))
             scope.run.last, draft.reports = draft.spans[-1][1], None
 
@@ -287,17 +301,20 @@ def _end(scan: Scan, at: int) -> int:
         if word in _TOTALS and count.isdigit():
             totals[_TOTALS[word]] = int(count)
     _join_late_lists(scan, scope, match.end())
-    lost, reported = totals["failed"] + totals["error"] - scope.reports, 0
-    fixtures = 0
-    for draft in scope.tallies.waiting:
+    lost, reported, fixtures = totals["failed"] + totals["error"] - scope.reports, 0, 0
+
+    def stands(draft: Draft) -> bool:
+        nonlocal fixtures, reported
         fixtures += (draft.test or "").startswith(("setUp", "tearDown"))
         reported += draft.reported
         if draft.reported or (lost > 0 and draft.status != "passed"):
-            scan.fail(scope, draft)
-        else:  # every failure has its report, so this test had none
-            surprising = draft.status != "passed" and totals["xpassed"] > scope.tallies.counts.get("xpassed", 0)
-            status = "xpassed" if surprising else "passed"
-            scan.add(scope, (draft.test or "").encode(), status, milliseconds(draft.seconds))
+            return True
+        # Every failure has its report, so this test had none.
+        surprising = draft.status != "passed" and totals["xpassed"] > scope.tallies.counts.get("xpassed", 0)
+        scan.add(scope, (draft.test or "").encode(), "xpassed" if surprising else "passed", milliseconds(draft.seconds))
+        return False
+
+    scan.fail_waiting(scope, "finished", stands)
     if lost > 0 and not scope.tallies.counts.keys() - {"failed"}:
         cut = scan.draft(scope, None, "failed", max(scope.floor, scope.start - TAIL), scope.start)
         cut.keep = Keep.EVIDENCE
@@ -314,7 +331,7 @@ def _end(scan: Scan, at: int) -> int:
     scan.check_totals(scope, totals, scope.run.last, uncounted=scope.reports - reported)
     if totals["xpassed"] and b"FAILED" in (late[0] if late else match[2] or b""):
         scan.failed_anyway(scope, "a test passed unexpectedly", scope.run.last)
-    scope.tallies.waiting, scope.by_method, scope.quoting, scope.ended = [], {}, False, True
+    scope.names, scope.quoting, scope.ended = ByName(), False, True
     return match.end()
 
 
