@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scripts.samples import faults, harnesses
+from scripts.samples import faults, harnesses, late_reports
 from scripts.samples.arrays import xla_near
 from scripts.samples.bazel import banner, log_head
 from scripts.samples.project import nightly
@@ -164,20 +164,30 @@ def failing_targets(path: Path, tests: int) -> int:
     return 0
 
 
-def failing_pytest(path: Path, tests: int) -> int:
-    """One verbose pytest session in which every test fails."""
-    rule, line = "=" * 20, "_" * 20
+def _late_reports(write: Callable[[range, range | None], Iterator[str]], path: Path, tests: int) -> int:
     with open(path, "w") as file:
-        file.write(f"{rule} test session starts {rule}\n\n")
-        file.writelines(f"test_tile.py::test_case[{number}] FAILED [ 50%]\n" for number in range(tests))
-        file.write(f"{rule} FAILURES {rule}\n")
-        for number in range(tests):
-            file.write(
-                f"{line} test_case[{number}] {line}\n\n>   assert tile(n) == 0\nE   assert {number + 1} == 0\n\n"
-            )
-            file.write("test_tile.py:3: AssertionError\n")
-        file.write(f"{rule} {tests} failed in 1.00s {rule}\n")
+        file.writelines(write(range(tests), range(tests)))
     return 0
+
+
+def running_pytest(path: Path, tests: int) -> int:
+    """A pytest session that has not come to its reports. Every test is rerun, and one in ten fails again."""
+    with open(path, "w") as file:
+        file.write(f"{'=' * 20} test session starts {'=' * 20}\n\n")
+        for number in range(tests):
+            words = ("RERUN", "PASSED" if number % 10 else "FAILED")
+            file.writelines(f"test_tile.py::test_case[{number}] {word} [ 50%]\n" for word in words)
+    return tests - -(-tests // 10)
+
+
+def streamed(path: Path, targets: int) -> int:
+    """A Bazel build with --test_output=streamed, in which every other target fails one of its ten tests."""
+    with open(path, "w") as file:
+        file.write("WARNING: Streamed test output requested. All tests will be run locally\n")
+        for number in range(targets):
+            file.write(gtest(_cases(f"OpTest{number}", 10, 3 if number % 2 else None)).text)
+            file.write(f"FAIL: //tile:t{number}_test (see /logs/tile/t{number}_test/test.log)\n" * (number % 2))
+    return targets * 10 - targets // 2
 
 
 def repeated(path: Path, tries: int) -> int:
@@ -215,7 +225,9 @@ def results(path: Path, rows: int) -> int:
 
 WRITERS: dict[str, Callable[[Path, int], int]] = {
     **{write.__name__: write for write in (flat, dense, ci, blank, folder, pair, nights)},
-    **{write.__name__: write for write in (failing, failing_targets, failing_pytest, repeated, rerun, loop, results)},
+    **{write.__name__: write for write in (failing, failing_targets, repeated, rerun, loop, results)},
+    **{write.__name__: write for write in (running_pytest, streamed)},
+    **{write.__name__: partial(_late_reports, write) for write in late_reports.WRITERS},
     **{write.__name__: partial(_long_run, write) for write in (harnesses.lit, harnesses.ctest, harnesses.xdist)},
     "ranks": ranks,
 }

@@ -12,7 +12,19 @@ from bench.terminal import Terminal
 from explorer.text import byte_size
 
 APPENDS = 1000
-FAILING_LOGS = {"failing": "in one run", "failing_targets": "in a target each", "failing_pytest": "in a pytest session"}
+FAILING_LOGS = {
+    "failing": "in one run",
+    "failing_targets": "in a target each",
+    "pytest_run": "in a pytest session",
+    "unittest_run": "in a unittest run",
+    "cargo_run": "in a cargo run",
+}
+FOLLOWED_LOGS = (
+    ("flat", 100e6, "many builds"),
+    ("dense", 100e6, "one build"),
+    ("streamed", 20e3, "a streamed build"),
+    ("running_pytest", 50e3, "pytest with reruns"),
+)
 
 
 def _warm(rig: Rig, *arguments: str | Path) -> Timed:
@@ -46,8 +58,8 @@ def append(rig: Rig) -> Iterator[Row]:
 
 
 def follow(rig: Rig) -> Iterator[Row]:
-    for kind, what in (("flat", "many builds"), ("dense", "one build")):
-        log, output = rig.write(kind, 100e6)[0], rig.folder / "following.json"
+    for kind, size, what in FOLLOWED_LOGS:
+        log, output = rig.write(kind, size)[0], rig.folder / "following.json"
         rig.run(sys.executable, "-m", "bench.following", log, str(APPENDS), output=output)
         (early, late), (before, after) = json.loads(output.read_text()).values()
         name = f"Following {what}, {APPENDS:,} appends of {byte_size(log.stat().st_size // APPENDS)}"

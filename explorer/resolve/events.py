@@ -87,7 +87,7 @@ Event = AttemptSeen | FailureFound | TargetsPassed | BuildFailed | JobCause | Ma
 class Batch(Pages[Event]):
     """The events of one piece. They are drained once."""
 
-    SIZE, MOST_OPEN = 2000, 1
+    SIZE, MOST_OPEN = 2000, 0
     body = b""
     """The packed passes that its events point into."""
 

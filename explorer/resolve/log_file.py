@@ -52,7 +52,7 @@ class FileResolver:
         self.state, self._store, self._log, self._trees = state, store, log, trees
         self._tables = Tables(store, state.last_id, pause)
         self._unwritten = Unwritten(store)
-        self._body = 0
+        self._body, self._has_taken = 0, False
         self._in_batch: list[tuple[int, int]] = []
         """The batch's attempts, each with how many of its passes came before the batch."""
         self._by_place: dict[tuple[int, str, str], tuple[int, int]] = {}
@@ -60,6 +60,7 @@ class FileResolver:
         self._groups: set[int] = set()
 
     def take(self, batch: Batch) -> None:
+        state, began_after = self.state, self.state.last_id
         self._in_batch, self._by_place, self._groups = [], {}, set()
         if batch.body:
             self._body = self._tables.new_id()
@@ -73,14 +74,22 @@ class FileResolver:
                 self._tables.pause()
             self._enter(event)
             began = type(event) in (AttemptSeen, Withdrawn)
-        if self.state.console:
-            self.state.console.catch_up(self._tables, self._unwritten.hand_over(), self.state.bare_failures)
-        self._fold(self.state.unfolded - set(self.state.open.values()))
-        self.state.last_id = self._tables.last_id
+        # A build that has only begun may well end in the next batch. Judging it now would mean doing so twice.
+        if state.console and (state.console.id <= began_after or not self._has_taken):
+            self._catch_up(state.console)
+        self._unwritten.write(held_too=False)
+        if ended := state.unfolded - set(state.open.values()):
+            self._fold(ended)
+        state.last_id, self._has_taken = self._tables.last_id, True
+
+    def _catch_up(self, build: ConsoleBuild) -> None:
+        build.catch_up(self._tables, self._unwritten.hand_over(), self.state.bare_failures)
 
     def settle_past(self) -> None:
         """Before a checkpoint, do for what has ended the work that each append would otherwise do again."""
         state = self.state
+        if state.console:
+            self._catch_up(state.console)
         if self._log.live:
             self._fold(state.unfolded)
             if state.console:

@@ -333,7 +333,7 @@ class Scan(Cursor):
     def fail_waiting(self, scope: Scope, why: str, stands: Callable[[Draft], bool] = bool) -> None:
         """Report the failures that have waited. `stands` has a last look at each, and says whether it is one."""
         waiting, run = scope.tallies.waiting, scope.run
-        if waiting.outdated or why != "running":
+        if waiting.shown_as is not None and (waiting.outdated or why != "running"):
             self._withdraw(waiting)
         if not waiting:
             return
@@ -349,7 +349,7 @@ class Scan(Cursor):
         """At a followed log's checkpoint, report the waiting failures for now, so that no later change has to."""
         for scope in (scope for stack in self.state.stacks.values() for scope in stack):
             waiting, run = scope.tallies.waiting, scope.run
-            if waiting.outdated:
+            if waiting.shown_as is not None and waiting.outdated:
                 self._withdraw(waiting)
             copies = (
                 replace(draft, fallback=scope.fallback_of(draft, "running"), repeats=run.repeats)
@@ -361,9 +361,9 @@ class Scan(Cursor):
                 self.records.events.append(ShownEarly(waiting.shown_as, len(drafts)))
 
     def _withdraw(self, waiting: Waiting) -> None:
-        if waiting.shown_as is not None:
-            self.records.events.append(Withdrawn(waiting.shown_as))
-            waiting.shown_as, waiting.shown_pages, waiting.outdated = None, 0, False
+        assert waiting.shown_as is not None
+        self.records.events.append(Withdrawn(waiting.shown_as))
+        waiting.shown_as, waiting.shown_pages, waiting.outdated = None, 0, False
 
     def _count_failure(self, scope: Scope, draft: Draft) -> None:
         if draft.test is not None:

@@ -54,7 +54,7 @@ class Waiting(Pages[Draft]):
 
     def show_more(self) -> Iterator[Draft]:
         """Yield the pages that are not shown yet, as long as they hold plain failures. The last two may soon change."""
-        for page in self._pages()[self.shown_pages : -2]:
+        for page in self._older_pages()[self.shown_pages : -1]:
             if not all(draft.spans and draft.status in FAILING for draft in self._page(page)):
                 return
             yield from self._page(page)

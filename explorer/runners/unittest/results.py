@@ -37,6 +37,8 @@ _OVERRULING = (b"FAIL", b"expected failure", b"unexpected success")
 _LONGEST_HEADER = 4000
 _NAMELESS = 50
 """How many verdicts with no name may follow a test's own."""
+_MOST_SEARCHED = 1000
+"""Among so many waiting tests, an absltest report that names the class of none is given to one with its method."""
 _FOLLOWING = lazy(rb"\s{1,9}(test\w{0,500} \([^\s()]{1,800}\))")
 _PASSED = series_of(
     rb"\s(test\w{0,500} \([A-Za-z_]\w{0,200}\.[\w.]{1,600}\)) \.\.\. ok"
@@ -47,7 +49,7 @@ _ELIDED = re.compile(rb"(?<=[\d.,]) \.\.\. {1,9}[-\d]|(?<=\],)")
 _END = re.compile(
     rb"Ran (\d{1,9}) tests? in [\d.]{1,20}s(" + TAGS + rb"\s{1,9}(?:OK|FAILED|NO TESTS RAN)(?: \(([^()]{1,200})\))?)?"
 )
-_WORD = lazy(r"\w+")
+_AFTER_DOT = lazy(r"\.(\w{1,500})")
 _FUNCTION = lazy(rb", line \d{1,9}, in (\w{1,500})")
 _LATE_TOTALS = lazy(rb"(?s:(?!Ran \d).){1,500}?\sFAILED \(([a-zA-Z ]{4,20}=\d[^()]{0,200})\)")
 """Other output may come between `Ran` and the totals."""
@@ -78,8 +80,7 @@ class Unittest(Scope):
 
     def file(self, number: int, name: str) -> None:
         """An absltest report spells a name otherwise than its tag does, but has the same class and method."""
-        for key in (_method(name), f"{_class(name)}.{_method(name)}") if self.absl else (name,):
-            self.names.add(key, number)
+        self.names.add(".".join(name.partition(" ")[0].split(".")[-2:]) if self.absl else name, number)
 
     def failed_last(self, name: bytes) -> bool:
         last = self.tallies.waiting.last if self.tallies.waiting else None
@@ -151,10 +152,6 @@ def _method(name: str) -> str:
     return name.partition(" ")[0].rpartition(".")[2]
 
 
-def _class(name: str) -> str:
-    return name.partition(" ")[0].rpartition(".")[0].rpartition(".")[2]
-
-
 def _current(scan: Scan, at: int) -> Unittest | None:
     """Return the live scope, taking over from absltest's tags or opening a new one."""
     if (scope := scan.live(Unittest)) or scan.quoted():
@@ -210,22 +207,22 @@ def _started(scan: Scan, at: int) -> int:
 
 def _owner(scope: Unittest, head: str, name: str) -> int | None:
     """Find the test that a report is about. Subtests add further reports to the same test."""
-    waiting, names, method = scope.tallies.waiting, scope.names, _method(name)
+    waiting, method = scope.tallies.waiting, _method(name)
     if not scope.absl:
-        return waiting.in_turn(names, name)
-    if (only := names.first(method)) is None or (only == names.last(method) and not waiting[only].reported):
-        return only
+        return waiting.in_turn(scope.names, name)
     # A test may replace the description line that repeats its name; its class is in the header too.
-    in_class = {number for word in {"", *_WORD().findall(head)} for number in names.all(f"{word}.{method}")}
-    tests = {number: waiting[number].test or "" for number in sorted(in_class)}
-    spaced = f" {' '.join(head.split())} "
+    classes = {*_AFTER_DOT().findall(head)} - {method}
+    alike = sorted(number for each in classes for number in scope.names.all(f"{each}.{method}"))
+    if not (in_class := bool(alike)) and len(waiting) <= _MOST_SEARCHED:
+        alike = [number for number, draft in waiting.numbered() if _method(draft.test or "") == method]
+    if len(alike) == 1 and not waiting[alike[0]].reported:
+        return alike[0]
+    tests, spaced = {number: waiting[number].test or "" for number in alike}, f" {' '.join(head.split())} "
     named = {number: len(test) for number, test in tests.items() if f" {' '.join(test.split())} " in spaced}
     longest = max(named.values(), default=0)
-    candidates = (
-        [number for number, length in named.items() if length == longest]
-        or [number for number, test in tests.items() if f".{_class(test) or method}" in head or test == name]
-        or list(names.all(method) if "Doctest: " in head else ())
-    )
+    candidates = [number for number, length in named.items() if length == longest] or [
+        number for number, test in tests.items() if in_class or test == name or "Doctest: " in head
+    ]
     return next((each for each in candidates if not waiting[each].reported), candidates[-1] if candidates else None)
 
 
