@@ -149,11 +149,11 @@ class Draft:
             kept = parts[::2]
 
             def layout() -> tuple[list[int], list[int]]:
-                lengths = list(map(len, parts))
-                before = list(accumulate(lengths, initial=0))
-                after = list(accumulate(map(add, lengths[::2], repeat(len(keep))), initial=0))
+                lengths = list(map(len, kept))
+                before = list(accumulate(map(add, lengths, map(len, (*parts[1::2], b""))), initial=0))
+                after = list(accumulate(map(add, lengths, repeat(len(keep))), initial=0))
                 after[-1] -= len(keep)
-                return [*before[::2], before[-1]], after
+                return before, after
 
             self.apply(keep.join(kept), Pieces(layout))
         return parts

@@ -120,7 +120,7 @@ def _rules(names: str) -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
     lone_rank = b"" if names else rb"\[rank\d{1,6}\]:(?: |(?! ))(?!%b|%b)|" % (_OPENING, _NIX)
     stack = rb"(?:%b(?:%b)){0,%d}" % (opening, other, MAX_STACKED)
     return (
-        re.compile(rb"(\n%b(?:%b%b(?:%b%b)?(?<!\n)))" % (opening, lone_rank, stack, number, stack)),
+        re.compile(rb"(\n(?:%b%b%b(?:%b%b)?(?<!\n)))" % (lone_rank, opening, stack, number, stack)),
         re.compile((_any_prefix(names) + b"|" + _NUMBER).replace(b"(?P<>", b"(")),
     )
 
