@@ -18,6 +18,7 @@ from explorer.runners.bazel.attempts import open_test_log
 from explorer.runners.registry import all_runners, runner_named, signs
 from explorer.scan import speculation
 from explorer.scan.events import Passes
+from explorer.scan.late_failures import show_waiting
 from explorer.scan.scanner import Scanner
 from explorer.scan.scopes import State
 from explorer.source.appended import packed_end
@@ -102,7 +103,7 @@ def _scan(source: Snapshot, dialect: Dialect, task: Task) -> Outcome:
     unfinished = any(not scope.ended for stack in state.stacks.values() for scope in stack)
     carried = shape = None
     if task.then == "show":
-        scanner.scan.show_waiting()
+        show_waiting(scanner.scan)
     if task.then in ("finish", "running"):
         scanner.finish(task.size, running=task.then == "running")
     elif task.then != "split" or not scanner.split(task.stop):

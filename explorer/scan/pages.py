@@ -2,9 +2,12 @@
 
 import pickle
 from collections.abc import Iterable, Iterator
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import zstandard
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 T = TypeVar("T")
 
@@ -50,7 +53,7 @@ class Pages(Generic[T]):
         self._newest.append(item)
         return self._newest_page * self.SIZE + len(self._newest) - 1
 
-    def prepend(self, earlier: "Pages[T]") -> None:
+    def prepend(self, earlier: "Self") -> None:
         """Put another list before this one. Its items get numbers below zero, so that ours keep theirs."""
         earlier.pack()
         for page in reversed(earlier._older_pages()):

@@ -7,7 +7,7 @@ first: with GoogleTest's trailer in bulk, that was measured to save a fifth of t
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import ClassVar, Protocol, TypeVar, cast
 
@@ -15,10 +15,8 @@ from explorer.model.evidence import Symptom
 from explorer.model.runs import STATUS_CODES
 from explorer.scan import fallbacks
 from explorer.scan.cursor import Cursor
-from explorer.scan.events import Draft, Failures, Inner, Keep, Note, Records, Run, ShownEarly, Withdrawn
-from explorer.scan.pages import Pages
+from explorer.scan.events import Draft, Inner, Keep, Note, Records, Run
 from explorer.scan.tallies import Tallies
-from explorer.scan.waiting import Waiting
 
 TAIL = 64 << 10
 """How much text after a finished run, or before a run that was cut, is searched for a failure."""
@@ -328,44 +326,9 @@ class Scan(Cursor):
 
     def fail(self, scope: Scope, draft: Draft) -> None:
         self.records.add_failure(draft)
-        self._count_failure(scope, draft)
+        self.count_failure(scope, draft)
 
-    def fail_waiting(self, scope: Scope, why: str, stands: Callable[[Draft], bool] = bool) -> None:
-        """Report the failures that have waited. `stands` has a last look at each, and says whether it is one."""
-        waiting, run = scope.tallies.waiting, scope.run
-        if waiting.shown_as is not None and (waiting.outdated or why != "running"):
-            self._withdraw(waiting)
-        if not waiting:
-            return
-        scope.tallies.waiting, failures = Waiting(), Failures(run, Pages())
-        for draft in filter(stands, waiting.drain(waiting.shown_pages)):
-            draft.fallback, draft.repeats = scope.fallback_of(draft, why), run.repeats
-            failures.drafts.append(draft)
-            self._count_failure(scope, draft)
-        run.failures += len(failures.drafts)
-        self.records.add_failures(failures)
-
-    def show_waiting(self) -> None:
-        """At a followed log's checkpoint, report the waiting failures for now, so that no later change has to."""
-        for scope in (scope for stack in self.state.stacks.values() for scope in stack):
-            waiting, run = scope.tallies.waiting, scope.run
-            if waiting.shown_as is not None and waiting.outdated:
-                self._withdraw(waiting)
-            copies = (
-                replace(draft, fallback=scope.fallback_of(draft, "running"), repeats=run.repeats)
-                for draft in waiting.show_more()
-            )
-            if drafts := Pages(copies):
-                waiting.shown_as = scope.start if waiting.shown_as is None else waiting.shown_as
-                self.records.add_failures(Failures(run, drafts))
-                self.records.events.append(ShownEarly(waiting.shown_as, len(drafts)))
-
-    def _withdraw(self, waiting: Waiting) -> None:
-        assert waiting.shown_as is not None
-        self.records.events.append(Withdrawn(waiting.shown_as))
-        waiting.shown_as, waiting.shown_pages, waiting.outdated = None, 0, False
-
-    def _count_failure(self, scope: Scope, draft: Draft) -> None:
+    def count_failure(self, scope: Scope, draft: Draft) -> None:
         if draft.test is not None:
             scope.tallies.count("failed")
         if scope.run.inner is not None and draft.keep is Keep.ALWAYS:

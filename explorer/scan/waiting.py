@@ -30,8 +30,7 @@ class Waiting(Pages[Draft]):
         draft.run = None
         return self.append(draft)
 
-    def prepend(self, earlier: "Pages[Draft]") -> None:
-        assert isinstance(earlier, Waiting)
+    def prepend(self, earlier: "Waiting") -> None:
         super().prepend(earlier)
         self.shown_as, self.shown_pages, self.outdated = earlier.shown_as, earlier.shown_pages, earlier.outdated
 
@@ -59,6 +58,12 @@ class Waiting(Pages[Draft]):
                 return
             yield from self._page(page)
             self.shown_pages += 1
+
+    def withdraw(self) -> int:
+        """Forget that any are shown. Return what their rows were known by."""
+        assert self.shown_as is not None
+        key, self.shown_as, self.shown_pages, self.outdated = self.shown_as, None, 0, False
+        return key
 
     def _page(self, page: int) -> list[Draft]:
         if page < self._first_page + self.shown_pages:

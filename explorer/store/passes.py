@@ -74,6 +74,11 @@ def unpacked(store: Store, block: Block) -> Columns:
     return _columns(store, store.removals, block)
 
 
+def recalled(store: Store, block: Block) -> Columns:
+    """Unpack a block that a list will ask for again and again."""
+    return _recalled(store, store.removals, block)
+
+
 def passes_of(store: Store, row_id: int, blocks: bytes | None) -> Iterator[Columns]:
     return (unpacked(store, block) for block in blocks_of(row_id, blocks))
 
@@ -89,7 +94,6 @@ def _body(store: Store, _removals: int, body: int) -> bytes:
     return zstandard.decompress(data) if (data := store.value("SELECT data FROM bodies WHERE id = ?", body)) else b""
 
 
-@lru_cache(maxsize=8)
 def _columns(store: Store, removals: int, block: Block) -> Columns:
     data = _body(store, removals, block.body)[block.start : block.stop]
     with suppress(ValueError):
@@ -100,3 +104,6 @@ def _columns(store: Store, removals: int, block: Block) -> Columns:
         if len(statuses) == block.rows:
             return Columns(names.decode(errors="replace").split("\n"), statuses, times.split(b" "))
     raise LookupError("the log has changed since this list was made")
+
+
+_recalled = lru_cache(maxsize=8)(_columns)

@@ -14,7 +14,7 @@ from explorer.model.lazy import Lazy, Made
 from explorer.model.runs import Attempt, Failure, Target, Test
 from explorer.pacing import give_way
 from explorer.store.database import AT_ONCE, Store
-from explorer.store.passes import Block, Columns, unpacked
+from explorer.store.passes import Block, Columns, recalled, unpacked
 
 T = TypeVar("T")
 _SLOWEST_SLICE = 2000
@@ -107,7 +107,7 @@ class AttemptTests(Made[Test]):
             return failed_test(failures[before])
         row = at - before
         block = bisect_right(self._firsts, row) - 1
-        return self._passed(unpacked(self._store, self.blocks[block]), row - self._firsts[block])
+        return self._passed(recalled(self._store, self.blocks[block]), row - self._firsts[block])
 
     def place_of(self, row: int) -> int:
         return row + bisect_right(self._failures[0], row)
@@ -130,7 +130,7 @@ class PassedTargets(Made[Target]):
         self._store, self.block, self._build, self._length = store, block, build, block.rows
 
     def _item(self, at: int) -> Target:
-        rows = unpacked(self._store, self.block)
+        rows = recalled(self._store, self.block)
         return Target(rows.names[at], "passed", self._build, _seconds(rows, at, 1))
 
     def __iter__(self) -> Iterator[Target]:

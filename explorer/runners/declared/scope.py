@@ -5,6 +5,7 @@ from explorer.model.runs import FAILING
 from explorer.runners.declared.grammar import Grammar
 from explorer.scan import fallbacks
 from explorer.scan.events import Draft, milliseconds
+from explorer.scan.late_failures import fail_waiting
 from explorer.scan.scopes import TAIL, Level, Markers, Scan, Scope
 from explorer.scan.waiting import ByName
 
@@ -75,7 +76,7 @@ class Declared(Scope):
         self.quoting = self.grammar.quotes and owner is not None and owner.status in FAILING
         if not self.grammar.holds_failures and waiting:
             goes_on = any(draft is owner for draft in waiting)
-            scan.fail_waiting(self, "finished", lambda draft: draft is not owner)
+            fail_waiting(scan, self, "finished", lambda draft: draft is not owner)
             if owner and goes_on:
                 self.wait(owner)
 
@@ -124,7 +125,7 @@ class Declared(Scope):
         self.run.died_in_test |= bool(waiting) and waiting.last.status == "crashed" and not self.totals
         if totalled and waiting:
             self._excuse(scan)
-        scan.fail_waiting(self, why)
+        fail_waiting(scan, self, why)
         self.running, self.failed, self.unjudged = {}, ByName(), ByName()
         if totalled:
             self._check_totals(scan, end)

@@ -1,6 +1,7 @@
 """One run of a GoogleTest or absltest program: its running test, and what is reported when it ends."""
 
 from explorer.patterns import TOKEN, lazy
+from explorer.scan.late_failures import fail_waiting
 from explorer.scan.scopes import Scan, Scope
 from explorer.scan.tallies import Tallies
 
@@ -48,7 +49,7 @@ class GTest(Scope):
         self.totals: dict[bytes, int] = {}
 
     def close(self, scan: Scan, end: int, why: str) -> None:
-        scan.fail_waiting(self, why)
+        fail_waiting(scan, self, why)
         if self.test:
             scan.interrupted(self, self.running_name(), self.test[2], end, why)
         elif self.report is not None and why != "running":

@@ -4,6 +4,7 @@ import re
 
 from explorer.patterns import lazy
 from explorer.runners.gtest.scope import LONGEST_PARAMETER, NAME, GTest, current
+from explorer.scan.late_failures import fail_waiting
 from explorer.scan.scopes import TAIL, Markers, Scan
 
 _RAN = re.compile(rb"\[==========\] (\d{1,9}) tests? from \d{1,9} test \w{4,6} ran\.")
@@ -32,7 +33,7 @@ def _ran(scan: Scan, at: int) -> int:
         for draft in scope.tallies.waiting:
             draft.runner = "gtest"
             scope.tallies.failed.add((draft.test or "").encode())
-        scan.fail_waiting(scope, "finished")
+        fail_waiting(scan, scope, "finished")
     if scope.tagged and not scope.headed:
         scan.no_beginning(scope)
     scope.test, scope.report, scope.ended, scope.ran = None, None, True, int(match[1])

@@ -3,9 +3,10 @@
 import re
 
 from explorer.patterns import lazy
+from explorer.runners.pytest.joining import STATUSES
 from explorer.runners.pytest.progress import PROGRESS_INSIDE, PROGRESS_MARKERS
 from explorer.runners.pytest.reports import REPORT_INSIDE, REPORT_MARKERS, rule_start
-from explorer.runners.pytest.session import STATUSES, SUMMARY, Session, current
+from explorer.runners.pytest.session import SUMMARY, Session, current
 from explorer.scan.scopes import Markers, Scan
 
 HEADER = b" test session starts "

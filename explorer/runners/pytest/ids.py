@@ -57,6 +57,12 @@ def without_subtest(subject: str) -> str:
     return stem if _SUBTEST().match(subject, len(stem)) else subject
 
 
+def key_of(name: str | bytes) -> str:
+    """Return a node id from its path's last space on, since a progress line does not always show where it begins."""
+    path, colons, rest = (name if isinstance(name, str) else name.decode(errors="replace")).partition("::")
+    return " ".join((path.rpartition(" ")[2] + colons + rest).split())
+
+
 def title_of(node: str) -> str:
     """Return the title of a test's report: its id without the file, and with dots between classes."""
     name, bracket, parameters = (node.partition("::")[2] or node).partition("[")

@@ -9,7 +9,8 @@ from explorer.patterns import TOKEN, lazy
 from explorer.runners.ctest_tags import TAGS
 from explorer.runners.fatal_lines import crash_start
 from explorer.runners.pytest.ids import NAMED_CASE, SPACED, id_end, id_from_stack
-from explorer.runners.pytest.session import STATUSES, Said, Session, current
+from explorer.runners.pytest.joining import STATUSES
+from explorer.runners.pytest.session import Said, Session, current
 from explorer.scan.cursor import LOOK_AHEAD, series_of
 from explorer.scan.scopes import Markers, Scan
 

@@ -4,8 +4,9 @@ import re
 
 from explorer.patterns import lazy
 from explorer.runners.pytest.ids import NAMED_CASE, SPACED, id_end
+from explorer.runners.pytest.joining import STATUSES, Listed, Report
 from explorer.runners.pytest.progress import WORD, WORDS
-from explorer.runners.pytest.session import RERUN_SUMMARY, STATUSES, SUMMARY, Listed, Report, Session, current
+from explorer.runners.pytest.session import RERUN_SUMMARY, SUMMARY, Session, current
 from explorer.scan.cursor import LOOK_AHEAD
 from explorer.scan.scopes import Markers, Scan
 

@@ -9,6 +9,7 @@ from explorer.runners.gtest.scope import GTest
 from explorer.runners.unittest.names import DASHES, RULE, VERDICT, name_before, name_in_header
 from explorer.scan.cursor import LOOK_AHEAD, series_of
 from explorer.scan.events import Draft, Keep, milliseconds
+from explorer.scan.late_failures import fail_waiting
 from explorer.scan.scopes import TAIL, Markers, Scan, Scope
 from explorer.scan.waiting import ByName
 
@@ -137,7 +138,7 @@ class Unittest(Scope):
                 scan.add(self, (draft.test or "").encode(), "passed")
             return draft.status != "passed"
 
-        scan.fail_waiting(self, why, stands)
+        fail_waiting(scan, self, why, stands)
         if running:
             scan.interrupted(self, *running, end, why)
 
@@ -311,7 +312,7 @@ def _end(scan: Scan, at: int) -> int:
         scan.add(scope, (draft.test or "").encode(), "xpassed" if surprising else "passed", milliseconds(draft.seconds))
         return False
 
-    scan.fail_waiting(scope, "finished", stands)
+    fail_waiting(scan, scope, "finished", stands)
     if lost > 0 and not scope.tallies.counts.keys() - {"failed"}:
         cut = scan.draft(scope, None, "failed", max(scope.floor, scope.start - TAIL), scope.start)
         cut.keep = Keep.EVIDENCE
