@@ -18,7 +18,7 @@ MOST_FAILURES, MOST_PASSES = 8000, 8000
 """How many are compared, in all."""
 MOST_SEARCHED = 1_000_000
 """After so many passing tests, no further attempt is searched for the passes of the functions that failed."""
-MOST_HELD = 100_000
+MOST_HELD = 32_000
 """Past so many names of passes, those at hand are thinned, since one attempt may hold millions."""
 MOST_ATTEMPTS = 2000
 _SIBLINGS = """SELECT other.id, other.passes, other.blocks FROM attempts own JOIN attempts other USING (build, target)

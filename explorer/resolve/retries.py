@@ -61,7 +61,7 @@ def fold_targets(tables: Tables, build: int, attempts: dict[str, list[AttemptRow
         WHERE build = ? AND target {ANY_OF} AND origin != {STAND_IN} AND counted ORDER BY target, shard, test"""
     together = {}
     for target, own in attempts.items():
-        if len(own) == 1 and own[0].ending == "running":  # it has no verdict, and a followed log is folded often
+        if len(own) == 1 and own[0].ending == "running":  # a followed log is folded at every change
             fold_run(tables, own[0])
         else:
             together[target] = own
@@ -80,8 +80,10 @@ def fold_run(tables: Tables, attempt: AttemptRow, since: Folded | None = None) -
         by_test = (row for some in choices_of(tests) for row in tables.store.execute(query, attempt.id, *some))
         _fold_stored(tables, _shards(tables, [attempt], tests), by_test)
         return
-    twice = "AND test IN (SELECT test FROM failures WHERE attempt = ?1 GROUP BY test HAVING count(*) > 1)"
-    query += f" {'' if attempt.repeats else twice} ORDER BY test"
+    if not (attempt.repeats or attempt.verdict == "flaky"):  # then a test that failed once is right as it was entered
+        twice = "SELECT test FROM failures WHERE attempt = ?1 GROUP BY test HAVING count(*) > 1"
+        query += f" AND (tries > 1 OR retries != 'single' OR test IN ({twice}))"
+    query += " ORDER BY test"
     _fold_stored(tables, _shards(tables, [attempt]), tables.store.execute(query, attempt.id))
 
 

@@ -29,6 +29,8 @@ def show_waiting(scan: Scan) -> None:
     """At a followed log's checkpoint, report them as they stand, so that no later change has to."""
     for scope in (scope for stack in scan.state.stacks.values() for scope in stack):
         waiting, run = scope.tallies.waiting, scope.run
+        if scope.is_reporting():  # then they would be withdrawn at once
+            continue
         if waiting.shown_as is not None and waiting.outdated:
             scan.records.events.append(Withdrawn(waiting.withdraw()))
         copies = (

@@ -76,6 +76,10 @@ class Scope:
     def close(self, scan: Scan, end: int, why: str) -> None:
         """Report what is still held. `why` is `died`, `timeout`, `cut` or `running`."""
 
+    def is_reporting(self) -> bool:
+        """Say whether it is printing the reports of the failures that wait."""
+        return self.quoting
+
     def fallback_of(self, draft: Draft, why: str) -> Symptom:
         """Return the symptom of a waiting failure that shows none. `why` is as for `close`, or `finished`."""
         if draft.reported or why == "finished":

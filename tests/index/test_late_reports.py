@@ -124,3 +124,14 @@ def test_a_change_enters_and_folds_only_what_is_new(write, tmp_path, monkeypatch
             file.write(parts[-1])
         followed.refresh()
         assert len(followed.failures()) > before >= 149 > 2 * len(rows)
+
+
+def test_a_followed_attempt_is_folded_anew_when_its_retry_is_removed(tmp_path):
+    (folder := tmp_path / "testlogs/pkg/a_test/test_attempts").mkdir(parents=True)
+    for log in (folder / "attempt_1.log", folder.with_name("test.log")):
+        log.write_text("Executing tests from //pkg:a_test\n" + gtest(x=1))
+    with loaded(tmp_path, follow=True) as followed:
+        assert [failure.tries for failure in followed.failures()] == [2, 2]
+        folder.with_name("test.log").unlink()
+        followed.refresh()
+        assert [(failure.tries, failure.retries) for failure in followed.failures()] == [(1, "single")]

@@ -192,8 +192,7 @@ def _report(scan: Scan, scope: Declared, said: _Said) -> None:
         assert number is not None
         scope.unjudged.add(said.test, number)
     scope.tallies.waiting[number].reported = True
-    may_share = scope.grammar.shares_reports and scope.owner and scope.owner.reported
-    if may_share and not scan.before(said.start, scope.read_to).strip():
+    if scope.grammar.shares_reports and scope.is_reporting() and not scan.before(said.start, scope.read_to).strip():
         scope.sharers.append(number)
     else:
         scope.give_report(scan, number, said.start)

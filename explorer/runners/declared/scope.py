@@ -57,6 +57,9 @@ class Declared(Scope):
     def can_fork(self) -> bool:
         return self._owner is None
 
+    def is_reporting(self) -> bool:
+        return bool(self.owner and self.owner.reported)
+
     def fallback_of(self, draft: Draft, why: str) -> Symptom:
         return _DEATHS.get(draft.status, draft.fallback)
 
