@@ -21,13 +21,13 @@ MEASURES: dict[str, Callable[[Rig], Iterator[Row]]] = {
     "cold": interactive.cold,
     "blank": interactive.blank,
     "folder": headless.folder,
-    "runners": runners.unused,
     "history": history.history,
     "tensors": tensors.tensors,
     "pair": interactive.pair,
     "link": interactive.link,
     "viewers": interactive.viewers,
-    # It runs in this process, whose peak memory every later child would start with.
+    # These run in this process, whose peak memory every later child would start with.
+    "runners": runners.unused,
     "names": headless.names,
 }
 

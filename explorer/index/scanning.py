@@ -18,7 +18,7 @@ COST_OF_A_FILE = 24 << 10
 """Opening a file takes about as long as scanning this many bytes."""
 WARM_UP = 128 << 10
 """So much is read once for nothing before the workers are forked, so that they inherit its compiled patterns."""
-LIVE_STEP = 256 << 10
+LIVE_STEP = 32 << 10
 """A followed log is read again from its checkpoint, which moves once this much has been appended."""
 
 

@@ -17,7 +17,7 @@ from explorer.resolve.retries import Folded, fold_run
 from explorer.resolve.tables import Tables, own_status
 from explorer.resolve.targets import STACKLESS_GROUPS
 from explorer.resolve.trees import TreeLog, Trees
-from explorer.resolve.unreported import lend_strands
+from explorer.resolve.unreported import lend_strands, lend_to_reruns
 from explorer.resolve.unwritten import Unwritten
 from explorer.runners.registry import runner_named
 from explorer.scan import fallbacks
@@ -92,6 +92,8 @@ class FileResolver:
             self._catch_up(state.console)
         if self._log.live:
             self._fold(state.unfolded)
+            for attempt in state.folded:
+                lend_to_reruns(self._store, (attempt, attempt))
             if state.console:
                 state.bare_failures = state.console.adopt_ended(self._tables, state.bare_failures, state.open.values())
         state.last_id = self._tables.last_id

@@ -18,9 +18,14 @@ _OWN = "strand < 0 AND counted AND attempt BETWEEN ? AND ?"
 _LATER_TRY = f"{_STRAND} WHERE attempt = own.attempt AND test = own.test AND {_REPORTED} ORDER BY id"
 
 
-def lend_strands(store: Store, attempts: tuple[int, int] = EVERY_ID) -> None:
+def lend_to_reruns(store: Store, attempts: tuple[int, int]) -> None:
+    """Later text changes nothing of this, so it may be done in a run that goes on."""
     reruns = f"{_OWN} AND +group_id = {RERUN} AND EXISTS ({_LATER_TRY})"
     store.execute(f"UPDATE failures AS own SET strand = ({_LATER_TRY}) WHERE {reruns}", *attempts)
+
+
+def lend_strands(store: Store, attempts: tuple[int, int] = EVERY_ID) -> None:
+    lend_to_reruns(store, attempts)
     query = f"SELECT attempt, group_id, id FROM failures WHERE {_OWN} AND group_id != {RERUN} ORDER BY 1, 2"
     for (attempt, group), own in groupby(store.query(query, *attempts), itemgetter(0, 1)):
         if group == LOST:
