@@ -49,8 +49,8 @@ class Seen(NamedTuple):
     sampled: bool
     is_large: bool
     """It is among the few that are worth a longer search for a rule."""
-    all_strands: bool = True
-    all_cases: bool = True
+    all_strands: bool
+    all_cases: bool
     """Whether none of its strands, and none of their failing cases, were left out of what was compared."""
 
 
@@ -155,10 +155,8 @@ def _spread(noun: str, counts: Mapping[str, int], *, whole: bool) -> str | None:
     short = {_FOLDERS().sub("", name): name for name in names[:NAMED]}
     shown = short if len(short) == len(names[:NAMED]) else {name: name for name in names[:NAMED]}
     named = [one_line(label, 80) + f" ({counts[name]:,})" * whole for label, name in shown.items()]
-    if len(names) > 1 and not whole:
-        return f"In at least {len(names):,} {noun}s, such as {listed(named[:2])}."
-    if len(names) > NAMED:
-        return f"In {len(names):,} {noun}s, such as {listed(named[:2])}."
+    if len(names) > (NAMED if whole else 1):
+        return f"In {'' if whole else 'at least '}{len(names):,} {noun}s, such as {listed(named[:2])}."
     return f"In {len(names)} {noun}s: {listed(named)}." if len(names) > 1 else None
 
 

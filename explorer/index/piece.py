@@ -68,7 +68,7 @@ def _read(source: Snapshot, task: Task) -> Outcome:
 
 def _accounted(scanner: Scanner, start: int) -> list[Span]:
     """Return the text past `start` that runners have accounted for."""
-    still_open = (scope.run for stack in scanner.scan.state.stacks.values() for scope in stack)
+    still_open = (scope.run for scope in scanner.scan.state.scopes())
     runs = [
         (run.start, end)
         for run in (*scanner.records.tests, *still_open)
@@ -100,7 +100,7 @@ def _scan(source: Snapshot, dialect: Dialect, task: Task) -> Outcome:
             return Outcome([])
         if job:
             job.feed(text, start, min(start + task.chunk, task.stop), _accounted(scanner, start))
-    unfinished = any(not scope.ended for stack in state.stacks.values() for scope in stack)
+    unfinished = any(not scope.ended for scope in state.scopes())
     carried = shape = None
     if task.then == "show":
         show_waiting(scanner.scan)

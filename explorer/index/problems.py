@@ -117,9 +117,9 @@ class ProblemWriter:
             targets.update(self._targets.get(strand.id, {}))
         all_strands = part.id not in self._partial
         all_cases = all_strands and evidence.sampled.isdisjoint(strand.id for strand in part.strands)
-        seen = (group.kind, finding, errors, targets, sampled, read, all_strands, all_cases)
-        account = account_of(part, Seen(self._title(part, group), *seen))
-        return Lead(account, group.kind, 0, 0, symbols, () if sampled else shared_values(part))
+        title = self._title(part, group)
+        seen = Seen(title, group.kind, finding, errors, targets, sampled, read, all_strands, all_cases)
+        return Lead(account_of(part, seen), group.kind, 0, 0, symbols, () if sampled else shared_values(part))
 
     def _title(self, part: Part, group: GroupRow) -> str:
         """A group's title masks what may differ between its failures. Where nothing does, their own words say more."""

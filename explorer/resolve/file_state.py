@@ -4,7 +4,10 @@ from dataclasses import dataclass, field
 
 from explorer.resolve.builds import ConsoleBuild
 from explorer.resolve.retries import Folded
+from explorer.scan.events import Note
 from explorer.text import counted
+
+WARNINGS_FOR_A_FILE = 20
 
 
 @dataclass
@@ -42,6 +45,17 @@ class FileState:
     warnings: list[str] = field(default_factory=list)
     left_out: int = 0
     incomplete: bool = False
+
+    def note(self, note: Note) -> None:
+        if note.kind == "outside":
+            self.outside += 1
+            self.first_outside = min(note.offset, note.offset if self.first_outside is None else self.first_outside)
+            return
+        self.incomplete |= note.kind != "remark"
+        if len(self.warnings) < WARNINGS_FOR_A_FILE:
+            self.warnings.append(note.text if note.offset < 0 else f"{note.text} (byte {note.offset:,})")
+        else:
+            self.left_out += 1
 
     def all_warnings(self) -> list[str]:
         outside = f"{counted(self.outside, 'trace')} outside any test run not counted"

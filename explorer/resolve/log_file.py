@@ -1,17 +1,15 @@
-"""Enters the events of one file, in order, as attempts, failures, targets and warnings."""
+"""Enters the events of one file, in order, as attempts and failures. Bazel's own lines go to `Console`."""
 
 from collections.abc import Callable
 
 from typing_extensions import assert_never
 
 from explorer.model.jobs import Mark
-from explorer.model.problems import Strand
-from explorer.resolve.builds import NO_BEGINNING, ConsoleBuild
-from explorer.resolve.cut_head import CutHead
+from explorer.resolve.console import Console
 from explorer.resolve.events import AttemptSeen, Batch, BuildFailed, Event, FailureFound, JobCause, TargetsPassed
 from explorer.resolve.failed_job import FailedJob, ReadStep, job_row
 from explorer.resolve.file_state import FileState
-from explorer.resolve.ids import group_of, varied
+from explorer.resolve.ids import varied
 from explorer.resolve.late_times import enter_times
 from explorer.resolve.retries import Folded, fold_run
 from explorer.resolve.tables import Tables, own_status
@@ -20,7 +18,6 @@ from explorer.resolve.trees import TreeLog, Trees
 from explorer.resolve.unreported import lend_strands, lend_to_reruns
 from explorer.resolve.unwritten import Unwritten
 from explorer.runners.registry import runner_named
-from explorer.scan import fallbacks
 from explorer.scan.events import (
     FORKED_ROWS,
     BuildEnd,
@@ -39,12 +36,10 @@ from explorer.scan.events import (
 from explorer.store import rows
 from explorer.store.database import Store
 from explorer.store.passes import packed_block
-from explorer.store.rows import AttemptRow, BodyRow, FailureRow, GroupRow, HintRow, TargetRow
+from explorer.store.rows import AttemptRow, BodyRow, FailureRow
 
-WARNINGS_FOR_A_FILE = 20
 EVENTS_IN_STEP = 300
 """They take a few milliseconds, which is how long a key may have to wait for the tables."""
-_GROUPS_RECALLED = 10_000
 
 
 class FileResolver:
@@ -52,16 +47,16 @@ class FileResolver:
         self.state, self._store, self._log, self._trees = state, store, log, trees
         self._tables = Tables(store, state.last_id, pause)
         self._unwritten = Unwritten(store)
+        self._console = Console(state, self._tables, self._unwritten, self._runner_seen, live=log.live)
         self._body, self._has_taken = 0, False
         self._in_batch: list[tuple[int, int]] = []
         """The batch's attempts, each with how many of its passes came before the batch."""
         self._by_place: dict[tuple[int, str, str], tuple[int, int]] = {}
         """The same, by their start, stream and runner."""
-        self._groups: set[int] = set()
 
     def take(self, batch: Batch) -> None:
         state, began_after = self.state, self.state.last_id
-        self._in_batch, self._by_place, self._groups = [], {}, set()
+        self._in_batch, self._by_place = [], {}
         if batch.body:
             self._body = self._tables.new_id()
             self._store.save(BodyRow(self._body, batch.body))
@@ -76,20 +71,16 @@ class FileResolver:
             began = type(event) in (AttemptSeen, Withdrawn)
         # A build that has only begun may well end in the next batch. Judging it now would mean doing so twice.
         if state.console and (state.console.id <= began_after or not self._has_taken):
-            self._catch_up(state.console)
+            self._console.catch_up()
         self._unwritten.write(held_too=False)
         if ended := state.unfolded - set(state.open.values()):
             self._fold(ended)
         state.last_id, self._has_taken = self._tables.last_id, True
 
-    def _catch_up(self, build: ConsoleBuild) -> None:
-        build.catch_up(self._tables, self._unwritten.hand_over(), self.state.bare_failures)
-
     def settle_past(self) -> None:
         """Before a checkpoint, do for what has ended the work that each append would otherwise do again."""
         state = self.state
-        if state.console:
-            self._catch_up(state.console)
+        self._console.catch_up()
         if self._log.live:
             self._fold(state.unfolded)
             for attempt in state.folded:
@@ -106,18 +97,18 @@ class FileResolver:
             lend_strands(self._store, (rows.ids_of_file(since)[0], unjudged - 1))
 
     def _job(self) -> FailedJob:
-        return FailedJob(self._saved(), self._log.size, self.state.loose, self._note)
+        return FailedJob(self._saved(), self._log.size, self.state.loose, self.state.note)
 
     def end(self, error: str | None, read_step: ReadStep, *, live: bool) -> None:
         """A file that is `live` may still grow, so it is not cut."""
-        self._end_build(None, live=live)
+        self._console.end_build(None, live=live)
         self._fold(self.state.unfolded)
         if self.state.has_job_lines:
             self._job().settle(read_step, self.state.first_open, live=live)
         if not any(self._tables.attempt(attempt).failures for attempt in self.state.loose):
             self._drop_loose()
         if error:
-            self._note(Note("unread", f"only its start was read: {error}", -1))
+            self.state.note(Note("unread", f"only its start was read: {error}", -1))
         self.state.last_id = self._tables.last_id
 
     def _enter(self, event: Event) -> None:
@@ -130,27 +121,20 @@ class FileResolver:
             case EarlierTimes():
                 enter_times(self._saved(), *self._by_place[event.attempt], event)
             case Hint():
-                self._hint(event)
+                self._console.hint(event)
             case Verdict():
-                build = self._build()
-                build.summarised = True
-                build.touched.setdefault(event.target, False)
-                said = (event.target, event.status, 1, True, *event.span, event.seconds, event.failed_tries)
-                self._store.save(TargetRow(self._tables.new_id(), build.id, *said))
+                self._console.verdict(event)
             case TargetsPassed():
-                build = self._build()
-                build.summarised, blocks = True, packed_block(self._body, *event.passes)
-                packed = (None, "passed", event.passes[0], True, state.last_start)
-                self._store.save(TargetRow(self._tables.new_id(), build.id, *packed, blocks=blocks))
+                self._console.passed(event, self._body)
             case BuildFailed():
-                build = self._unsummarised_build()
+                build = self._console.unsummarised_build()
                 build.errors[self._save_failure(event.error, 0, rows.BUILD_ERROR, 0)] = event.place
             case JobCause() | Mark():
                 state.has_job_lines = True
                 self._store.save(job_row(self._tables, event))
             case BuildEnd():
                 state.bazel_spoke = True
-                self._end_build(event.totals)
+                self._console.end_build(event.totals)
                 state.streamed &= not event.totals
             case BuildStopped():
                 state.stopped = True
@@ -159,7 +143,7 @@ class FileResolver:
                 self._runner_seen("bazel")
             case LoneFooter():
                 if not state.bazel_spoke:
-                    self._begins_in_attempt(event)
+                    self._console.begins_in_attempt(event)
             case ExitStatus():
                 self._exit_status(event)
             case ShownEarly():
@@ -168,7 +152,7 @@ class FileResolver:
             case Withdrawn():
                 self._withdraw(state.shown_early.pop(event.key))
             case Note():
-                self._note(event)
+                state.note(event)
             case _:
                 assert_never(event)
 
@@ -233,7 +217,7 @@ class FileResolver:
             self._trees.place(attempt, self._log, is_first=not state.attempts)
             state.in_tree = True
         elif attempt.target or state.streamed:
-            console = self._unsummarised_build()
+            console = self._console.unsummarised_build()
             attempt.build = console.id
         else:
             attempt.build = tables.new_build()
@@ -269,14 +253,6 @@ class FileResolver:
             self.state.bare_failures += attempt.target is None and found.keep is not Keep.LOOSE
         self._touch(attempt)
 
-    def _group(self, group: GroupRow | Strand) -> int:
-        if group.id not in self._groups:
-            if len(self._groups) > _GROUPS_RECALLED:
-                self._groups.clear()
-            self._groups.add(group.id)
-            self._store.save(group)
-        return group.id
-
     def _save_failure(self, found: FailureFound, attempt: int, role: int, passes_before: int) -> int:
         ordinal = found.ordinal + passes_before - FORKED_ROWS if found.ordinal >= FORKED_ROWS else found.ordinal
         source_file, source_line = found.location or (None, None)
@@ -294,12 +270,12 @@ class FileResolver:
             found.seconds,
             found.spans,
             found.digest,
-            self._group(found.group),
+            self._tables.save_group(found.group),
             source_file,
             source_line,
             ordinal,
             found.repeats,
-            self._group(found.strand) if found.strand else None,
+            self._tables.save_group(found.strand) if found.strand else None,
             found.arguments,
         )
         self._unwritten.add_failure(row)
@@ -332,7 +308,7 @@ class FileResolver:
             state.kind = runner
         for attempt in state.loose:
             for (spans,) in self._store.query("SELECT spans FROM failures WHERE attempt = ?", attempt):
-                self._note(Note("outside", "", rows.unpack_spans(spans)[0][0]))
+                state.note(Note("outside", "", rows.unpack_spans(spans)[0][0]))
         if state.loose:
             self._drop_loose()
 
@@ -345,70 +321,3 @@ class FileResolver:
             state.unfolded.discard(attempt)
         state.open = {place: attempt for place, attempt in state.open.items() if attempt not in state.loose}
         state.loose = []
-
-    # Bazel's builds
-
-    def _build(self) -> ConsoleBuild:
-        state = self.state
-        if state.console is None:
-            self._runner_seen("bazel")
-            state.console, state.bazel_spoke = ConsoleBuild(self._tables.new_build(console=True)), True
-        return state.console
-
-    def _unsummarised_build(self) -> ConsoleBuild:
-        """Only its totals follow a build's summary, so anything else begins another build."""
-        if self.state.console and self.state.console.summarised:
-            self._end_build(None, live=self._log.live, running=False)
-        return self._build()
-
-    def _hint(self, hint: Hint) -> None:
-        build, symptom = self._unsummarised_build(), hint.signal or fallbacks.NO_OUTPUT
-        build.touched.setdefault(hint.target, False)
-        said = (hint.target, hint.status, hint.shard, hint.shards, hint.run)
-        group = self._group(group_of(symptom))
-        self._store.save(
-            HintRow(self._tables.new_id(), build.id, *said, *hint.span, hint.whole, group, symptom.message)
-        )
-
-    def _end_build(self, totals: dict[str, int] | None, *, live: bool = False, running: bool = True) -> None:
-        state = self.state
-        if build := self._build() if totals else state.console:
-            ending = build.end(
-                self._tables,
-                self._unwritten.hand_over(),
-                totals,
-                state.bare_failures,
-                stopped=state.stopped,
-                running=live and running,
-            )
-            for warning in ending:
-                self._note(Note("totals", warning, -1))
-            if not totals and not live and (build.first_attempt or build.summarised or build.adopted):
-                text = "a Bazel build has no closing totals: the log was cut, or the build was stopped"
-                self._note(Note("cut", text, -1))
-        state.console, state.bare_failures, state.stopped = None, 0, False
-
-    def _begins_in_attempt(self, footer: LoneFooter) -> None:
-        """All so far was the end of an attempt, so it is part of the build that follows."""
-        state = self.state
-        orphan = self._unwritten.attempt(state.first_attempt) if state.attempts == 1 else None
-        if orphan and orphan.build > 0:
-            self._store.delete("builds", "id = ?", orphan.build)
-        state.kind, state.loose, state.bare_failures = "bazel", [], 0
-        build = self._build()
-        build.cut = CutHead(orphan.id if orphan else None, footer.retried)
-        if orphan:
-            orphan.build, orphan.runner = build.id, "bazel"
-        self._note(Note("cut", NO_BEGINNING, footer.offset))
-
-    def _note(self, note: Note) -> None:
-        state = self.state
-        if note.kind == "outside":
-            state.outside += 1
-            state.first_outside = min(note.offset, note.offset if state.first_outside is None else state.first_outside)
-            return
-        state.incomplete |= note.kind != "remark"
-        if len(state.warnings) < WARNINGS_FOR_A_FILE:
-            state.warnings.append(note.text if note.offset < 0 else f"{note.text} (byte {note.offset:,})")
-        else:
-            state.left_out += 1

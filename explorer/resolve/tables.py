@@ -1,14 +1,16 @@
 """The changes to the tables that several steps of resolving make."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import orjson
 
+from explorer.model.problems import Strand
 from explorer.model.runs import FAILING
 from explorer.store.database import Store
-from explorer.store.rows import AttemptRow, BuildRow, as_json
+from explorer.store.rows import AttemptRow, BuildRow, GroupRow, as_json
 
+_GROUPS_RECALLED = 10_000
 _STATUS_OF_ENDING = {"finished": "passed", "timeout": "timeout", "unfinished": "no_status", "running": "running"}
 
 
@@ -34,6 +36,7 @@ class Tables:
     last_id: int
     pause: Callable[[], None]
     """Lets the screen read the tables. Long loops call it where the counts are right."""
+    _saved_groups: set[int] = field(default_factory=set, init=False)
 
     def new_id(self) -> int:
         self.last_id += 1
@@ -43,6 +46,15 @@ class Tables:
         number = (self.store.value("SELECT max(number) FROM builds") or 0) + 1
         self.store.save(row := BuildRow(build or self.new_id(), number, console))
         return row.id
+
+    def save_group(self, group: GroupRow | Strand) -> int:
+        """Return its id. Many failures have the same, so one that was just saved is not saved again."""
+        if group.id not in self._saved_groups:
+            if len(self._saved_groups) > _GROUPS_RECALLED:
+                self._saved_groups.clear()
+            self._saved_groups.add(group.id)
+            self.store.save(group)
+        return group.id
 
     def attempt(self, attempt: int) -> AttemptRow:
         return self.store.rows(AttemptRow, "id = ?", attempt)[0]

@@ -27,11 +27,11 @@ def fail_waiting(scan: Scan, scope: Scope, why: str, stands: Callable[[Draft], b
 
 def show_waiting(scan: Scan) -> None:
     """At a followed log's checkpoint, report them as they stand, so that no later change has to."""
-    for scope in (scope for stack in scan.state.stacks.values() for scope in stack):
+    for scope in scan.state.scopes():
         waiting, run = scope.tallies.waiting, scope.run
         if scope.is_reporting():  # then they would be withdrawn at once
             continue
-        if waiting.shown_as is not None and waiting.outdated:
+        if waiting.outdated:
             scan.records.events.append(Withdrawn(waiting.withdraw()))
         copies = (
             replace(draft, fallback=scope.fallback_of(draft, "running"), repeats=run.repeats)

@@ -135,7 +135,7 @@ class Scanner:
 
     def split(self, at: int) -> bool:
         """Give up the scope that began at `at`, if it is the only state: a fresh scan from there reads the same."""
-        scopes = [scope for stack in self.scan.state.stacks.values() for scope in stack]
+        scopes = self.scan.state.scopes()
         if len(scopes) != 1 or scopes[0].run.start != scopes[0].start or scopes[0].run.rows or scopes[0].stream:
             return False
         if self.scan.opened_at != at or self.scan.state.streamed or self.records.events[-1:] != [scopes[0].run]:

@@ -108,6 +108,10 @@ class State:
     streamed: bool = False
     """Inside a Bazel build with --test_output=streamed."""
 
+    def scopes(self) -> list[Scope]:
+        """Return the open scopes of every stream."""
+        return [scope for stack in self.stacks.values() for scope in stack]
+
 
 class Scan(Cursor):
     """What a marker's handler sees."""
@@ -251,7 +255,7 @@ class Scan(Cursor):
 
     def close_all(self, end: int, why: str) -> None:
         """End every scope, outermost first, since that one knows why the others ended."""
-        for scope in sorted((scope for stack in self.state.stacks.values() for scope in stack), key=lambda s: s.LEVEL):
+        for scope in sorted(self.state.scopes(), key=lambda s: s.LEVEL):
             self.close(scope, end, why)
 
     def _end_run(self, scope: Scope, end: int, why: str) -> None:

@@ -35,8 +35,9 @@ class Waiting(Pages[Draft]):
         self.shown_as, self.shown_pages, self.outdated = earlier.shown_as, earlier.shown_pages, earlier.outdated
 
     def only(self, wanted: Callable[[Draft], object]) -> "Waiting":
+        """Sift them at the end of their run, where any that are shown are withdrawn."""
         kept = Waiting(filter(wanted, self.drain()))
-        kept.shown_as, kept.outdated = self.shown_as, True
+        kept.shown_as = self.shown_as
         return kept
 
     def by(self, name_of: Callable[[Draft], str]) -> "ByName":

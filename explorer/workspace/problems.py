@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from explorer.analysis.cases import Naming
 
 _PROBLEM_OF_ROW = problem_of("coalesce(failures.strand, failures.group_id)")
-_STRANDS_FOR_FIRST, _STRANDS_FOR_CASES = 50, 600
+_STRANDS_FOR_FIRST = 50
 """A problem may have a strand for each of its tests, so only its largest are looked at."""
 _OF_PROBLEM = f"n AND counts.strand IN ({STRANDS_OF})"
 _COUNTS = f"""SELECT group_id, min(strand), sum(n), sum(cases), sum(cases * (strand > 0)) FROM strand_counts counts
@@ -205,9 +205,10 @@ class Problems:
         """Return its failing tests, and then those of the same functions that passed. Very many are sampled."""
         from explorer.analysis.problems import Part
         from explorer.index.cases import RunEvidence, strand_with
+        from explorer.index.problems import MOST_STRANDS
 
         query = _LARGEST.format(f"(group_id NOT IN {BORROWERS} OR strand < 0)")
-        largest = sorted(self._store.query(query, int(problem.id, 16), _STRANDS_FOR_CASES))
+        largest = sorted(self._store.query(query, int(problem.id, 16), MOST_STRANDS))
         sizes = {strand_with(self._store, strand): cases for strand, cases in largest}
         return Part(list(sizes), RunEvidence(self._store, sizes, give_way)).cases if sizes else []
 

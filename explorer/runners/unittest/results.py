@@ -113,7 +113,9 @@ class Unittest(Scope):
         status, seconds = _STATUSES[match[1]], float(match[2]) if match[2] else None
         self.test = None
         if status in ("failed", "error"):
-            self.tallies.waiting[self.wait(scan.draft(self, name, status, start, end))].seconds = seconds
+            draft = scan.draft(self, name, status, start, end)
+            draft.seconds = seconds
+            self.wait(draft)
         else:
             scan.add(self, name, status, milliseconds(seconds))
 
